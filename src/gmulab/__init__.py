@@ -1,0 +1,1 @@
+"""Reproduce the GMU and separability papers, then use what holds up. docs/api.md lists what is public."""

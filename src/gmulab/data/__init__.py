@@ -1,0 +1,1 @@
+"""Sources of data. Each returns a `gmulab.data.dataset.Dataset`."""

@@ -1,0 +1,16 @@
+"""Errors that a user can act on."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class GmulabError(ValueError):
+    """A problem whose message names the cause and the remedy, so commands print it without a traceback."""
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A suffix for an error message that offers the nearest of `choices`, or all of them if none is near."""
+    known = sorted(choices)
+    if near := difflib.get_close_matches(word, known, n=1):
+        return f' (did you mean "{near[0]}"?)'
+    return f" (choose from {', '.join(known)})" if known else ""

@@ -1,0 +1,53 @@
+"""Atomic writes and versioned JSON: a file under its final name is always whole."""
+
+import json
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from gmulab.errors import GmulabError
+
+FORMAT_VERSION = 1
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a temporary path, with the same suffix, that replaces `path` if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".partial-{uuid.uuid4().hex[:8]}-{path.name}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic(path) as partial:
+        partial.write_text(text, encoding="utf-8")
+
+
+def write_document(path: Path, content: Mapping[str, Any]) -> None:
+    """Store `content` as JSON, with the format version."""
+    write_text(path, json.dumps({"format_version": FORMAT_VERSION, **content}, indent=1) + "\n")
+
+
+def read_document(path: Path) -> dict[str, Any]:
+    """Read what `write_document` stored."""
+    try:
+        content = json.loads(path.read_text(encoding="utf-8"))
+    except (OSError, ValueError) as error:
+        raise GmulabError(f"{path} cannot be read ({error}). Restore it, or delete it to have it rebuilt.") from error
+    check_version(content.get("format_version") if isinstance(content, dict) else None, path)
+    return content
+
+
+def check_version(version: object, path: Path) -> None:
+    if not isinstance(version, int):
+        raise GmulabError(f"{path} has no format version, so gmulab did not write it. Delete it to have it rebuilt.")
+    if version > FORMAT_VERSION:
+        raise GmulabError(
+            f"{path} has format version {version}, and this gmulab reads up to {FORMAT_VERSION}. Upgrade gmulab."
+        )
