@@ -1,0 +1,110 @@
+"""Get a file from a mirror folder or a URL, and trust it only once it has been checked."""
+
+import gzip
+import hashlib
+import os
+import sys
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pooch
+from filelock import FileLock
+
+from gmulab.errors import GmulabError
+from gmulab.storage import atomic
+
+UNPACKED = "gunzip-"
+
+
+@dataclass(frozen=True)
+class Remote:
+    """A file, the URLs that serve it, and checksums of which it must match one.
+
+    A checksum reads "sha256:..." or "md5:...". With the prefix "gunzip-" it is that of the unpacked content, so a
+    copy that was compressed differently passes. A .gz file with no known checksum must at least unpack to its end.
+    """
+
+    name: str
+    urls: Sequence[str] = ()
+    checksums: Sequence[str] = ()
+
+    def fault(self, path: Path) -> str | None:
+        """Why `path` is not this file, or None if it is."""
+        try:
+            if not self.checksums:
+                _digest(path, "sha256", unpack=self.name.endswith(".gz"))
+                return None if path.stat().st_size else "it is empty"
+            for checksum in self.checksums:
+                algorithm, _, expected = checksum.removeprefix(UNPACKED).partition(":")
+                if _digest(path, algorithm, unpack=checksum.startswith(UNPACKED)) == expected:
+                    return None
+        except (OSError, EOFError, zlib.error) as error:
+            return f"it cannot be read ({error})"
+        return "its checksum is wrong"
+
+
+def _digest(path: Path, algorithm: str, *, unpack: bool) -> str:
+    with gzip.open(path) if unpack else path.open("rb") as file:
+        return hashlib.file_digest(file, lambda: hashlib.new(algorithm, usedforsecurity=False)).hexdigest()
+
+
+def find_in_mirrors(name: str, mirrors: Sequence[Path]) -> Iterator[Path]:
+    """Every file called `name` in the `mirrors` and their subfolders, in a fixed order. Links are followed."""
+    visited = set()
+    for mirror in mirrors:
+        for folder, subfolders, files in os.walk(mirror, followlinks=True):
+            real = Path(folder).resolve()
+            if real in visited:
+                subfolders.clear()
+                continue
+            visited.add(real)
+            subfolders.sort()
+            if name in files:
+                yield Path(folder) / name
+
+
+def fetch(remote: Remote, mirrors: Sequence[Path], folder: Path, *, timeout: float = 60) -> Path:
+    """The checked file: a mirror's copy in place, else an earlier download in `folder`, else a new one.
+
+    A URL is given up after `timeout` seconds of silence.
+    """
+    faults = [f"{mirror}: no such mirror folder" for mirror in mirrors if not Path(mirror).is_dir()]
+
+    def passes(path: Path, origin: object) -> bool:
+        if fault := remote.fault(path):
+            faults.append(f"{origin}: {fault}")
+        return not fault
+
+    # MNIST and Fashion-MNIST use the same file names, so a wrong checksum only means "keep looking".
+    for path in find_in_mirrors(remote.name, mirrors):
+        if passes(path, path):
+            return path
+
+    target = folder / remote.name
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / f".{remote.name}.lock"):
+        if target.exists() and passes(target, target):
+            return target
+        for url in remote.urls:
+            try:
+                _download(remote, url, target, timeout)
+            except (OSError, ValueError) as error:  # the errors of requests are among these
+                faults.append(f"{url}: {error}")
+            else:
+                return target
+
+    tried = "".join(f"\n  {fault}" for fault in faults or ["it has no URL, and no mirror holds it"])
+    raise GmulabError(
+        f"cannot get {remote.name}:{tried}\nPut the file at {target}, or under a folder listed in GMULAB_MIRRORS."
+    )
+
+
+def _download(remote: Remote, url: str, target: Path, timeout: float) -> None:
+    print(f"downloading {url}", file=sys.stderr)
+    with atomic(target) as partial:
+        pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), chunk_size=1 << 20, timeout=timeout)(url, partial, None)
+        if fault := remote.fault(partial):
+            raise GmulabError(f"{partial.stat().st_size:,} bytes arrived, but {fault}")
+    print(f"saved {target} ({target.stat().st_size:,} bytes)", file=sys.stderr)
