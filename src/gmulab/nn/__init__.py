@@ -1,0 +1,7 @@
+"""Generative matching units as torch layers. This package imports torch and the standard library, nothing else."""
+
+from .conv import GMUConv2d
+from .linear import GMU
+from .surgery import replace_first_layer
+
+__all__ = ["GMU", "GMUConv2d", "replace_first_layer"]

@@ -1,0 +1,61 @@
+"""The control for every vision result: the convolutional GMU's preprocessing, without the GMU."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+from .patches import Pair, Sliding, patches
+from .units import check_normalizable, count
+from .vectors import dithered, standardised
+
+
+class NormalizedConv2d(Sliding):
+    """An ordinary convolution of patches that are dithered, centred and scaled exactly as in `GMUConv2d`.
+
+    `normalize=False` leaves only the dither. `weight` and `bias` are shaped and drawn as in nn.Conv2d.
+    """
+
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        kernel_size: Pair,
+        stride: Pair = 1,
+        padding: Pair | str = 0,
+        dilation: Pair = 1,
+        *,
+        bias: bool = True,
+        normalize: bool = True,
+        dither: float = 1e-4,
+        dither_in_eval: bool = True,
+    ) -> None:
+        super().__init__()
+        in_channels, out_channels = count("in_channels", in_channels, 1), count("out_channels", out_channels, 1)
+        self._set_dither(dither, dither_in_eval, None)
+        self._set_window(in_channels, out_channels, kernel_size, stride, padding, dilation)
+        if normalize:
+            check_normalizable(in_channels * math.prod(self.kernel_size))
+        self.normalize = normalize
+        self.weight = nn.Parameter(torch.empty(out_channels, in_channels, *self.kernel_size))
+        self.bias = nn.Parameter(torch.empty(out_channels)) if bias else None
+        self.reset_parameters()
+
+    def reset_parameters(self) -> None:
+        """Draw the parameters and the seed of the evaluation dither afresh."""
+        bound = 1 / math.sqrt(self.weight[0].numel())
+        for parameter in self.parameters():
+            nn.init.uniform_(parameter, -bound, bound)
+        self._reset_dither()
+
+    def _respond_to_windows(self, windows: Tensor) -> Tensor:
+        x = patches(windows)
+        x = (standardised if self.normalize else dithered)(x, self.noise(x), self.dither)
+        bias = None if self.bias is None else self.bias.to(x.dtype)
+        return nn.functional.linear(x.flatten(1).T, self.weight.flatten(1).to(x.dtype), bias)
+
+    def forward(self, input: Tensor) -> Tensor:
+        return self._slide(self._respond_to_windows, input, self.weight)
+
+    def extra_repr(self) -> str:
+        return f"{self._window_repr()}, bias={self.bias is not None}, normalize={self.normalize}, {self._dither_repr()}"

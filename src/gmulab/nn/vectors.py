@@ -1,0 +1,25 @@
+"""Centring and scaling of vectors that run along the first dimension."""
+
+import torch
+from torch import Tensor
+
+# A vector with less variance than this counts as flat, and is divided by the root of this instead.
+MIN_VARIANCE = 1e-20
+
+
+def dithered(x: Tensor, noise: Tensor | None, dither: float) -> Tensor:
+    """`x` plus `dither` times `noise`."""
+    return x if noise is None else torch.add(x, noise, alpha=dither)
+
+
+def centred(x: Tensor, noise: Tensor | None = None, dither: float = 0.0) -> Tensor:
+    """The dithered vectors `x` (d, ...), each less its mean."""
+    # Subtracting one element is exact for a bright, nearly flat vector, whose mean would round away its detail.
+    x = dithered(x - x[:1].detach(), noise, dither)
+    return x - x.mean(0)
+
+
+def standardised(x: Tensor, noise: Tensor | None, dither: float) -> Tensor:
+    """The dithered vectors `x` (d, ...), each centred and divided by its sample standard deviation."""
+    x = centred(x, noise, dither)
+    return x * ((x * x).sum(0) / (x.shape[0] - 1)).clamp_min(MIN_VARIANCE).rsqrt()
