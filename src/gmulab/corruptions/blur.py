@@ -1,0 +1,67 @@
+"""Blurs."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.random import Generator
+from scipy import ndimage
+
+from gmulab.corruptions.pixels import to_bytes
+
+
+def smooth(x: np.ndarray, sigma: float, axes: tuple[int, ...] = (1, 2)) -> np.ndarray:
+    return ndimage.gaussian_filter(x, sigma, mode="nearest", axes=axes)
+
+
+def gaussian_blur(x: np.ndarray, rng: Generator, sigma: float) -> np.ndarray:
+    return smooth(x, sigma)
+
+
+def defocus_blur(x: np.ndarray, rng: Generator, radius: float, sigma: float) -> np.ndarray:
+    offsets = np.arange(-int(radius) - 1, int(radius) + 2)
+    disk = np.hypot(offsets[:, None], offsets) <= radius
+    kernel = ndimage.gaussian_filter(disk / disk.sum(), sigma, mode="constant", radius=1)
+    return ndimage.correlate(x, kernel[None, :, :, None], mode="mirror")
+
+
+def motion_blur(x: np.ndarray, rng: Generator, radius: int, sigma: float) -> np.ndarray:
+    return streak(x, np.radians(rng.uniform(-45, 45, len(x))), radius, sigma)
+
+
+def streak(x: np.ndarray, angles: np.ndarray, radius: int, sigma: float) -> np.ndarray:
+    """Average each pixel with those ahead of it at its image's angle (n,), by the weights of half a Gaussian."""
+    reach = 2 * radius
+    weights = np.exp(-0.5 * (np.arange(reach + 1, dtype=np.float32) / sigma) ** 2)
+    padded = np.pad(x, ((0, 0), (reach, reach), (0, reach), (0, 0)), mode="edge")
+    shifted = np.moveaxis(sliding_window_view(padded, x.shape[1:3], axis=(1, 2)), 3, -1)  # type: ignore[call-overload]
+    result = np.zeros_like(x)
+    for step, weight in enumerate(weights / weights.sum()):
+        down, right = np.rint([step * np.sin(angles), step * np.cos(angles)]).astype(int)
+        result += weight * shifted[np.arange(len(x)), reach + down, right]
+    return to_bytes(result) / np.float32(255)
+
+
+def swapping_glass(x: np.ndarray, rng: Generator, sigma: float, passes: int) -> np.ndarray:
+    """MNIST-C's glass, which blurs along the vertical axis only."""
+    return smooth(_shuffle(smooth(x, sigma, (1,)), rng, passes, swap=True), sigma, (1,))
+
+
+def overwriting_glass(x: np.ndarray, rng: Generator, sigma: float, passes: int) -> np.ndarray:
+    """CIFAR-10-C's glass, in which a pixel takes its neighbour's value and gives none back."""
+    return smooth(_shuffle(smooth(x, sigma), rng, passes, swap=False), sigma)
+
+
+def _shuffle(x: np.ndarray, rng: Generator, passes: int, *, swap: bool) -> np.ndarray:
+    """Visit the pixels from the bottom right, pairing each with one that is up to a step up and a step left."""
+    n, height, width, channels = x.shape
+    # Each move depends on the last, so the loop runs over positions, and each step serves all images at once.
+    flat = to_bytes(x).transpose(1, 2, 0, 3).reshape(-1, channels)
+    partners = n * np.array([0, 1, width, width + 1] + [0] * (4 if swap else 0))  # half of the swaps are skipped
+    for _ in range(passes):
+        for row in range(height - 1, 1, -1):
+            visited = (row * width + np.arange(width - 1, 1, -1))[:, None] * n + np.arange(n)
+            for here, there in zip(visited, visited - rng.choice(partners, visited.shape), strict=True):
+                if swap:
+                    flat[here], flat[there] = flat[there], flat[here]
+                else:
+                    flat[here] = flat[there]
+    return flat.reshape(height, width, n, channels).transpose(2, 0, 1, 3) / np.float32(255)

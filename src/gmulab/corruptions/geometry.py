@@ -1,0 +1,41 @@
+"""Corruptions that resample the image."""
+
+import numpy as np
+from numpy.random import Generator
+from PIL import Image
+from scipy import ndimage
+
+
+def pixelate(x: np.ndarray, rng: Generator, fraction: float) -> np.ndarray:
+    """Box-resize to `fraction` of the size and back, rounding after each pass as Pillow does."""
+    height, width = x.shape[1:3]
+    levels = np.rint(x * 255)
+    for axis, size in ((2, int(width * fraction)), (1, int(height * fraction)), (2, width), (1, height)):
+        # Resizing is linear, so what Pillow makes of the identity matrix resizes a whole batch.
+        old = levels.shape[axis]
+        matrix = np.asarray(Image.fromarray(np.eye(old, dtype=np.float32)).resize((size, old), Image.Resampling.BOX))
+        levels = np.moveaxis(np.floor(np.tensordot(levels, matrix, (axis, 0)) + 0.5), -1, axis)
+    return levels / 255
+
+
+def elastic_transform(x: np.ndarray, rng: Generator, strength: float, smoothness: float, shift: float) -> np.ndarray:
+    """A random affine map, then a smooth random displacement. The arguments are shares of the shorter side."""
+    n, height, width, _ = x.shape
+    side = min(height, width)
+    grid = np.indices((height, width))
+
+    corners = np.array([height // 2, width // 2]) + side // 3 * np.array([[1, 1], [-1, 1], [-1, -1]])
+    moved = corners + rng.uniform(-shift * side, shift * side, (n, 3, 2))
+    backwards = np.linalg.solve(np.dstack([moved, np.ones((n, 3))]), np.broadcast_to(corners, moved.shape))
+    x = _sample(x, np.einsum("nij,ihw->jnhw", backwards, [*grid, np.ones((height, width))]), "mirror")
+
+    field = rng.uniform(-1, 1, (2, n, height, width))
+    field = ndimage.gaussian_filter(field, smoothness * side, truncate=3, axes=(2, 3))
+    return _sample(x, grid[:, None] + strength * side * field, "reflect")
+
+
+def _sample(x: np.ndarray, positions: np.ndarray, mode: str) -> np.ndarray:
+    """Interpolate each image linearly at its own rows and columns, given as (2, n, H, W)."""
+    coordinates = np.stack([np.indices(x.shape[:3])[0], *positions])
+    channels = [ndimage.map_coordinates(channel, coordinates, order=1, mode=mode) for channel in np.moveaxis(x, -1, 0)]
+    return np.stack(channels, -1)

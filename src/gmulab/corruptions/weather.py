@@ -1,0 +1,87 @@
+"""Fog and spatter."""
+
+import numpy as np
+from numpy.random import Generator
+from scipy import ndimage
+from scipy.stats import rankdata
+
+from gmulab.corruptions.blur import smooth
+
+COLOURS = {"soot": (63, 63, 63), "mud": (63, 42, 20), "water": (175, 238, 238)}
+# Maps are made a few at a time, so that they stay in the processor's cache.
+MAP_PIXELS = 1 << 18
+
+
+def fog(x: np.ndarray, rng: Generator, strength: float, decay: float, map_size: int) -> np.ndarray:
+    n, height, width, _ = x.shape
+    size = max(map_size, 1 << (max(height, width) - 1).bit_length())
+    step = max(1, MAP_PIXELS // size**2)
+    haze = np.concatenate([_haze(min(step, n - done), size, decay, height, width, rng) for done in range(0, n, step)])
+    peak = x.max((1, 2, 3), keepdims=True)
+    return (x + strength * haze[..., None]) * peak / (peak + strength)
+
+
+def _haze(n: int, size: int, decay: float, height: int, width: int, rng: Generator) -> np.ndarray:
+    """The top-left corners (n, height, width) of diamond-square maps on a torus, each map scaled to [0, 1]."""
+    grid = np.zeros((n, 1, 1), np.float32)
+    amplitude = 1.0
+    while (side := grid.shape[1]) < size:
+        centres, across, down = (rng.random((3, n, side, side), np.float32) - 0.5) * amplitude
+        row_pairs = grid + np.roll(grid, -1, 2)
+        centres += (row_pairs + np.roll(row_pairs, -1, 1)) / 4
+        across += (row_pairs + centres + np.roll(centres, 1, 1)) / 4
+        down += (grid + np.roll(grid, -1, 1) + centres + np.roll(centres, 1, 2)) / 4
+        finer = np.empty((n, 2 * side, 2 * side), np.float32)
+        finer[:, ::2, ::2], finer[:, ::2, 1::2], finer[:, 1::2, ::2], finer[:, 1::2, 1::2] = grid, across, down, centres
+        grid = finer
+        amplitude /= decay**2
+    low, high = grid.min((1, 2), keepdims=True), grid.max((1, 2), keepdims=True)
+    return (grid[:, :height, :width] - low) / (high - low)
+
+
+def spatter(
+    x: np.ndarray, rng: Generator, liquid: str, mean: float, spread: float, blur: float, threshold: float, finish: float
+) -> np.ndarray:
+    """Drops where smoothed noise passes `threshold`. `finish` is water's peak, or the blur of an opaque liquid."""
+    depth = smooth(mean + spread * rng.standard_normal(x.shape[:3], np.float32), blur)
+    wet = depth > threshold
+    colour = np.array(COLOURS[liquid], np.float32) / 255
+    if x.shape[-1] == 1:
+        colour = colour.mean()
+    if liquid == "water":
+        return x + finish * _glints(depth * wet)[..., None] * colour
+    cover = smooth(wet.astype(np.float32), finish)
+    return x + np.where(cover < 0.8, 0, cover)[..., None] * (colour - x)
+
+
+def _glints(depth: np.ndarray) -> np.ndarray:
+    """Light on drops of `depth` (n, H, W), peaking at 1: the embossed distance to the nearest rim.
+
+    This approximates CIFAR-10-C, which finds the rims with OpenCV's edge detector.
+    """
+    # A long step between images keeps their distances apart.
+    distance = np.minimum(ndimage.distance_transform_edt(~_rims(depth), sampling=(20, 1, 1)), 20)
+    levels = ndimage.uniform_filter(distance, 3, mode="mirror", axes=(1, 2)).astype(int).reshape(len(depth), -1)
+    ranks = rankdata(levels, "max", axis=1).reshape(depth.shape)
+    ranks = ranks - ranks.min((1, 2), keepdims=True)
+    emboss = np.array([[[-2, -1, 0], [-1, 1, 1], [0, 1, 2]]])
+    relief = ndimage.correlate(_to_unit_peak(ranks), emboss, mode="mirror").clip(0, 1)
+    return _to_unit_peak(depth * ndimage.uniform_filter(relief, 3, mode="mirror", axes=(1, 2)))
+
+
+def _rims(depth: np.ndarray) -> np.ndarray:
+    """Where the Sobel gradient of `depth` (n, H, W) is steep, and steeper than on either side along itself."""
+    sobel = np.outer([1, 2, 1], [-1, 0, 1])
+    across, down = (ndimage.correlate(np.floor(depth * 255), k[None], mode="nearest") for k in (sobel, sobel.T))
+    slope = np.pad(np.abs(across) + np.abs(down), ((0, 0), (1, 1), (1, 1)))
+    direction = np.rint(np.arctan2(down, across) / (np.pi / 4)) % 4
+    rims = np.zeros(depth.shape, bool)
+    for index, step in enumerate([(0, 1), (1, 1), (1, 0), (1, -1)]):
+        behind, ahead = (np.roll(slope, (sign * step[0], sign * step[1]), (1, 2)) for sign in (1, -1))
+        peak = (slope > np.maximum(behind, 150)) & (slope >= ahead)
+        rims |= (direction == index) & peak[:, 1:-1, 1:-1]
+    return rims
+
+
+def _to_unit_peak(x: np.ndarray) -> np.ndarray:
+    return x / np.maximum(x.max((1, 2), keepdims=True), 1e-6)
