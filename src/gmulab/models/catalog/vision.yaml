@@ -1,0 +1,89 @@
+# Each family has a baseline, its GMU networks, and a control: a convolution on normalised, dithered patches.
+# Options that a builder does not name, such as order, normalize or dither, go to the first layer.
+
+# MNIST and Fashion-MNIST. The last is the authors' variant, which also differs from the baseline in its pooling.
+cnn:
+  builder: gmulab.models.cnn:cnn
+  example: [1, 28, 28]
+gmu_cnn:
+  builder: gmulab.models.cnn:cnn
+  options: {unit: gmu, order: 3}
+  example: [1, 28, 28]
+normalized_cnn:
+  builder: gmulab.models.cnn:cnn
+  options: {unit: normalized}
+  example: [1, 28, 28]
+gmu_cnn_average_pooling:
+  builder: gmulab.models.cnn:cnn
+  options: {unit: gmu, order: 3, pooling: average}
+  example: [1, 28, 28]
+
+# CIFAR-10.
+vgg16:
+  builder: gmulab.models.vgg:vgg16
+  example: [3, 32, 32]
+gmu3_vgg16:
+  builder: gmulab.models.vgg:vgg16
+  options: {unit: gmu, order: 3, dither: 1.0e-5}
+  example: [3, 32, 32]
+gmu8_vgg16:
+  builder: gmulab.models.vgg:vgg16
+  options: {unit: gmu, order: 8, dither: 1.0e-5}
+  example: [3, 32, 32]
+normalized_vgg16:
+  builder: gmulab.models.vgg:vgg16
+  options: {unit: normalized, dither: 1.0e-5}
+  example: [3, 32, 32]
+
+# smallNORB. The GMU variants are the paper's 1S-1D, 2D-1S and 3S-1D.
+norb_cnn:
+  builder: gmulab.models.cnn:norb_cnn
+  example: [2, 64, 64]
+gmu1_norb_cnn:
+  builder: gmulab.models.cnn:norb_cnn
+  options: {unit: gmu, order: 1, dither: 1.0e-5}
+  example: [2, 64, 64]
+gmu1_degree2_norb_cnn:
+  builder: gmulab.models.cnn:norb_cnn
+  options: {unit: gmu, order: 1, degree: 2, dither: 1.0e-5}
+  example: [2, 64, 64]
+gmu3_norb_cnn:
+  builder: gmulab.models.cnn:norb_cnn
+  options: {unit: gmu, order: 3, dither: 1.0e-5}
+  example: [2, 64, 64]
+normalized_norb_cnn:
+  builder: gmulab.models.cnn:norb_cnn
+  options: {unit: normalized, dither: 1.0e-5}
+  example: [2, 64, 64]
+
+# SVHN. The last is the authors' variant, whose feature maps are four times the baseline's.
+resnet18:
+  builder: gmulab.models.resnet:resnet
+  options: {depth: 18}
+  example: [3, 32, 32]
+gmu_resnet18:
+  builder: gmulab.models.resnet:resnet
+  options: {depth: 18, unit: gmu, order: 3}
+  example: [3, 32, 32]
+normalized_resnet18:
+  builder: gmulab.models.resnet:resnet
+  options: {depth: 18, unit: normalized}
+  example: [3, 32, 32]
+gmu_resnet18_stride1:
+  builder: gmulab.models.resnet:resnet
+  options: {depth: 18, unit: gmu, order: 3, stride: 1}
+  example: [3, 32, 32]
+
+# Timed on ImageNet's shape, never trained.
+resnet50:
+  builder: gmulab.models.resnet:resnet
+  options: {depth: 50}
+  example: [3, 32, 32]
+gmu_resnet50:
+  builder: gmulab.models.resnet:resnet
+  options: {depth: 50, unit: gmu, order: 3}
+  example: [3, 32, 32]
+normalized_resnet50:
+  builder: gmulab.models.resnet:resnet
+  options: {depth: 50, unit: normalized}
+  example: [3, 32, 32]
