@@ -19,7 +19,8 @@ def test_latent_box_density_matches_quadrature_over_the_box(k):
     grid = low + (nodes + 1) / 4
     exponents = -np.square(x[:, None] - grid @ basis).sum(2) / (2 * sigma**2)
     expected = logsumexp(exponents, axis=1, b=(weights / 2).prod(1))
-    assert np.allclose(log_density(x, basis, low, low + 0.5, sigma, points=1024), expected, atol=0.005)
+    assert np.allclose(log_density(x, basis, low, low + 0.5, sigma, points=2**14), expected, atol=1e-3)
+    assert np.allclose(log_density(x, basis, low, low + 0.5, sigma), expected, atol=0.1)
 
 
 def test_latent_box_density_is_finite_far_outside_the_box():
