@@ -1,0 +1,28 @@
+"""The encoder that MCR² trains."""
+
+from torch import Tensor, nn
+from torchvision.models.resnet import BasicBlock
+
+from gmulab.errors import GmulabError
+
+
+class UnitNorm(nn.Module):
+    def forward(self, features: Tensor) -> Tensor:
+        return nn.functional.normalize(features, dim=1)
+
+
+def mcr2_resnet18(input_shape: tuple[int, ...], classes: int, *, width: int = 64, features: int = 128) -> nn.Module:
+    """ResNet-18 for small images, from (n, C, H, W) to unit-norm features (n, `features`) whatever the `classes`.
+
+    It starts with a 3x3 convolution of `width` channels and no pooling, and ends with a two-layer head.
+    """
+    if len(input_shape) != 3:
+        raise GmulabError(f"mcr2_resnet18 takes images shaped (channels, height, width), not {input_shape}.")
+    layers = [nn.Conv2d(input_shape[0], width, 3, padding=1, bias=False), nn.BatchNorm2d(width), nn.ReLU()]
+    layers += [BasicBlock(width, width), BasicBlock(width, width)]
+    for _ in range(3):
+        shortcut = nn.Sequential(nn.Conv2d(width, 2 * width, 1, stride=2, bias=False), nn.BatchNorm2d(2 * width))
+        layers += [BasicBlock(width, 2 * width, stride=2, downsample=shortcut), BasicBlock(2 * width, 2 * width)]
+        width *= 2
+    head = [nn.Linear(width, width, bias=False), nn.BatchNorm1d(width), nn.ReLU(), nn.Linear(width, features)]
+    return nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten(), *head, UnitNorm())
