@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor, nn
 
-from .patches import Pair, Sliding, patches
+from .patches import Pair, Sliding
 from .units import check_normalizable, count
 from .vectors import dithered, standardised
 
@@ -48,14 +48,14 @@ class NormalizedConv2d(Sliding):
             nn.init.uniform_(parameter, -bound, bound)
         self._reset_dither()
 
-    def _respond_to_windows(self, windows: Tensor) -> Tensor:
-        x = patches(windows)
+    def _respond_to_patches(self, x: Tensor, channels_last: bool) -> Tensor:
         x = (standardised if self.normalize else dithered)(x, self.noise(x), self.dither)
-        bias = None if self.bias is None else self.bias.to(x.dtype)
-        return nn.functional.linear(x.flatten(1).T, self.weight.flatten(1).to(x.dtype), bias)
+        weight = self.weight.flatten(1).to(x.dtype).expand(x.shape[1], -1, -1)
+        y = torch.bmm(x.permute(1, 2, 0), weight.mT).mT if channels_last else torch.bmm(weight, x.transpose(0, 1))
+        return y if self.bias is None else y + self.bias[:, None]
 
     def forward(self, input: Tensor) -> Tensor:
-        return self._slide(self._respond_to_windows, input, self.weight)
+        return self._slide(self._respond_to_patches, input, self.weight)
 
     def extra_repr(self) -> str:
         return f"{self._window_repr()}, bias={self.bias is not None}, normalize={self.normalize}, {self._dither_repr()}"

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from .basis import orthonormal, spanning_rows
-from .patches import Pair, Sliding, pair, patches
+from .patches import Pair, Sliding, by_image, pair
 from .runtime import widest
 from .standard import respond_standard
 from .units import Units, count
@@ -53,17 +53,17 @@ class GMUConv2d(Units, Sliding):
         )  # fmt: skip
         self._set_window(in_channels, out_channels, kernel_size, stride, padding, dilation)
 
-    def _respond_to_windows(self, windows: Tensor) -> Tensor:
-        x = patches(windows)
-        standard = self.bias is None and self.normalize and self.constant and self.activation == "exp"
+    def _respond_to_patches(self, x: Tensor, channels_last: bool) -> Tensor:
+        standard = self.order and self.bias is None and self.normalize and self.constant and self.activation == "exp"
         if not standard or self.sigma < MIN_STANDARD_SIGMA:
-            return self._respond(x).T
-        basis = orthonormal(spanning_rows(self.weight.to(widest(x)), self.degree, constant=True)).to(x.dtype)
-        scale = 1 / (x.shape[0] * self.sigma**2)
-        return respond_standard(standardised(x, self.noise(x), self.dither).flatten(1), basis, scale)
+            return by_image(self._respond(x), x)
+        basis = orthonormal(spanning_rows(self.weight.to(widest(x)), self.degree, constant=True))
+        deviation = 1 / (self.sigma * math.sqrt(x.shape[0] * math.log(2)))
+        x = standardised(x, self.noise(x), self.dither, deviation)
+        return respond_standard(x, basis, channels_last)
 
     def forward(self, input: Tensor) -> Tensor:
-        return self._slide(self._respond_to_windows, input, self.weight)
+        return self._slide(self._respond_to_patches, input, self.weight)
 
     def extra_repr(self) -> str:
         return f"{self._window_repr()}, {super().extra_repr()}"

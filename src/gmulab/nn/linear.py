@@ -17,7 +17,8 @@ def over_rows(respond: Callable[[Tensor], Tensor], x: Tensor, parameter: Tensor)
     vectors = working_copy(x, parameter).reshape(-1, d).T[:, :, None]
     with without_autocast(x):
         y = respond(vectors)
-    y = y.T.contiguous().view(*x.shape[:-1], y.shape[0])
+    # Always a copy, so that the next layer may work in place without spoiling what the backward pass needs.
+    y = y.T.clone(memory_format=torch.contiguous_format).view(*x.shape[:-1], y.shape[0])
     return y if autocasting(x) else y.to(x.dtype)
 
 

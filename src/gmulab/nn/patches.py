@@ -40,7 +40,7 @@ class Sliding(Dithered):
         # Module.to(memory_format=...) only touches tensors of four dimensions, so this one records the request.
         self.register_buffer("_layout", torch.zeros(1, 2, 2, 1, device=self.dither_seed.device), persistent=False)
 
-    def windows(self, images: Tensor) -> Tensor:
+    def _windows(self, images: Tensor) -> Tensor:
         """A view (channels, kernel rows, kernel columns, batch, rows, columns) of the padded `images`' patches."""
         tall, wide = (step * (size - 1) + 1 for size, step in zip(self.kernel_size, self.dilation, strict=True))
         if isinstance(self.padding, str):
@@ -54,15 +54,18 @@ class Sliding(Dithered):
         view = padded.unfold(2, tall, self.stride[0]).unfold(3, wide, self.stride[1])
         return view[..., :: self.dilation[0], :: self.dilation[1]].permute(1, 4, 5, 0, 2, 3)
 
-    def _slide(self, respond: Callable[[Tensor], Tensor], x: Tensor, parameter: Tensor) -> Tensor:
-        """Apply `respond`, from windows to (batch x rows x columns, units), to `x` as nn.Conv2d would."""
+    def _slide(self, respond: Callable[[Tensor, bool], Tensor], x: Tensor, parameter: Tensor) -> Tensor:
+        """Apply `respond` to `x` as nn.Conv2d would.
+
+        It maps patches (d, batch, positions) to (batch, units, positions), and is told whether units go last in memory.
+        """
         if x.dim() not in (3, 4) or x.shape[-3] != self.in_channels:
             raise RuntimeError(f"expected images ([batch,] {self.in_channels}, height, width), not {tuple(x.shape)}")
         images = working_copy(x if x.dim() == 4 else x[None], parameter)
-        with without_autocast(x):
-            windows = self.windows(images)
-            y = respond(windows).reshape(*windows.shape[3:], self.out_channels).permute(0, 3, 1, 2)
         last = self._layout.stride(1) == 1 or (x.dim() == 4 and x.stride(1) == 1 and not x.is_contiguous())
+        with without_autocast(x):
+            windows = self._windows(images)
+            y = respond(windows.contiguous().flatten(4).flatten(0, 2), last).unflatten(2, windows.shape[4:])
         y = y.contiguous(memory_format=torch.channels_last if last else torch.contiguous_format)
         y = y if x.dim() == 4 else y[0]
         return y if autocasting(x) else y.to(x.dtype)
@@ -74,6 +77,6 @@ class Sliding(Dithered):
         )
 
 
-def patches(windows: Tensor) -> Tensor:
-    """The patches (d, batch, positions) in `windows`, with d running as in torch.nn.functional.unfold."""
-    return windows.contiguous().flatten(4).flatten(0, 2)
+def by_image(y: Tensor, x: Tensor) -> Tensor:
+    """A copy of `y` (units, batch x positions) as (batch, units, positions), for the patches `x`."""
+    return y.unflatten(1, x.shape[1:]).transpose(0, 1).clone(memory_format=torch.contiguous_format)

@@ -9,7 +9,7 @@ from .activations import ACTIVATIONS
 from .conv import GMUConv2d
 from .linear import GMU, over_rows
 from .mixed import MixedOrderGMU
-from .patches import patches
+from .patches import by_image
 from .residual import Form, Group
 from .surgery import substitute
 from .vectors import dithered
@@ -48,7 +48,7 @@ class Literal(nn.Module):
 
     def forward(self, input: Tensor) -> Tensor:
         if isinstance(self.layer, GMUConv2d):
-            return self.layer._slide(lambda windows: self._respond(patches(windows)).T, input, self.layer.weight)
+            return self.layer._slide(lambda x, _: by_image(self._respond(x), x), input, self.layer.weight)
         return over_rows(self._respond, input, next(self.parameters()))
 
 

@@ -6,13 +6,16 @@ from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
+from torch.autograd import forward_ad
 
 T = TypeVar("T")
 
 
 def eager() -> bool:
     """Whether this call just runs, as opposed to being compiled, exported, traced or transformed."""
-    return not (torch.compiler.is_compiling() or torch.jit.is_tracing() or torch._C._are_functorch_transforms_active())
+    if torch.compiler.is_compiling() or torch.jit.is_tracing():
+        return False
+    return not torch._C._are_functorch_transforms_active() and forward_ad._current_level < 0
 
 
 def readable(x: Tensor) -> bool:
@@ -40,6 +43,12 @@ def working_copy(x: Tensor, parameter: Tensor) -> Tensor:
     if not x.is_floating_point() or (x.dtype != parameter.dtype and not autocasting(x)):
         raise RuntimeError(f"the input is {x.dtype} but the layer is {parameter.dtype}; convert one with .to()")
     return x.to(torch.promote_types(parameter.dtype, torch.float32))
+
+
+def differentiate(y: Tensor, inputs: Sequence[Tensor], grad: Tensor) -> list[Tensor | None]:
+    """Gradients that can be differentiated again, for a hand-written backward pass that is asked for such."""
+    found = iter(torch.autograd.grad(y, [x for x in inputs if x.requires_grad], grad, create_graph=True))
+    return [next(found) if x.requires_grad else None for x in inputs]
 
 
 class Memo:
