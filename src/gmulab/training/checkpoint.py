@@ -1,0 +1,60 @@
+"""Saving a run in progress: at an interval, and when the process is told to stop."""
+
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from gmulab.storage import FORMAT_VERSION, atomic, check_version
+
+
+class Checkpoint:
+    """One file, replaced atomically."""
+
+    def __init__(self, path: Path, seconds: float) -> None:
+        self.path, self.seconds = path, seconds
+        self._saved_at = time.monotonic()
+        self._signal: int | None = None
+
+    def load(self) -> dict[str, Any] | None:
+        if not self.path.exists():
+            return None
+        state = torch.load(self.path, map_location="cpu", weights_only=True)
+        check_version(state.get("format_version"), self.path)
+        return state
+
+    def due(self) -> bool:
+        return self._signal is not None or time.monotonic() - self._saved_at >= self.seconds
+
+    def save(self, state: dict[str, Any]) -> None:
+        """Store `state`, then exit if a signal asked for that."""
+        with atomic(self.path) as partial:
+            torch.save({"format_version": FORMAT_VERSION, **state}, partial)
+        self._saved_at = time.monotonic()
+        self._exit_if_told()
+
+    @contextmanager
+    def catching_signals(self) -> Iterator[None]:
+        """Put off SIGTERM and SIGINT until the next `save`, so that they never land in the middle of a step."""
+        if threading.current_thread() is not threading.main_thread():
+            yield
+            return
+        previous = {number: signal.signal(number, self._note) for number in (signal.SIGTERM, signal.SIGINT)}
+        try:
+            yield
+        finally:
+            for number, handler in previous.items():
+                signal.signal(number, handler)
+        self._exit_if_told()
+
+    def _note(self, number: int, frame: object) -> None:
+        self._signal = number
+
+    def _exit_if_told(self) -> None:
+        if self._signal is not None:
+            raise SystemExit(128 + self._signal)

@@ -1,0 +1,38 @@
+"""The task that scores a stored run."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gmulab.context import Context
+from gmulab.training.batches import choose_device
+from gmulab.training.scoring import METRICS, predict
+from gmulab.training.settings import Selection
+from gmulab.training.store import SELECTIONS, load_model, weights_file
+
+
+def evaluate(
+    context: Context, *, splits: Mapping[str, str], metrics: Sequence[str], selection: Selection
+) -> list[dict[str, Any]]:
+    """Score the input "run" on the input "data". `splits` maps each setting's name to its split.
+
+    Each metric appears under its own name for the rule `selection`, and with a suffix for each of the two rules.
+    """
+    data, run, device = context.dataset(), context.inputs["run"], choose_device(context.device)
+    predictions: dict[Path, dict[str, np.ndarray]] = {}
+    rows = []
+    for rule in SELECTIONS:
+        if (file := weights_file(run, rule)) not in predictions:
+            model = load_model(run, rule, device)
+            predictions[file] = {
+                name: predict(model, data.splits[name].x, device).argmax(1) for name in splits.values()
+            }
+        for setting, name in splits.items():
+            for metric in metrics:
+                row = {"setting": setting, "value": METRICS[metric](data.splits[name].y, predictions[file][name])}
+                rows.append({**row, "metric": f"{metric}_{rule}", "selection": rule})
+                if rule == selection:
+                    rows.append({**row, "metric": metric, "selection": rule})
+    return rows

@@ -1,0 +1,190 @@
+"""The training loop of every study."""
+
+import math
+from collections.abc import Callable, Mapping
+from contextlib import closing, nullcontext
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from gmulab.data.dataset import Split
+from gmulab.errors import GmulabError
+from gmulab.progress import Progress
+from gmulab.seeds import derive_seed
+from gmulab.training.batches import as_inputs, batch_slices, to_device
+from gmulab.training.checkpoint import Checkpoint
+from gmulab.training.settings import Training
+
+Loss = Callable[[Tensor, Tensor], Tensor]
+Augment = Callable[[Tensor, torch.Generator], Tensor]
+Observe = Callable[[nn.Module, int], Mapping[str, float]]
+
+
+class DivergedError(GmulabError):
+    """The loss or the weights stopped being finite."""
+
+
+@dataclass
+class History:
+    """One row of `curve` per finished epoch, and the weights after the epoch with the lowest training loss."""
+
+    curve: list[dict[str, float]] = field(default_factory=list)
+    lowest_epoch: int = 0
+    lowest_weights: dict[str, Tensor] = field(default_factory=dict)
+
+    def add(self, row: dict[str, float], model: nn.Module) -> None:
+        self.curve.append(row)
+        if not self.lowest_epoch or row["loss"] < self.curve[self.lowest_epoch - 1]["loss"]:
+            self.lowest_epoch = len(self.curve)
+            self.lowest_weights = {name: value.detach().clone() for name, value in model.state_dict().items()}
+
+
+def fit(
+    model: nn.Module,
+    data: Split,
+    training: Training,
+    *,
+    classes: int,
+    seed: int,
+    device: torch.device,
+    loss: Loss | None = None,
+    augment: Augment | None = None,
+    observe: Observe | None = None,
+    checkpoint: Checkpoint | None = None,
+    label: str | None = None,
+) -> History:
+    """Train `model` in place, leaving it on `device` with the last epoch's weights, in evaluation mode.
+
+    Batches and augmentation depend on `seed` alone, so models that share it see the same data. The caller's random
+    state is left as it was. `augment(inputs, generator)` gets a generator on the device. `observe(model, epoch)`
+    adds columns to the curve after each epoch, counted from 1. With a `label`, progress is shown.
+    """
+    if len(data) < 2:
+        raise GmulabError(f"training needs at least 2 rows, and there are {len(data)}")
+    with _own_random_state(device), checkpoint.catching_signals() if checkpoint else nullcontext():
+        torch.manual_seed(derive_seed(seed, "noise"))
+        trainer = _Trainer(model.to(device), data, training, classes, seed, device, loss, augment)
+        if checkpoint and (saved := checkpoint.load()):
+            trainer.restore(saved)
+        history = trainer.history
+        with closing(Progress(label, training.epochs, len(history.curve))) as progress:
+            if history.curve or trainer.step:
+                progress.say(f"resumed at epoch {len(history.curve) + 1}, step {trainer.step}")
+            while len(history.curve) < training.epochs:
+                row = trainer.run_epoch(checkpoint)
+                if observe:
+                    with _own_random_state(device):
+                        row |= {name: float(value) for name, value in observe(model.eval(), int(row["epoch"])).items()}
+                history.add(row, model)
+                progress.advance(f"loss {row['loss']:.4g}")
+    # The last update comes after the last loss, so no loss has vouched for it.
+    if not all(torch.isfinite(weight.sum()) for weight in model.parameters()):
+        raise DivergedError("the weights are not finite after the last step. Try a lower learning_rate.")
+    model.eval()
+    return history
+
+
+def balanced_class_weights(y: Tensor, classes: int) -> Tensor:
+    """Weights (classes,) under which every class present in `y` counts equally."""
+    counts = torch.bincount(y, minlength=classes)
+    return torch.where(counts > 0, len(y) / ((counts > 0).sum() * counts), 0.0)
+
+
+def _own_random_state(device: torch.device) -> Any:
+    return torch.random.fork_rng(devices=[device] if device.type == "cuda" else [])
+
+
+class _Trainer:
+    """Everything that a step needs, and that a resumed run must get back."""
+
+    def __init__(
+        self,
+        model: nn.Module,
+        data: Split,
+        training: Training,
+        classes: int,
+        seed: int,
+        device: torch.device,
+        loss: Loss | None,
+        augment: Augment | None,
+    ) -> None:
+        self.model, self.training, self.seed, self.device, self.augment = model, training, seed, device, augment
+        self.forward = torch.compile(model) if training.compile else model
+        self.x, self.y = to_device(data.x, device), to_device(data.y, device)
+        class_weights = balanced_class_weights(self.y, classes) if training.class_weights else None
+        self.loss = loss or nn.CrossEntropyLoss(class_weights)
+        weights = [weight for weight in model.parameters() if weight.requires_grad]
+        shared: dict[str, Any] = {"lr": training.learning_rate, "weight_decay": training.weight_decay}
+        self.optimizer = (
+            torch.optim.Adam(weights, fused=True, **shared)
+            if training.optimizer == "adam"
+            else torch.optim.SGD(weights, momentum=training.momentum, **shared)
+        )
+        self.generator = torch.Generator(device)
+        self.history, self.step = History(), 0
+        # Summed on the device, so that a step never waits for a GPU.
+        self.total_loss = torch.zeros((), dtype=torch.float64, device=device)
+
+    def run_epoch(self, checkpoint: Checkpoint | None) -> dict[str, float]:
+        """Take the current epoch's remaining steps, and return its row of the curve."""
+        epoch, rows = len(self.history.curve), len(self.y)
+        rate = self.training.rate(epoch)
+        for group in self.optimizer.param_groups:
+            group["lr"] = rate
+        shuffler = torch.Generator().manual_seed(derive_seed(self.seed, "order", epoch))
+        order = torch.randperm(rows, generator=shuffler).to(self.device)
+        self.model.train()
+        for batch in batch_slices(rows, self.training.batch_size)[self.step :]:
+            self._take_step(order[batch], epoch)
+            if checkpoint and checkpoint.due():
+                self._finite_total()
+                checkpoint.save(self._state())
+        row = {"epoch": epoch + 1, "loss": self._finite_total() / rows, "learning_rate": rate}
+        self.step = 0
+        self.total_loss.zero_()
+        return row
+
+    def _take_step(self, rows: Tensor, epoch: int) -> None:
+        inputs = as_inputs(self.x.index_select(0, rows))
+        if self.augment:
+            self.generator.manual_seed(derive_seed(self.seed, "augment", epoch, self.step))
+            inputs = self.augment(inputs, self.generator)
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.training.precision == "bfloat16"):
+            outputs = self.forward(inputs)
+        loss = self.loss(outputs.float(), self.y[rows])
+        self.optimizer.zero_grad()
+        loss.backward()
+        self.optimizer.step()
+        self.total_loss.add_(loss.detach(), alpha=len(rows))
+        self.step += 1
+
+    def _finite_total(self) -> float:
+        total = self.total_loss.item()
+        if not math.isfinite(total):
+            raise DivergedError(
+                f"the loss is not finite ({total}) in epoch {len(self.history.curve) + 1}. "
+                "Check the inputs for NaN or huge values, or try a lower learning_rate."
+            )
+        return total
+
+    def _state(self) -> dict[str, Any]:
+        return {
+            "model": self.model.state_dict(),
+            "optimizer": self.optimizer.state_dict(),
+            "history": vars(self.history),
+            "step": self.step,
+            "total_loss": self.total_loss,
+            "cpu_random": torch.get_rng_state(),
+            "cuda_random": torch.cuda.get_rng_state(self.device) if self.device.type == "cuda" else None,
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.model.load_state_dict(state["model"])
+        self.optimizer.load_state_dict(state["optimizer"])
+        self.history, self.step = History(**state["history"]), state["step"]
+        self.total_loss.copy_(state["total_loss"])
+        torch.set_rng_state(state["cpu_random"])
+        if self.device.type == "cuda" and state["cuda_random"] is not None:
+            torch.cuda.set_rng_state(state["cuda_random"], self.device)
