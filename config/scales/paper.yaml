@@ -1,0 +1,2 @@
+description: The full reproduction of both papers.
+seeds: 5

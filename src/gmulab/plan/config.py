@@ -1,0 +1,93 @@
+"""Reading and validating config/ for one scale."""
+
+import importlib
+import importlib.util
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from gmulab.errors import GmulabError, did_you_mean
+from gmulab.plan.layers import Layer, read_layer, validate
+from gmulab.plan.layout import config_folder
+from gmulab.plan.settings import Settings, StudySettings
+from gmulab.plan.sources import Source, source_kinds
+
+
+@dataclass(frozen=True)
+class Config:
+    """Everything in config/, resolved for one scale."""
+
+    settings: Settings
+    sources: Mapping[str, Source]
+    studies: Mapping[str, StudySettings]
+
+
+def scale_names() -> list[str]:
+    return sorted(path.stem for path in (config_folder() / "scales").glob("*.yaml"))
+
+
+def study_module(name: str) -> ModuleType:
+    return importlib.import_module(f"gmulab.studies.{name}")
+
+
+def load_config(overrides: Mapping[str, Any] | None = None) -> Config:
+    """Weakest first: a study's file, its overlay for the scale, the scale's file, config.yaml, `overrides`."""
+    folder = config_folder()
+    users = [read_layer(folder / "config.yaml"), Layer("--config or --configfile", _typed(overrides or {}))]
+    chooser = users[1] if "scale" in users[1].values else users[0]
+    scale = _known_scale(chooser.values.get("scale", "demo"), chooser.origin)
+    layers = [read_layer(folder / "scales" / f"{scale}.yaml"), *users, Layer(chooser.origin, {"scale": scale})]
+
+    dataset_files = [read_layer(path) for path in sorted((folder / "datasets").glob("*.yaml"))]
+    sources = _load_sources(dataset_files + [layer.under("datasets") for layer in layers])
+    study_files = {path.stem: path for path in sorted((folder / "studies").glob("*.yaml"))}
+    known = {"dataset": list(sources), "study": list(study_files)}
+    settings = validate(Settings, layers, known)
+    studies = {name: _load_study(path, settings, layers, known) for name, path in study_files.items()}
+    return Config(settings, sources, studies)
+
+
+def _known_scale(scale: object, origin: str) -> str:
+    if scale not in scale_names():
+        raise GmulabError(f'{origin}: unknown scale "{scale}"{did_you_mean(str(scale), scale_names())}')
+    return str(scale)
+
+
+def _load_sources(layers: list[Layer]) -> dict[str, Source]:
+    sources = {}
+    for name in dict.fromkeys(name for layer in layers for name in layer.values):
+        entries = [layer.under(name) for layer in layers if name in layer.values]
+        entry = next((entry for entry in reversed(entries) if "kind" in entry.values), entries[0])
+        if (kind := str(entry.values.get("kind", ""))) not in source_kinds():
+            problem = f'has the unknown kind "{kind}"' if kind else 'needs a "kind"'
+            raise GmulabError(f'{entry.origin}: the dataset "{name}" {problem}{did_you_mean(kind, source_kinds())}')
+        sources[str(name)] = validate(source_kinds()[kind], entries)
+    return sources
+
+
+def _load_study(path: Path, settings: Settings, layers: list[Layer], known: Mapping[str, Any]) -> StudySettings:
+    name, file = path.stem, read_layer(path)
+    if not name.isidentifier() or importlib.util.find_spec(f"gmulab.studies.{name}") is None:
+        raise GmulabError(f"{path}: there is no module gmulab.studies.{name} to go with this file")
+    for scale in file.under("scales").values:
+        _known_scale(scale, file.origin)
+    own = [Layer(file.origin, {"seeds": settings.seeds}), file.without("scales"), file.under("scales", settings.scale)]
+    return validate(study_module(name).Settings, own + [layer.under("studies", name) for layer in layers], known)
+
+
+def _typed(value: Any) -> Any:
+    """Snakemake's --config leaves the numbers, booleans and nulls inside a list or a mapping as text."""
+    if isinstance(value, Mapping):
+        return {key: _typed(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_typed(item) for item in value]
+    if not isinstance(value, str):
+        return value
+    try:
+        parsed = json.loads(value)
+    except ValueError:
+        return value
+    return parsed if isinstance(parsed, int | float | None) else value

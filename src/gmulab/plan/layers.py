@@ -1,0 +1,112 @@
+"""Settings from several files laid over one another, with errors that name the file and key at fault."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from gmulab.errors import GmulabError, did_you_mean
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Layer:
+    """The mapping `values`, found in `origin` under the keys `prefix`."""
+
+    origin: str
+    values: Mapping[str, Any]
+    prefix: tuple[str, ...] = ()
+
+    def under(self, *keys: str) -> "Layer":
+        values = self.values
+        for depth, key in enumerate(keys, 1):
+            values = {} if values.get(key) is None else values[key]
+            if not isinstance(values, Mapping):
+                raise GmulabError(f'{self.origin}: "{".".join(self.prefix + keys[:depth])}" must hold keys and values')
+        return Layer(self.origin, values, self.prefix + keys)
+
+    def without(self, key: str) -> "Layer":
+        return Layer(self.origin, {name: value for name, value in self.values.items() if name != key}, self.prefix)
+
+    def depth(self, keys: Sequence[str | int]) -> int:
+        """How many of the nested `keys` this layer has."""
+        value: Any = self.values
+        for depth, key in enumerate(keys):
+            if not isinstance(value, Mapping) or key not in value:
+                return depth
+            value = value[key]
+        return len(keys)
+
+
+class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, _ in node.value]
+        for index, (key, _) in enumerate(node.value):
+            if key.value in keys[:index]:
+                raise yaml.YAMLError(f'the key "{key.value}" appears twice, again on line {key.start_mark.line + 1}')
+        return super().construct_mapping(node, deep)
+
+
+def read_layer(path: Path) -> Layer:
+    try:
+        values = yaml.load(path.read_bytes(), _Loader)
+    except (OSError, yaml.YAMLError) as error:
+        raise GmulabError(f"{path}: {error}") from error
+    if not isinstance(values, Mapping | None):
+        raise GmulabError(f"{path}: the file must hold keys and values")
+    return Layer(str(path), values or {})
+
+
+def merge(base: Mapping[str, Any], overlay: Mapping[str, Any]) -> dict[str, Any]:
+    """Mappings merge key by key. Anything else, a list included, is replaced."""
+    merged = dict(base)
+    for key, value in overlay.items():
+        both_mappings = isinstance(value, Mapping) and isinstance(merged.get(key), Mapping)
+        merged[key] = merge(merged[key], value) if both_mappings else value
+    return merged
+
+
+def validate(model: type[Model], layers: Sequence[Layer], known: Mapping[str, Any] | None = None) -> Model:
+    """`layers`, later ones winning, as a `model`. `known` lists the valid names of datasets and studies."""
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        merged = merge(merged, layer.values)
+    try:
+        return model.model_validate(merged, context=known)
+    except ValidationError as error:
+        raise GmulabError("\n".join(_explain(problem, model, layers) for problem in error.errors())) from None
+
+
+def _explain(problem: Mapping[str, Any], model: type[BaseModel], layers: Sequence[Layer]) -> str:
+    keys = tuple(key for key in problem["loc"] if key != "[key]")
+    # The last layer that reaches deepest is the one whose value was used.
+    layer = max(reversed([layer for layer in layers if layer.values] or layers), key=lambda layer: layer.depth(keys))
+    where = ".".join(map(str, layer.prefix + keys))
+    if problem["type"] == "extra_forbidden":
+        return f'{layer.origin}: unknown key "{where}"{did_you_mean(str(keys[-1]), _keys_at(model, keys[:-1]))}'
+    if problem["type"] == "missing":
+        return f'{layer.origin}: the key "{where}" is missing'
+    if problem["type"] == "value_error":
+        return f'{layer.origin}: "{where}": {problem["ctx"]["error"]}'
+    return f'{layer.origin}: "{where}" cannot be {problem["input"]!r}. {problem["msg"]}.'
+
+
+def _keys_at(model: type[BaseModel], keys: Sequence[str | int]) -> set[str]:
+    """The keys allowed under the nested `keys`, passing over list positions and the keys of plain mappings."""
+    models = [model]
+    for key in keys:
+        annotations = [each.model_fields[str(key)].annotation for each in models if key in each.model_fields]
+        models = [inner for annotation in annotations for inner in _models_in(annotation)] or models
+    return {name for each in models for name in each.model_fields}
+
+
+def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    if arguments := get_args(annotation):
+        for argument in arguments:
+            yield from _models_in(argument)
+    elif isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation

@@ -1,0 +1,90 @@
+"""What the function behind a table or figure is given, and what it returns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from gmulab.frames import read_csv
+from gmulab.plan.layout import config_folder
+
+
+class NotRun(Exception):
+    """There is nothing to draw at this scale. The table or figure then says "not run"."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """Grids of text by title ("" for a lone grid), each with its index as its first columns.
+
+    `data` is the numbers behind them, one row a cell, and becomes the CSV file.
+    """
+
+    panels: Mapping[str, pd.DataFrame]
+    data: pd.DataFrame
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Plot:
+    """A figure, and the numbers behind it, which become the CSV file."""
+
+    figure: Figure
+    data: pd.DataFrame
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Results:
+    """The results that an artifact declared. `study` defaults to the artifact's own."""
+
+    scale: str
+    studies: Sequence[str]
+    inputs: Mapping[str, str]
+
+    def metrics(self, study: str | None = None) -> pd.DataFrame:
+        """One row for each seed of each cell. Raises NotRun if there is none."""
+        return _not_empty(self._read(study, "metrics.csv"))
+
+    def summary(self, study: str | None = None) -> pd.DataFrame:
+        """One row for each cell, with `mean`, `low`, `high` and `n`. Raises NotRun if there is none."""
+        return _not_empty(self._read(study, "summary.csv"))
+
+    def comparisons(self, study: str | None = None) -> pd.DataFrame:
+        """One row for each declared comparison that has pairs at this scale."""
+        return self._read(study, "comparisons.csv")
+
+    def folder(self, name: str) -> Path:
+        """The folder of the input task `name`. Raises NotRun if it was left out."""
+        if name not in self.inputs:
+            raise NotRun
+        return Path(self.inputs[name])
+
+    def _read(self, study: str | None, file: str) -> pd.DataFrame:
+        if (name := study or self.studies[0]) not in self.studies:
+            raise NotRun
+        return read_csv(Path("results", self.scale, name, file))
+
+
+def published(table: str) -> pd.DataFrame:
+    """The cells that the GMU paper prints in `table`, such as "4a": dataset, setting, model, metric and value."""
+    cells = read_csv(config_folder() / "published" / "gmu_cells.csv")
+    return cells[cells["table"] == table].drop(columns="table").reset_index(drop=True)
+
+
+def select(frame: pd.DataFrame, **wanted: Any) -> pd.DataFrame:
+    """The rows whose columns equal the given values, or are among the given lists. Raises NotRun if there is none."""
+    for column, value in wanted.items():
+        if column not in frame:
+            raise NotRun
+        frame = frame[frame[column].isin(value if isinstance(value, list | tuple | set) else [value])]
+    return _not_empty(frame)
+
+
+def _not_empty(frame: pd.DataFrame) -> pd.DataFrame:
+    if frame.empty:
+        raise NotRun
+    return frame

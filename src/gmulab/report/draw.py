@@ -1,0 +1,53 @@
+"""The step that writes one table or figure in all of its formats."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from gmulab.frames import write_csv
+from gmulab.references import bind
+from gmulab.report import tables
+from gmulab.report.cells import NOT_RUN
+from gmulab.report.content import NotRun, Plot, Results, Table
+from gmulab.report.style import styled
+from gmulab.storage import atomic, write_text
+
+
+def draw(
+    *,
+    stem: str,
+    kind: str,
+    title: str,
+    caption: str,
+    scale: str,
+    maker: Mapping[str, Any],
+    studies: Sequence[str],
+    inputs: Mapping[str, str],
+    published: str,
+) -> dict[str, Any]:
+    """Write the files, and return what the HTML report shows. `published` is a digest of the published values."""
+    with styled():
+        try:
+            content: Table | Plot = bind(maker)(Results(scale, studies, inputs))
+        except NotRun:
+            content = Table({}, pd.DataFrame({"status": [NOT_RUN]}), [f"This was {NOT_RUN}."])
+        caption = " ".join([caption, *content.notes, f"Scale: {scale}."])
+        panels = [tables.Panel.of(*panel) for panel in content.panels.items()] if isinstance(content, Table) else []
+        _save(content.figure if isinstance(content, Plot) else tables.picture(title, caption, panels), stem)
+    write_csv(content.data, Path(f"{stem}.csv"))
+    if kind == "table":
+        write_text(Path(f"{stem}.md"), tables.markdown(title, caption, panels))
+        write_text(Path(f"{stem}.tex"), tables.latex(title, caption, panels))
+    shown = {"plotted": isinstance(content, Plot), "panels": [asdict(panel) for panel in panels]}
+    return {"kind": kind, "title": title, "caption": caption, "published": published, **shown}
+
+
+def _save(figure: Figure, stem: str) -> None:
+    # Without a date, the same numbers give the same bytes.
+    for suffix, metadata in (("pdf", {"CreationDate": None}), ("png", {})):
+        with atomic(Path(f"{stem}.{suffix}")) as partial:
+            figure.savefig(partial, metadata=metadata)
