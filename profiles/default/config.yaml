@@ -1,0 +1,17 @@
+# Snakemake always loads this profile, and it wins over `--profile`, so it sets limits only when it is alone.
+__use_yte__: true
+__definitions__:
+  - import os, sys
+  - from gmulab.plan.resources import local_gpus, on_cluster
+  - other_profile = "SNAKEMAKE_PROFILE" in os.environ or any(word.startswith("--prof") for word in sys.argv)
+
+# Digests decide what is stale (docs/architecture.md), so Snakemake's other triggers would only repeat work.
+rerun-triggers: [mtime]
+rerun-incomplete: true
+keep-going: true
+scheduler: greedy
+
+?if not (other_profile or on_cluster()):
+  cores: all
+  resources:
+    gpu: ?len(local_gpus())
