@@ -1,0 +1,117 @@
+"""OpenML tasks: from a mirror folder, else from an earlier download, else downloaded once under a lock."""
+
+import gzip
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from filelock import FileLock
+
+from gmulab.data.download import find_in_mirrors
+from gmulab.data.tabular.formats import read_cells
+from gmulab.data.tabular.options import OpenmlTask, ReadOptions, fold
+from gmulab.data.tabular.table import Table, build_table, class_counts, reading
+from gmulab.data.tabular.text import open_bytes
+from gmulab.errors import GmulabError
+from gmulab.storage import read_document
+
+TIMEOUT_SECONDS = 900
+OFFICIAL, UNVERIFIED = "OpenML's file", "a copy with unverified row order"
+
+
+def read_task(
+    task: OpenmlTask, options: ReadOptions, mirrors: Sequence[Path], downloads: Path, *, screen: bool = True
+) -> tuple[Table, str]:
+    """The task's table, and whether it came from OpenML's own file or another copy."""
+    stem, faults = task.mirror or f"openml_task_{task.task}", []
+    for path in (path for suffix in (".arff.gz", ".arff") for path in find_in_mirrors(stem + suffix, mirrors)):
+        try:
+            return _read(path, task, options, screen), OFFICIAL if _md5(path) == task.md5 else UNVERIFIED
+        except WrongCopy as error:
+            faults.append(str(error))
+
+    folder = downloads / "openml" / f"task_{task.task}"
+    if not folder.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.with_suffix(".lock")), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            if not folder.exists():  # Another job may have fetched it while this one waited.
+                try:
+                    fetched = _download(task.task, Path(scratch))
+                    _check_download(fetched, task)
+                except GmulabError as error:
+                    tried = "".join(f"\n  {fault}" for fault in [*faults, f"OpenML: {error}"])
+                    remedy = f"Put {stem}.arff or {stem}.arff.gz under a folder listed in GMULAB_MIRRORS."
+                    raise GmulabError(f"cannot get OpenML task {task.task}:{tried}\n{remedy}") from None
+                fetched.rename(folder)
+    try:
+        return _read(folder / "dataset.arff.gz", task, _as_described(folder, options), screen), OFFICIAL
+    except WrongCopy as error:
+        raise GmulabError(f"{error} Delete {folder} to have it downloaded again.") from None
+
+
+class WrongCopy(GmulabError):
+    """A file that is damaged, or is not the task's."""
+
+
+def _download(task_id: int, scratch: Path) -> Path:
+    timeout = float(os.environ.get("GMULAB_OPENML_TIMEOUT", TIMEOUT_SECONDS))
+    command = [sys.executable, "-m", "gmulab.data.tabular.openml_client", str(task_id), str(scratch)]
+    try:
+        client = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=timeout)
+    except subprocess.TimeoutExpired:
+        raise GmulabError(f"no complete answer in {timeout:g} seconds (GMULAB_OPENML_TIMEOUT allows more)") from None
+    if client.returncode:
+        # What follows the last frame of a traceback is the client's own message.
+        lines = client.stderr.strip().splitlines()
+        last_frame = max((number for number, line in enumerate(lines) if line.startswith(" ")), default=-2)
+        raise GmulabError(" ".join(lines[last_frame + 1 :] or lines[-1:])[:500])
+    (fetched := scratch / "task").mkdir()
+    (scratch / "task.json").rename(fetched / "task.json")
+    # Gzip's checksum will show if the stored file is ever cut short.
+    with (scratch / "dataset.arff").open("rb") as plain, gzip.open(fetched / "dataset.arff.gz", "wb", 6) as zipped:
+        shutil.copyfileobj(plain, zipped)
+    return fetched
+
+
+def _check_download(folder: Path, task: OpenmlTask) -> None:
+    if task.rows is not None:
+        _read(folder / "dataset.arff.gz", task, _as_described(folder, ReadOptions()), screen=False)
+
+
+def _as_described(folder: Path, options: ReadOptions) -> ReadOptions:
+    described = read_document(folder / "task.json")
+    update = {"target": options.target or described["target"], "drop": (*described["ignored"], *options.drop)}
+    return options.model_copy(update=update)
+
+
+def _read(path: Path, task: OpenmlTask, options: ReadOptions, screen: bool) -> Table:
+    try:
+        with reading(path):
+            cells = read_cells(path, options)
+    except GmulabError as error:
+        raise WrongCopy(str(error)) from None
+    _expect(path, "rows", len(cells.column(0)), task.rows)
+    _expect(path, "columns", len(cells.names), task.columns)
+    usual = next((name for name in cells.names if fold(name) in ("class", "target")), cells.names[-1])
+    with reading(path):
+        table = build_table(cells, options.model_copy(update={"target": options.target or usual}), screen=screen)
+    shares = 100 * class_counts(table.target.values) / len(table.target.values)
+    if task.shares and max(abs(shares.max() - task.shares[0]), abs(shares.min() - task.shares[1])) > 0.011:
+        found = (round(float(shares.max()), 2), round(float(shares.min()), 2))
+        _expect(path, f'as the largest and smallest percentage in a class of "{table.target.name}"', found, task.shares)
+    return table
+
+
+def _expect(path: Path, what: str, found: object, expected: object) -> None:
+    if expected is not None and found != expected:
+        raise WrongCopy(f"{path} has {found} {what}, but the task has {expected}.")
+
+
+def _md5(path: Path) -> str:
+    with open_bytes(path) as file:
+        return hashlib.md5(file.read(), usedforsecurity=False).hexdigest()
