@@ -60,6 +60,7 @@ def evaluate(
     splits: Mapping[str, str],
     metrics: Sequence[str] = ("accuracy",),
     selection: Selection = "last_epoch",
+    parameters: bool = False,
     pack: str | None = None,
 ) -> Task:
     """Score `run` on `data`, where `splits` maps each setting to a split. It is packed as `run` is by default."""
@@ -67,7 +68,7 @@ def evaluate(
         "evaluate",
         run.name,
         "gmulab.training.evaluate:evaluate",
-        {"splits": splits, "metrics": metrics, "selection": selection},
+        {"splits": splits, "metrics": metrics, "selection": selection, "parameters": parameters},
         {"run": run, "data": data},
         labels=labels,
         cost=workload.cost(2 * len(splits), 100),

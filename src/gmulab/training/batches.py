@@ -2,7 +2,7 @@
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from gmulab.errors import GmulabError
 
@@ -14,6 +14,11 @@ def choose_device(name: str = "auto") -> torch.device:
     if name.startswith("cuda") and not torch.cuda.is_available():
         raise GmulabError(f'the device "{name}" was asked for, but torch finds no GPU. Use "auto" or "cpu".')
     return torch.device(name)
+
+
+def place(model: nn.Module, device: torch.device | str) -> nn.Module:
+    """Move `model` to `device`, with its convolutions in the channels-last layout, in which they are faster."""
+    return model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
 def to_device(array: np.ndarray, device: torch.device) -> Tensor:

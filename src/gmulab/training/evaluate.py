@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from gmulab.context import Context
+from gmulab.storage import read_document
 from gmulab.training.batches import choose_device
 from gmulab.training.scoring import METRICS, predict
 from gmulab.training.settings import Selection
@@ -14,11 +15,12 @@ from gmulab.training.store import SELECTIONS, load_model, weights_file
 
 
 def evaluate(
-    context: Context, *, splits: Mapping[str, str], metrics: Sequence[str], selection: Selection
+    context: Context, *, splits: Mapping[str, str], metrics: Sequence[str], selection: Selection, parameters: bool
 ) -> list[dict[str, Any]]:
     """Score the input "run" on the input "data". `splits` maps each setting's name to its split.
 
     Each metric appears under its own name for the rule `selection`, and with a suffix for each of the two rules.
+    With `parameters`, the model's size is a metric too.
     """
     data, run, device = context.dataset(), context.inputs["run"], choose_device(context.device)
     predictions: dict[Path, dict[str, np.ndarray]] = {}
@@ -35,4 +37,7 @@ def evaluate(
                 rows.append({**row, "metric": f"{metric}_{rule}", "selection": rule})
                 if rule == selection:
                     rows.append({**row, "metric": metric, "selection": rule})
+    if parameters:
+        count = read_document(run / "record.json")["notes"]["parameters"]
+        rows += [{"setting": setting, "metric": "parameters", "value": count} for setting in splits]
     return rows

@@ -13,8 +13,9 @@ from gmulab.data.dataset import Split
 from gmulab.errors import GmulabError
 from gmulab.progress import Progress
 from gmulab.seeds import derive_seed
-from gmulab.training.batches import as_inputs, batch_slices, to_device
+from gmulab.training.batches import as_inputs, batch_slices, place, to_device
 from gmulab.training.checkpoint import Checkpoint
+from gmulab.training.optimizer import Optimizer
 from gmulab.training.settings import Training
 
 Loss = Callable[[Tensor, Tensor], Tensor]
@@ -65,7 +66,7 @@ def fit(
         raise GmulabError(f"training needs at least 2 rows, and there are {len(data)}")
     with _own_random_state(device), checkpoint.catching_signals() if checkpoint else nullcontext():
         torch.manual_seed(derive_seed(seed, "noise"))
-        trainer = _Trainer(model.to(device), data, training, classes, seed, device, loss, augment)
+        trainer = _Trainer(place(model, device), data, training, classes, seed, device, loss, augment)
         if checkpoint and (saved := checkpoint.load()):
             trainer.restore(saved)
         history = trainer.history
@@ -115,13 +116,8 @@ class _Trainer:
         self.x, self.y = to_device(data.x, device), to_device(data.y, device)
         class_weights = balanced_class_weights(self.y, classes) if training.class_weights else None
         self.loss = loss or nn.CrossEntropyLoss(class_weights)
-        weights = [weight for weight in model.parameters() if weight.requires_grad]
-        shared: dict[str, Any] = {"lr": training.learning_rate, "weight_decay": training.weight_decay}
-        self.optimizer = (
-            torch.optim.Adam(weights, fused=True, **shared)
-            if training.optimizer == "adam"
-            else torch.optim.SGD(weights, momentum=training.momentum, **shared)
-        )
+        model.zero_grad()
+        self.optimizer = Optimizer(model.parameters(), training)
         self.generator = torch.Generator(device)
         self.history, self.step = History(), 0
         # Summed on the device, so that a step never waits for a GPU.
@@ -130,9 +126,6 @@ class _Trainer:
     def run_epoch(self, checkpoint: Checkpoint | None) -> dict[str, float]:
         """Take the current epoch's remaining steps, and return its row of the curve."""
         epoch, rows = len(self.history.curve), len(self.y)
-        rate = self.training.rate(epoch)
-        for group in self.optimizer.param_groups:
-            group["lr"] = rate
         shuffler = torch.Generator().manual_seed(derive_seed(self.seed, "order", epoch))
         order = torch.randperm(rows, generator=shuffler).to(self.device)
         self.model.train()
@@ -141,7 +134,7 @@ class _Trainer:
             if checkpoint and checkpoint.due():
                 self._finite_total()
                 checkpoint.save(self._state())
-        row = {"epoch": epoch + 1, "loss": self._finite_total() / rows, "learning_rate": rate}
+        row = {"epoch": epoch + 1, "loss": self._finite_total() / rows, "learning_rate": self.training.rate(epoch)}
         self.step = 0
         self.total_loss.zero_()
         return row
@@ -154,9 +147,8 @@ class _Trainer:
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.training.precision == "bfloat16"):
             outputs = self.forward(inputs)
         loss = self.loss(outputs.float(), self.y[rows])
-        self.optimizer.zero_grad()
         loss.backward()
-        self.optimizer.step()
+        self.optimizer.step(self.training.rate(epoch))
         self.total_loss.add_(loss.detach(), alpha=len(rows))
         self.step += 1
 
@@ -172,7 +164,7 @@ class _Trainer:
     def _state(self) -> dict[str, Any]:
         return {
             "model": self.model.state_dict(),
-            "optimizer": self.optimizer.state_dict(),
+            "optimizer": self.optimizer.state,
             "history": vars(self.history),
             "step": self.step,
             "total_loss": self.total_loss,
@@ -182,7 +174,7 @@ class _Trainer:
 
     def restore(self, state: dict[str, Any]) -> None:
         self.model.load_state_dict(state["model"])
-        self.optimizer.load_state_dict(state["optimizer"])
+        self.optimizer.restore(state["optimizer"])
         self.history, self.step = History(**state["history"]), state["step"]
         self.total_loss.copy_(state["total_loss"])
         torch.set_rng_state(state["cpu_random"])

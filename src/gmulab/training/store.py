@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from gmulab.references import resolve
 from gmulab.storage import FORMAT_VERSION, atomic, read_document, write_document
+from gmulab.training.batches import place
 from gmulab.training.loop import History
 from gmulab.training.settings import Selection
 
@@ -48,7 +49,7 @@ def load_model(folder: Path, selection: Selection = "last_epoch", device: torch.
     """The network stored in the run's `folder`, in evaluation mode."""
     model = construct(read_document(folder / "model.json"))
     model.load_state_dict(load_file(weights_file(folder, selection)))
-    return model.to(device).eval()
+    return place(model, device).eval()
 
 
 def _save_weights(weights: Mapping[str, Tensor], path: Path) -> None:

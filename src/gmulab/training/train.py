@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 from gmulab.context import Context
-from gmulab.data.dataset import Dataset
+from gmulab.data.dataset import Dataset, Split
 from gmulab.errors import GmulabError
 from gmulab.references import bind
 from gmulab.seeds import derive_seed
@@ -74,23 +74,29 @@ def _search(context: Context, data: Dataset, settings: Training, attempt: Callab
     """Train at the rate that scores best on the validation split. Scores are stored, so a restart repeats none."""
     if "validation" not in data.splits:
         raise GmulabError("training.search needs a validation split, and this dataset has none. Set it to [].")
-    validation, device = data.splits["validation"], choose_device(context.device)
-    metric = METRICS["balanced_accuracy" if settings.class_weights else "accuracy"]
     epochs = min(settings.search_epochs or settings.epochs, settings.epochs)
     path = context.folder / "search.json"
-    scores: dict[str, float | None] = read_document(path)["validation_scores"] if path.exists() else {}
+    scores: dict[str, dict[str, float] | None] = read_document(path)["validation"] if path.exists() else {}
     trained: dict[float, Trained] = {}
     for rate in settings.search:
         if str(rate) in scores:
             continue
         try:
             trained[rate] = attempt(rate, epochs)
-            scores[str(rate)] = metric(validation.y, predict(trained[rate][0], validation.x, device).argmax(1))
+            scores[str(rate)] = _validate(trained[rate][0], data.splits["validation"], settings, context.device)
         except DivergedError:
             scores[str(rate)] = None
-        write_document(path, {"validation_scores": scores})
-    finite = {float(rate): score for rate, score in scores.items() if score is not None}
-    if not finite:
+        write_document(path, {"validation": scores})
+    merits = {float(rate): (score["score"], -score["loss"]) for rate, score in scores.items() if score}
+    if not merits:
         raise DivergedError(f"the loss is not finite at any rate in training.search, {list(settings.search)}")
-    best = max(finite, key=finite.__getitem__)
+    best = max(merits, key=merits.__getitem__)
     return trained[best] if epochs == settings.epochs and best in trained else attempt(best, settings.epochs)
+
+
+def _validate(model: nn.Module, split: Split, settings: Training, device: str) -> dict[str, float]:
+    """The accuracy, which is balanced if the classes are weighted, and the loss, which breaks ties."""
+    outputs = predict(model, split.x, choose_device(device))
+    metric = METRICS["balanced_accuracy" if settings.class_weights else "accuracy"]
+    loss = nn.functional.cross_entropy(torch.from_numpy(outputs), torch.tensor(split.y))
+    return {"score": metric(split.y, outputs.argmax(1)), "loss": loss.item()}
