@@ -1,5 +1,6 @@
 """The functions that turn a unit's error z ≥ 0 into its output."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -18,7 +19,8 @@ class Activation(NamedTuple):
 
 
 ACTIVATIONS = {
-    "exp": Activation(lambda z: torch.exp(-z), lambda z, y: y),
+    # exp2 is up to three times as fast as exp on a CPU.
+    "exp": Activation(lambda z: (z * -math.log2(math.e)).exp2_(), lambda z, y: y),
     "neglog": Activation(lambda z: -z.clamp_min(FLOOR).log(), lambda z, y: z.reciprocal()),
     "sqrt": Activation(lambda z: (1 - z).clamp_min(FLOOR).sqrt(), lambda z, y: (1 - z).abs().rsqrt() / 2),
     "identity": Activation(lambda z: z, lambda z, y: torch.ones_like(z)),

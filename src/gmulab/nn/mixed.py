@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from .general import Form, Group, respond
 from .linear import over_rows
-from .residual import Form, Group, respond
 from .runtime import Memo
 from .units import check_normalizable, count, initialise
 

@@ -7,10 +7,10 @@ from torch import Tensor, nn
 
 from .activations import ACTIVATIONS
 from .conv import GMUConv2d
+from .general import Form, Group
 from .linear import GMU, over_rows
 from .mixed import MixedOrderGMU
 from .patches import by_image
-from .residual import Form, Group
 from .surgery import substitute
 from .vectors import dithered
 

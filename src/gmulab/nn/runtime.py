@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from itertools import compress
 from typing import Any, TypeVar
 
 import torch
@@ -45,34 +46,42 @@ def working_copy(x: Tensor, parameter: Tensor) -> Tensor:
     return x.to(torch.promote_types(parameter.dtype, torch.float32))
 
 
-def differentiate(y: Tensor, inputs: Sequence[Tensor], grad: Tensor) -> list[Tensor | None]:
-    """Gradients that can be differentiated again, for a hand-written backward pass that is asked for such."""
-    found = iter(torch.autograd.grad(y, [x for x in inputs if x.requires_grad], grad, create_graph=True))
-    return [next(found) if x.requires_grad else None for x in inputs]
+def differentiate(function: Callable[..., Tensor], inputs: Sequence[Any], grad: Tensor) -> list[Tensor | None]:
+    """Gradients of `function(*inputs)` that can be differentiated again, unlike those written by hand."""
+    # Fresh views keep the derivatives partial even where one input was computed from another.
+    inputs = [x if x is None else x.view_as(x) for x in inputs]
+    wanted = [x is not None and x.requires_grad for x in inputs]
+    sources = list(compress(inputs, wanted))
+    found = iter(torch.autograd.grad(function(*inputs), sources, grad, create_graph=True, allow_unused=True))
+    return [next(found) if want else None for want in wanted]
 
 
 class Memo:
-    """The last result of a function of some tensors, reused in CPU inference while their values stay the same.
+    """Results that depend on some tensors, reused in CPU inference for as long as those keep their values.
 
     Values are compared because version counters miss writes through `.data` and through shared memory.
     """
 
     def __init__(self) -> None:
-        self.last: tuple[Hashable, list[Tensor], Any] | None = None
+        self.clear()
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         """Copies and pickles of a layer start empty."""
         return Memo, ()
 
-    def get(self, compute: Callable[[], T], tensors: Sequence[Tensor], settings: Hashable) -> T:
-        """`compute()`, which must depend on nothing but `tensors` and `settings`."""
-        if not readable(tensors[0]):
-            return compute()
-        if torch.is_grad_enabled():
-            self.last = None
+    def clear(self) -> None:
+        """Let go of everything."""
+        self.state: tuple[Hashable, list[Tensor], dict[Hashable, Any]] = None, [], {}
+
+    def get(self, compute: Callable[[], T], tensors: Sequence[Tensor], settings: Hashable, variant: Hashable = 0) -> T:
+        """`compute()`, which must depend only on the other arguments. Variants are kept side by side."""
+        if not readable(tensors[0]) or torch.is_grad_enabled():
             return compute()
         key = (settings, *((tensor.dtype, tensor.shape) for tensor in tensors))
-        last = self.last
-        if last is None or last[0] != key or not all(map(torch.equal, last[1], tensors)):
-            self.last = last = key, [tensor.clone() for tensor in tensors], compute()
-        return last[2]
+        known, values, results = self.state
+        if known != key or not all(map(torch.equal, values, tensors)):
+            results = {}
+            self.state = key, [tensor.clone() for tensor in tensors], results
+        if variant not in results:
+            results[variant] = compute()
+        return results[variant]

@@ -124,7 +124,7 @@ class _Streamed(torch.autograd.Function):
         form, _ = ctx.settings
         with without_autocast(x):
             if torch.is_grad_enabled():
-                return *differentiate(_whole(x, matrix, *ctx.settings), (x, matrix), grad), None, None
+                return *differentiate(lambda *inputs: _whole(*inputs, *ctx.settings), (x, matrix), grad), None, None
             matrix_grad = torch.zeros_like(matrix)
             x_grad = x.new_zeros(x.shape) if ctx.needs_input_grad[0] else None
             for part, chunk, *out in _chunks(grad.transpose(0, 1), x, *([] if x_grad is None else [x_grad])):

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from .activations import ACTIVATIONS
 from .dither import Dithered
-from .residual import Form, Group, respond
+from .general import Form, Group, respond
 from .runtime import Memo
 
 
