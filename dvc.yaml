@@ -1,0 +1,61 @@
+# Snakemake decides what to run, and DVC versions what it made. Every output persists, so DVC never deletes a run.
+vars:
+  - config/config.yaml
+
+stages:
+  data:
+    desc: Datasets and their corruptions
+    cmd: mkdir -p results/data/${scale} && snakemake data
+    deps:
+      - config/datasets
+      - config/scales
+      - config/studies
+      - src/gmulab
+    params:
+      - config/config.yaml:
+    outs:
+      - results/data/${scale}: {persist: true}
+
+  runs:
+    desc: Checkpoints, and what was measured on them
+    cmd: mkdir -p results/runs/${scale} results/measurements/${scale} && snakemake runs
+    deps:
+      - config/datasets
+      - config/scales
+      - config/studies
+      - src/gmulab
+      - results/data/${scale}
+    params:
+      - config/config.yaml:
+    outs:
+      - results/runs/${scale}: {persist: true}
+      - results/measurements/${scale}: {persist: true}
+
+  report:
+    desc: Metrics, statistics, tables and figures
+    cmd: snakemake all
+    deps:
+      - config/datasets
+      - config/published
+      - config/scales
+      - config/studies
+      - src/gmulab
+      - results/measurements/${scale}
+    params:
+      - config/config.yaml:
+    outs:
+      - results/${scale}: {persist: true}
+      - figures/${scale}: {persist: true}
+
+params:
+  - config/studies
+
+metrics:
+  - results/${scale}/headline.json
+
+plots:
+  - results/${scale}/headline.csv:
+      template: bar_horizontal
+      x: mean
+      y: run
+      title: Mean accuracy by study and model
