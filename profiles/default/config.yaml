@@ -8,6 +8,8 @@ __definitions__:
 # Digests decide what is stale (docs/architecture.md), so Snakemake's other triggers would only repeat work.
 rerun-triggers: [mtime]
 rerun-incomplete: true
+# The workflow has its own lock, which needs no --unlock after a crash.
+nolock: true
 keep-going: true
 scheduler: greedy
 

@@ -22,6 +22,4 @@ wildcard_constraints:
 
 
 onstart:
-    if workflow.non_local_exec and not flow.on_cluster:
-        sys.exit("To send jobs to a cluster without `--profile slurm`, set GMULAB_CLUSTER=1.")
-    flow.write_descriptions()
+    flow.start(remote_jobs=workflow.non_local_exec)

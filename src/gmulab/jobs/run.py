@@ -68,6 +68,7 @@ class _Runner:
             result.save(context.folder)
             context.notes["data_digests"] = {name: split.digest for name, split in result.splits.items()}
             result = None
+        rows = [_plain(row) for row in result or []]
         record = {
             **{key: task[key] for key in ("name", "digest", "function", "params", "inputs", "generated")},
             **environment(),
@@ -76,7 +77,7 @@ class _Runner:
             "cpu_seconds": round(time.process_time() - cpu_started, 3),
             "threads": self.threads,
             "notes": context.notes,
-            "rows": [{**context.provenance, **_plain(row)} for row in result or []],
+            "rows": [{**context.provenance, **row} for row in rows],
         }
         write_document(context.folder / RECORD, record)
         for leftover in (*context.folder.glob("checkpoint-*"), *context.folder.glob(".partial-*")):

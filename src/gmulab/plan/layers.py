@@ -43,12 +43,17 @@ class Layer:
 
 
 class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        keys = [key.value for key, _ in node.value]
-        for index, (key, _) in enumerate(node.value):
-            if key.value in keys[:index]:
-                raise yaml.YAMLError(f'the key "{key.value}" appears twice, again on line {key.start_mark.line + 1}')
-        return super().construct_mapping(node, deep)
+    """Refuses a key that appears twice, of which YAML would silently keep the last."""
+
+    def flatten_mapping(self, node: Any) -> None:
+        # Flattening copies merged keys into the node, so it is checked only before the first time.
+        if not hasattr(node, "checked"):
+            keys, node.checked = [key.value for key, _ in node.value], True
+            for index, (key, _) in enumerate(node.value):
+                if key.value in keys[:index]:
+                    line = key.start_mark.line + 1
+                    raise yaml.YAMLError(f'the key "{key.value}" appears twice, again on line {line}')
+        super().flatten_mapping(node)
 
 
 def read_layer(path: Path) -> Layer:

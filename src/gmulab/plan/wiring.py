@@ -15,6 +15,7 @@ from gmulab.plan import resources
 from gmulab.plan.code import PACKAGE
 from gmulab.plan.config import load_config, scale_names
 from gmulab.plan.layout import state_folder
+from gmulab.plan.locks import busy_message, try_lock
 from gmulab.plan.packing import Job
 from gmulab.plan.pipeline import Plan
 from gmulab.plan.steps import Step
@@ -51,7 +52,11 @@ class Wiring:
 
     def synchronise(self) -> None:
         """Make receipts and stamps agree with the results on disk, whatever their timestamps say."""
+        self._locks = {scale: try_lock(scale) for scale in self.plans}
         for work in self._work.values():
+            if self._locks[work.scale] is None:
+                # The Snakemake that has the lock keeps them true, so a dry run beside it leaves them alone.
+                continue
             if isinstance(work, Step):
                 _mark_if_stale(work)
             elif work.pending:
@@ -59,8 +64,12 @@ class Wiring:
             elif not Path(work.receipt).exists():
                 write_text(Path(work.receipt), "")
 
-    def write_descriptions(self) -> None:
-        """Write the file that tells each job what to do."""
+    def start(self, remote_jobs: bool) -> None:
+        """Check that jobs may start, and write the file that tells each what to do."""
+        if busy := [scale for scale, lock in self._locks.items() if lock is None]:
+            sys.exit(busy_message(busy[0]))
+        if remote_jobs and not self.on_cluster:
+            sys.exit("To send jobs to a cluster without `--profile slurm`, set GMULAB_CLUSTER=1.")
         for (scale, rule, name), work in self._work.items():
             settings = self.plans[scale].settings
             if isinstance(work, Step):

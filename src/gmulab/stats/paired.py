@@ -30,13 +30,14 @@ def paired_test(
     *,
     alternative: Literal["two-sided", "greater", "less"] = "two-sided",
     tie: float = 0.0,
-    exact: bool = True,
+    method: Literal["exact", "table", "normal"] = "exact",
 ) -> PairedTest:
     """Compare paired values with Wilcoxon's signed-rank test. "greater" asks whether `a` exceeds `b`.
 
     Pairs within `tie` of each other are ties, and are left out of the test. Equal differences share their mean rank.
-    The p-value is the one that enumerating every sign would give. With `exact=False`, or more than 500 untied pairs,
-    it is the normal approximation, with no continuity correction.
+    The "exact" p-value is the one that enumerating every sign would give; past 500 untied pairs it is approximated.
+    Papers often print one of the others: "table" looks the statistic up as if no ranks were shared, and "normal" is
+    the normal approximation with no continuity correction.
     """
     first, second = np.asarray(a, dtype=np.float64), np.asarray(b, dtype=np.float64)
     if first.ndim != 1 or first.shape != second.shape or not len(first):
@@ -45,6 +46,8 @@ def paired_test(
         raise GmulabError("a and b must be finite: leave out the pairs that have a missing value")
     if alternative not in ("two-sided", "greater", "less"):
         raise GmulabError(f'alternative must be "two-sided", "greater" or "less", not {alternative!r}')
+    if method not in ("exact", "table", "normal"):
+        raise GmulabError(f'method must be "exact", "table" or "normal", not {method!r}')
     if not tie >= 0:
         raise GmulabError(f"tie must be zero or more, not {tie}")
     noise = _NOISE * max(np.abs(first).max(), np.abs(second).max())
@@ -54,8 +57,9 @@ def paired_test(
     if not len(differences):
         return PairedTest(0, 0, len(first), 1.0)
     ranks = _doubled_ranks(np.abs(differences), noise)
-    tails = _exact_tails if exact and len(ranks) <= _MOST_PAIRS_FOR_EXACT else _normal_tails
-    less, greater = tails(ranks, int(ranks[differences > 0].sum()))
+    tails = _normal_tails if method == "normal" or len(ranks) > _MOST_PAIRS_FOR_EXACT else _exact_tails
+    possible = 2 * np.arange(1, len(ranks) + 1) if method == "table" else ranks
+    less, greater = tails(possible, int(ranks[differences > 0].sum()))
     pvalue = {"less": less, "greater": greater, "two-sided": 2 * min(less, greater)}[alternative]
     return PairedTest(wins, losses, len(first) - wins - losses, min(pvalue, 1.0))
 

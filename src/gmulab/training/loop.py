@@ -1,8 +1,8 @@
 """The training loop of every study."""
 
 import math
-from collections.abc import Callable, Mapping
-from contextlib import closing, nullcontext
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -64,7 +64,11 @@ def fit(
     """
     if len(data) < 2:
         raise GmulabError(f"training needs at least 2 rows, and there are {len(data)}")
-    with _own_random_state(device), checkpoint.catching_signals() if checkpoint else nullcontext():
+    with (
+        _own_random_state(device),
+        _without_denormals(),
+        checkpoint.catching_signals() if checkpoint else nullcontext(),
+    ):
         torch.manual_seed(derive_seed(seed, "noise"))
         trainer = _Trainer(place(model, device), data, training, classes, seed, device, loss, augment)
         if checkpoint and (saved := checkpoint.load()):
@@ -95,6 +99,16 @@ def balanced_class_weights(y: Tensor, classes: int) -> Tensor:
 
 def _own_random_state(device: torch.device) -> Any:
     return torch.random.fork_rng(devices=[device] if device.type == "cuda" else [])
+
+
+@contextmanager
+def _without_denormals() -> Iterator[None]:
+    """As gradients vanish, Adam's moments become denormal numbers, which slow a CPU many times over."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
 
 
 class _Trainer:

@@ -35,8 +35,6 @@ def train(
     split = data.splits["train"]
     description = {**model, "input_shape": list(split.input_shape), "classes": data.classes}
     bound = {name: bind(hook) for name, hook in hooks.items()}
-    # As gradients vanish, Adam's moments become denormal numbers, which slow a CPU many times over.
-    torch.set_flush_denormal(True)
 
     def attempt(rate: float, epochs: int) -> Trained:
         network = construct(description, derive_seed(seed, "weights"))

@@ -1,0 +1,64 @@
+"""What is done, what failed, what is left, and what no plan refers to any more."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from gmulab.plan.config import load_config, scale_names
+from gmulab.plan.layout import AREAS, FAILURE, RECORD
+from gmulab.plan.packing import with_upstream
+from gmulab.plan.pipeline import Plan
+from gmulab.plan.task import Task
+from gmulab.storage import read_document
+
+_DIGEST = re.compile(r"[0-9a-f]{12}")
+
+
+@dataclass(frozen=True)
+class StudyStatus:
+    """A study's tasks by state. `failed` holds each one's name, error and log."""
+
+    done: list[Task]
+    failed: list[tuple[Task, str, str]]
+    to_do: list[Task]
+
+    def seconds_left(self) -> tuple[float, float]:
+        """Estimates for the unfinished tasks: on one CPU core, and with a GPU for all that can use one."""
+        costs = [task.cost for task in (*self.to_do, *(task for task, _, _ in self.failed))]
+        return sum(cost.cpu_seconds for cost in costs), sum(cost.gpu_seconds or cost.cpu_seconds for cost in costs)
+
+
+def study_status(plan: Plan, study: str) -> StudyStatus:
+    status = StudyStatus([], [], [])
+    for folder, task in with_upstream(plan.roots(study), plan.scale).items():
+        if Path(folder, RECORD).exists():
+            status.done.append(task)
+        elif Path(folder, FAILURE).exists():
+            failure = read_document(Path(folder, FAILURE))
+            status.failed.append((task, failure["error"], failure["log"]))
+        else:
+            status.to_do.append(task)
+    return status
+
+
+def scales_with_results() -> list[str]:
+    return [scale for scale in scale_names() if any(Path("results", area, scale).is_dir() for area in AREAS.values())]
+
+
+def unplanned_folders(scale: str) -> list[Path]:
+    """The task folders of `scale` that config/ no longer leads to, whatever `only` and `exclude` say."""
+    config = load_config({"scale": scale, "exclude": []})
+    usual = Plan(load_config({"scale": scale, "exclude": [], "only": []}))
+    planned = {Path(folder) for plan in (usual, Plan(config)) for folder in plan.job_of}
+    kept = planned.union(*(folder.parents for folder in planned))
+    areas = sorted({Path("results", area, scale) for area in AREAS.values()})
+    return [folder for area in areas for folder in _task_folders(area) if folder not in kept]
+
+
+def _task_folders(area: Path) -> Iterator[Path]:
+    for parent, children, files in os.walk(area):
+        if _DIGEST.fullmatch(Path(parent).name) and (files or not children):
+            children.clear()
+            yield Path(parent)
