@@ -1,0 +1,80 @@
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from gmulab.errors import GmulabError
+from gmulab.plan.config import load_config, scale_names
+from gmulab.plan.pipeline import Plan
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def config(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return shutil.copytree(ROOT / "config", tmp_path / "config")
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "message"),
+    [
+        ("config.yaml", "mirror: []", 'config.yaml: unknown key "mirror" (did you mean "mirrors"?)'),
+        ("config.yaml", "scale: papr", 'config.yaml: unknown scale "papr" (did you mean "paper"?)'),
+        ("config.yaml", "cluster: {acount: x}", 'unknown key "cluster.acount" (did you mean "account"?)'),
+        ("config.yaml", "exclude: [irs]", 'unknown dataset "irs" (did you mean "iris"?)'),
+        ("config.yaml", "studies: {tabulr: {}}", 'unknown study "tabulr" (did you mean "tabular"?)'),
+        ("config.yaml", "studies: {tabular: 3}", 'config.yaml: "studies.tabular'),
+        ("config.yaml", "studies: {tabular: {models: [gmu_z]}}", '"studies.tabular.models.0": unknown model "gmu_z"'),
+        ("config.yaml", "studies: {tabular: {datasets: [iris, iris]}}", '"iris" is listed twice'),
+        ("config.yaml", "datasets: {mine: {kind: sklern}}", 'the dataset "mine" has the unknown kind "sklern"'),
+        ("config.yaml", "seeds: 1\nseeds: 2", 'the key "seeds" appears twice, again on line 2'),
+        ("config.yaml", "seeds: [", "config/config.yaml: while parsing"),
+        ("config.yaml", "- scale", "config/config.yaml: the file must hold keys and values"),
+        ("scales/demo.yaml", "seeds: 0", 'config/scales/demo.yaml: "seeds" cannot be 0'),
+        (
+            "scales/demo.yaml",
+            "seeds: 1\nstudies: {tabular: {training: {learning_rate: -1}}}",
+            'config/scales/demo.yaml: "studies.tabular.training.learning_rate" cannot be -1',
+        ),
+        ("studies/tabular.yaml", "scales: {dmeo: {}}", 'tabular.yaml: unknown scale "dmeo"'),
+        ("studies/unwritten.yaml", "", "there is no module gmulab.studies.unwritten"),
+    ],
+)
+def test_a_mistake_is_named_with_its_file_and_key(config, file, text, message):
+    (config / file).write_text(text)
+    with pytest.raises(GmulabError, match=re.escape(message)):
+        load_config()
+
+
+def test_later_layers_win_key_by_key(config):
+    (config / "config.yaml").write_text("seeds: 7\nstudies: {tabular: {training: {epochs: 9, batch_size: 8}}}")
+    study = load_config({"studies": {"tabular": {"training": {"epochs": "11"}}}}).studies["tabular"]
+    assert (study.seeds, study.training.epochs, study.training.batch_size) == (7, 11, 8)
+    assert study.training.class_weights
+
+
+def test_an_excluded_dataset_takes_its_runs_with_it(config):
+    def datasets(**overrides):
+        plan = Plan(load_config({"scale": "smoke", "only": "tabular", **overrides}))
+        return {name for job in plan.jobs for task in job.tasks for name in task.datasets}
+
+    assert datasets() - datasets(exclude=["iris"]) == {"iris"}
+
+
+def test_the_machines_settings_change_no_digest(config):
+    here = {"threads": 3, "device": "cpu", "mirrors": ["x"], "checkpoint_seconds": 1, "cluster": {"account": "a"}}
+    assert Plan(load_config(here)).index.digest == Plan(load_config()).index.digest
+
+
+def test_every_scale_plans_without_the_numerical_libraries():
+    assert scale_names() == ["demo", "paper", "smoke", "workstation"]
+    script = (
+        "import sys; from gmulab.plan.wiring import Wiring;"
+        "flow = Wiring({}, ['figures/paper/x', 'figures/smoke/x', 'figures/workstation/x'], False);"
+        "print(len(flow.plans), *{'torch', 'numpy', 'pandas', 'matplotlib'} & set(sys.modules))"
+    )
+    assert subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True).stdout == "4\n"
