@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor, nn
 
-from .patches import Pair, Sliding
+from .patches import Pair, Sliding, patches
 from .units import check_normalizable, count
 from .vectors import dithered, standardised
 
@@ -48,14 +48,18 @@ class NormalizedConv2d(Sliding):
             nn.init.uniform_(parameter, -bound, bound)
         self._reset_dither()
 
-    def _respond_to_patches(self, x: Tensor, channels_last: bool) -> Tensor:
+    def _respond_to_windows(self, windows: Tensor, channels_last: bool) -> Tensor:
+        x = patches(windows)
         x = (standardised if self.normalize else dithered)(x, self.noise(x), self.dither)
-        weight = self.weight.flatten(1).to(x.dtype).expand(x.shape[1], -1, -1)
-        y = torch.bmm(x.permute(1, 2, 0), weight.mT).mT if channels_last else torch.bmm(weight, x.transpose(0, 1))
-        return y if self.bias is None else y + self.bias[:, None]
+        weight = self.weight.flatten(1)
+        if self.bias is not None:
+            # As one more column of the product, the bias costs no pass over the much larger output.
+            x, weight = torch.cat([x, torch.ones_like(x[:1])]), torch.cat([weight, self.bias[:, None]], 1)
+        weight = weight.to(x.dtype).expand(x.shape[1], -1, -1)
+        return torch.bmm(x.permute(1, 2, 0), weight.mT).mT if channels_last else torch.bmm(weight, x.transpose(0, 1))
 
     def forward(self, input: Tensor) -> Tensor:
-        return self._slide(self._respond_to_patches, input, self.weight)
+        return self._slide(self._respond_to_windows, input, self.weight)
 
     def extra_repr(self) -> str:
         return f"{self._window_repr()}, bias={self.bias is not None}, normalize={self.normalize}, {self._dither_repr()}"

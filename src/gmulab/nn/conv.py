@@ -1,14 +1,16 @@
 """The convolutional layer."""
 
 import math
+from collections.abc import Iterator
 
 import torch
 from torch import Tensor
 
 from .basis import orthonormal, spanning_rows
-from .patches import Pair, Sliding, by_image, pair
-from .runtime import widest
-from .standard import respond_standard
+from .exponents import cheaper_form
+from .patches import Pair, Sliding, by_image, pair, patches
+from .runtime import eager, widest
+from .standard import Layout, images_per_chunk, respond_standard
 from .units import Units, count
 from .vectors import standardised
 
@@ -53,17 +55,34 @@ class GMUConv2d(Units, Sliding):
         )  # fmt: skip
         self._set_window(in_channels, out_channels, kernel_size, stride, padding, dilation)
 
-    def _respond_to_patches(self, x: Tensor, channels_last: bool) -> Tensor:
+    def _standardised(self, windows: Tensor) -> Iterator[Tensor]:
+        """The patches of a few images at a time, scaled so that exp(-z) is 2 to minus their squared residual."""
+        d, noise = self.weight.shape[2], None
+        deviation = 1 / (self.sigma * math.sqrt(d * math.log(2)))
+        # A compiler does its own tiling, and must not be tied to one batch size.
+        pieces = windows.split(images_per_chunk(windows, d * math.prod(windows.shape[4:])), 3) if eager() else [windows]
+        for x in map(patches, pieces):
+            if noise is None or self.training:
+                noise = self.noise(x)
+            yield standardised(x, noise, self.dither, deviation)
+
+    def _respond_to_windows(self, windows: Tensor, channels_last: bool) -> Tensor:
         standard = self.order and self.bias is None and self.normalize and self.constant and self.activation == "exp"
         if not standard or self.sigma < MIN_STANDARD_SIGMA:
-            return by_image(self._respond(x), x)
-        basis = orthonormal(spanning_rows(self.weight.to(widest(x)), self.degree, constant=True))
-        deviation = 1 / (self.sigma * math.sqrt(x.shape[0] * math.log(2)))
-        x = standardised(x, self.noise(x), self.dither, deviation)
-        return respond_standard(x, basis, channels_last)
+            return by_image(self._respond, windows)
+        form = cheaper_form(self.order * self.degree, self.weight.shape[2])
+
+        def matrix() -> Tensor:
+            basis = orthonormal(spanning_rows(self.weight.to(widest(windows)), self.degree, constant=True))
+            return form.matrix(basis).to(windows.dtype).contiguous()
+
+        batch, rows, columns = windows.shape[3:]
+        layout = Layout((batch, self.out_channels, rows * columns), channels_last, form)
+        weights = self._operands.get(matrix, [self.weight], self.degree)
+        return respond_standard(layout, weights, self._standardised(windows))
 
     def forward(self, input: Tensor) -> Tensor:
-        return self._slide(self._respond_to_patches, input, self.weight)
+        return self._slide(self._respond_to_windows, input, self.weight)
 
     def extra_repr(self) -> str:
         return f"{self._window_repr()}, {super().extra_repr()}"

@@ -57,7 +57,7 @@ class Sliding(Dithered):
     def _slide(self, respond: Callable[[Tensor, bool], Tensor], x: Tensor, parameter: Tensor) -> Tensor:
         """Apply `respond` to `x` as nn.Conv2d would.
 
-        It maps patches (d, batch, positions) to (batch, units, positions), and is told whether units go last in memory.
+        It maps `_windows(x)` to (batch, units, positions), and is told whether units should go last in memory.
         """
         if x.dim() not in (3, 4) or x.shape[-3] != self.in_channels:
             raise RuntimeError(f"expected images ([batch,] {self.in_channels}, height, width), not {tuple(x.shape)}")
@@ -65,7 +65,7 @@ class Sliding(Dithered):
         last = self._layout.stride(1) == 1 or (x.dim() == 4 and x.stride(1) == 1 and not x.is_contiguous())
         with without_autocast(x):
             windows = self._windows(images)
-            y = respond(windows.contiguous().flatten(4).flatten(0, 2), last).unflatten(2, windows.shape[4:])
+            y = respond(windows, last).unflatten(2, windows.shape[4:])
         y = y.contiguous(memory_format=torch.channels_last if last else torch.contiguous_format)
         y = y if x.dim() == 4 else y[0]
         return y if autocasting(x) else y.to(x.dtype)
@@ -77,6 +77,12 @@ class Sliding(Dithered):
         )
 
 
-def by_image(y: Tensor, x: Tensor) -> Tensor:
-    """A copy of `y` (units, batch x positions) as (batch, units, positions), for the patches `x`."""
-    return y.unflatten(1, x.shape[1:]).transpose(0, 1).clone(memory_format=torch.contiguous_format)
+def patches(windows: Tensor) -> Tensor:
+    """The patches (d, batch, positions) in `windows`, with d running as in torch.nn.functional.unfold."""
+    return windows.contiguous().flatten(4).flatten(0, 2)
+
+
+def by_image(respond: Callable[[Tensor], Tensor], windows: Tensor) -> Tensor:
+    """Apply `respond`, from patches to (units, batch x positions), and copy that to (batch, units, positions)."""
+    x = patches(windows)
+    return respond(x).unflatten(1, x.shape[1:]).transpose(0, 1).clone(memory_format=torch.contiguous_format)

@@ -48,7 +48,7 @@ class Literal(nn.Module):
 
     def forward(self, input: Tensor) -> Tensor:
         if isinstance(self.layer, GMUConv2d):
-            return self.layer._slide(lambda x, _: by_image(self._respond(x), x), input, self.layer.weight)
+            return self.layer._slide(lambda windows, _: by_image(self._respond, windows), input, self.layer.weight)
         return over_rows(self._respond, input, next(self.parameters()))
 
 
