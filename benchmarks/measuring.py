@@ -3,13 +3,16 @@
 import argparse
 import itertools
 import os
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
 from torch.profiler import ProfilerActivity, profile
+from torch.utils._python_dispatch import TorchDispatchMode
 
-from gmulab.timing import Step, hardware
+from gmulab.timing import Step, hardware, now
 from gmulab.training.batches import choose_device
 
 # The profiler otherwise announces every start and stop.
@@ -69,14 +72,27 @@ def peak_bytes(step: Step, device: torch.device) -> int:
     return max(itertools.accumulate(event.nbytes() for event in sorted(events, key=lambda event: event.start_ns())))
 
 
-def print_profile(step: Step, device: torch.device, rows: int = 10, repeats: int = 5) -> None:
-    """The operations that `step` spends most time in. These are wall times, so they need an idle machine."""
-    step()
-    with profile(record_shapes=True) as recording:
+class OperationTimes(TorchDispatchMode):
+    """Adds up the `seconds` spent in each of torch's operations, on the clock that `interleave` uses."""
+
+    def __init__(self, device: torch.device) -> None:
+        super().__init__()
+        self.device = device
+        self.seconds: defaultdict[str, float] = defaultdict(float)
+
+    def __torch_dispatch__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if function.is_view:
+            return function(*args, **(kwargs or {}))
+        started = now(self.device)
+        result = function(*args, **(kwargs or {}))
+        self.seconds[function.__name__.split(".")[0].rstrip("_")] += now(self.device) - started
+        return result
+
+
+def profile_text(step: Step, device: torch.device, repeats: int, shown: int = 5) -> str:
+    """The operations that `step` spends most time in, with their shares."""
+    with OperationTimes(device) as times:
         for _ in range(repeats):
             step()
-    field = "self_device_time_total" if device.type == "cuda" else "self_cpu_time_total"
-    events = sorted(recording.key_averages(), key=lambda event: -getattr(event, field))
-    total = sum(getattr(event, field) for event in events)
-    shares = (f"{event.key.removeprefix('aten::')} {getattr(event, field) / total:.0%}" for event in events[:rows])
-    print(f"{total / repeats / 1000:.1f} ms: {', '.join(shares)}")
+    total = sum(times.seconds.values())
+    return ", ".join(f"{name} {seconds / total:.0%}" for name, seconds in Counter(times.seconds).most_common(shown))

@@ -26,23 +26,24 @@ def hardware(device: torch.device) -> str:
     return f"{machine}, torch {torch.__version__}, {'CPU time' if _own_clock(device) else 'wall time'}"
 
 
+def now(device: torch.device) -> float:
+    """A reading in seconds, once `device` has finished its work. CPU time ignores other processes' turns."""
+    if device.type == "cuda":
+        torch.cuda.synchronize(device)
+    return time.thread_time() if _own_clock(device) else time.perf_counter()
+
+
 def interleave(steps: Mapping[str, Step], device: torch.device, rounds: int) -> dict[str, list[float]]:
     """The seconds that each of `steps` takes in each round, after a round of warming up.
 
     The steps take turns, in an order that reverses every round, so a machine whose speed drifts treats them alike.
     """
-
-    def now() -> float:
-        if device.type == "cuda":
-            torch.cuda.synchronize(device)
-        return time.thread_time() if _own_clock(device) else time.perf_counter()
-
     seconds: dict[str, list[float]] = {name: [] for name in steps}
     for turn in range(rounds + 1):
         for name in list(steps)[:: -1 if turn % 2 else 1]:
-            started = now()
+            started = now(device)
             steps[name]()
-            seconds[name].append(now() - started)
+            seconds[name].append(now(device) - started)
     return {name: times[1:] for name, times in seconds.items()}
 
 

@@ -19,23 +19,23 @@ class Pairs:
 
     @staticmethod
     def _ahead(x: Tensor) -> Tensor:
-        """(d // 2, d, ...): `x` (d, ...) rotated by 1, 2, ... places."""
+        """(d, d // 2, ...): the d // 2 elements that follow each element of `x` (d, ...), wrapping round."""
         d = x.shape[0]
-        return torch.cat([x[1:], x[: d // 2]]).unfold(0, d, 1).movedim(-1, 1)
+        return torch.cat([x[1:], x[: d // 2]]).unfold(0, d // 2, 1).movedim(-1, 1)
 
     @staticmethod
     def matrix(basis: Tensor) -> Tensor:
         """The weight (units, products) of each product in minus the squared residual."""
         d = basis.shape[2]
         rows = basis.permute(2, 0, 1)
-        weights = 1 - (Pairs._ahead(rows) - rows).square().sum(3) / 2
-        # With d even, rotating halfway round meets each pair twice.
+        weights = 1 - (Pairs._ahead(rows) - rows[:, None]).square().sum(3) / 2
+        # With d even, the pairs that lie halfway round are met twice.
         gaps = torch.arange(1, d // 2 + 1, device=basis.device)
-        return (weights * torch.where(2 * gaps == d, 1, 2)[:, None, None]).flatten(0, 1).T
+        return (weights * torch.where(2 * gaps == d, 1, 2)[:, None]).flatten(0, 1).T
 
     def __init__(self, x: Tensor, matrix: Tensor, product: Product) -> None:
         self.x, self.matrix = x, matrix
-        self.products = (self._ahead(x) * x).flatten(0, 1)
+        self.products = (self._ahead(x) * x[:, None]).flatten(0, 1)
         self.exponent = product(matrix, self.products)
 
     def backward(self, matrix_grad: Tensor, x_grad: Tensor | None) -> None:
@@ -43,7 +43,7 @@ class Pairs:
         slope = self.exponent
         matrix_grad.addmm_(slope, self.products.T)
         if x_grad is not None:
-            for gap, weight in enumerate((self.matrix.T @ slope).split(self.x.shape[0]), 1):
+            for gap, weight in enumerate((self.matrix.T @ slope).unflatten(0, (self.x.shape[0], -1)).unbind(1), 1):
                 x_grad += weight * self.x.roll(-gap, 0) + (weight * self.x).roll(gap, 0)
 
 

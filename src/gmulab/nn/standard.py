@@ -47,10 +47,10 @@ def _streamed(layout: Layout, matrix: Tensor, pieces: Iterable[Tensor]) -> Tenso
     _, units, positions = layout.shape
     strides = (units * positions, 1, units) if layout.channels_last else (units * positions, positions, 1)
     y, product = matrix.new_empty_strided(layout.shape, strides), _product(layout.channels_last)
-    size, done = images_per_chunk(y, units * positions), 0
+    by_unit, size, done = y.transpose(0, 1), images_per_chunk(y, units * positions), 0
     for piece in pieces:
         for x in piece.split(size, 1):
-            out = y[done : done + x.shape[1]].transpose(0, 1)
+            out = by_unit.narrow(1, done, x.shape[1])
             torch.exp2(layout.form(x.flatten(1), matrix, product).exponent.view(out.shape), out=out)
             done += x.shape[1]
     return y
