@@ -1,2 +1,33 @@
-channels: [conda-forge]
-dependencies: [python=3.11]
+# What jobs need under `--sdm conda`, at the versions in constraints.txt. gmulab itself comes from where Snakemake found it.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - charset-normalizer==3.5.3
+      - filelock==4.7.0
+      - Jinja2==3.1.6
+      - liac-arff==2.5.0
+      - matplotlib==3.11.2
+      - mlxtend==0.25.0
+      - numpy==2.4.6
+      - openml==0.15.1
+      - openpyxl==3.1.5
+      - pandas==3.1.2
+      - pillow==13.0.0
+      - pooch==1.9.0
+      - pyarrow==27.0.0
+      - pydantic==2.14.4
+      - pylatexenc==2.11
+      - PyYAML==6.0.5
+      - safetensors==0.8.0
+      - scikit-image==0.26.0
+      - scikit-learn==1.9.1
+      - scipy==1.17.1
+      - threadpoolctl==3.8.0
+      - torch==2.14.1
+      - torchvision==0.29.1
+      - tqdm==4.70.2
+      - typer==0.29.5
+      - xgboost-cpu==3.2.0
