@@ -1,0 +1,30 @@
+# Twelve first layers, and further orders. While the settings equal vision.yaml's, three of them share its runs.
+experiment:
+  dataset: mnist
+  suite: mnist
+  released: mnist_c
+  training: {epochs: 200, batch_size: 200, learning_rate: 5.0e-4, schedule: step, half_life: 50}
+# A 3x3 patch has nine values, so order 8 and the constant row would span every patch.
+orders: [1, 2, 5, 7]
+
+scales:
+  smoke:
+    seeds: 1
+    orders: [1]
+    experiment:
+      dataset: toy_grey
+      released: null
+      corruptions: [brightness, fog]
+      width: 2
+      train_rows: 40
+      test_rows: 10
+      training: {epochs: 1, batch_size: 20}
+  demo:
+    experiment: null
+  workstation:
+    experiment:
+      released: null
+      width: 32
+      train_rows: 10000
+      test_rows: 2000
+      training: {epochs: 6, batch_size: 100, learning_rate: 5.0e-3, schedule: cosine}

@@ -1,0 +1,41 @@
+"""The cells that the image studies' tables and figures show."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+import pandas as pd
+
+from gmulab.stats.intervals import mean_interval
+
+MEAN = "mean"
+KEYS = ["dataset", "model", "metric"]
+
+
+def with_means(metrics: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
+    """`summary`, and for each model the setting "mean": its mean over corruptions, with an interval over seeds."""
+    corrupted = metrics[~metrics["setting"].isin(["clean", "identity"])]
+    rows = [
+        {
+            **dict(zip(KEYS, key, strict=True)),
+            "setting": MEAN,
+            **asdict(mean_interval(scores.groupby("seed")["value"].mean())),
+        }
+        for key, scores in corrupted.groupby(KEYS, sort=False)
+        if scores["setting"].nunique() > 1
+    ]
+    return pd.concat([summary, pd.DataFrame(rows)], ignore_index=True)
+
+
+def row_names(settings: Sequence[str], cells: pd.DataFrame) -> dict[str, str]:
+    """The label of each setting, and of the mean if `cells` has one."""
+    names = {setting: setting.replace("_", " ") for setting in settings}
+    measured = set(cells["setting"]) - {"clean", "identity"}
+    return names | ({MEAN: f"mean of {len(measured) - 1} corruptions"} if MEAN in measured else {})
+
+
+def describe(dataset: str, cells: pd.DataFrame) -> str:
+    """The dataset's name, with how much of it was used and where its corruptions came from."""
+    parts = [dataset]
+    for column, pattern in (("subset", "{}"), ("source", "{} corruptions")):
+        parts += [pattern.format(value) for value in cells.get(column, pd.Series()).dropna().unique() if value]
+    return ", ".join(parts)
