@@ -15,7 +15,7 @@ from gmulab.errors import GmulabError
 
 ARFF = "/data/download/1666876/phpFsFYVN"
 ANNEAL = OpenmlTask(
-    task=1882, mirror="anneal", rows=898, columns=39, shares=(76.17, 0.89), md5="4eaed8b6ec9d8211024b6c089b064761"
+    task_id=1882, mirror="anneal", rows=898, columns=39, shares=(76.17, 0.89), md5="4eaed8b6ec9d8211024b6c089b064761"
 )
 
 

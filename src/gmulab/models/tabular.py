@@ -1,11 +1,33 @@
 """Residual networks for tables, which differ in their first layer."""
 
+import torch
 from torch import Tensor, nn
 
 from gmulab.errors import GmulabError
 from gmulab.nn.mixed import MixedOrderGMU
 
 ORDERS = (0, 1, 2, 3)
+
+
+class DebiasedBatchNorm(nn.BatchNorm1d):
+    """Batch norm whose running statistics owe nothing to their starting values of 0 and 1.
+
+    GMU outputs vary so little that the start would drown them for a hundred steps, and a short run on a small table
+    would score at chance. Training is unchanged, and so is evaluation after a few hundred steps.
+    """
+
+    running_mean: Tensor
+    running_var: Tensor
+    num_batches_tracked: Tensor
+    momentum: float
+
+    def forward(self, input: Tensor) -> Tensor:
+        if self.training:
+            return super().forward(input)
+        steps = self.num_batches_tracked
+        start = torch.where(steps > 0, (1 - self.momentum) ** steps.to(self.running_var.dtype), 0)
+        mean, variance = self.running_mean / (1 - start), (self.running_var - start).clamp_min(0) / (1 - start)
+        return nn.functional.batch_norm(input, mean, variance, self.weight, self.bias, eps=self.eps)
 
 
 class ResidualBlock(nn.Module):
@@ -15,10 +37,10 @@ class ResidualBlock(nn.Module):
         super().__init__()
         self.body = nn.Sequential(
             nn.Linear(width, width, bias=False),
-            nn.BatchNorm1d(width),
+            DebiasedBatchNorm(width),
             nn.ReLU(inplace=True),
             nn.Linear(width, width, bias=False),
-            nn.BatchNorm1d(width),
+            DebiasedBatchNorm(width),
         )
 
     def forward(self, x: Tensor) -> Tensor:
@@ -28,7 +50,7 @@ class ResidualBlock(nn.Module):
 def tabular_resnet(input_shape: tuple[int, ...], classes: int, width: int = 530, dropout: float = 0.2) -> nn.Module:
     """The baseline. At width 530 it has about as many parameters as GMU-S."""
     first = nn.Linear(_features(input_shape), width, bias=False)
-    return nn.Sequential(first, nn.BatchNorm1d(width), nn.ReLU(inplace=True), *_trunk(width, classes, dropout))
+    return nn.Sequential(first, DebiasedBatchNorm(width), nn.ReLU(inplace=True), *_trunk(width, classes, dropout))
 
 
 def gmu_resnet(
@@ -37,8 +59,10 @@ def gmu_resnet(
     """GMU-S, whose first layer has equally many units of orders 0 to 3, or with `powers` GMU-D."""
     if width % len(ORDERS):
         raise GmulabError(f"width must be a multiple of {len(ORDERS)}, one share for each order, not {width}")
-    first = MixedOrderGMU(_features(input_shape), width // len(ORDERS), ORDERS, powers)
-    return nn.Sequential(first, nn.BatchNorm1d(width), *_trunk(width, classes, dropout))
+    # A lone input has no deviation to be normalised by, so it is given a zero for company.
+    padding = [nn.ZeroPad1d((0, 1))] if _features(input_shape) == 1 else []
+    first = MixedOrderGMU(input_shape[0] + len(padding), width // len(ORDERS), ORDERS, powers)
+    return nn.Sequential(*padding, first, DebiasedBatchNorm(width), *_trunk(width, classes, dropout))
 
 
 def _trunk(width: int, classes: int, dropout: float) -> list[nn.Module]:

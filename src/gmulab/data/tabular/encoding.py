@@ -5,10 +5,9 @@ from sklearn.model_selection import train_test_split
 
 from gmulab.data.dataset import Dataset, Split
 from gmulab.data.tabular.columns import Column
-from gmulab.data.tabular.options import fold
+from gmulab.data.tabular.options import TEST_SHARE, fold
 from gmulab.data.tabular.table import Table
 
-TEST_SHARE = 0.2
 # A test value this many training ranges away is an outlier whatever its size, and a larger one could overflow.
 FARTHEST = 1e4
 

@@ -10,43 +10,43 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 from filelock import FileLock
 
 from gmulab.data.download import find_in_mirrors
 from gmulab.data.tabular.formats import read_cells
-from gmulab.data.tabular.options import OpenmlTask, ReadOptions, fold
+from gmulab.data.tabular.options import OFFICIAL, UNVERIFIED, OpenmlTask, ReadOptions, fold
 from gmulab.data.tabular.table import Table, build_table, class_counts, reading
 from gmulab.data.tabular.text import open_bytes
 from gmulab.errors import GmulabError
 from gmulab.storage import read_document
 
 TIMEOUT_SECONDS = 900
-OFFICIAL, UNVERIFIED = "OpenML's file", "a copy with unverified row order"
 
 
 def read_task(
     task: OpenmlTask, options: ReadOptions, mirrors: Sequence[Path], downloads: Path, *, screen: bool = True
 ) -> tuple[Table, str]:
     """The task's table, and whether it came from OpenML's own file or another copy."""
-    stem, faults = task.mirror or f"openml_task_{task.task}", []
+    stem, faults = task.mirror or f"openml_task_{task.task_id}", []
     for path in (path for suffix in (".arff.gz", ".arff") for path in find_in_mirrors(stem + suffix, mirrors)):
         try:
             return _read(path, task, options, screen), OFFICIAL if _md5(path) == task.md5 else UNVERIFIED
         except WrongCopy as error:
             faults.append(str(error))
 
-    folder = downloads / "openml" / f"task_{task.task}"
+    folder = downloads / "openml" / f"task_{task.task_id}"
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_suffix(".lock")), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
             if not folder.exists():  # Another job may have fetched it while this one waited.
                 try:
-                    fetched = _download(task.task, Path(scratch))
+                    fetched = _download(task.task_id, Path(scratch))
                     _check_download(fetched, task)
                 except GmulabError as error:
                     tried = "".join(f"\n  {fault}" for fault in [*faults, f"OpenML: {error}"])
                     remedy = f"Put {stem}.arff or {stem}.arff.gz under a folder listed in GMULAB_MIRRORS."
-                    raise GmulabError(f"cannot get OpenML task {task.task}:{tried}\n{remedy}") from None
+                    raise GmulabError(f"cannot get OpenML task {task.task_id}:{tried}\n{remedy}") from None
                 fetched.rename(folder)
     try:
         return _read(folder / "dataset.arff.gz", task, _as_described(folder, options), screen), OFFICIAL
@@ -98,11 +98,12 @@ def _read(path: Path, task: OpenmlTask, options: ReadOptions, screen: bool) -> T
     _expect(path, "rows", len(cells.column(0)), task.rows)
     _expect(path, "columns", len(cells.names), task.columns)
     usual = next((name for name in cells.names if fold(name) in ("class", "target")), cells.names[-1])
+    update = {"target": options.target or usual, "drop": (*cells.names[: task.ignored], *options.drop)}
     with reading(path):
-        table = build_table(cells, options.model_copy(update={"target": options.target or usual}), screen=screen)
+        table = build_table(cells, options.model_copy(update=update), screen=screen)
     shares = 100 * class_counts(table.target.values) / len(table.target.values)
-    if task.shares and max(abs(shares.max() - task.shares[0]), abs(shares.min() - task.shares[1])) > 0.011:
-        found = (round(float(shares.max()), 2), round(float(shares.min()), 2))
+    found = (round(float(shares.max()), 2), round(float(shares.min()), 2))
+    if task.shares and options.target in (None, usual) and not np.allclose(found, task.shares, rtol=0, atol=0.011):
         _expect(path, f'as the largest and smallest percentage in a class of "{table.target.name}"', found, task.shares)
     return table
 

@@ -3,34 +3,40 @@
 import difflib
 import unicodedata
 from collections.abc import Sequence
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BeforeValidator, Field
 
+from gmulab.closed import Closed
 from gmulab.errors import GmulabError
 
 MAX_SIZE_MB = 1024.0
+TEST_SHARE = 0.2
+# The seed of the split in Kadra et al. (2021), which the GMU paper follows.
+KADRA_SEED = 11
+# Where an OpenML task's rows came from.
+OFFICIAL, UNVERIFIED = "OpenML's file", "a copy with unverified row order"
+
+Words = Annotated[tuple[str, ...], BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])]
 
 
-class ReadOptions(BaseModel):
+class ReadOptions(Closed):
     """Only `target` is needed. The rest settle what a file leaves ambiguous, or overrule a guess."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
     target: str | None = None
     encoding: str | None = None
     separator: str | None = None
     sheet: str | None = None
-    header_row: int | None = Field(None, ge=0)
+    header_row: int | None = Field(default=None, ge=0)
     decimal: Literal["point", "comma"] | None = None
     date_order: Literal["dmy", "mdy"] | None = None
-    missing: tuple[str, ...] = ()
-    not_missing: tuple[str, ...] = ()
-    drop: tuple[str, ...] = ()
-    categorical: tuple[str, ...] = ()
-    numeric: tuple[str, ...] = ()
+    missing: Words = ()
+    not_missing: Words = ()
+    drop: Words = ()
+    categorical: Words = ()
+    numeric: Words = ()
     drop_rare_classes: bool = False
-    max_size: float = Field(MAX_SIZE_MB, gt=0)
+    max_size: float = Field(default=MAX_SIZE_MB, gt=0)
 
 
 def fold(text: str) -> str:
@@ -58,19 +64,18 @@ def find_column(wanted: str, names: Sequence[str], option: str) -> str:
     )
 
 
-class OpenmlTask(BaseModel):
+class OpenmlTask(Closed):
     """An OpenML task, and what is known of it beforehand. A copy that differs from these facts is refused.
 
     `mirror` is the name of its ARFF file in a mirror folder, less ".arff" or ".arff.gz". `columns` counts the target
-    and any ignored columns, `shares` are the percentages of the largest and smallest class, and `md5` is that of
-    OpenML's own file, which tells whether a mirror's rows are in OpenML's order.
+    and the `ignored` first columns. `shares` are the percentages of the largest and smallest class, and `md5` is that
+    of OpenML's own file, which tells whether a mirror's rows are in OpenML's order.
     """
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    task: int = Field(gt=0)
+    task_id: int = Field(gt=0)
     mirror: str | None = None
     rows: int | None = None
     columns: int | None = None
+    ignored: int = Field(default=0, ge=0)
     shares: tuple[float, float] | None = None
     md5: str | None = None

@@ -1,18 +1,40 @@
 """Sources of tables."""
 
-from typing import Literal
+from abc import abstractmethod
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
 
 from pydantic import PositiveInt
 
+from gmulab.data.checksum import checksum
+from gmulab.data.tabular.options import KADRA_SEED, OpenmlTask, ReadOptions
 from gmulab.plan.sources import Source
-from gmulab.plan.task import Task
+from gmulab.plan.task import Cost, Task
+
+TASKS = "gmulab.data.tabular.tasks"
 
 
 class TableSource(Source):
-    """A table. `rows` and `width`, after encoding, only size its jobs."""
+    """A table. `rows`, `classes` and `width`, after encoding, size its jobs."""
 
     rows: PositiveInt = 10_000
     width: PositiveInt = 100
+    classes: PositiveInt = 2
+
+    def task(self, name: str) -> Task:
+        return self.split(name, KADRA_SEED)
+
+    @abstractmethod
+    def split(self, name: str, seed: int) -> Task:
+        """The task that splits the table by `seed`, and encodes it."""
+
+    def _task(self, name: str, function: str, pack: str, **params: Any) -> Task:
+        cells = self.rows * self.width
+        return Task("data", name, f"{TASKS}:{function}", params, cost=Cost(1 + cells / 1e6), pack=pack, dataset=name)
+
+    def _fields_of(self, model: type[ReadOptions | OpenmlTask]) -> dict[str, Any]:
+        return self.model_dump(mode="json", include=set(model.model_fields), exclude_unset=True)
 
 
 class BundledTable(TableSource):
@@ -21,5 +43,32 @@ class BundledTable(TableSource):
     kind: Literal["sklearn"] = "sklearn"
     table: Literal["breast_cancer", "digits", "iris", "wine"]
 
-    def task(self, name: str) -> Task:
-        return Task("data", name, "gmulab.data.bundled:bundled_table", {"table": self.table}, pack="bundled_tables")
+    def split(self, name: str, seed: int) -> Task:
+        return self._task(name, "bundled_table", "bundled_tables", table=self.table, seed=seed)
+
+
+class TableFile(TableSource, ReadOptions):
+    """A user's CSV, TSV, ARFF, Parquet or xlsx file."""
+
+    kind: Literal["table"] = "table"
+    path: str
+    target: str
+
+    @cached_property
+    def _checksum(self) -> str:
+        return checksum(Path(self.path).expanduser())
+
+    def split(self, name: str, seed: int) -> Task:
+        file = {"path": str(Path(self.path).expanduser()), "checksum": self._checksum}
+        return self._task(name, "table_file", name, **file, options=self._fields_of(ReadOptions), seed=seed)
+
+
+class OpenmlTable(TableSource, ReadOptions, OpenmlTask):
+    """An OpenML task. As a `benchmark`, it keeps every column, and is encoded as Kadra et al. (2021) do."""
+
+    kind: Literal["openml"] = "openml"
+    benchmark: bool = False
+
+    def split(self, name: str, seed: int) -> Task:
+        task, options = {"mirror": name, **self._fields_of(OpenmlTask)}, self._fields_of(ReadOptions)
+        return self._task(name, "openml_table", name, task=task, options=options, benchmark=self.benchmark, seed=seed)

@@ -1,62 +1,73 @@
-"""GMU networks against a ResNet on tables: the GMU paper's Table 3."""
+"""GMU networks against a ResNet and XGBoost on tables: the GMU paper's Tables 3 and 13."""
 
-from pydantic import Field
+from itertools import combinations
 
-from gmulab.models import specification
-from gmulab.plan import runs
-from gmulab.plan.settings import DatasetNames, ModelNames, StudySettings
+from gmulab.plan.settings import DatasetNames, StudySettings
 from gmulab.plan.sources.tables import TableSource
 from gmulab.plan.study import Artifact, Catalog, Comparison, Study
-from gmulab.seeds import derive_seed
-from gmulab.training.settings import Training
+from gmulab.studies.tabular.names import label
+from gmulab.studies.tabular.recipe import Recipe
 
-# A run shorter than this shares its job with the other models and seeds of its dataset.
-SHORT_SECONDS = 120
+RULE = "GMU networks keep the epoch with the lowest training loss, and the ResNet its last epoch."
 
 
-class Settings(StudySettings):
+class Settings(StudySettings, Recipe):
     datasets: DatasetNames
-    models: ModelNames
-    width: int | None = Field(default=None, ge=4, multiple_of=4)
-    training: Training
 
 
 def plan(settings: Settings, catalog: Catalog) -> Study:
-    options = {"width": settings.width} if settings.width else {}
-    width, measurements = settings.width or 512, []
-    for dataset in settings.datasets:
-        data, table = catalog.dataset(dataset), catalog.source(dataset, TableSource)
-        workload = runs.Workload(table.rows, 4 * table.width, width * (4 * width + 3 * table.width))
-        short = workload.cost(3 * settings.training.epochs, settings.training.batch_size).cpu_seconds < SHORT_SECONDS
-        for model in settings.models:
-            for seed in range(settings.seeds):
-                run = runs.train(
-                    f"tabular/{dataset}/{model}/seed{seed}",
-                    data,
-                    specification(model, **options),
-                    settings.training,
-                    derive_seed(dataset, seed),
-                    workload,
-                    pack=f"tabular/{dataset}" if short else None,
-                )
-                scores = runs.evaluate(
-                    run,
-                    data,
-                    {"dataset": dataset, "model": model, "seed": seed},
-                    workload,
-                    splits={"": "test"},
-                    metrics=("balanced_accuracy", "accuracy"),
-                    selection="lowest_loss" if model.startswith("gmu") else "last_epoch",
-                    pack=f"tabular/{dataset}",
-                )
-                measurements.append(scores)
-    table3 = Artifact(
-        "gmu_table3",
-        "table",
-        "gmulab.studies.tabular.tables:table3",
-        "Table 3: balanced accuracy on tables",
-        "GMU networks keep the epoch with the lowest training loss, and the ResNet its last epoch.",
-        {"datasets": settings.datasets},
-    )
-    against = Comparison("GMU-S against ResNet", "gmu_s", "tabular_resnet", "balanced_accuracy", across=("dataset",))
-    return Study("Tables", measurements, [table3], [against])
+    measurements = [
+        task
+        for dataset in settings.datasets
+        for seed in range(settings.seeds)
+        for task in settings.measurements(dataset, catalog.source(dataset, TableSource), catalog.dataset(dataset), seed)
+    ]
+    gmus = [model for model in settings.models if model.startswith("gmu")]
+    baselines = [model for model in reversed(settings.contestants) if model not in gmus]
+    pairs = [*((gmu, baseline) for baseline in baselines for gmu in gmus), *combinations(gmus, 2)]
+    comparisons = [
+        Comparison(f"{label(a)} against {label(b)}", a, b, "balanced_accuracy", across=("dataset",)) for a, b in pairs
+    ]
+    return Study("Tables", measurements, _artifacts(settings, gmus, baselines), comparisons)
+
+
+def _artifacts(settings: Settings, gmus: list[str], baselines: list[str]) -> list[Artifact]:
+    tables, figures = "gmulab.studies.tabular.tables", "gmulab.studies.tabular.figures"
+    width = f"{settings.width} units wide" if settings.width else "as wide as in the paper"
+    limit = f" or about {settings.max_steps:,} steps, whichever is fewer" if settings.max_steps else ""
+    how = f"Networks are {width}, and train for {settings.training.epochs} epochs{limit}. {RULE}"
+    layout = {"datasets": settings.datasets, "models": settings.contestants}
+    return [
+        Artifact(
+            "gmu_table3",
+            "table",
+            f"{tables}:table3",
+            "Table 3: balanced accuracy on tables",
+            how,
+            {"datasets": settings.datasets},
+        ),
+        Artifact(
+            "gmu_table13",
+            "table",
+            f"{tables}:table13",
+            "Table 13: balanced accuracy against other methods",
+            f"{how} Nothing run here is tuned, whereas the quoted methods were tuned for each dataset.",
+            layout,
+        ),
+        Artifact(
+            "tabular_differences",
+            "figure",
+            f"{figures}:differences",
+            "What a GMU network gains on each table",
+            f"Differences in balanced accuracy between runs with the same seed, on one fixed split. {how}",
+            {"gmus": gmus, "baselines": baselines},
+        ),
+        Artifact(
+            "tabular_ranks",
+            "figure",
+            f"{figures}:ranks",
+            "Mean rank across the tables",
+            "Rank 1 is the best balanced accuracy. A bar joins models that Nemenyi's test cannot tell apart at the "
+            f"5% level, because they are within the critical difference. {how}",
+        ),
+    ]

@@ -1,0 +1,51 @@
+"""The data tasks that make a Dataset of a table. The splits of one table share a job, which reads it once."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from sklearn import datasets
+
+from gmulab.context import Context
+from gmulab.data.account import account_text
+from gmulab.data.checksum import check_unchanged
+from gmulab.data.dataset import Dataset
+from gmulab.data.tabular.columns import Column
+from gmulab.data.tabular.encoding import encode
+from gmulab.data.tabular.openml_tasks import read_task
+from gmulab.data.tabular.options import OpenmlTask, ReadOptions
+from gmulab.data.tabular.table import Table, read_table
+
+_read_task = lru_cache(1)(read_task)
+
+
+def bundled_table(context: Context, *, table: str, seed: int) -> Dataset:
+    """A real table that ships with scikit-learn."""
+    x, y = getattr(datasets, f"load_{table}")(return_X_y=True, as_frame=True)
+    columns = [Column(name, "number", x[name].astype(float)) for name in x]
+    target = Column("class", "category", pd.Series(y.astype(str), dtype="category"))
+    return replace(encode(Table(columns, target, {}, []), seed), provenance={"source": "scikit-learn"})
+
+
+def table_file(context: Context, *, path: str, checksum: str, options: Mapping[str, Any], seed: int) -> Dataset:
+    return encode(_read_file(Path(path), checksum, ReadOptions(**options)), seed)
+
+
+def openml_table(
+    context: Context, *, task: Mapping[str, Any], options: Mapping[str, Any], benchmark: bool, seed: int
+) -> Dataset:
+    table, origin = _read_task(
+        OpenmlTask(**task), ReadOptions(**options), context.mirrors, context.downloads, screen=not benchmark
+    )
+    return replace(encode(table, seed, benchmark=benchmark), provenance={"source": origin})
+
+
+@lru_cache(1)
+def _read_file(path: Path, checksum: str, options: ReadOptions) -> Table:
+    check_unchanged(path, checksum)
+    table = read_table(path, options)
+    print(account_text(table.describe()))
+    return table
