@@ -70,7 +70,9 @@ class Recipe(Closed):
             network = specification(model, **({"width": self.width} if self.width else {}))
             name, paired = f"{folder}/{model}/seed{seed}", derive_seed(dataset, seed)
             yield runs.evaluate(
-                runs.train(name, data, network, training, paired, fitting, pack=pack if seconds < SHORT_SECONDS else None),
+                runs.train(
+                    name, data, network, training, paired, fitting, pack=pack if seconds < SHORT_SECONDS else None
+                ),
                 data,
                 {**labels, "model": model},
                 testing,
