@@ -93,11 +93,12 @@ def test_sparse_neural_latents_recovered_from_the_inputs_are_disjoint_under_shif
 @pytest.mark.parametrize("terms", [1, 2, 3])
 def test_each_fourier_term_adds_two_dimensions_and_noise_fills_them_all(terms):
     x, y = sample(problem("fourier", terms=terms), 400)
-    assert np.linalg.matrix_rank(x[y == 1]) == 2 * terms + 1
-    assert np.linalg.matrix_rank(x[y == 0]) == 40
-    assert stats.kstest(x[y == 0].ravel(), stats.uniform(-0.5, 1).cdf).pvalue > 1e-3
+    assert np.linalg.matrix_rank(x[y == 0]) == 2 * terms + 1
+    assert np.linalg.matrix_rank(x[y == 1]) == 40
+    assert stats.kstest(x[y == 1].ravel(), stats.uniform(-0.5, 1).cdf).pvalue > 1e-3
+    assert x[y == 0].var() == pytest.approx(1 / 12, rel=0.1)
     highest = np.sin(10 * terms * np.arange(1, 41) / 40)
-    assert np.linalg.matrix_rank(np.vstack([x[y == 1], highest])) == 2 * terms + 1
+    assert np.linalg.matrix_rank(np.vstack([x[y == 0], highest])) == 2 * terms + 1
 
 
 def test_subspace_labels_split_the_least_squares_residuals():

@@ -7,7 +7,7 @@ from gmulab.errors import GmulabError
 
 
 class Fourier(Problem):
-    """Uniform noise (class 0) against a Fourier series of `terms` harmonics with uniform coefficients (class 1)."""
+    """A Fourier series of `terms` harmonics with uniform coefficients (class 0) against uniform noise (class 1)."""
 
     classes = 2
 
@@ -15,16 +15,17 @@ class Fourier(Problem):
         if d <= 2 * terms + 1:
             raise GmulabError(f"A series of {terms} terms fills all of {d} dimensions. Raise d above {2 * terms + 1}.")
         phase = 10 * np.outer(np.arange(1, terms + 1), np.arange(1, d + 1)) / d
-        self.basis = np.vstack([np.ones(d), np.sin(phase), np.cos(phase)])
+        # This scale gives a coordinate the same variance in both classes, so that size alone gives nothing away.
+        self.basis = np.vstack([np.ones(d), np.sin(phase), np.cos(phase)]) / np.sqrt(terms + 1)
 
     def sample(self, rng: np.random.Generator, n: int, *, test: bool = False) -> Sample:
         # Alternating labels keep both classes in the smallest training sets.
         y = np.arange(n) % 2
         series = rng.uniform(-0.5, 0.5, (n, len(self.basis))) @ self.basis
-        return np.where(y[:, None], series, rng.uniform(-0.5, 0.5, series.shape)), y
+        return np.where(y[:, None], rng.uniform(-0.5, 0.5, series.shape), series), y
 
     def bayes_labels(self, x: np.ndarray) -> np.ndarray:
-        return (subspace_distance(x, self.basis) < 1e-5).astype(int)
+        return (subspace_distance(x, self.basis) > 1e-5).astype(int)
 
 
 class SubspaceDistance(Problem):
