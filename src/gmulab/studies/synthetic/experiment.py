@@ -1,0 +1,65 @@
+"""The settings behind one table or figure."""
+
+import math
+from typing import Annotated, Any, Generic, Literal, TypeVar
+
+from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
+
+from gmulab.closed import Closed
+from gmulab.studies.synthetic.networks import NetworkName
+from gmulab.studies.synthetic.rows import Row
+from gmulab.training.settings import Training
+
+RowKind = TypeVar("RowKind", bound=Row)
+TrainSize = Annotated[int, Field(ge=2)]
+
+
+class Unit(Closed):
+    """The options of `gmulab.nn.GMU` that Appendix F.1 sets for each task."""
+
+    bias: bool = True
+    normalize: bool = False
+    constant: bool = False
+    activation: Literal["exp", "neglog", "sqrt", "identity"] = "exp"
+
+
+class Experiment(Closed, Generic[RowKind]):
+    """Every model on every row. docs/synthetic.md describes each key."""
+
+    rows: tuple[RowKind, ...]
+    models: tuple[NetworkName, ...]
+    unit: Unit = Unit()
+    standardize: bool = False
+    width: PositiveInt = 512
+    train_size: TrainSize = 500
+    validation_size: PositiveInt = 500
+    test_size: PositiveInt = 3500
+    training: Training
+    min_steps: NonNegativeInt = 0
+
+    @field_validator("rows", "models", "train_sizes", "widths", check_fields=False)
+    @classmethod
+    def _distinct(cls, values: tuple[Any, ...]) -> tuple[Any, ...]:
+        if repeated := [value for value in values if values.count(value) > 1]:
+            raise ValueError(f'"{getattr(repeated[0], "setting", repeated[0])}" is listed twice')
+        return values
+
+    def points(self) -> list[dict[str, int]]:
+        """The training sizes, and any widths other than `width`, at which to run."""
+        return [{"train_size": self.train_size}]
+
+    def training_for(self, n: int) -> Training:
+        """`training`, lengthened to `min_steps`. Otherwise a small training set would also be a short run."""
+        epochs = math.ceil(self.min_steps / math.ceil(n / self.training.batch_size))
+        return self.training.model_copy(update={"epochs": max(epochs, self.training.epochs)})
+
+
+class Sweep(Experiment[RowKind], Generic[RowKind]):
+    """An experiment repeated at each of `train_sizes`, and at each of `widths` with `train_size` rows."""
+
+    train_sizes: tuple[TrainSize, ...] = Field(min_length=1)
+    widths: tuple[PositiveInt, ...] = ()
+
+    def points(self) -> list[dict[str, int]]:
+        swept = [(n, self.width) for n in self.train_sizes] + [(self.train_size, width) for width in self.widths]
+        return [{"train_size": n, "width": width} for n, width in dict.fromkeys(swept)]

@@ -1,0 +1,60 @@
+"""From the names that the GMU paper gives its networks to the catalog's models."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from pydantic import AfterValidator
+
+from gmulab.models import specification
+
+_NAME = re.compile(
+    r"""GMU\((?P<layer>\d+)\) | GMU-(?P<single>\d+) | GMU-(?P<power>[1-9]\d*)D | (?P<linear>Linear|Perceptron)
+    | (?: GMU\((?P<order>\d+)\)-MLP | (?P<rbf>mu-RBF) | MLP | R-\[(?P<blocks>[1-9]\d*(?:,[1-9]\d*)*)\] )
+      (?:-(?P<width>[1-9]\d*))? (?P<standardize>\ \(norm\.\))?""",
+    re.VERBOSE,
+)
+
+
+def _parse(name: str) -> re.Match[str]:
+    if not (parts := _NAME.fullmatch(name)):
+        examples = "GMU(3), GMU(3)-MLP, GMU-3, GMU-3D, mu-RBF, Linear, MLP, MLP-256, R-[2,1] or MLP (norm.)"
+        raise ValueError(f'unknown network "{name}". Names look like {examples}')
+    return parts
+
+
+NetworkName = Annotated[str, AfterValidator(lambda name: _parse(name).string)]
+
+
+def network(name: str, width: int, unit: Mapping[str, Any], standardize: bool) -> dict[str, Any]:
+    """The specification of the network `name`, whose GMUs have the options `unit`. The name may override `width`."""
+    parts = _parse(name)
+    if parts["linear"]:
+        return specification("linear")
+    if parts["power"]:
+        return specification("power_gmu", degree=int(parts["power"]))
+    if parts["single"]:
+        return specification("single_gmu", **_unit(int(parts["single"]), unit))
+    if parts["layer"]:
+        return specification("gmu_layer", **_unit(int(parts["layer"]), unit))
+    hidden = {"width": int(parts["width"] or width), "standardize": standardize or bool(parts["standardize"])}
+    if parts["rbf"]:
+        return specification("mu_rbf", **hidden)
+    if parts["order"]:
+        return specification("gmu_mlp", **hidden, **_unit(int(parts["order"]), unit))
+    if parts["blocks"]:
+        return specification("resnet_1_1", **hidden, groups=[int(blocks) for blocks in parts["blocks"].split(",")])
+    return specification("mlp", **hidden)
+
+
+def multiply_adds(model: Mapping[str, Any], d: int, classes: int) -> int:
+    """Roughly what one input costs the specified `model`."""
+    options = model["options"]
+    width, rows = options.get("width", classes), options.get("order", 0) * options.get("degree", 1) + 1
+    # A unit's elementwise work takes about as long as 100 more inputs would.
+    return width * ((d + 100) * rows + 2 * width * sum(options.get("groups", ())) + classes)
+
+
+def _unit(order: int, unit: Mapping[str, Any]) -> dict[str, Any]:
+    # Without a learned row, a normalised unit has the same error for any input, and only a bias can be learned.
+    return {"order": order, **unit, **({} if order else {"normalize": False, "bias": True})}

@@ -1,0 +1,46 @@
+"""Tables 1, 10, 11 and 12, which share one layout: measured, published, and paired tests."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from gmulab.report.cells import comparison_grid, grid, interval_note
+from gmulab.report.content import Results, Table, published, select
+
+REFERENCES = {
+    "Linear (converged)": "Linear (converged) is logistic regression solved to convergence.",
+    "Majority": "Majority is the share of the largest test class.",
+    "Bayes": "Bayes is the best possible classifier, which knows the test distribution.",
+}
+
+
+def accuracy_table(
+    results: Results,
+    *,
+    number: str,
+    dataset: str,
+    settings: Sequence[str],
+    models: Sequence[str],
+    train_size: int,
+    width: int,
+) -> Table:
+    cells = select(results.summary(), dataset=dataset, metric="accuracy")
+    references = [name for name in REFERENCES if name in set(cells["model"])]
+    panels = {"Measured test accuracy": _grid(cells, settings, [*models, *references])}
+    printed = published(number).rename(columns={"value": "mean"})
+    rows = [setting for setting in settings if setting in set(printed["setting"])]
+    columns = [model for model in models if model in set(printed["model"])]
+    if rows and columns:
+        panels["Published"] = _grid(printed, rows, columns)
+    tests = results.comparisons()
+    if not (tests := tests[tests["family"] == dataset]).empty:
+        panels["Across rows"] = comparison_grid(tests)
+    size = f"There are {train_size} training rows, and hidden layers have {width} units."
+    return Table(panels, cells, [size, *(REFERENCES[name] for name in references), interval_note(cells)])
+
+
+def _grid(cells: pd.DataFrame, settings: Sequence[str], models: Sequence[str]) -> pd.DataFrame:
+    """The cells, with a column of the index for each part of a setting such as "d=10;test=ood"."""
+    parts = pd.DataFrame([dict(part.split("=") for part in setting.split(";")) for setting in settings])
+    laid_out = grid(cells, "setting", "model", row_names=settings, column_names=models)
+    return laid_out.set_axis(pd.MultiIndex.from_frame(parts.fillna("")))
