@@ -1,0 +1,146 @@
+"""The plans of the synthetic studies, and what their tables and figures make of the results."""
+
+import csv
+import re
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gmulab.context import Context
+from gmulab.data.synthetic import generate
+from gmulab.errors import GmulabError
+from gmulab.frames import write_csv
+from gmulab.jobs.summarise import summarise
+from gmulab.plan.config import load_config
+from gmulab.plan.pipeline import Plan
+from gmulab.report.content import Results
+from gmulab.studies.synthetic.figures import pareto_front, single_units
+from gmulab.studies.synthetic.references import converged_linear, rates
+from gmulab.studies.synthetic.tables import accuracy_table
+
+PUBLISHED = Path(__file__).parents[2] / "config" / "published" / "gmu_cells.csv"
+
+
+@pytest.fixture(scope="module")
+def paper():
+    return Plan(load_config({"scale": "paper", "only": ["sparse_linear", "synthetic", "theory"]}))
+
+
+def scored(plan, dataset):
+    tasks = (task for study in plan.studies.values() for task in study.measurements)
+    return [task for task in tasks if "run" in task.inputs and task.labels["dataset"] == dataset]
+
+
+@pytest.mark.parametrize("table", ["1", "10", "11", "12"])
+def test_the_paper_scale_measures_every_published_cell_with_five_seeds(paper, table):
+    with PUBLISHED.open(encoding="utf-8") as file:
+        cells = [cell for cell in csv.DictReader(file) if cell["table"] == table]
+    planned = Counter((task.labels["setting"], task.labels["model"]) for task in scored(paper, cells[0]["dataset"]))
+    assert {planned[cell["setting"], cell["model"]] for cell in cells} == {5}
+
+
+def test_thousands_of_runs_make_few_jobs(paper):
+    assert 4000 < len(paper.job_of) < 20_000
+    assert len(paper.jobs) < 500
+
+
+def test_rows_that_differ_only_in_their_test_set_share_their_runs(paper):
+    tasks = [task for task in scored(paper, "tree") if "d=500;branching=8;train=G;" in task.labels["setting"]]
+    assert len({task.inputs["run"].path for task in tasks}) == 5 * 12
+    assert len({task.inputs["data"].digest for task in tasks}) == 5 * 5
+
+
+def test_models_share_data_batches_and_search_and_never_see_the_test_split(paper):
+    offered = {}
+    for task in scored(paper, "gaussian_scaling"):
+        run = task.inputs["run"]
+        assert set(run.inputs["data"].params["sizes"]) == {"train", "validation"}
+        terms = (run.inputs["data"].digest, run.params["seed"], run.params["training"], task.inputs["data"].digest)
+        assert offered.setdefault((task.labels["seed"], task.labels["train_size"]), terms) == terms
+    assert len({terms[3] for terms in offered.values()}) == 5
+
+
+def test_small_training_sets_get_as_many_steps(paper):
+    epochs = {t.labels["train_size"]: t.inputs["run"].params["training"]["epochs"] for t in scored(paper, "fourier")}
+    assert (epochs[10], epochs[200], epochs[1000]) == (500, 250, 100)
+
+
+ROW = {"C": 20, "N_total": 25, "d": 10, "sigma": 0, "N_max": 3, "test": "ood"}
+
+
+@pytest.mark.parametrize(
+    ("studies", "message"),
+    [
+        ({"sparse_linear": {"rows": [{**ROW, "N_total": 3}]}}, "Raise N_total"),
+        ({"sparse_linear": {"rows": [ROW, ROW]}}, 'test=ood" is listed twice'),
+        ({"sparse_linear": {"rows": [{**ROW, "sigam": 1}]}}, 'did you mean "sigma"'),
+        ({"sparse_linear": {"models": ["GMU3"]}}, 'unknown network "GMU3"'),
+        ({"sparse_linear": {"models": ["MLP-0"]}}, 'unknown network "MLP-0"'),
+        ({"synthetic": {"experiments": ["trees"]}}, "'tree'"),
+        ({"synthetic": {"tree": {"widths": [8]}}}, 'did you mean "width"'),
+        ({"synthetic": {"fourier": {"rows": [{"K": 2, "d": 5}]}}}, "above 2K + 1"),
+        ({"synthetic": {"subspace_distance": {"rows": [{"k": 3, "d": 3}]}}}, "d must be above k"),
+        ({"theory": {"variation": {"orders": [10]}}}, "above every order"),
+        ({"theory": {"posteriors": {"sampling": {"latents": 5}}}}, "d must be above latents"),
+    ],
+)
+def test_impossible_settings_stop_before_any_job(studies, message):
+    with pytest.raises(GmulabError, match=re.escape(message)):
+        load_config({"studies": studies})
+
+
+def test_the_converged_linear_model_nears_the_bayes_rate_despite_poor_conditioning(tmp_path):
+    options = {"classes": 3, "d": 20, "sigma_mu": 0.1}
+    data = generate("gaussian", 0, {"train": 3000, "validation": 500, "test": 3000}, **options)
+    context = Context(tmp_path, generated={"data": lambda: data, "test": lambda: data})
+    rows = rates(context, task="gaussian", seed=0, options=options) + converged_linear(context)
+    found = {row["model"]: row["value"] for row in rows}
+    assert found["Majority"] == pytest.approx(1 / 3, abs=0.03)
+    assert found["Bayes"] > 0.6
+    assert found["Linear (converged)"] == pytest.approx(found["Bayes"], abs=0.02)
+
+
+@given(st.lists(st.tuples(st.integers(1, 6), st.integers(0, 6)), max_size=12))
+def test_the_pareto_front_is_what_nothing_dominates(points):
+    front = pareto_front(pd.DataFrame(np.reshape(points, (-1, 2)), columns=["parameters", "mean"], dtype=float))
+    undominated = {a for a in points if not any(b != a and b[0] <= a[0] and b[1] >= a[1] for b in points)}
+    assert list(front.itertuples(index=False, name=None)) == sorted(undominated)
+
+
+@pytest.fixture
+def results_of(tmp_path, monkeypatch):
+    def results(*rows):
+        monkeypatch.chdir(tmp_path)
+        write_csv(pd.DataFrame([{"seed": 0, "metric": "accuracy", **r} for r in rows]), Path("results/s/x/metrics.csv"))
+        summarise("results/s/x", [])
+        return Results("s", ["x"], {})
+
+    return results
+
+
+def test_a_table_sets_its_cells_beside_the_published_ones_and_marks_gaps(results_of):
+    cell = {"dataset": "polynomial", "setting": "setup=2"}
+    results = results_of({**cell, "model": "MLP", "value": 0.5}, {**cell, "model": "Majority", "value": 0.25})
+    layout = {"settings": ["setup=2", "setup=2;C=5"], "models": ["MLP"], "train_size": 9, "width": 8}
+    panels = accuracy_table(results, number="11", dataset="polynomial", **layout).panels
+    assert panels["Measured test accuracy"].to_dict("index") == {
+        ("2", ""): {"MLP": "0.500", "Majority": "0.250"},
+        ("2", "5"): {"MLP": "not run", "Majority": "not run"},
+    }
+    assert panels["Published"].to_numpy().tolist() == [["0.980"]]
+
+
+def test_figure_4_names_parameter_counts_and_survives_a_missing_experiment(results_of):
+    cell = {"dataset": "fourier", "setting": "d=9", "model": "MLP", "train_size": 20, "width": 8}
+    results = results_of({**cell, "value": 0.5}, {**cell, "metric": "parameters", "value": 1234})
+    layout = {"settings": ["d=9"], "models": ["MLP"], "width": 8}
+    drawn, absent = single_units(
+        results, [{**layout, "dataset": d} for d in ("fourier", "subspace_distance")]
+    ).figure.axes
+    assert [text.get_text() for text in drawn.get_legend().texts] == ["MLP (1,234)"]
+    assert [text.get_text() for text in absent.texts] == ["not run"]
