@@ -19,7 +19,7 @@ scales:
         <<: &tiny {width: 2, train_rows: 40, test_rows: 10, training: {epochs: 1, batch_size: 20}}
         dataset: toy_colour
         models: [cnn, gmu_cnn, normalized_cnn]
-      mnist: {<<: *tiny, dataset: toy_grey}
+      mnist: {<<: *tiny, dataset: toy_grey, width: 4, training: {epochs: 4, batch_size: 10, learning_rate: 0.02}}
   demo:
     domains: {svhn: null, mnist: null}
   workstation:

@@ -31,6 +31,8 @@ scales:
       mnist:
         <<: &tiny {width: 2, train_rows: 40, test_rows: 10, released: null, training: {epochs: 1, batch_size: 20}}
         dataset: toy_grey
+        width: 4
+        training: {epochs: 4, batch_size: 10, learning_rate: 0.02}
       fashion_mnist: {<<: *tiny, dataset: toy_grey_other, corruptions: [fog, zigzag]}
       smallnorb: {<<: *tiny, dataset: toy_stereo, crop: 40}
       cifar10: {<<: *tiny, dataset: toy_colour, corruptions: [contrast, fog]}

@@ -15,10 +15,10 @@ scales:
       dataset: toy_grey
       released: null
       corruptions: [brightness, fog]
-      width: 2
+      width: 4
       train_rows: 40
       test_rows: 10
-      training: {epochs: 1, batch_size: 20}
+      training: {epochs: 4, batch_size: 10, learning_rate: 0.02}
   demo:
     experiment: null
   workstation:

@@ -1,7 +1,10 @@
+import hashlib
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+
+from gmulab.plan.config import load_config
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -37,3 +40,24 @@ def server(monkeypatch):
         yield server
         server.closing.set()
         server.shutdown()
+
+
+@pytest.fixture(scope="session")
+def sources():
+    """The shipped entries of config/datasets."""
+    return load_config({"scale": "paper"}).sources
+
+
+@pytest.fixture
+def publish(server, sources):
+    """Serve `contents`, by role, as the files of the dataset `name`. Returns the config keys that point there."""
+
+    def publish(name, contents, behaviours=("good",)):
+        files = {}
+        for role, file in sources[name].files.items():
+            server.files[file.name] = contents[role]
+            checksums = [f"sha256:{hashlib.sha256(contents[role]).hexdigest()}"] if file.checksums else []
+            files[role] = {"name": file.name, "checksums": checksums}
+        return {"urls": [server.url("", behaviour) for behaviour in behaviours], "files": files}
+
+    return publish

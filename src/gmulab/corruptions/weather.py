@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.random import Generator
 from scipy import ndimage
-from scipy.stats import rankdata
 
 from gmulab.corruptions.blur import smooth
 
@@ -62,7 +61,9 @@ def _glints(depth: np.ndarray) -> np.ndarray:
     # A long step between images keeps their distances apart.
     distance = np.minimum(ndimage.distance_transform_edt(~_rims(depth), sampling=(20, 1, 1)), 20)
     levels = ndimage.uniform_filter(distance, 3, mode="mirror", axes=(1, 2)).astype(int).reshape(len(depth), -1)
-    ranks = rankdata(levels, "max", axis=1).reshape(depth.shape)
+    # Equalise each image's histogram.
+    at_most = np.stack([(levels <= level).sum(1) for level in range(21)], 1)
+    ranks = np.take_along_axis(at_most, levels, 1).reshape(depth.shape)
     ranks = ranks - ranks.min((1, 2), keepdims=True)
     emboss = np.array([[[-2, -1, 0], [-1, 1, 1], [0, 1, 2]]])
     relief = ndimage.correlate(_to_unit_peak(ranks), emboss, mode="mirror").clip(0, 1)

@@ -26,7 +26,7 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         shape = [channels, *([domain.crop] * 2 if domain.crop else sides)]
         data = bench.clean if other is bench else other.view(other.data, "test", shape)
         for model, seed in product(domain.models, range(settings.seeds)):
-            labels = {"dataset": target.dataset, "model": model, "seed": seed, **bench.subset(target.test_rows)}
+            labels = {"dataset": target.dataset, "model": model, "seed": seed, **bench.subset(other)}
             run = bench.train(model, seed)
             measurements.append(bench.score(run, data, f"train={domain.dataset}", labels, selection_of(model)))
     table2 = Artifact(

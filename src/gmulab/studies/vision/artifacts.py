@@ -73,8 +73,8 @@ def artifacts(chosen: Chosen, left_out: Sequence[str]) -> list[Artifact]:
             "figure",
             f"{figures}:first_layer",
             "What the first layer learns, and how it responds",
-            "Top: orthonormal patches that span each unit's subspace, beside the constant patch that all units "
-            "share. Bottom: the batch-normalised output of each network's first three units, on one colour scale. "
+            "Top: orthonormal patches that, with the constant patch, span each unit's subspace. "
+            "Bottom: the batch-normalised output of each network's first three units, on one colour scale. "
             "The first seed is shown.",
             inputs=_first_layer(chosen),
         ),

@@ -1,6 +1,7 @@
 """The tasks that train and test networks on one image dataset. All the image studies are planned with them."""
 
 import math
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -19,11 +20,13 @@ from gmulab.training.settings import Selection
 
 CLEAN = "clean"
 RESNET = "gmulab.models.resnet:resnet"
-# Multiply-adds for each pixel and squared width, for estimates only.
+# For estimates only: multiply-adds for each pixel and squared width, and the like cost of all else for each width.
 WORK = {"gmulab.models.vgg:vgg16": 75.0, "gmulab.models.cnn:norb_cnn": 5.0}
-USUAL_WORK, USUAL_WIDTH = 9.0, 64
+USUAL_WORK, OTHER_WORK, USUAL_WIDTH = 9.0, 200.0, 64
 # Runs shorter than these share a job: with all other such runs, or with the other models of their seed.
 TINY_SECONDS, SHORT_SECONDS = 2, 120
+# So do the corruptions of test sets with fewer values than this, whatever their dataset.
+TINY_VALUES = 500_000
 
 Labels = Mapping[str, str | int | float]
 
@@ -46,6 +49,8 @@ class Bench:
         self.source = catalog.source(setup.dataset, ImageSource)
         self.data = catalog.dataset(setup.dataset)
         self.clean = self.view(self.data, "test")
+        self.train_rows = min(self.source.rows[0], setup.train_rows or sys.maxsize)
+        self.test_rows = min(self.source.rows[1], setup.test_rows or sys.maxsize)
 
     def view(self, data: Task, split: str, shape: Sequence[int] | None = None) -> Task:
         """`split` of `data` as a test set of this setup."""
@@ -71,7 +76,7 @@ class Bench:
             network,
             setup.training,
             derive_seed(setup.dataset, seed),
-            self._workload(network, min(self.source.rows[0], setup.train_rows or math.inf)),
+            self._workload(network, self.train_rows),
             hooks=hooks,
         )
         if (seconds := run.cost.cpu_seconds) >= SHORT_SECONDS:
@@ -80,7 +85,7 @@ class Bench:
 
     def score(self, run: Task, data: Task, setting: str, labels: Labels, selection: Selection) -> Task:
         workload = self._testing(run, setting)
-        labels = {"dataset": self.setup.dataset, **self.subset(self.setup.test_rows), **labels}
+        labels = {"dataset": self.setup.dataset, **self.subset(self), **labels}
         return runs.evaluate(run, data, labels, workload, splits={setting: "test"}, selection=selection)
 
     def score_adapted(
@@ -92,19 +97,20 @@ class Bench:
             params={"selection": selection, **adaptation.model_dump()},
         )
 
-    def subset(self, test_rows: int | None) -> Labels:
-        """The label by which a score on part of a dataset says so."""
-        limits = (("training", self.setup.train_rows), ("test", test_rows))
-        subset = " and ".join(f"{rows:,} {part}" for part, rows in limits if rows)
+    def subset(self, tester: "Bench") -> Labels:
+        """The label by which a score says so if it used only part of this training set or of `tester`'s test set."""
+        used = (("training", self.train_rows, self.source.rows[0]), ("test", tester.test_rows, tester.source.rows[1]))
+        subset = " and ".join(f"{rows:,} {part}" for part, rows, total in used if rows < total)
         return {"subset": f"{subset} images" if subset else ""}
 
     def _testing(self, run: Task, setting: str) -> runs.Workload:
-        return self._workload(run.params["model"], min(self.source.rows[1], self.setup.test_rows or math.inf))
+        return self._workload(run.params["model"], self.test_rows)
 
-    def _workload(self, network: Mapping[str, Any], rows: float) -> runs.Workload:
+    def _workload(self, network: Mapping[str, Any], rows: int) -> runs.Workload:
         pixels = self.setup.crop**2 if self.setup.crop else math.prod(self.source.shape[1:])
-        work = WORK.get(network["builder"], USUAL_WORK) * pixels * (self.setup.width or USUAL_WIDTH) ** 2
-        return runs.Workload(int(rows), math.prod(self.source.shape), work)
+        width = self.setup.width or USUAL_WIDTH
+        work = pixels * width * (WORK.get(network["builder"], USUAL_WORK) * width + OTHER_WORK)
+        return runs.Workload(rows, math.prod(self.source.shape), work)
 
 
 class ShiftedBench(Bench):
@@ -137,7 +143,7 @@ class ShiftedBench(Bench):
 
     def _regenerated(self, name: str, suite: str) -> Task:
         recipe(suite, name, 1)
-        values = self.copies * self.source.rows[1] * math.prod(self.source.shape)
+        values = self.copies * self.test_rows * math.prod(self.source.shape)
         return Task(
             "corrupt",
             f"{self.setup.dataset}-corrupted/{name}",
@@ -145,7 +151,7 @@ class ShiftedBench(Bench):
             {"name": name, "suite": suite},
             {"data": self.clean},
             cost=Cost(1 + values / 5e6, memory_mb=2000 + 3 * values // 10**6),
-            pack=self.setup.dataset,
+            pack="images" if values < TINY_VALUES else self.setup.dataset,
         )
 
     def _testing(self, run: Task, setting: str) -> runs.Workload:

@@ -1,0 +1,137 @@
+"""What the image studies plan, and small plans carried out in this process."""
+
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from gmulab.errors import GmulabError
+from gmulab.frames import read_csv
+from gmulab.jobs.run import run_step, run_tasks
+from gmulab.plan.config import load_config
+from gmulab.plan.pipeline import Plan
+from tests.vision.formats import WRITERS
+
+STUDIES = ["vision", "transfer", "vision_ablation"]
+NONE = dict.fromkeys(["mnist", "fashion_mnist", "smallnorb", "cifar10"])
+
+
+def plan(scale, only=("vision",), experiments=None, **keys):
+    studies = {"vision": {"experiments": experiments or {}}}
+    return Plan(load_config({"scale": scale, "only": list(only), "studies": studies, **keys}))
+
+
+def tasks(plan, rule):
+    return [task for job in plan.jobs if job.rule == rule for task in job.tasks]
+
+
+def carry_out(plan, *artifacts):
+    """Run `plan`'s jobs, draw `artifacts`, and return the vision study's metrics."""
+
+    def complain(name, error):
+        raise error
+
+    machine = {"mirrors": [], "downloads": "downloads", "device": "cpu", "checkpoint_seconds": 300, "log": ""}
+    for rule in ("data", "corrupt", "train", "evaluate", "measure"):
+        run_tasks({"tasks": [task.describe(plan.scale) for task in tasks(plan, rule)], **machine}, 1, complain)
+    for step in plan.steps:
+        if step.rule in ("metrics", "statistics") or step.name in artifacts:
+            run_step(step.describe())
+    return read_csv(Path("results", plan.scale, "vision/metrics.csv"))
+
+
+def test_the_paper_scale_trains_each_model_on_each_dataset_with_each_seed_once():
+    runs = Counter(tuple(task.name.split("/")[1:3]) for task in tasks(plan("paper", STUDIES), "train"))
+    assert set(runs.values()) == {5}
+    # The ablation's 16 first layers include the three MNIST networks, which the other two studies share.
+    per_dataset = Counter(dataset for dataset, _ in runs)
+    assert per_dataset == {"mnist": 16, "fashion_mnist": 3, "smallnorb": 5, "cifar10": 4, "svhn": 3}
+
+
+def test_the_paper_scale_regenerates_only_what_was_never_released():
+    paper = plan("paper")
+    assert {name for task in tasks(paper, "corrupt") for name in task.datasets} == {"fashion_mnist"}
+    assert {"mnist_c", "cifar10_c", "cluttered_norb"} < {task.name for task in tasks(paper, "data")}
+
+
+def test_the_workstation_scale_shares_its_runs_too():
+    names = [task.name for task in tasks(plan("workstation", STUDIES), "train")]
+    assert len(names) == len(set(names))
+
+
+def test_the_demo_adapts_three_models_to_ten_corruptions_with_no_download():
+    demo = plan("demo", STUDIES)
+    adapted = {tuple(task.labels.values()) for task in tasks(demo, "evaluate") if "momentum" in task.params}
+    assert len(adapted) == 3 * 3 * 11 and [task.name for task in tasks(demo, "data")] == ["mnist_5k"]
+
+
+def test_a_new_corruption_adds_scores_and_no_runs():
+    few, more = (plan("demo", experiments={"mnist": {"corruptions": names}}) for names in (["fog"], ["fog", "zigzag"]))
+    for rule, added in (("train", 0), ("corrupt", 1), ("evaluate", 3 * 3 * 2)):
+        before, after = ({task.digest for task in tasks(each, rule)} for each in (few, more))
+        assert before <= after and len(after - before) == added
+
+
+def test_the_ablation_crosses_unit_normalisation_and_dither():
+    runs = tasks(plan("smoke", ["vision_ablation"]), "train")
+    layers = {
+        (o.get("unit") == "gmu", "unit" in o and o.get("normalize", True), o.get("dither", "unit" in o) > 0, in_eval)
+        for o in (task.params["model"]["options"] for task in runs)
+        for in_eval in [o.get("dither_in_eval", True)]
+    }
+    dithers = [(False, True), (True, False), (True, True)]
+    assert layers == {(gmu, normal, *dither) for gmu in (0, 1) for normal in (0, 1) for dither in dithers}
+
+
+@pytest.mark.parametrize(
+    ("experiments", "message"),
+    [
+        ({"fashion_mnist": {"corruptions": ["fogg"]}}, 'did you mean "fog"'),
+        ({"mnist": {"corruptions": ["fogg"]}}, 'did you mean "fog"'),
+        ({"cifar10": {"released": None, "corruptions": ["frost"]}}, "released archive"),
+        ({"cifar10": {"dataset": "cifar10_sample"}}, "is made from cifar10, not from cifar10_sample"),
+        ({"smallnorb": {"released": None, "corruptions": ["fog"]}}, 'needs a "suite"'),
+        ({"mnist": {"dataset": "fashion_mnist"}}, "two experiments"),
+        ({"fashion_mnist": {"dataset": "mnist_c"}}, "cannot use"),
+        ({"mnist": {"models": ["gmu_s"]}}, "does not take images"),
+        ({"mnist": {"models": ["resnet18"], "width": 8}}, "fixed width"),
+        ({"mnist": {"adaptation": {"momentum": 9}}}, "adaptation.momentum"),
+    ],
+)
+def test_impossible_settings_stop_the_plan(experiments, message):
+    with pytest.raises(GmulabError, match=message):
+        plan("paper", experiments=experiments)
+
+
+def test_the_identity_corruption_scores_exactly_as_the_clean_set(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    toy = {"models": ["gmu_cnn"], "corruptions": ["identity", "glass_blur"], "train_rows": 200, "test_rows": 50}
+    metrics = carry_out(plan("smoke", experiments=NONE | {"mnist": toy}, seeds=1))
+    scores = metrics.pivot(index="metric", columns="setting", values="value")
+    assert "accuracy_tta" in scores.index and scores["identity"].equals(scores["clean"])
+    assert (scores["clean"] > scores["glass_blur"]).all()
+    assert set(metrics[metrics["setting"] == "glass_blur"]["source"]) == {"regenerated"}
+
+
+def test_released_sets_are_scored_and_labelled_and_an_excluded_dataset_is_not_run(
+    sources, publish, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    served = ("smallnorb", "cluttered_norb", "cifar10", "cifar10_c")
+    datasets = {name: publish(name, WRITERS[name](sources[name])[0]) for name in served}
+    tiny = {"width": 2, "training": {"epochs": 1}}
+    experiments = NONE | {
+        "mnist": {},
+        "smallnorb": {**tiny, "models": ["gmu1_degree2_norb_cnn"]},
+        "cifar10": {**tiny, "models": ["vgg16", "gmu3_vgg16"], "corruptions": ["fog", "frost"], "test_rows": 4},
+    }
+    small = plan("paper", experiments=experiments, datasets=datasets, exclude=["mnist", "mnist_c"], seeds=1)
+    metrics = carry_out(small, "gmu_table4", "gmu_table5", "gmu_table8", "vision_corruptions", "vision_first_layer")
+
+    labelled = {tuple(row) for row in metrics[["dataset", "setting", "source"]].to_numpy()}
+    corrupted = {("smallnorb", "clutter"), ("cifar10", "fog"), ("cifar10", "frost")}
+    assert labelled == {(*each, "released") for each in corrupted} | {(d, "clean", "") for d, _ in corrupted}
+    table4, table5, table8 = (Path(f"figures/paper/gmu_table{n}.md").read_text() for n in (4, 5, 8))
+    assert "| zigzag | not run | not run | not run |" in table4 and "4 test images, released corruptions" in table4
+    assert "not run" in table5 and "not run: mnist." in table8 and r"gmu3\_vgg16 against vgg16, adapted" in table8
+    assert set(read_csv(Path("figures/paper/vision_corruptions.csv"))["severity"]) == {1, 5}
