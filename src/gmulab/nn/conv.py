@@ -10,7 +10,7 @@ from .basis import orthonormal, spanning_rows
 from .exponents import cheaper_form
 from .patches import Pair, Sliding, by_image, pair, patches
 from .runtime import eager, widest
-from .standard import Layout, images_per_chunk, respond_standard
+from .standard import Layout, per_chunk, respond_standard
 from .units import Units, count
 from .vectors import standardised
 
@@ -60,7 +60,7 @@ class GMUConv2d(Units, Sliding):
         d, noise = self.weight.shape[2], None
         deviation = 1 / (self.sigma * math.sqrt(d * math.log(2)))
         # A compiler does its own tiling, and must not be tied to one batch size.
-        pieces = windows.split(images_per_chunk(windows, d * math.prod(windows.shape[4:])), 3) if eager() else [windows]
+        pieces = windows.split(per_chunk(windows, d * math.prod(windows.shape[4:])), 3) if eager() else [windows]
         for x in map(patches, pieces):
             if noise is None or self.training:
                 noise = self.noise(x)

@@ -4,8 +4,9 @@ It is worked through a few images at a time, so that its intermediates stay in t
 the backward pass instead of being stored. Powers are of 2, which is up to three times as fast on a CPU as exp.
 """
 
+import itertools
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import torch
@@ -26,9 +27,18 @@ class Layout(NamedTuple):
     form: Exponent
 
 
-def images_per_chunk(x: Tensor, values_per_image: int) -> int:
-    """How many images to work on at once, on the device of `x`."""
-    return max(1, (CPU_CHUNK if x.is_cpu else GPU_CHUNK) // values_per_image)
+def per_chunk(x: Tensor, values_each: int) -> int:
+    """How many images or positions, of `values_each`, to work on at once on the device of `x`."""
+    return max(1, (CPU_CHUNK if x.is_cpu else GPU_CHUNK) // values_each)
+
+
+def _tiles(y: Tensor) -> Iterator[tuple[slice, slice, slice]]:
+    """Indices that cut `y` (units, images, positions) into chunks: several small images, or part of a large one."""
+    units, images, positions = y.shape
+    together = per_chunk(y, units * positions)
+    length = math.ceil(positions / math.ceil(positions / per_chunk(y, units)))
+    for image, position in itertools.product(range(0, images, together), range(0, positions, length)):
+        yield slice(None), slice(image, image + together), slice(position, position + length)
 
 
 def _product(channels_last: bool) -> Product:
@@ -47,12 +57,13 @@ def _streamed(layout: Layout, matrix: Tensor, pieces: Iterable[Tensor]) -> Tenso
     _, units, positions = layout.shape
     strides = (units * positions, 1, units) if layout.channels_last else (units * positions, positions, 1)
     y, product = matrix.new_empty_strided(layout.shape, strides), _product(layout.channels_last)
-    by_unit, size, done = y.transpose(0, 1), images_per_chunk(y, units * positions), 0
+    done = 0
     for piece in pieces:
-        for x in piece.split(size, 1):
-            out = by_unit.narrow(1, done, x.shape[1])
-            torch.exp2(layout.form(x.flatten(1), matrix, product).exponent.view(out.shape), out=out)
-            done += x.shape[1]
+        part = y[done : done + piece.shape[1]].transpose(0, 1)
+        done += piece.shape[1]
+        for tile in _tiles(part):
+            out = part[tile]
+            torch.exp2(layout.form(piece[tile].flatten(1), matrix, product).exponent.view(out.shape), out=out)
     return y
 
 
@@ -72,14 +83,13 @@ class _Streamed(torch.autograd.Function):
                 return None, *differentiate(lambda *inputs: _whole(ctx.layout, *inputs), (matrix, *pieces), grad)
             matrix_grad = torch.zeros_like(matrix)
             piece_grads = [piece.new_zeros(piece.shape) if ctx.needs_input_grad[2] else None for piece in pieces]
-            size, product = images_per_chunk(grad, grad.shape[1] * grad.shape[2]), _product(grad.stride(1) == 1)
+            product = _product(grad.stride(1) == 1)
             parts = grad.transpose(0, 1).split([piece.shape[1] for piece in pieces], 1)
             for piece, piece_grad, part in zip(pieces, piece_grads, parts, strict=True):
-                for start in range(0, piece.shape[1], size):
-                    images = slice(None), slice(start, start + size)
-                    step = ctx.layout.form(piece[images].flatten(1), matrix, product)
-                    step.exponent.exp2_().view(part[images].shape).mul_(part[images])
-                    step.backward(matrix_grad, None if piece_grad is None else piece_grad[images].flatten(1))
+                for tile in _tiles(part):
+                    step = ctx.layout.form(piece[tile].flatten(1), matrix, product)
+                    step.exponent.exp2_().view(part[tile].shape).mul_(part[tile])
+                    step.backward(matrix_grad, None if piece_grad is None else piece_grad[tile].flatten(1))
         return None, *(None if found is None else found.mul_(math.log(2)) for found in (matrix_grad, *piece_grads))
 
 
