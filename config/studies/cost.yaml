@@ -11,8 +11,8 @@ scales:
     table_batch: 2
     image_batches: {MNIST: 2, Fashion-MNIST: 0, CIFAR-10: 0, smallNORB: 0, ImageNet (ResNet-50): 0}
   demo:
-    rounds: 5
-    image_batches: {MNIST: 50, Fashion-MNIST: 50, CIFAR-10: 16, smallNORB: 16, ImageNet (ResNet-50): 0}
+    rounds: 3
+    image_batches: {MNIST: 50, Fashion-MNIST: 50, CIFAR-10: 8, smallNORB: 8, ImageNet (ResNet-50): 0}
   workstation:
     rounds: 11
     image_batches: {CIFAR-10: 64}

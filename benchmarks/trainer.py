@@ -1,0 +1,67 @@
+"""An epoch of the trainer against a plain DataLoader loop over the same model, on a made-up table."""
+
+import argparse
+import copy
+
+import torch
+from torch import nn
+from torch.utils.data import DataLoader, TensorDataset
+
+from benchmarks.measuring import arguments, header, milliseconds, profile_text, ratio, row
+from gmulab.data.dataset import Split
+from gmulab.models import build
+from gmulab.timing import Step, interleave
+from gmulab.training.loop import fit
+from gmulab.training.settings import Training
+
+ROWS, FEATURES, CLASSES = 4000, 21, 2
+TARGET = 1.3
+CASES = {
+    "tabular_resnet": ("tabular_resnet", {}),
+    "gmu_s": ("gmu_s", {}),
+    "tabular_resnet-128": ("tabular_resnet", {"width": 128}),
+    "gmu_s-128": ("gmu_s", {"width": 128}),
+}
+
+
+def plain_epoch(model: nn.Module, data: Split, training: Training, device: torch.device) -> Step:
+    """The loop of torch's tutorials, with the running loss that the trainer keeps too."""
+    tensors = TensorDataset(torch.from_numpy(data.x), torch.from_numpy(data.y))
+    loader = DataLoader(tensors, training.batch_size, shuffle=True)
+    optimizer = torch.optim.Adam(model.to(device).train().parameters(), training.learning_rate)
+
+    def epoch() -> float:
+        total = 0.0
+        for x, y in loader:
+            optimizer.zero_grad()
+            loss = nn.functional.cross_entropy(model(x.to(device)), y.to(device))
+            loss.backward()
+            optimizer.step()
+            total += loss.item()
+        return total
+
+    return epoch
+
+
+def compare(name: str, device: torch.device, rounds: int) -> None:
+    data = Split(torch.rand(ROWS, FEATURES).numpy(), torch.randint(CLASSES, (ROWS,)).numpy())
+    model, training = build(CASES[name][0], (FEATURES,), CLASSES, **CASES[name][1]), Training(epochs=1)
+    steps = {
+        "plain": plain_epoch(copy.deepcopy(model), data, training, device),
+        # Each epoch is a whole call of fit, so the trainer alone pays for setting up every time.
+        "trainer": lambda: fit(model, data, training, classes=CLASSES, seed=0, device=device),
+    }
+    seconds = interleave(steps, device, rounds)
+    speed_up = ratio(*seconds.values(), least=TARGET)
+    row(name, *map(milliseconds, seconds.values()), speed_up, profile_text(steps["trainer"], device, repeats=1))
+
+
+def main() -> None:
+    options = arguments(argparse.ArgumentParser(prog="python -m benchmarks.trainer", description=__doc__), list(CASES))
+    header("Model", "Plain loop, ms", "Trainer, ms", "Speed-up", "The trainer's time")
+    for name in options.names:
+        compare(name, options.device, options.rounds or 9)
+
+
+if __name__ == "__main__":
+    main()
