@@ -1,0 +1,65 @@
+"""The shipped profile: its dry runs anywhere, and its jobs on the one-node cluster that scripts/test-slurm starts."""
+
+import os
+import re
+
+import pytest
+
+from tests.pipeline.project import Project, without_digests
+
+SLURM = ("snakemake", "--profile", "slurm", "all")
+QUICK_POLLING = (
+    *("--slurm-status-command", "squeue"),
+    *("--slurm-init-seconds-before-status-checks", "2"),
+    *("--seconds-between-status-checks", "2"),
+)
+
+
+@pytest.mark.parametrize(
+    ("config", "scale", "gpu"),
+    [(["seeds=1"], "paper", True), (["scale=smoke", "cluster={cpu_only: true}"], "smoke", False)],
+)
+def test_the_profile_means_the_paper_scale_unless_told_otherwise(tmp_path, config, scale, gpu):
+    output = Project.toy(tmp_path / "project").run(*SLURM, "-n", "--config", *config)
+    assert f"Scale: {scale}\n" in output
+    assert f"wildcards: scale={scale}," in output
+    assert output.count("gpu=1") == gpu
+
+
+@pytest.mark.skipif(
+    os.environ.get("GMULAB_TEST_SLURM") != "1",
+    reason="needs the test cluster: run scripts/test-slurm start, and set GMULAB_TEST_SLURM=1",
+)
+def test_jobs_ask_for_what_they_need_and_a_cancelled_one_resumes(tmp_path):
+    project = Project.toy(tmp_path / "project")
+    cluster = {"partition": "main", "gpu_partition": "gpus", "gpu_type": "pretend", "threads": 2}
+    project.configure(seeds=1, cluster=cluster, checkpoint_seconds=0.2)
+    project.study(gmu_s={"epochs": 1500})
+    earlier = set(project.run("squeue", "-h", "-t", "all", "-o", "%i").split())
+    process = project.start(*SLURM, *QUICK_POLLING, "--config", "scale=smoke")
+    project.wait_for("results/runs/smoke/toy/gmu_s/seed0/*/checkpoint-*", process)
+    (running,) = set(project.run("squeue", "-h", "-t", "running", "-o", "%i").split()) - earlier
+    project.run("scancel", running)
+    output, _ = process.communicate(timeout=900)
+    assert process.returncode == 0, output[-6000:]
+
+    submitted = sorted(set(project.run("squeue", "-h", "-t", "all", "-o", "%i").split()) - earlier, key=int)
+    jobs = [dict(re.findall(r"(\S+?)=(\S*)", project.run("scontrol", "show", "job", job))) for job in submitted]
+    # Data is fetched, and tables are drawn, on the login node.
+    assert [job["Comment"].split("_")[1] for job in jobs] == ["train", "train", "evaluate"]
+    cancelled, retried, evaluation = jobs
+    assert [job["JobState"] for job in jobs] == ["CANCELLED", "COMPLETED", "COMPLETED"]
+    for job in (cancelled, retried):
+        assert job["TresPerJob"].endswith("gpu:pretend:1")
+        assert job["Partition"] == "gpus"
+    assert "gpu" not in evaluation["TRES"] + evaluation.get("TresPerJob", "")
+    assert evaluation["Partition"] == "main"
+    assert retried["TimeLimit"] > cancelled["TimeLimit"]
+    assert int(retried["MinMemoryNode"].rstrip("M")) > int(cancelled["MinMemoryNode"].rstrip("M"))
+
+    runs = project.runs()
+    assert without_digests(runs) == ["gmu_s/seed0"]
+    assert [record["threads"] for record in runs.values()] == [2]
+    assert any("resumed at epoch" in log.read_text() for log in project.folder.glob("logs/smoke/train/*/*.log"))
+    assert project.run("dvc", "repro").count("Nothing to be done") == 3
+    assert project.runs() == runs
