@@ -15,7 +15,7 @@ from gmulab.errors import GmulabError
 
 ARFF = "/data/download/1666876/phpFsFYVN"
 ANNEAL = OpenmlTask(
-    task_id=1882, mirror="anneal", rows=898, columns=39, shares=(76.17, 0.89), md5="4eaed8b6ec9d8211024b6c089b064761"
+    task_id=1882, mirror="anneal", shape=(898, 39), shares=(76.17, 0.89), md5="4eaed8b6ec9d8211024b6c089b064761"
 )
 
 
@@ -100,7 +100,7 @@ def test_a_failed_download_says_why_and_leaves_nothing(server, tmp_path, monkeyp
         server.stalled = True
         monkeypatch.setenv("GMULAB_OPENML_TIMEOUT", "2")
     with pytest.raises(GmulabError, match=rf"(?s){fault}.*anneal\.arff.*GMULAB_MIRRORS"):
-        read(tmp_path, ANNEAL.model_copy(update={"rows": 900}))
+        read(tmp_path, ANNEAL.model_copy(update={"shape": (900, 39)}))
     assert not stored(tmp_path)
 
 

@@ -4,6 +4,7 @@ import os
 import unicodedata
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,9 @@ import numpy as np
 import pandas as pd
 from PIL import Image, ImageOps
 
+from gmulab.context import Context
+from gmulab.data.account import account_text
+from gmulab.data.checksum import check_unchanged
 from gmulab.data.dataset import Dataset, Split
 from gmulab.data.tabular.encoding import split_rows
 from gmulab.data.tabular.options import MAX_SIZE_MB
@@ -73,6 +77,19 @@ def read_images(folder: Path, size: int, *, drop_rare_classes: bool = False, max
     if copies := len(x) - len({hash(image.tobytes()) for image in x}):
         notes.append(f"{copies:,} of them repeat another image. Copies that fall in both splits flatter every model.")
     return Images(x, pd.Categorical(np.array(labels, dtype=object)[kept]), dropped, notes)
+
+
+def image_folder(context: Context, *, path: str, checksum: str, split_seed: int, **options: Any) -> Dataset:
+    """The data task. The splits of one folder share a job, which reads it once."""
+    return _read_once(Path(path), checksum, **options).split(split_seed)
+
+
+@lru_cache(1)
+def _read_once(folder: Path, checksum: str, **options: Any) -> Images:
+    check_unchanged(folder, checksum)
+    images = read_images(folder, **options)
+    print(account_text(images.describe()))
+    return images
 
 
 def _list_classes(folder: Path) -> tuple[dict[str, list[Path]], dict[str, str]]:

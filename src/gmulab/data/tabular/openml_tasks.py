@@ -79,7 +79,7 @@ def _download(task_id: int, scratch: Path) -> Path:
 
 
 def _check_download(folder: Path, task: OpenmlTask) -> None:
-    if task.rows is not None:
+    if task.shape or task.shares:
         _read(folder / "dataset.arff.gz", task, _as_described(folder, ReadOptions()), screen=False)
 
 
@@ -95,8 +95,9 @@ def _read(path: Path, task: OpenmlTask, options: ReadOptions, screen: bool) -> T
             cells = read_cells(path, options)
     except GmulabError as error:
         raise WrongCopy(str(error)) from None
-    _expect(path, "rows", len(cells.column(0)), task.rows)
-    _expect(path, "columns", len(cells.names), task.columns)
+    if task.shape:
+        _expect(path, "rows", len(cells.column(0)), task.shape[0])
+        _expect(path, "columns", len(cells.names), task.shape[1])
     usual = next((name for name in cells.names if fold(name) in ("class", "target")), cells.names[-1])
     update = {"target": options.target or usual, "drop": (*cells.names[: task.ignored], *options.drop)}
     with reading(path):
@@ -109,7 +110,7 @@ def _read(path: Path, task: OpenmlTask, options: ReadOptions, screen: bool) -> T
 
 
 def _expect(path: Path, what: str, found: object, expected: object) -> None:
-    if expected is not None and found != expected:
+    if found != expected:
         raise WrongCopy(f"{path} has {found} {what}, but the task has {expected}.")
 
 

@@ -67,15 +67,14 @@ def find_column(wanted: str, names: Sequence[str], option: str) -> str:
 class OpenmlTask(Closed):
     """An OpenML task, and what is known of it beforehand. A copy that differs from these facts is refused.
 
-    `mirror` is the name of its ARFF file in a mirror folder, less ".arff" or ".arff.gz". `columns` counts the target
-    and the `ignored` first columns. `shares` are the percentages of the largest and smallest class, and `md5` is that
-    of OpenML's own file, which tells whether a mirror's rows are in OpenML's order.
+    `mirror` is the name of its ARFF file in a mirror folder, less ".arff" or ".arff.gz". `shape` is its rows and
+    columns, with the target and the `ignored` first columns. `shares` are the percentages of the largest and smallest
+    class, and `md5` is that of OpenML's own file, which tells whether a mirror's rows are in OpenML's order.
     """
 
     task_id: int = Field(gt=0)
     mirror: str | None = None
-    rows: int | None = None
-    columns: int | None = None
+    shape: tuple[int, int] | None = None
     ignored: int = Field(default=0, ge=0)
     shares: tuple[float, float] | None = None
     md5: str | None = None

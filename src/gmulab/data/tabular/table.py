@@ -26,6 +26,11 @@ class Table:
     dropped: dict[str, str]
     notes: list[str]
 
+    @property
+    def widths(self) -> dict[str, int]:
+        """The most inputs that each column can need."""
+        return {column.name: column.values.nunique() if column.kind == "category" else 1 for column in self.columns}
+
     def describe(self) -> dict[str, Any]:
         """What was read, as JSON."""
         return {
@@ -88,8 +93,8 @@ def build_table(cells: Cells, options: ReadOptions, *, screen: bool = True) -> T
     if not columns:
         reasons = "".join(f'; "{name}" is dropped ({why})' for name, why in dropped.items())
         raise GmulabError(f"no column is left to learn from{reasons}. Keep one with --numeric or --categorical.")
-    _check_size(columns, options.max_size)
-    return Table(columns, target, dropped, notes)
+    _check_size(table := Table(columns, target, dropped, notes), options.max_size)
+    return table
 
 
 def class_counts(labels: pd.Series) -> pd.Series:
@@ -116,9 +121,9 @@ def _labels(typist: Typist, name: str, told: str | None, notes: list[str]) -> Co
     return Column(name, "category", labels.cat.remove_categories(rare).dropna(), declared=target.declared)
 
 
-def _check_size(columns: list[Column], limit: float) -> None:
-    widths = {column.name: column.values.nunique() if column.kind == "category" else 1 for column in columns}
-    rows, width, widest = len(columns[0].values), sum(widths.values()), max(widths, key=widths.__getitem__)
+def _check_size(table: Table, limit: float) -> None:
+    widths = table.widths
+    rows, width, widest = len(table.target.values), sum(widths.values()), max(widths, key=widths.__getitem__)
     cause = f"It has {rows:,} rows of {width:,} inputs"
     if widths[widest] > 1:
         cause += f', {widths[widest]:,} of them for the categories of "{widest}"'

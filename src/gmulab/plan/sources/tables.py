@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import PositiveInt
+from pydantic import PositiveInt, model_validator
 
 from gmulab.data.checksum import checksum
 from gmulab.data.tabular.options import KADRA_SEED, OpenmlTask, ReadOptions
@@ -68,6 +68,12 @@ class OpenmlTable(TableSource, ReadOptions, OpenmlTask):
 
     kind: Literal["openml"] = "openml"
     benchmark: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _rows_from_shape(cls, entry: dict[str, Any]) -> dict[str, Any]:
+        shape = entry.get("shape")
+        return {"rows": shape[0], **entry} if isinstance(shape, list | tuple) and shape else entry
 
     def split(self, name: str, seed: int) -> Task:
         task, options = {"mirror": name, **self._fields_of(OpenmlTask)}, self._fields_of(ReadOptions)

@@ -1,0 +1,17 @@
+# What `gmulab compare` runs: several models on repeated splits of one dataset. docs/your-data.md describes each key.
+dataset: wine
+seeds: 10
+tables:
+  models: [tabular_resnet, gmu_s, gmu_d]
+  training: {epochs: 200, batch_size: 200, learning_rate: 5.0e-4, schedule: step, half_life: 50, class_weights: true}
+  max_steps: 4000
+images:
+  width: 32
+  training: {epochs: 15, batch_size: 100, learning_rate: 5.0e-3, schedule: cosine, class_weights: true}
+
+scales:
+  smoke:
+    seeds: 2
+    epochs: 2
+    tables: {width: 16, xgboost: {trees: 3}}
+    images: {width: 2, corruptions: [brightness, fog]}

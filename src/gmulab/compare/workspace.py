@@ -1,0 +1,103 @@
+"""DIR/work: a project of its own, in which Snakemake runs the study "compare"."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from collections.abc import Mapping
+from contextlib import chdir, suppress
+from pathlib import Path
+from typing import Any
+
+import psutil
+import yaml
+
+from gmulab.errors import GmulabError
+from gmulab.plan.config import load_config
+from gmulab.plan.layers import merge, read_layer
+from gmulab.plan.layout import config_folder, workflow_root
+from gmulab.plan.pipeline import Plan
+from gmulab.plan.status import StudyStatus, study_status
+from gmulab.storage import atomic, write_text
+
+STUDY, SCALE = "compare", "custom"
+# Seeds derive from this name. It is fixed, so that the same table gives the same result under any file name.
+DATASET = "your_data"
+
+
+def base_config() -> Path:
+    """The config of the project that the command was started in, if it was, and otherwise the one that ships."""
+    local = config_folder()
+    return local.absolute() if (local / "studies" / f"{STUDY}.yaml").is_file() else workflow_root() / "config"
+
+
+def mirror_folders() -> list[Path]:
+    listed = read_layer(base_config() / "config.yaml").values.get("mirrors") or []
+    folders = [
+        *os.environ.get("GMULAB_MIRRORS", "").split(os.pathsep),
+        *([listed] if isinstance(listed, str) else listed),
+    ]
+    return [Path(folder).expanduser().absolute() for folder in folders if folder]
+
+
+def prepare(work: Path, entry: Mapping[str, Any], settings: Mapping[str, Any]) -> StudyStatus:
+    """Write the project's config, and return what is left to do. Users' text goes only here, never to a shell."""
+    base, config = base_config(), work / "config"
+    if "path" in entry:
+        # Through a link, results depend on the data's contents alone, and outlast a move of the file.
+        with atomic(work / DATASET) as link:
+            link.symlink_to(entry["path"])
+        entry = {**entry, "path": DATASET}
+    own = {
+        "scale": SCALE,
+        "only": [STUDY],
+        "exclude": [],
+        "mirrors": [str(folder) for folder in mirror_folders()],
+        "downloads": "downloads",
+        "datasets": {DATASET: entry},
+        "studies": {STUDY: {"dataset": DATASET, **settings}},
+    }
+    shutil.rmtree(config, ignore_errors=True)
+    shutil.copytree(base, config, copy_function=shutil.copyfile)
+    write_text(config / "config.yaml", yaml.safe_dump(merge(read_layer(base / "config.yaml").values, own)))
+    write_text(config / "scales" / f"{SCALE}.yaml", "description: A comparison on one dataset.\nseeds: 1\n")
+    with chdir(work):
+        return study_status(Plan(load_config()), STUDY)
+
+
+def run_snakemake(work: Path, cores: int | None) -> None:
+    """Build the study, showing only the count of finished jobs. The rest of the output goes to snakemake.log."""
+    command = [sys.executable, "-m", "snakemake", STUDY, "--snakefile", str(workflow_root() / "Snakefile")]
+    command += ["--cores", str(cores or "all")]
+    # These would send the jobs to a cluster, or name folders relative to another directory.
+    unwanted = ("SNAKEMAKE_PROFILE", "GMULAB_CLUSTER", "GMULAB_MIRRORS")
+    environment = {name: value for name, value in os.environ.items() if name not in unwanted}
+    log, failures = work / "snakemake.log", []
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    options: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "errors": "replace"}
+    with log.open("w", encoding="utf-8") as file, psutil.Popen(command, cwd=work, env=environment, **options) as child:
+        try:
+            for line in child.stdout:
+                file.write(line)
+                if progress := re.match(r"(\d+ of \d+) steps", line):
+                    print(f"{progress[1]} jobs done", file=sys.stderr)
+                elif re.match(r"\S+ failed: ", line):
+                    failures.append(line.strip())
+        except KeyboardInterrupt:
+            _stop(child)
+            raise GmulabError("stopped. Finished work is kept, and the same command resumes it.") from None
+        finally:
+            signal.signal(signal.SIGTERM, previous)
+    if child.wait():
+        causes = "".join(f"\n  {line}" for line in failures[:5] or log.read_text("utf-8").splitlines()[-5:])
+        raise GmulabError(f"the comparison did not finish:{causes}\nFinished work is kept. The full log is {log}.")
+
+
+def _stop(snakemake: psutil.Popen) -> None:
+    """Snakemake alone would wait for its jobs to finish. Told to stop, a job saves a checkpoint and exits."""
+    for process in [snakemake, *snakemake.children(recursive=True)]:
+        with suppress(psutil.NoSuchProcess):
+            process.terminate()
+    snakemake.communicate()

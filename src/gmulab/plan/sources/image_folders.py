@@ -1,0 +1,32 @@
+"""A user's folder of images as a source."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, PositiveFloat
+
+from gmulab.data.checksum import checksum
+from gmulab.data.tabular.options import KADRA_SEED, MAX_SIZE_MB
+from gmulab.plan.sources.images import ImageSource
+from gmulab.plan.task import Task
+
+
+class ImageFolder(ImageSource):
+    """One subfolder of images for each class. They are resized to `size` pixels square, and split 80/20."""
+
+    kind: Literal["image_folder"] = "image_folder"
+    path: str
+    size: int = Field(default=32, ge=8)
+    split_seed: int = Field(default=KADRA_SEED, ge=0)
+    drop_rare_classes: bool = False
+    max_size: PositiveFloat = MAX_SIZE_MB
+
+    @cached_property
+    def checksum(self) -> str:
+        return checksum(Path(self.path).expanduser())
+
+    def task(self, name: str) -> Task:
+        folder = {"path": str(Path(self.path).expanduser()), "checksum": self.checksum}
+        options = self.model_dump(include={"size", "split_seed", "drop_rare_classes", "max_size"})
+        return Task("data", name, "gmulab.data.image_folder:image_folder", folder | options, pack=name)

@@ -1,0 +1,125 @@
+"""`gmulab compare`, through the real Snakemake, and its verdicts."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import typer
+from filelock import FileLock
+from PIL import Image
+from typer.testing import CliRunner
+
+from gmulab.compare.command import compare
+from gmulab.compare.intake import take_in
+from gmulab.compare.workspace import SCALE, prepare
+from gmulab.errors import GmulabError
+from gmulab.jobs.run import run_step, run_tasks
+from gmulab.plan.config import load_config
+from gmulab.plan.pipeline import Plan
+from gmulab.report.content import Results
+from gmulab.studies.compare.artifacts import scores
+from gmulab.studies.compare.verdicts import judge
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("gmulab.data.tabular.openml_tasks._download", lambda *_: pytest.fail("tried to download"))
+
+
+def command(*arguments):
+    (app := typer.Typer()).command()(compare)
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
+
+
+def test_a_table_with_awkward_names_is_compared_and_then_resumed(customers, tmp_path):
+    (folder := tmp_path / "{a} $(b) 'é\"; results" / "demo").mkdir(parents=True)
+    labels = np.where(customers["age"] > 45, "<script>old", "=young{}")
+    table = customers.drop(columns="plan").rename(columns={"city": "<b>city</b>"}).assign(**{"1.50": labels})
+    table.to_csv(data := folder / "my *.csv", sep=";", decimal=",", index=False)
+    arguments = ["--target", "1.50", "--out", out := folder / "out put", "--seeds", 2, "--epochs", 3, "--width", 8]
+
+    printed = command(data, *arguments)
+    assert printed.startswith('60 rows, to predict "1.50"')
+    assert "Training 6 networks" in printed
+    metrics = pd.read_csv(out / "metrics.csv").query("metric == 'balanced_accuracy'").groupby("model")["value"]
+    assert metrics.size().to_dict() == dict.fromkeys(["gmu_d", "gmu_s", "tabular_resnet", "xgboost"], 2)
+    assert metrics.mean()["xgboost"] > 0.9
+    assert f"than XGBoost: {metrics.mean()['gmu_s'] - metrics.mean()['xgboost']:+.3f}" in printed.replace(
+        "from", "than"
+    )
+    page = (out / "index.html").read_text("utf-8")
+    assert "&lt;script&gt;old" in page
+    assert "<script>" not in page and "<b>" not in page
+
+    records = {path: path.stat().st_mtime_ns for path in out.rglob("record.json")}
+    (out / "index.html").unlink()
+    assert "All 6 networks are already trained" in command(data.rename(folder / "moved.csv"), *arguments)
+    assert {path: path.stat().st_mtime_ns for path in out.rglob("record.json")} == records
+    assert (out / "index.html").exists()
+    with FileLock(out / "work/lock"), pytest.raises(GmulabError, match="another comparison is running"):
+        command(folder / "moved.csv", *arguments)
+
+
+def test_images_get_three_networks_on_clean_and_corrupted_images(tmp_path):
+    rng = np.random.default_rng(0)
+    for label in ("a", "b"):
+        (tmp_path / "images" / label).mkdir(parents=True)
+        for number in range(5):
+            Image.fromarray(rng.integers(0, 255, (9, 9, 3), np.uint8)).save(f"images/{label}/{number}.png")
+    entry, _ = take_in("images", {"size": 8}, [], tmp_path)
+    prepare(tmp_path, entry, {"seeds": 2, "epochs": 1, "images": {"width": 2, "corruptions": ["contrast", "fog"]}})
+    # The jobs run in this process, since the test above covers Snakemake.
+    plan = Plan(load_config())
+    machine = {"mirrors": [], "downloads": "", "device": "cpu", "checkpoint_seconds": 300, "log": ""}
+    tasks = {task.folder(SCALE): task for job in plan.jobs for task in job.tasks}
+    described = [tasks[folder].describe(SCALE) for folder in plan.job_of]
+    run_tasks({"tasks": described, **machine}, 1, lambda name, error: pytest.fail(f"{name}: {error}"))
+    run_step(plan.metrics["compare"].describe())
+
+    assert len({task.digest for task in tasks.values() if task.rule == "data"}) == 2
+    table = scores(Results(SCALE, ["compare"], {}), **plan.studies["compare"].artifacts[0].params)
+    assert list(table.panels[""].index) == ["CNN", "GMU-CNN", "Control"]
+    assert list(table.panels["Each corruption"].index) == ["contrast", "fog"]
+    assert "GMU-CNN against Control, corrupted" in table.panels["Tests"].index
+
+
+def test_a_task_of_the_papers_is_read_from_the_mirror(shared, monkeypatch, tmp_path):
+    monkeypatch.setenv("GMULAB_MIRRORS", str(shared / "data"))
+    assert command("openml:233116", "--out", "out", "--read-only").startswith('1,728 rows, to predict "class"')
+    entry, _ = take_in("openml:233116", {}, [shared / "data"], tmp_path)
+    assert sum(task.rule == "train" for task in prepare(tmp_path, entry, {}).to_do) == 30
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("absent.csv --target plan --out out", "does not exist"),
+        ("table.csv --out out", "--target"),
+        ("table.csv --target plan --out mine", "index.html, which gmulab did not write"),
+        ("table.csv --target plan --out table.csv", "cannot be used as a folder"),
+        ("table.csv --target plan --out out --width 10", "multiple of 4"),
+        ("table.csv --target plan --out out --max-size 0", "--max-size cannot be 0"),
+        ("table.csv --target plan --out out --image-size 16", "--image-size does not apply to a table"),
+        ("mine --out mine/out", "inside the image folder"),
+        ("mine --out out --sheet 1", "--sheet does not apply to a folder of images"),
+    ],
+)
+def test_refusals_leave_everything_as_it_was(customers, tmp_path, arguments, message):
+    customers.to_csv("table.csv")
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/index.html").write_text("my page")
+    before = {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
+    with pytest.raises(GmulabError, match=message):
+        command(*arguments.split())
+    assert {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")} == before
+
+
+def test_verdicts_follow_the_corrected_test():
+    noise = np.resize([0.01, -0.01], 10)
+    # The ordinary t-test would call the last gap real, with p = 0.015.
+    frame = pd.DataFrame({"gmu_s": 0.8 + noise, "tabular_resnet": 0.7, "xgboost": 0.9, "gmu_d": 0.79})
+    pairs = [("gmu_s", other) for other in ("tabular_resnet", "xgboost", "gmu_d")]
+    tests = judge({"": frame}, pairs)
+    assert list(tests["verdict"]) == ["better", "worse", "indistinguishable"]
+    assert tests["sentence"][0] == "GMU-S is better than the ResNet: +0.100 (95% interval +0.086 to +0.114)."
+    assert "One split allows no verdict" in judge({"": frame[:1]}, pairs)["sentence"][0]
