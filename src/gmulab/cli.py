@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from gmulab.compare.command import compare
 from gmulab.errors import GmulabError
 from gmulab.plan.config import load_config
 from gmulab.plan.locks import busy_message, try_lock
@@ -23,6 +24,8 @@ app = typer.Typer(
 )
 Scale = Annotated[str | None, typer.Option(help="One scale. By default, each that has results.")]
 _MOST_FAILURES_SHOWN = 10
+
+app.command()(compare)
 
 
 @app.command()

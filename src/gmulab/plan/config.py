@@ -83,11 +83,12 @@ def _typed(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {key: _typed(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_typed(item) for item in value]
+        return [item if item == "null" else _typed(item) for item in value]
     if not isinstance(value, str):
         return value
     try:
         parsed = json.loads(value)
     except ValueError:
         return value
-    return parsed if isinstance(parsed, int | float | None) else value
+    # Text such as "1.50" may be a name, so it is converted only if it can be had back.
+    return parsed if isinstance(parsed, int | float | None) and json.dumps(parsed) == value else value
