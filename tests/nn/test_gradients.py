@@ -73,6 +73,7 @@ def test_a_gradient_that_keeps_its_graph_is_the_same_gradient(case):
 
 
 @cases
+@pytest.mark.filterwarnings("ignore:There is a performance drop")
 def test_per_sample_gradients_with_torch_func(case):
     build, shape = CASES[case]
     layer, x = build().eval(), torch.randn(shape)

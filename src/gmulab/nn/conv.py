@@ -74,7 +74,7 @@ class GMUConv2d(Units, Sliding):
 
         def matrix() -> Tensor:
             basis = orthonormal(spanning_rows(self.weight.to(widest(windows)), self.degree, constant=True))
-            return form.matrix(basis).to(windows.dtype).contiguous()
+            return form.matrix_for(basis).to(windows.dtype).contiguous()
 
         batch, rows, columns = windows.shape[3:]
         layout = Layout((batch, self.out_channels, rows * columns), channels_last, form)

@@ -24,7 +24,7 @@ class Pairs:
         return torch.cat([x[1:], x[: d // 2]]).unfold(0, d // 2, 1).movedim(-1, 1)
 
     @staticmethod
-    def matrix(basis: Tensor) -> Tensor:
+    def matrix_for(basis: Tensor) -> Tensor:
         """The weight (units, products) of each product in minus the squared residual."""
         d = basis.shape[2]
         rows = basis.permute(2, 0, 1)
@@ -51,7 +51,7 @@ class Coordinates:
     """The squared length of a patch's coordinates in each unit's basis, less that of the patch."""
 
     @staticmethod
-    def matrix(basis: Tensor) -> Tensor:
+    def matrix_for(basis: Tensor) -> Tensor:
         """The basis as (k, units, d)."""
         return basis.transpose(0, 1)
 

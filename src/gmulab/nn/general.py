@@ -12,8 +12,8 @@ from .residual import Errors, Operands, fit, prepare
 from .runtime import Memo, eager, readable, widest
 from .vectors import centred, dithered
 
-# float32 may amplify its rounding (6e-8, a few times over) this much and still be within 1e-4.
-MAX_AMPLIFICATION = 150.0
+# float32 rounds to 6e-8. Amplified this much, that is still five times less than the 1e-4 that is promised.
+MAX_AMPLIFICATION = 300.0
 # Shorter vectors fall close to some unit so often that trying float32 first is wasted work.
 MIN_FLOAT32_FEATURES = 12
 
@@ -65,7 +65,8 @@ def respond(
         learned = [group.weight for group in groups] + ([] if bias is None else [bias])
         key = settings, form.constant, tuple(group.degree for group in groups)
         operands = memo.get(lambda: prepare(*settings, *parameters(dtype)), learned, key, dtype)
-        return vectors, operands, *fit(vectors, flat, operands)[:2]
+        z, divisor, _ = fit(vectors, flat, operands)
+        return vectors, operands, z, divisor
 
     if readable(x) and x.dtype == torch.float32 and x.shape[0] >= MIN_FLOAT32_FEATURES and x.numel():
         vectors, operands, z, divisor = attempt(x.dtype)

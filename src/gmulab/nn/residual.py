@@ -102,7 +102,7 @@ class Errors(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, operands: Operands, settings: tuple, *inputs: Tensor) -> tuple[Tensor, Tensor]:
         """`inputs` are x, flat, the bias and the groups, and `operands` are `prepare(*settings, bias, *groups)`."""
-        z, divisor, coordinates = fit(*inputs[:2], operands)
+        z, divisor, coordinates = fit(inputs[0], inputs[1], operands)
         ctx.save_for_backward(z, divisor, *coordinates, *inputs)
         ctx.mark_non_differentiable(divisor)
         ctx.set_materialize_grads(False)
