@@ -61,4 +61,4 @@ scales:
         width: 16
         train_rows: 20000
         test_rows: 500
-        training: {epochs: 8, batch_size: 100, learning_rate: 2.0e-3, schedule: cosine}
+        training: {epochs: 6, batch_size: 100, learning_rate: 2.0e-3, schedule: cosine}

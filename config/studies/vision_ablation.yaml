@@ -22,6 +22,7 @@ scales:
   demo:
     experiment: null
   workstation:
+    orders: [1, 5]
     experiment:
       released: null
       width: 32

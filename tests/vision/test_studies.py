@@ -125,7 +125,7 @@ def test_released_sets_are_scored_and_labelled_and_an_excluded_dataset_is_not_ru
         "smallnorb": {**tiny, "models": ["gmu1_degree2_norb_cnn"]},
         "cifar10": {**tiny, "models": ["vgg16", "gmu3_vgg16"], "corruptions": ["fog", "frost"], "test_rows": 4},
     }
-    small = plan("paper", experiments=experiments, datasets=datasets, exclude=["mnist", "mnist_c"], seeds=1)
+    small = plan("paper", experiments=experiments, datasets=datasets, exclude=["mnist"], seeds=1)
     metrics = carry_out(small, "gmu_table4", "gmu_table5", "gmu_table8", "vision_corruptions", "vision_first_layer")
 
     labelled = {tuple(row) for row in metrics[["dataset", "setting", "source"]].to_numpy()}

@@ -32,7 +32,7 @@ def streak(x: np.ndarray, angles: np.ndarray, radius: int, sigma: float) -> np.n
     reach = 2 * radius
     weights = np.exp(-0.5 * (np.arange(reach + 1, dtype=np.float32) / sigma) ** 2)
     padded = np.pad(x, ((0, 0), (reach, reach), (0, reach), (0, 0)), mode="edge")
-    shifted = np.moveaxis(sliding_window_view(padded, x.shape[1:3], axis=(1, 2)), 3, -1)  # type: ignore[call-overload]
+    shifted = np.moveaxis(sliding_window_view(padded, x.shape[1:3], axis=(1, 2)), 3, -1)
     result = np.zeros_like(x)
     for step, weight in enumerate(weights / weights.sum()):
         down, right = np.rint([step * np.sin(angles), step * np.cos(angles)]).astype(int)

@@ -28,7 +28,7 @@ TINY_SECONDS, SHORT_SECONDS = 2, 120
 # So do the corruptions of test sets with fewer values than this, whatever their dataset.
 TINY_VALUES = 500_000
 
-Labels = Mapping[str, str | int | float]
+Labels = Mapping[str, Any]
 
 
 def unit_of(model: str) -> str:
@@ -46,7 +46,7 @@ class Bench:
 
     def __init__(self, setup: Setup, catalog: Catalog) -> None:
         self.setup, self.catalog = setup, catalog
-        self.source = catalog.source(setup.dataset, ImageSource)
+        self.source = catalog.source(setup.dataset, ImageSource)  # type: ignore[type-abstract]
         self.data = catalog.dataset(setup.dataset)
         self.clean = self.view(self.data, "test")
         self.train_rows = min(self.source.rows[0], setup.train_rows or sys.maxsize)

@@ -74,7 +74,7 @@ def first_layer(results: Results) -> Plot:
     subspaces, responses = np.array(seen["subspaces"]), {name: np.array(r) for name, r in seen["responses"].items()}
     inches = [0.6 + 0.55 * subspaces.shape[1], 0.6 + 0.8 * len(seen["settings"])]
     figure = Figure(figsize=(8.5, sum(inches)))
-    top, bottom = figure.subfigures(2, height_ratios=inches)
+    top, bottom = figure.subfigures(2, squeeze=False, height_ratios=inches)[:, 0]
 
     top.suptitle(plain(f"Subspaces learned on {dataset}"), fontsize=9)
     for unit, (column, patches) in enumerate(zip(_blank(top, *subspaces.shape[1::-1]).T, subspaces, strict=True)):
