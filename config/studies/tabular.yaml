@@ -23,4 +23,4 @@ scales:
       [credit-g, anneal, kr-vs-kp, mfeat-factors, vehicle, kc1, phoneme, cnae-9, blood-transfusion, Australian, car,
        segment, jasmine, sylvine, adult, bank-marketing, jungle_chess, connect-4, skin-segmentation]
     width: 256
-    max_steps: 4000
+    max_steps: 3000

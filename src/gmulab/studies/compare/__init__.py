@@ -14,7 +14,7 @@ from gmulab.plan.sources.image_folders import ImageFolder
 from gmulab.plan.sources.tables import TableSource
 from gmulab.plan.study import Artifact, Catalog, Study
 from gmulab.plan.task import Task
-from gmulab.studies.tabular.recipe import METRICS, Recipe, training_rows, with_epochs
+from gmulab.studies.tabular.recipe import METRICS, Recipe, epochs_text, training_rows, with_epochs
 from gmulab.studies.vision.bench import ShiftedBench, selection_of
 from gmulab.studies.vision.settings import Shifted
 from gmulab.training.settings import Training
@@ -61,7 +61,7 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
 
     size = f" of width {width}" if width else ""
     how = (
-        f"Networks{size} were trained for {training.epochs} epochs in batches of {training.batch_size}, and no model "
+        f"Networks{size} were trained for {epochs_text(training)} in batches of {training.batch_size}, and no model "
         "was tuned. Baselines keep their last epoch, and other networks the one with the lowest training loss."
     )
     module, params = "gmulab.studies.compare.artifacts", {"pairs": pairs}

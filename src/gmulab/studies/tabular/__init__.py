@@ -6,7 +6,7 @@ from gmulab.plan.settings import DatasetNames, StudySettings
 from gmulab.plan.sources.tables import TableSource
 from gmulab.plan.study import Artifact, Catalog, Comparison, Study
 from gmulab.studies.tabular.names import label
-from gmulab.studies.tabular.recipe import Recipe
+from gmulab.studies.tabular.recipe import Recipe, epochs_text
 
 RULE = "GMU networks keep the epoch with the lowest training loss, and the ResNet its last epoch."
 
@@ -35,7 +35,7 @@ def _artifacts(settings: Settings, gmus: list[str], baselines: list[str]) -> lis
     tables, figures = "gmulab.studies.tabular.tables", "gmulab.studies.tabular.figures"
     width = f"{settings.width} units wide" if settings.width else "as wide as in the paper"
     limit = f" or about {settings.max_steps:,} steps, whichever is fewer" if settings.max_steps else ""
-    how = f"Networks are {width}, and train for {settings.training.epochs} epochs{limit}. {RULE}"
+    how = f"Networks are {width}, and train for {epochs_text(settings.training)}{limit}. {RULE}"
     layout = {"datasets": settings.datasets, "models": settings.contestants}
     return [
         Artifact(
@@ -51,7 +51,7 @@ def _artifacts(settings: Settings, gmus: list[str], baselines: list[str]) -> lis
             "table",
             f"{tables}:table13",
             "Table 13: balanced accuracy against other methods",
-            f"{how} Nothing run here is tuned, whereas the quoted methods were tuned for each dataset.",
+            f"{how} Nothing run here is tuned, whereas the paper describes the quoted methods as tuned.",
             layout,
         ),
         Artifact(

@@ -102,6 +102,10 @@ def training_rows(table: TableSource) -> int:
     return table.rows - math.ceil(TEST_SHARE * table.rows)
 
 
+def epochs_text(training: Training) -> str:
+    return "1 epoch" if training.epochs == 1 else f"{training.epochs} epochs"
+
+
 def with_epochs(training: Training, epochs: int) -> Training:
     """`training` with its schedule stretched or squeezed to `epochs`."""
     ratio = epochs / training.epochs
