@@ -68,6 +68,7 @@ def test_a_date_that_could_be_either_is_asked_about(read):
         (["12 kg", "3,5 kg"], [12, 3.5]),
         (["−4", "5-"], [-4, -5]),
         (["12,34,567", "1'000"], [1234567, 1000]),
+        (["1\0", "2"], [1, 2]),
         (["１２", "+1E3"], [12, 1000]),
         (["06:00", "6:00 PM"], [0.25, 0.75]),
         (["1970-01-02T06:00+06:00", "3rd Jan 1970"], [1, 2]),
@@ -104,6 +105,7 @@ def test_spellings_of_a_class_are_merged_unless_told_otherwise(read):
     assert table.describe()["classes"] == {"Yes.": 12, "no": 12}
     assert 'In the target: "Yes." = "yes".' in table.notes
     assert len(read(labels, categorical=["y"]).describe()["classes"]) == 3
+    assert 'In the target: "1.1" = "1.10".' in read({"x": [1, 2, 4], "y": ["1.1", "1.10", "2"]}).notes
 
 
 def test_labels_that_look_like_gaps(read):
@@ -146,6 +148,7 @@ def test_small_classes_are_refused_or_dropped(read):
         ({"x": [1, 2], "y": np.linspace(0, 1, ROWS)}, {}, ["continuous", "--categorical"]),
         ({"x": [1, 2], "y": np.arange(ROWS) * 1000}, {}, ["continuous"]),
         ({"x": [1, "-inf"]}, {}, ['line 3 of the column "x" is infinite', "--missing=-inf"]),
+        ({"x": [f"{n}{mark}5" for mark in ".," for n in range(12)]}, {}, ['"0,5" in line 14', "not a number like"]),
         ({"x": [1, "1e999"]}, {}, ["infinite"]),
         ({"x": list("abc")}, {"max_size": 1e-4}, ['3 of them for the categories of "x"', "--max-size 1"]),
         ({"x": [1]}, {}, ["no column is left", "constant"]),

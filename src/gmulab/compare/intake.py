@@ -55,7 +55,8 @@ def _task(data: str) -> OpenmlTask:
         raise GmulabError(f'"{data}" does not name an OpenML task. Give its number, as in openml:233088.')
     for name, entry in read_layer(workflow_root() / "config/datasets/tables.yaml").values.items():
         if entry.get("task_id") == int(match[1]):
-            return OpenmlTask(**{"mirror": name} | {key: entry[key] for key in OpenmlTask.model_fields if key in entry})
+            facts = {key: entry[key] for key in OpenmlTask.model_fields if key in entry}
+            return OpenmlTask.model_validate({"mirror": name, **facts})
     return OpenmlTask(task_id=int(match[1]), mirror=f"openml_task_{match[1]}")
 
 

@@ -57,7 +57,7 @@ def read_images(folder: Path, size: int, *, drop_rare_classes: bool = False, max
         try:
             with Image.open(path) as image:
                 original = image.size
-                x[len(labels)] = _rgb(image).resize((size, size), Image.Resampling.BICUBIC)
+                x[len(labels)] = np.asarray(_rgb(image).resize((size, size), Image.Resampling.BICUBIC))
         except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
             unknown = isinstance(error, Image.UnidentifiedImageError)
             dropped[_text(path.relative_to(folder))] = "not a readable image" if unknown else f"unreadable ({error})"

@@ -18,6 +18,7 @@ from gmulab.errors import GmulabError
 
 # With no more distinct numbers than this, a column that also has words is a scale, such as 0, 1, 2 and "3 or more".
 FEW = 10
+READERS = {"number": read_numbers, "date": read_dates}
 QUESTIONS = {
     "number": "may have a decimal mark or a thousands mark. Say which with --decimal point or --decimal comma",
     "date": "may have the day or the month first. Say which with --date-order dmy or --date-order mdy",
@@ -114,7 +115,7 @@ class Typist:
             return pd.Series(reading.reindex(folded.index).to_numpy()[codes], index=values.index)
 
         remarks = []
-        for kind, read in (("number", read_numbers), ("date", read_dates)) if len(words) else ():
+        for kind, read in READERS.items() if words.str.contains(r"\d").any() or (insist and len(words)) else ():
             readings = read(words)
             best = max(readings.values(), key=pd.Series.count)
             if best.count() == len(words):
@@ -126,8 +127,10 @@ class Typist:
                 return Column(name, kind, spread(first))
             unread = best.isna()
             stray = distinct[unread.idxmax()].strip()
-            rare = unread.sum() <= 3 or counts[unread].sum() <= counts.sum() / 10
-            if insist or (rare and best.count() > min(FEW, counts.sum() / 2)):
+            # A column that switches style half-way is as suspect as one with a stray word.
+            foreign = pd.concat(readings, axis=1).isna().all(axis=1)
+            rare = foreign.sum() <= 3 or counts[foreign].sum() <= counts.sum() / 10
+            if insist or (rare and (~foreign).sum() > min(FEW, counts.sum() / 2)):
                 raise GmulabError(
                     f"{cite(unread.idxmax())} is not a {kind} like the others. Correct it, treat it as a gap with "
                     f'--missing "{stray}", or give the column to --categorical or --drop.'

@@ -41,7 +41,7 @@ class ReadOptions(Closed):
 
 def fold(text: str) -> str:
     """`text` without the differences that people do not mean: case, padding, and the Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", text).replace("\ufeff", "").casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).strip("\ufeff\0").casefold().split())
 
 
 def find_column(wanted: str, names: Sequence[str], option: str) -> str:

@@ -88,7 +88,11 @@ def build_table(cells: Cells, options: ReadOptions, *, screen: bool = True) -> T
         )
     columns = [typist.settle(column) for column in columns]
     if screen:
-        dropped |= {c.name: why for c in columns if c.name not in told and (why := reason_to_drop(c))}
+        dropped |= {
+            column.name: "; ".join([why, *column.remarks[:1]])
+            for column in columns
+            if column.name not in told and (why := reason_to_drop(column))
+        }
         columns = [column for column in columns if column.name not in dropped]
     if not columns:
         reasons = "".join(f'; "{name}" is dropped ({why})' for name, why in dropped.items())
@@ -109,6 +113,8 @@ def _labels(typist: Typist, name: str, told: str | None, notes: list[str]) -> Co
     if target.kind != "category":
         refuse_continuous(target := typist.settle(target))
         target.values, _ = as_categories(target.values if target.kind == "number" else written, typist.missing)
+        respelt = written.groupby(target.values, observed=True).unique()
+        target.remarks += [" = ".join(f'"{word}"' for word in words[:4]) for words in respelt if len(words) > 1][:3]
     if target.remarks:
         notes.append(f"In the target: {'; '.join(target.remarks)}.")
     if (absent := target.values.isna()).any():

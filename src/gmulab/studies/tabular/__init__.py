@@ -16,11 +16,12 @@ class Settings(StudySettings, Recipe):
 
 
 def plan(settings: Settings, catalog: Catalog) -> Study:
+    tables = {name: catalog.source(name, TableSource) for name in settings.datasets}  # type: ignore[type-abstract]
     measurements = [
         task
-        for dataset in settings.datasets
+        for dataset, table in tables.items()
         for seed in range(settings.seeds)
-        for task in settings.measurements(dataset, catalog.source(dataset, TableSource), catalog.dataset(dataset), seed)
+        for task in settings.measurements(dataset, table, catalog.dataset(dataset), seed)
     ]
     gmus = [model for model in settings.models if model.startswith("gmu")]
     baselines = [model for model in reversed(settings.contestants) if model not in gmus]
