@@ -67,6 +67,13 @@ def test_sparse_linear_classes_have_their_rank_and_latent_ranges(shift):
         assert np.allclose(both.min(0), 0, atol=0.02) and np.allclose(both.max(0), 1, atol=0.02)
 
 
+def test_no_class_trains_on_latent_values_that_another_is_tested_on():
+    task = problem("sparse_linear")
+    seen, unseen = (sample(task, 3000, test)[0] @ np.linalg.pinv(task.dictionary) for test in (False, True))
+    used = task.active.any(0)
+    assert ((seen.max(0) > 0.5) != (unseen.max(0) > 0.5))[used].all()
+
+
 def test_sparse_linear_noise_has_deviation_sigma():
     task = problem("sparse_linear", sigma=0.1)
     x, _ = sample(task, 2000)

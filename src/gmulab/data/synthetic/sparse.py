@@ -9,20 +9,19 @@ from gmulab.errors import GmulabError
 
 
 class LatentRanges:
-    """Where each class draws each latent: all of (0, 1), or one half in training and the other half in testing."""
+    """Where each latent is drawn, in every class: all of (0, 1), or one half in training and the other in testing."""
 
-    def __init__(self, rng: np.random.Generator, classes: int, latents: int, shift: bool) -> None:
+    def __init__(self, rng: np.random.Generator, latents: int, shift: bool) -> None:
         self.width = 0.5 if shift else 1.0
-        self._upper_half = rng.random((classes, latents)) < 0.5
+        self._upper_half = rng.random(latents) < 0.5
 
     def low(self, test: bool) -> np.ndarray:
-        """The lower ends of the ranges, as (classes, latents)."""
+        """The lower ends of the ranges, as (latents,)."""
         return (self._upper_half != test) * (1 - self.width)
 
-    def sample(self, rng: np.random.Generator, y: np.ndarray, test: bool) -> np.ndarray:
-        """Latents (n, latents) for the labels `y` (n,)."""
-        low = self.low(test)[y]
-        return low + self.width * rng.random(low.shape)
+    def sample(self, rng: np.random.Generator, n: int, test: bool) -> np.ndarray:
+        """Latents (n, latents)."""
+        return self.low(test) + self.width * rng.random((n, len(self._upper_half)))
 
 
 class SparseLinear(Problem):
@@ -41,12 +40,12 @@ class SparseLinear(Problem):
     ) -> None:
         self.classes, self.sigma = classes, sigma
         self.active = distinct_supports(rng, classes, latents, max_active)
-        self.ranges = LatentRanges(rng, classes, latents, shift)
+        self.ranges = LatentRanges(rng, latents, shift)
         self.dictionary = rng.standard_normal((latents, d))
 
     def sample(self, rng: np.random.Generator, n: int, *, test: bool = False) -> Sample:
         y = rng.integers(self.classes, size=n)
-        x = (self.ranges.sample(rng, y, test) * self.active[y]) @ self.dictionary
+        x = (self.ranges.sample(rng, n, test) * self.active[y]) @ self.dictionary
         return x + self.sigma * rng.standard_normal(x.shape), y
 
     def bayes_labels(self, x: np.ndarray) -> np.ndarray | None:
@@ -59,9 +58,10 @@ class SparseLinear(Problem):
         x, dictionary = x @ span, self.dictionary @ span
         # Data stored as float32 carries rounding noise even where σ is zero.
         sigma = max(self.sigma, 1e-6)
+        low = self.ranges.low(test=True)
         densities = [
             log_density(x, dictionary[active], low[active], low[active] + self.ranges.width, sigma)
-            for active, low in zip(self.active, self.ranges.low(test=True), strict=True)
+            for active in self.active
         ]
         return np.argmax(densities, axis=0)
 
@@ -86,13 +86,13 @@ class SparseNeural(Problem):
         self, rng: np.random.Generator, *, classes: int, latents: int, d: int, sigma: float, hidden: int, shift: bool
     ) -> None:
         self.classes, self.sigma = classes, sigma
-        self.ranges = LatentRanges(rng, classes, latents, shift)
+        self.ranges = LatentRanges(rng, latents, shift)
         # Scaling by the fan-in keeps tanh from saturating, which would turn every input into a corner of the cube.
         self.first = rng.standard_normal((classes, latents, hidden)) / math.sqrt(latents)
         self.second = rng.standard_normal((classes, hidden, d)) / math.sqrt(hidden)
 
     def sample(self, rng: np.random.Generator, n: int, *, test: bool = False) -> Sample:
         y = rng.integers(self.classes, size=n)
-        hidden = np.tanh(np.einsum("nl,nlh->nh", self.ranges.sample(rng, y, test), self.first[y]))
+        hidden = np.tanh(np.einsum("nl,nlh->nh", self.ranges.sample(rng, n, test), self.first[y]))
         x = np.tanh(np.einsum("nh,nhd->nd", hidden, self.second[y]))
         return x + self.sigma * rng.standard_normal(x.shape), y
