@@ -73,7 +73,7 @@ def test_lemma_b1_against_the_integral_of_the_minimum_s_survival(degrees):
 def test_quadrature_and_sampling_agree_on_the_conditional_moment(degrees):
     rng, angles = np.random.default_rng(0), np.radians(degrees)
     sampled = lemmas.sampled_excess(sep.subspaces_at_angles(angles, 8, rng), 400_000, rng)
-    np.testing.assert_allclose(sampled, lemmas.exact_excess(angles), atol=0.02)
+    np.testing.assert_allclose(sampled, np.diag(lemmas.exact_excess(angles)), atol=0.02)
 
 
 @given(st.lists(st.floats(0.01, np.pi / 2), min_size=1, max_size=5))

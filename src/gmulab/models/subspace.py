@@ -27,4 +27,5 @@ def gaussian_mlp(input_shape: tuple[int, ...], classes: int, *, quadratic: bool,
 def subspace_gmu(input_shape: tuple[int, ...], classes: int, *, width: int = 32, order: int = 4) -> nn.Module:
     """One layer, `model[1]`, of scale-free GMUs whose subspaces pass through the origin, and a linear readout."""
     units = GMU(math.prod(input_shape), width, order, bias=False, normalize=True)
-    return nn.Sequential(nn.Flatten(), units, nn.BatchNorm1d(width), nn.Linear(width, classes))
+    # The units' variance starts near 1e-4. At the usual momentum its estimate would lag for a hundred steps.
+    return nn.Sequential(nn.Flatten(), units, nn.BatchNorm1d(width, momentum=0.5), nn.Linear(width, classes))

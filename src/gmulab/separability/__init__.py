@@ -4,7 +4,8 @@ See docs/separability.md. The MCR² loss needs torch, so it is imported from `gm
 """
 
 from gmulab.separability.bounds import projection_classifier, reconstructed_corollary_width, reconstructed_theorem_width
-from gmulab.separability.exact import SolverError, is_separable, one_against_all, separating_hyperplane
+from gmulab.separability.checks import SolverError
+from gmulab.separability.exact import is_separable, one_against_all, separating_hyperplane
 from gmulab.separability.features import random_features
 from gmulab.separability.probe import Probe, fit_probe
 from gmulab.separability.subspaces import principal_angles, random_subspaces, sample_union, subspaces_at_angles

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gmulab.errors import GmulabError
+from gmulab.separability.checks import as_matrix
 from gmulab.separability.exact import RESOLUTION
-from gmulab.separability.subspaces import as_angles, as_matrix, orthonormal, principal_angles
+from gmulab.separability.subspaces import as_angles, orthonormal, principal_angles
 
 
 def projection_classifier(weights: ArrayLike, basis1: ArrayLike, basis2: ArrayLike) -> np.ndarray:

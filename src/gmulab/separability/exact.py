@@ -16,16 +16,13 @@ import scipy.linalg
 from numpy.typing import ArrayLike
 
 from gmulab.errors import GmulabError
-from gmulab.separability.subspaces import angles_of_orthonormal, as_matrix, orthonormal
+from gmulab.separability.checks import SolverError, as_matrix
+from gmulab.separability.subspaces import angles_of_orthonormal, orthonormal
 
 MAX_STEPS = 200
 # Smaller principal angles count as zero, and so do eigenvalues that are a smaller share of a form's trace.
 RESOLUTION = 1e-10
 STEP_LENGTHS = 2.0 ** np.arange(-8, 10.1, 0.25)
-
-
-class SolverError(GmulabError):
-    """The test reached no verdict, which is not the same as "not separable"."""
 
 
 def is_separable(weights: ArrayLike, basis1: ArrayLike, basis2: ArrayLike) -> bool:

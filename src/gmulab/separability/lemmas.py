@@ -32,14 +32,14 @@ def excess_bounds(angles: np.ndarray) -> tuple[float, float]:
 
 
 def sampled_excess(bases: np.ndarray, samples: int, rng: np.random.Generator) -> np.ndarray:
-    """The increasing eigenvalues (r,) of E[aaᵀ] - I, by Monte Carlo. Lemma B.3 says that they are equal."""
+    """E[aaᵀ] - I, (r, r), by Monte Carlo. Lemma B.3 says that it is a multiple of the identity."""
     chunk = min(samples, 50_000)
     moments = []
     for _ in range(samples // chunk):
         x, y = rng.standard_normal((chunk, bases.shape[1])) @ bases
         a = x[np.square(x).sum(axis=1) > np.square(y).sum(axis=1)]
         moments.append(a.T @ a / len(a))
-    return np.linalg.eigvalsh(np.mean(moments, axis=0)) - 1
+    return np.mean(moments, axis=0) - np.eye(bases.shape[2])
 
 
 def exact_excess(angles: np.ndarray) -> np.ndarray:

@@ -8,8 +8,7 @@ import scipy.optimize
 from numpy.typing import ArrayLike
 
 from gmulab.errors import GmulabError
-from gmulab.separability.exact import SolverError
-from gmulab.separability.subspaces import as_matrix
+from gmulab.separability.checks import SolverError, as_matrix
 
 # A fit ends when its gradient in whitened coordinates is this small, or a whole round gains this small a share.
 GRADIENT_TOLERANCE = 1e-7
@@ -64,8 +63,8 @@ def _whitening(x: np.ndarray, ridge: float) -> tuple[np.ndarray, np.ndarray]:
     scale = np.sqrt(np.square(x).mean(axis=None if ridge else 0)) * np.ones(x.shape[1])
     scale[scale == 0] = 1
     variances, directions = np.linalg.eigh(x.T @ x / len(x) / np.outer(scale, scale))
-    kept = variances >= 1e-13 * variances[-1]
-    damped = np.maximum(variances[kept] + ridge, 1e-13)
+    kept = variances >= 1e-12 * variances[-1]
+    damped = np.maximum(variances[kept] + ridge, 1e-12)
     return directions[:, kept] / np.sqrt(damped) / scale[:, None], ridge / damped
 
 

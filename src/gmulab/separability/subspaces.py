@@ -7,16 +7,7 @@ import scipy.linalg
 from numpy.typing import ArrayLike
 
 from gmulab.errors import GmulabError
-
-
-def as_matrix(values: ArrayLike, name: str) -> np.ndarray:
-    """`values` as a finite float64 matrix, or an error that names the argument."""
-    matrix = np.asarray(values, dtype=np.float64)
-    if matrix.ndim != 2:
-        raise GmulabError(f"{name} must be a matrix, but has shape {matrix.shape}.")
-    if not np.isfinite(matrix).all():
-        raise GmulabError(f"{name} must be finite, but holds NaN or infinity.")
-    return matrix
+from gmulab.separability.checks import as_matrix
 
 
 def orthonormal(basis: ArrayLike, dimension: int | None = None) -> np.ndarray:
