@@ -72,6 +72,20 @@ def test_a_new_corruption_adds_scores_and_no_runs():
         assert before <= after and len(after - before) == added
 
 
+def test_transfer_tests_each_network_on_both_datasets_in_its_own_shape():
+    seen = {
+        (task.labels["dataset"], *task.params["splits"], tuple(data.params["shape"] or ()), *run.params["hooks"])
+        for task in tasks(plan("paper", ["transfer"]), "evaluate")
+        for run, data in [task.inputs.values()]
+    }
+    assert seen == {
+        ("svhn", "train=svhn", (), "augment"),
+        ("mnist", "train=svhn", (3, 32, 32), "augment"),
+        ("mnist", "train=mnist", ()),
+        ("svhn", "train=mnist", (1, 28, 28)),
+    }
+
+
 def test_the_ablation_crosses_unit_normalisation_and_dither():
     runs = tasks(plan("smoke", ["vision_ablation"]), "train")
     layers = {

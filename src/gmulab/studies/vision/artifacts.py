@@ -11,7 +11,7 @@ ADAPTATION_TABLES = {5: "mnist", 6: "fashion_mnist", 7: "cifar10"}
 # The corruptions under which the first layer is shown, where the experiment has them.
 SHOWN = ("brightness", "fog", "impulse_noise")
 RULE = "Baselines keep their last epoch, and GMU networks and controls the epoch with the lowest training loss."
-CONTROL = "A normalized_ model is the control: a convolution on normalised, dithered patches."
+CONTROL = 'A model named "normalized" is the control: a convolution on normalised, dithered patches.'
 
 Chosen = Mapping[str, tuple[Experiment, ShiftedBench]]
 
@@ -56,8 +56,9 @@ def artifacts(chosen: Chosen, left_out: Sequence[str]) -> list[Artifact]:
             "table",
             f"{tables}:table8",
             "Table 8: wins and losses across corruptions",
-            "Each corruption gives one pair of means over seeds. The tests are one-sided, for the first model being "
-            f"the better, and Holm's correction runs within each panel. {CONTROL} {RULE}",
+            "Each corruption gives one pair of means over seeds. The pairs share their networks and images, so they "
+            "are not independent. The tests are one-sided, for the first model being the better, and Holm's "
+            f"correction runs within each panel. {CONTROL} {RULE}",
             {"datasets": [each.dataset for each, bench in chosen.values() if len(bench.corruptions) > 1]},
         ),
         Artifact(

@@ -1,6 +1,7 @@
 """The vision study's figures."""
 
 from collections.abc import Mapping, Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from gmulab.storage import read_document
 from gmulab.studies.vision.scores import describe, row_names, with_means
 
 METRICS = {"accuracy": "Accuracy", "accuracy_tta": "Accuracy with test-time adaptation"}
+CONTROL_STYLE = 2
 
 
 def robustness(results: Results, layouts: Sequence[Mapping[str, Any]]) -> Plot:
@@ -39,10 +41,13 @@ def robustness(results: Results, layouts: Sequence[Mapping[str, Any]]) -> Plot:
 
 
 def _dots(axes: Axes, cells: pd.DataFrame, settings: list[str], models: Sequence[str]) -> None:
+    # A control looks the same in every panel, however many GMU networks come before it.
+    styles = (style for style in count() if style != CONTROL_STYLE)
     for index, model in enumerate(models):
+        style = series(CONTROL_STYLE if model.startswith("normalized_") else next(styles))
         own = cells[cells["model"] == model]
         heights = own["setting"].map(settings.index) + 0.7 * ((index + 0.5) / len(models) - 0.5)
-        axes.errorbar(own["mean"], heights, xerr=own["high"] - own["mean"], ls="", label=model, **series(index))
+        axes.errorbar(own["mean"], heights, xerr=own["high"] - own["mean"], ls="", label=model, **style)
     for row in range(0, len(settings), 2):
         axes.axhspan(row - 0.5, row + 0.5, color="0.95", linewidth=0, zorder=0)
 

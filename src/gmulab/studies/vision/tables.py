@@ -39,7 +39,8 @@ def table8(results: Results, datasets: Sequence[str]) -> Table:
     panels = {str(family): comparison_grid(rows) for family, rows in tests.groupby("family", sort=False)}
     tested = [name for name in datasets if tests["name"].str.startswith(f"{name}: ").any()]
     data = "; ".join(describe(name, cells[cells["dataset"] == name]) for name in tested)
-    return Table(panels, tests, [f"Data: {data}.", *_not_run([name for name in datasets if name not in tested])])
+    basis = f"Data: {data}. Seeds: {cells['n'].min()}."
+    return Table(panels, tests, [basis, *_not_run([name for name in datasets if name not in tested])])
 
 
 def _not_run(names: Sequence[str]) -> list[str]:
