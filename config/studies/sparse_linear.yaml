@@ -17,7 +17,7 @@ rows:
   - {C: 50, N_total: 10, d: 1000, sigma: 0.01, N_max: 3, test: ood}
 models: [GMU(1), GMU(2), GMU(3), GMU(4), GMU(5), GMU(6), MLP, MLP (norm.), "R-[1,1]", "R-[1,1] (norm.)"]
 unit: {bias: false, activation: neglog}
-training: {epochs: 100, batch_size: 100, schedule: cosine, search: [0.0003, 0.003, 0.03]}
+training: {epochs: 100, batch_size: 100, schedule: cosine, search: [0.0003, 0.001, 0.003, 0.01, 0.03, 0.1]}
 pack_seconds: 600
 
 scales:
@@ -42,4 +42,4 @@ scales:
     test_size: 1000
     training: {epochs: 20, search: [0.003, 0.03]}
   workstation:
-    training: {epochs: 20}
+    training: {epochs: 20, search: [0.0003, 0.003, 0.03], search_epochs: 5}

@@ -19,12 +19,15 @@ tree:
     - {d: 500, branching: 8, train: G, test: GM1, alpha: per_edge}
     - {d: 500, branching: 8, train: G, test: GM2, alpha: per_edge}
     - {d: 500, branching: 8, train: MG, test: MGN, alpha: per_edge}
+    # The reading that comes closest to the published accuracies.
+    - {d: 500, branching: 8, train: G, test: GM1, alpha: uniform}
+    - {d: 500, branching: 8, train: G, test: GM2, alpha: uniform}
   models:
     [GMU(0)-MLP, GMU(1)-MLP, GMU(2)-MLP, GMU(3)-MLP, GMU(4)-MLP, GMU(5)-MLP, GMU(6)-MLP, GMU(7)-MLP, GMU(8)-MLP,
      MLP, "R-[2,1]", "R-[2,2]"]
   unit: {normalize: true, constant: true, activation: sqrt}
   standardize: true
-  training: &training {epochs: 100, batch_size: 100, schedule: cosine, search: [0.0003, 0.003, 0.03]}
+  training: &training {epochs: 100, batch_size: 100, schedule: cosine, search: [0.0003, 0.001, 0.003, 0.01, 0.03, 0.1]}
 
 polynomial:
   rows: [{setup: 1}, {setup: 2}, {setup: 3}]
@@ -51,7 +54,7 @@ fourier:
   models: [GMU-2D, GMU-3D, GMU-4D, GMU-5D, Perceptron, mu-RBF-512, MLP-256, MLP-512]
   train_sizes: [10, 20, 50, 100, 200, 500, 1000]
   # A lone unit needs larger steps than a wide network does.
-  training: &lone_unit {<<: *training, search: [0.003, 0.03, 0.3]}
+  training: &lone_unit {<<: *training, search: [0.001, 0.003, 0.01, 0.03, 0.1, 0.3]}
   min_steps: 500
 
 subspace_distance:
@@ -109,7 +112,7 @@ scales:
       models: [GMU(0)-MLP, GMU(1)-MLP, GMU(3)-MLP, MLP, "R-[2,1]"]
       width: 128
       test_size: 1000
-      training: {epochs: 10}
+      training: {epochs: 10, search: [0.0003, 0.003, 0.03]}
     polynomial:
       rows: [{setup: 1}, {setup: 3}]
       models: [GMU(3), GMU(0)-MLP, GMU(3)-MLP, Linear, MLP]
@@ -135,16 +138,20 @@ scales:
     polynomial_scaling: {<<: *small_scaling, rows: [{setup: 3, C: 10}]}
     gaussian_scaling: *small_scaling
   workstation:
-    tree: {training: {epochs: 10}}
-    polynomial: {training: {epochs: 20}}
-    gaussian: {training: {epochs: 20}, width: 256}
-    fourier: &shorter {training: {epochs: 20}, min_steps: 200}
+    tree:
+      training: {epochs: 10, search: [0.0003, 0.003, 0.03]}
+    polynomial:
+      training: &three_rates {epochs: 20, search: [0.001, 0.01, 0.1]}
+    gaussian: {training: *three_rates, width: 256}
+    fourier: &shorter
+      training: {epochs: 20, search: [0.003, 0.03, 0.3]}
+      min_steps: 200
     subspace_distance: *shorter
     sparse_neural: &shorter_scaling
       models: [GMU(0)-MLP, GMU(1)-MLP, GMU(3)-MLP, MLP, "R-[1,1]"]
       train_sizes: [100, 300, 1000, 3000]
       widths: [16, 64, 256]
-      training: {epochs: 15}
+      training: {<<: *three_rates, epochs: 10}
       min_steps: 100
     polynomial_scaling: *shorter_scaling
     gaussian_scaling: *shorter_scaling

@@ -52,7 +52,7 @@ def test_thousands_of_runs_make_few_jobs(paper):
 def test_rows_that_differ_only_in_their_test_set_share_their_runs(paper):
     tasks = [task for task in scored(paper, "tree") if "d=500;branching=8;train=G;" in task.labels["setting"]]
     assert len({task.inputs["run"].path for task in tasks}) == 5 * 12
-    assert len({task.inputs["data"].digest for task in tasks}) == 5 * 5
+    assert len({task.inputs["data"].digest for task in tasks}) == 5 * 7
 
 
 def test_models_share_data_batches_and_search_and_never_see_the_test_split(paper):

@@ -6,7 +6,7 @@ from scipy import sparse, stats
 from scipy.special import logsumexp
 
 from gmulab.data.synthetic import draw_problem
-from gmulab.data.synthetic.trees import REGIMES
+from gmulab.data.synthetic.trees import ALPHAS, REGIMES
 
 
 def trees(d=13, branching=3, classes=1, **options):
@@ -49,14 +49,19 @@ def test_gs_noise_is_skew_normal():
 
 
 @pytest.mark.parametrize(("regime", "spread"), [("GM1", 1), ("GM2", 4), ("MGN", 1)])
-@pytest.mark.parametrize("per_edge", [False, True])
-def test_fresh_coefficients_have_their_spread_and_are_shared_unless_per_edge(regime, spread, per_edge):
-    task = trees(d=3, branching=2, test=regime, per_edge=per_edge)
+@pytest.mark.parametrize("alpha", ["per_sample", "per_edge"])
+def test_fresh_coefficients_have_their_spread_and_are_shared_unless_per_edge(regime, spread, alpha):
+    task = trees(d=3, branching=2, test=regime, alpha=alpha)
     parent, child = parents_and_children(task, 100_000)
     centre = task.fixed[edges(task)[1]] if regime == "MGN" else 0
-    shared = 0 if per_edge else spread**2
+    shared = 0 if alpha == "per_edge" else spread**2
     expected = 0.01 * np.array([[1 + spread**2, shared], [shared, 1 + spread**2]])
     assert np.allclose(np.cov((child - centre * parent).T), expected, atol=0.03 * expected.max())
+
+
+def test_uniform_coefficients_run_from_zero_to_the_spread():
+    parent, child = parents_and_children(trees(d=3, branching=2, test="GM2", alpha="uniform"), 100_000)
+    assert np.allclose(np.cov((child - 2 * parent).T), 0.01 * (1 + 16 / 12) * np.eye(2), atol=1e-3)
 
 
 def test_mg_coefficients_are_fixed_and_the_shift_is_only_in_the_test_set():
@@ -67,21 +72,23 @@ def test_mg_coefficients_are_fixed_and_the_shift_is_only_in_the_test_set():
 
 
 @pytest.mark.parametrize("regime", REGIMES)
-@pytest.mark.parametrize("per_edge", [False, True])
-def test_bayes_labels_match_numerical_integration(regime, per_edge):
-    task = trees(d=5, branching=2, classes=4, test=regime, per_edge=per_edge)
+@pytest.mark.parametrize("alpha", ALPHAS)
+def test_bayes_labels_match_numerical_integration(regime, alpha):
+    task = trees(d=5, branching=2, classes=4, test=regime, alpha=alpha)
     x, _ = task.sample(np.random.default_rng(0), 40, test=True)
     centre, spread, skewed = REGIMES[regime]
-    fresh = np.linspace(-6, 6, 2001 if spread else 3)[:, None, None]
+    steps = 2000 if spread else 2
+    fresh = ((np.arange(steps) + 0.5) / steps)[:, None, None]
+    fresh, log_prior = (fresh, 0) if alpha == "uniform" else (12 * fresh - 6, stats.norm.logpdf(12 * fresh - 6))
     noise = stats.skewnorm(4, scale=0.1) if skewed else stats.norm(scale=0.1)
     densities = []
     for label in range(4):
         parent, child = edges(task, label)
         coefficient = (task.fixed[child] if centre is None else centre) + spread * fresh
         terms = noise.logpdf(x[:, child] - coefficient * x[:, parent])
-        terms = terms if per_edge else terms.sum(2, keepdims=True)
+        terms = terms if alpha != "per_sample" else terms.sum(2, keepdims=True)
         root = stats.norm.logpdf(x[:, task.coordinates[label][0]], scale=0.1)
-        densities.append(root + logsumexp(terms + stats.norm.logpdf(fresh), axis=0).sum(1))
+        densities.append(root + logsumexp(terms + log_prior, axis=0).sum(1))
     # Two classes can have the same density, so compare what the choices attain.
     attained = np.array(densities)[task.bayes_labels(x), np.arange(40)]
     assert np.allclose(attained, np.max(densities, 0), atol=1e-3)

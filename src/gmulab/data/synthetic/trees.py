@@ -9,10 +9,11 @@ from gmulab.errors import GmulabError, did_you_mean
 
 ROOT_DEVIATION = EDGE_DEVIATION = 0.1
 SKEW = 4.0
+ALPHAS = ["per_sample", "per_edge", "uniform"]
 
 
 class Regime(NamedTuple):
-    """An edge's coefficient is `centre` (None: its own fixed Gaussian draw) plus `spread` times a fresh Gaussian."""
+    """An edge's coefficient is `centre` (None: its own fixed Gaussian draw) plus `spread` times a fresh draw."""
 
     centre: float | None
     spread: float = 0.0
@@ -32,7 +33,8 @@ REGIMES = {
 class Trees(Problem):
     """Algorithm 3, with the regimes of Table 9.
 
-    A regime's fresh Gaussian is drawn once per sample, or once per edge of each sample if `per_edge` is set.
+    `alpha` says what a regime's fresh draw is: one Gaussian "per_sample", one Gaussian "per_edge" of each sample,
+    or one value per edge that is "uniform" on (0, 1).
     """
 
     def __init__(
@@ -44,12 +46,12 @@ class Trees(Problem):
         branching: int,
         train: str = "G",
         test: str = "G",
-        per_edge: bool = False,
+        alpha: str = "per_sample",
     ) -> None:
-        for name in (train, test):
-            if name not in REGIMES:
-                raise GmulabError(f'unknown tree regime "{name}"{did_you_mean(name, REGIMES)}')
-        self.classes, self.branching, self.per_edge = classes, branching, per_edge
+        for name, known in ((train, list(REGIMES)), (test, list(REGIMES)), (alpha, ALPHAS)):
+            if name not in known:
+                raise GmulabError(f'unknown tree setting "{name}"{did_you_mean(name, known)}')
+        self.classes, self.branching, self.alpha = classes, branching, alpha
         self.train, self.test = REGIMES[train], REGIMES[test]
         # Every tree is complete and filled breadth first, so classes differ only in which coordinate sits where.
         self.coordinates = np.stack([rng.permutation(d) for _ in range(classes)])
@@ -64,7 +66,8 @@ class Trees(Problem):
         if regime.skewed:
             nodes[:, 1:] = (nodes[:, 1:] + SKEW * np.abs(rng.standard_normal((n, d - 1)))) / np.hypot(1, SKEW)
         nodes[:, 1:] *= EDGE_DEVIATION
-        fresh = rng.standard_normal((n, d - 1 if self.per_edge else 1))
+        shape = (n, 1 if self.alpha == "per_sample" else d - 1)
+        fresh = rng.random(shape) if self.alpha == "uniform" else rng.standard_normal(shape)
         coefficients = self._centres(regime)[y] + regime.spread * fresh
         # Edge e leads to node e + 1, and the edges into one level are consecutive.
         start, width = 0, self.branching
@@ -87,18 +90,23 @@ class Trees(Problem):
 
     def _log_density(self, nodes: np.ndarray, centres: np.ndarray) -> np.ndarray:
         """The test log-density (n,) of `nodes` (n, d) in breadth-first order, up to a constant."""
+        from scipy.special import log_ndtr  # Training jobs need not load SciPy.
+
         parents = nodes[:, self.parents]
         noise = (nodes[:, 1:] - centres * parents) / EDGE_DEVIATION
         energy = np.square(nodes[:, 0] / ROOT_DEVIATION) + np.square(noise).sum(1)
         if self.test.skewed:
-            from scipy.special import log_ndtr  # Training jobs need not load SciPy.
-
             energy -= 2 * log_ndtr(SKEW * noise).sum(1)
-        if self.test.spread:
+        loading = self.test.spread * parents / EDGE_DEVIATION
+        if self.test.spread and self.alpha == "uniform":
+            # The mean of the noise's density over an interval, mirrored into the lower tail to stay precise.
+            middle, half = -np.abs(noise - loading / 2), np.maximum(np.abs(loading) / 2, 1e-8)
+            upper, lower = log_ndtr(middle + half), log_ndtr(middle - half)
+            energy -= (np.square(noise) + 2 * (upper + np.log(-np.expm1(lower - upper) / half))).sum(1)
+        elif self.test.spread:
             # Integrating out the fresh Gaussian adds a rank-one term to the covariance of the edges that share it.
-            loading = self.test.spread * parents / EDGE_DEVIATION
             power, overlap = np.square(loading), loading * noise
-            if not self.per_edge:
+            if self.alpha == "per_sample":
                 power, overlap = power.sum(1, keepdims=True), overlap.sum(1, keepdims=True)
             energy += (np.log1p(power) - np.square(overlap) / (1 + power)).sum(1)
         return -energy / 2

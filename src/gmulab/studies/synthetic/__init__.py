@@ -50,7 +50,10 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
 
     planner = Planner("synthetic", settings.seeds, settings.pack_seconds)
     measurements = [task for named in chosen(*settings.experiments).items() for task in planner.measurements(*named)]
-    trees = "Inputs are standardised one by one. α is drawn once per sample, except in rows marked per_edge."
+    trees = (
+        "Inputs are standardised one by one. α is one Gaussian draw per sample. The marked rows, which the paired "
+        "tests leave out, draw it for each edge: Gaussian as the paper prints it, or uniform from 0 to 1 or 4."
+    )
     artifacts = [
         table(10, "tree-structured classes", trees, "tree", settings.tree),
         table(11, "polynomial boundaries", "The setup is the degree.", "polynomial", settings.polynomial),
@@ -69,5 +72,7 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
     tests = []
     for name, experiment in chosen("tree", "polynomial", "gaussian").items():
         baselines = [model for model in experiment.models if "GMU" not in model or model == "GMU(0)-MLP"]
-        tests += comparisons("GMU(3)-MLP", baselines, name, [row.setting for row in experiment.rows], f" ({name})")
+        # Another reading of a row is no further evidence.
+        rows = [row.setting for row in experiment.rows if "alpha=" not in row.setting]
+        tests += comparisons("GMU(3)-MLP", baselines, name, rows, f" ({name})")
     return Study("More synthetic tasks", measurements, artifacts, tests)

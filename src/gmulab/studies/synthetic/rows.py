@@ -103,14 +103,14 @@ class TreeRow(Row):
     train: Regime
     test: Regime
     C: int = Field(default=10, ge=2)
-    alpha: Literal["per_sample", "per_edge"] = "per_sample"
+    alpha: Literal["per_sample", "per_edge", "uniform"] = "per_sample"
 
     def options(self) -> dict[str, Any]:
         shape = {"classes": self.C, "d": self.d, "branching": self.branching, "train": self.train}
-        return shape if self.train in ("G", "GS", "MG") else {**shape, "per_edge": self.alpha == "per_edge"}
+        return shape if self.train in ("G", "GS", "MG") else {**shape, "alpha": self.alpha}
 
     def test_options(self) -> dict[str, Any]:
-        return {"test": self.test, "per_edge": self.alpha == "per_edge"}
+        return {"test": self.test, "alpha": self.alpha}
 
 
 class PolynomialRow(Row):
