@@ -44,15 +44,15 @@ class Case:
 
 
 CASES = {
-    "cnn": Case("gmu_cnn", "cnn", (200, 1, 28, 28), 15, (1.10, 1.20)),
+    "cnn": Case("gmu_cnn", "cnn", (200, 1, 28, 28), 21, (1.10, 1.20)),
     "vgg16-3": Case("gmu3_vgg16", "vgg16", (64, 3, 32, 32), 9, (1.10, 1.15)),
-    "vgg16-8": Case("gmu8_vgg16", "vgg16", (64, 3, 32, 32), 9, (1.10, 1.15)),
-    "resnet18": Case("gmu_resnet18", "resnet18", (64, 3, 32, 32), 15, (1.30, 1.30)),
-    "gmu-s-21": Case("gmu_s", "tabular_resnet", (200, 21), 80, (1.20, 1.20)),
-    "gmu-s-128": Case("gmu_s", "tabular_resnet", (200, 128), 80, (1.20, 1.20)),
-    "gmu-s-856": Case("gmu_s", "tabular_resnet", (200, 856), 80, (1.60, 1.60)),
-    "second-layer": Case("cnn", "cnn", (200, 1, 28, 28), 5, literal_batch=8, change=second_layer),
-    "resnet50": Case("gmu_resnet50", "resnet50", (4, 3, 224, 224), 5, literal_batch=1),
+    "vgg16-8": Case("gmu8_vgg16", "vgg16", (64, 3, 32, 32), 7, (1.10, 1.15), literal_batch=8),
+    "resnet18": Case("gmu_resnet18", "resnet18", (64, 3, 32, 32), 15, (1.30, 1.30), literal_batch=8),
+    "gmu-s-21": Case("gmu_s", "tabular_resnet", (200, 21), 50, (1.20, 1.20)),
+    "gmu-s-128": Case("gmu_s", "tabular_resnet", (200, 128), 50, (1.20, 1.20)),
+    "gmu-s-856": Case("gmu_s", "tabular_resnet", (200, 856), 50, (1.60, 1.60)),
+    "second-layer": Case("cnn", "cnn", (32, 1, 28, 28), 7, literal_batch=2, change=second_layer),
+    "resnet50": Case("gmu_resnet50", "resnet50", (2, 3, 224, 224), 5, literal_batch=1),
 }
 
 
