@@ -121,5 +121,5 @@ def test_verdicts_follow_the_corrected_test():
     pairs = [("gmu_s", other) for other in ("tabular_resnet", "xgboost", "gmu_d")]
     tests = judge({"": frame}, pairs)
     assert list(tests["verdict"]) == ["better", "worse", "indistinguishable"]
-    assert tests["sentence"][0] == "GMU-S is better than the ResNet: +0.100 (95% interval +0.086 to +0.114)."
+    assert tests["sentence"][0].startswith("GMU-S is better than the ResNet: +0.100 (95% interval +0.086 to +0.114;")
     assert "One split allows no verdict" in judge({"": frame[:1]}, pairs)["sentence"][0]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from gmulab.data.tabular.cells import Cells
 from gmulab.data.tabular.columns import Column, Typist
@@ -87,6 +88,8 @@ def build_table(cells: Cells, options: ReadOptions, *, screen: bool = True) -> T
             f'gap there with --missing="{doubtful[0]}", or a class with --not-missing="{doubtful[0]}".'
         )
     columns = [typist.settle(column) for column in columns]
+    # Arrow keeps the memory in which it parsed the text, and numpy, which encodes the table next, cannot reuse it.
+    pa.default_memory_pool().release_unused()
     if screen:
         dropped |= {
             column.name: "; ".join([why, *column.remarks[:1]])

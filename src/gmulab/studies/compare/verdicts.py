@@ -61,5 +61,5 @@ def _sentence(test: pd.Series) -> str:
     where = f" on {test['setting']} images" if test["setting"] else ""
     if test["verdict"] == "untested":
         return f"{a} scored {test['mean']:+.3f} against {b}{where}. One split allows no verdict: raise --seeds."
-    interval = f"95% interval {test['low']:+.3f} to {test['high']:+.3f}"
-    return f"{a} is {_RELATIONS[test['verdict']]} {b}{where}: {test['mean']:+.3f} ({interval})."
+    evidence = f"95% interval {test['low']:+.3f} to {test['high']:+.3f}; Holm p = {test['holm_pvalue']:.2g}"
+    return f"{a} is {_RELATIONS[test['verdict']]} {b}{where}: {test['mean']:+.3f} ({evidence})."
