@@ -59,6 +59,6 @@ scales:
       cifar10:
         released: null
         width: 16
-        train_rows: 20000
-        test_rows: 500
+        train_rows: 10000
+        test_rows: 300
         training: {epochs: 6, batch_size: 100, learning_rate: 2.0e-3, schedule: cosine}

@@ -21,8 +21,8 @@ from gmulab.training.settings import Selection
 CLEAN = "clean"
 RESNET = "gmulab.models.resnet:resnet"
 # For estimates only: multiply-adds for each pixel and squared width, and the like cost of all else for each width.
-WORK = {"gmulab.models.vgg:vgg16": 75.0, "gmulab.models.cnn:norb_cnn": 5.0}
-USUAL_WORK, OTHER_WORK, USUAL_WIDTH = 9.0, 200.0, 64
+WORK = {"gmulab.models.vgg:vgg16": (75, 1300), "gmulab.models.cnn:norb_cnn": (5, 200)}
+USUAL_WORK, USUAL_WIDTH = (9, 200), 64
 # Runs shorter than these share a job: with all other such runs, or with the other models of their seed.
 TINY_SECONDS, SHORT_SECONDS = 2, 120
 # So do the corruptions of test sets with fewer values than this, whatever their dataset.
@@ -109,7 +109,8 @@ class Bench:
     def _workload(self, network: Mapping[str, Any], rows: int) -> runs.Workload:
         pixels = self.setup.crop**2 if self.setup.crop else math.prod(self.source.shape[1:])
         width = self.setup.width or USUAL_WIDTH
-        work = pixels * width * (WORK.get(network["builder"], USUAL_WORK) * width + OTHER_WORK)
+        products, other = WORK.get(network["builder"], USUAL_WORK)
+        work = pixels * width * (products * width + other)
         return runs.Workload(rows, math.prod(self.source.shape), work)
 
 
