@@ -96,3 +96,10 @@ def test_class_svd_refuses_bad_data_and_leaves_the_layer_alone(x, labels, messag
     with pytest.raises(ValueError, match=message):
         class_svd_(layer, x, torch.tensor(labels))
     assert torch.equal(layer.weight, before)
+
+
+def test_the_bridge_s_units_see_only_the_angle_to_their_subspace():
+    model = models.build("subspace_gmu", (6,), 2, width=1, order=2)
+    x = 5 + torch.rand(4, 6, generator=torch.Generator().manual_seed(0)) * torch.tensor([[0.1], [1], [10], [100]])
+    angles = [sep.principal_angles(model[1].weight[0].detach().T, point[:, None])[0] for point in x]
+    np.testing.assert_allclose(model[:2](x).detach()[:, 0], np.exp(-(np.sin(angles) ** 2)), atol=1e-5)

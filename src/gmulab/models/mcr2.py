@@ -1,14 +1,10 @@
 """The encoder that MCR² trains."""
 
-from torch import Tensor, nn
+from torch import nn
 from torchvision.models.resnet import BasicBlock
 
 from gmulab.errors import GmulabError
-
-
-class UnitNorm(nn.Module):
-    def forward(self, features: Tensor) -> Tensor:
-        return nn.functional.normalize(features, dim=1)
+from gmulab.models.unit_norm import UnitNorm
 
 
 def mcr2_resnet18(input_shape: tuple[int, ...], classes: int, *, width: int = 64, features: int = 128) -> nn.Module:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from gmulab.report.cells import interval_note
 from gmulab.report.content import Plot, Results, select
@@ -64,6 +65,8 @@ def _needed(axes: Axes, cells: pd.DataFrame, x: str) -> None:
         short = own[np.isinf(own["median"])]
         axes.plot(short[x], short["largest_tried"], linestyle="", markerfacecolor="none", markersize=7, **style)
     axes.set_yscale("log")
+    axes.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
+    axes.yaxis.set_major_formatter("{x:,g}")
     axes.minorticks_off()
     axes.grid(axis="y")
 

@@ -9,6 +9,7 @@ import torch
 from gmulab.context import Context
 from gmulab.data.dataset import Dataset
 from gmulab.frames import read_csv
+from gmulab.models.subspace import subspace_units
 from gmulab.nn import GMU
 from gmulab.nn.init import class_svd_
 from gmulab.seeds import derive_seed
@@ -42,7 +43,7 @@ def frozen_gmus(
 ) -> Rows:
     """The units of `subspace_gmu`, on uniformly drawn subspaces."""
     data = context.dataset()
-    layer = GMU(data.splits["train"].x.shape[1], widths[-1], order, bias=False, normalize=True)
+    layer = subspace_units(data.splits["train"].x.shape[1], widths[-1], order)
     rows = np.random.default_rng(derive_seed("frozen units", seed)).standard_normal(layer.weight.shape)
     with torch.no_grad():
         layer.weight.copy_(torch.tensor(rows))

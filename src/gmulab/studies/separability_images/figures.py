@@ -43,8 +43,8 @@ def geometry_note(geometry: pd.DataFrame) -> str:
     rates = select(geometry, metric="batch_rate_reduction").sort_values("epoch")["mean"]
     met = features["captured"] >= _CAPTURED and features["mean_angle"] >= _DEGREES
     return (
-        f"All seeds share one MCR² network, whose rate reduction went from {rates.iloc[0]:.1f} in the first epoch to "
-        f"{rates.iloc[-1]:.1f} in the last. Subspaces of rank {train['rank'].iloc[0]:g} hold "
+        f"All seeds share one MCR² network. The rate reduction of its batches went from {rates.iloc[0]:.1f} in the "
+        f"first epoch to {rates.iloc[-1]:.1f} in the last. Subspaces of rank {train['rank'].iloc[0]:g} hold "
         f"{features['captured']:.0%} of its classes' squared norm (pixels: {pixels['captured']:.0%}). Their principal "
         f"angles average {features['mean_angle']:.0f}° (pixels: {pixels['mean_angle']:.0f}°), and the least is "
         f"{features['smallest_angle']:.0f}°. So the classes {'are' if met else 'are not'} nearly orthogonal subspaces, "
