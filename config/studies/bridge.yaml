@@ -67,13 +67,13 @@ scales:
       ranks: [2, 4, 8, 16]
       classes: [2, 4, 8, 16]
       noises: [0, 0.1, 0.15]
-      random_widths: [2, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 512]
+      random_widths: [4, 8, 12, 16, 24, 32, 48, 64, 96, 128, 256, 512]
       ridges: [1.0e-7, 1.0e-3]
-      trained_widths: [1, 2, 3, 4, 6, 8, 12, 16]
-      training: {epochs: 15, search: [0.03, 0.1]}
+      trained_widths: [1, 2, 4, 8]
+      training: {epochs: 12, search: [0.03, 0.1]}
     images:
-      per_class: 1000
-      random_widths: [16, 32, 64, 128, 256, 512, 1024]
+      per_class: 500
+      random_widths: [32, 64, 128, 256, 512, 1024]
       ridges: [1.0e-3, 1.0e-2]
-      trained_widths: [3, 4, 6, 10, 20, 40]
-      training: {epochs: 12, search: [0.003, 0.01, 0.03]}
+      trained_widths: [4, 10, 40]
+      training: {epochs: 8, search: [0.003, 0.02]}

@@ -22,7 +22,7 @@ scales:
     ridges: [0.01]
   demo: {mcr2: null, datasets: []}
   workstation:
-    mcr2: {width: 16, training: {epochs: 4, batch_size: 250, milestones: [3]}}
+    mcr2: {width: 16, training: {epochs: 3, batch_size: 250}}
     per_class: 250
     widths: [32, 64, 128, 256, 512, 1024]
-    ridges: [0.01, 0.1, 1]
+    ridges: [0.01, 0.1]

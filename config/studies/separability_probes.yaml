@@ -30,4 +30,4 @@ scales:
   workstation:
     seeds: 3
     figure5: {classes: [2, 4, 8, 16], union: {per_class: 2500}}
-    figure6: {training: {epochs: 50}}
+    figure6: {training: {epochs: 30}}
