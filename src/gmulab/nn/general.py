@@ -61,7 +61,8 @@ def respond(
             inputs = parameters(dtype)
             with torch.no_grad():
                 operands = prepare(*settings, *inputs)
-            return vectors, operands, *Errors.apply(operands, settings, vectors, flat, *inputs)
+            z, divisor = Errors.apply(operands, settings, vectors, flat, *inputs)
+            return vectors, operands, z, divisor
         learned = [group.weight for group in groups] + ([] if bias is None else [bias])
         key = settings, form.constant, tuple(group.degree for group in groups)
         operands = memo.get(lambda: prepare(*settings, *parameters(dtype)), learned, key, dtype)
