@@ -7,6 +7,8 @@ stages:
     desc: Datasets and their corruptions
     cmd: mkdir -p results/data/${scale} && snakemake data
     deps:
+      - Snakefile
+      - workflow
       - config/datasets
       - config/scales
       - config/studies
@@ -20,6 +22,8 @@ stages:
     desc: Checkpoints, and what was measured on them
     cmd: mkdir -p results/runs/${scale} results/measurements/${scale} && snakemake runs
     deps:
+      - Snakefile
+      - workflow
       - config/datasets
       - config/scales
       - config/studies
@@ -35,6 +39,8 @@ stages:
     desc: Metrics, statistics, tables and figures
     cmd: snakemake all
     deps:
+      - Snakefile
+      - workflow
       - config/datasets
       - config/published
       - config/scales

@@ -22,6 +22,7 @@ cluster:
   gpu_partition: null
   gpu_type: null
   cpu_only: false
+  gpu_evaluation: false
   threads: 4
   max_minutes: 2880
 

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from typing import ClassVar, TextIO
 
 from tqdm import tqdm
 
@@ -11,18 +12,24 @@ SECONDS_BETWEEN_LINES = 10.0
 class Progress:
     """Counts epochs from `done` to `total`. With no `label` it says nothing."""
 
+    # Where a job's output would have gone, had it not been sent to a log.
+    console: ClassVar[TextIO | None] = None
+
     def __init__(self, label: str | None, total: int, done: int = 0) -> None:
         self.label, self.total, self.done = label, total, done
-        self._printed_at = time.monotonic()
-        on_terminal = label is not None and sys.stderr.isatty()
-        self._bar = tqdm(desc=label, total=total, initial=done, unit="epoch", leave=False) if on_terminal else None
+        self._printed_at, self._logging = time.monotonic(), not sys.stderr.isatty()
+        screen = self.console or sys.stderr
+        hidden = label is None or not screen.isatty()
+        # Runs of a second or two come and go without a bar.
+        options = {"unit": "epoch", "leave": False, "delay": 2 if self.console else 0}
+        self._bar = None if hidden else tqdm(desc=label, total=total, initial=done, file=screen, **options)
 
     def advance(self, status: str) -> None:
         self.done += 1
         if self._bar is not None:
             self._bar.set_postfix_str(status, refresh=False)
             self._bar.update()
-        elif self.done == self.total or time.monotonic() - self._printed_at >= SECONDS_BETWEEN_LINES:
+        if self._logging and (self.done == self.total or time.monotonic() - self._printed_at >= SECONDS_BETWEEN_LINES):
             self._printed_at = time.monotonic()
             self.say(f"epoch {self.done}/{self.total}, {status}")
 

@@ -4,6 +4,7 @@ import json
 import os
 import random
 import re
+import shutil
 import signal
 from contextlib import suppress
 
@@ -122,13 +123,18 @@ def test_only_edits_to_logic_retrain(clone):
 
 
 def test_a_missing_or_unreadable_record_never_shrinks_a_mean(clone):
-    first, second = sorted(clone.folder.glob("results/measurements/smoke/toy/gmu_s/*/*/record.json"))
+    (first,) = clone.folder.glob("results/measurements/smoke/toy/gmu_s/seed0/*/record.json")
     first.write_text("{")
-    (clone.folder / "results/smoke/toy/metrics.csv").unlink()
     output = clone.run("snakemake", "all", succeeds=False)
     assert f"{first.relative_to(clone.folder)} cannot be read" in output
-    second.unlink()
+    first.unlink()
     assert clone.jobs("-n", "results/smoke/toy/metrics.csv") == ["evaluate", "metrics"]
+
+
+def test_a_run_that_is_redone_reaches_the_tables(clone):
+    for area in ("runs", "measurements"):
+        shutil.rmtree(clone.folder / f"results/{area}/smoke/toy/gmu_s/seed0")
+    assert clone.jobs("-n", "all") == ["evaluate", "headline", "index", "metrics", "statistics", "table", "train"]
 
 
 def test_a_failing_run_spares_the_rest_of_its_pack(tmp_path):
@@ -146,7 +152,7 @@ def test_a_failing_run_spares_the_rest_of_its_pack(tmp_path):
 def test_killing_dvc_keeps_finished_runs_and_resumes_the_rest(tmp_path):
     project = Project.toy(tmp_path / "project")
     project.configure(seeds=1, checkpoint_seconds=0.05)
-    project.study(tabular_resnet={"epochs": 2}, gmu_s={"epochs": 800})
+    project.study(tabular_resnet={"epochs": 2}, gmu_s={"epochs": 400})
     process = project.start("dvc", "repro")
     project.wait_for("results/runs/smoke/toy/gmu_s/seed0/*/checkpoint-*", process)
     for victim in [psutil.Process(process.pid), *psutil.Process(process.pid).children(recursive=True)]:
@@ -155,6 +161,7 @@ def test_killing_dvc_keeps_finished_runs_and_resumes_the_rest(tmp_path):
     process.communicate()
     finished = project.runs()
     assert without_digests(finished) == ["tabular_resnet/seed0"]
+    assert "gmu_s/seed0: it was stopped before it finished" in project.run("gmulab", "status")
     project.run("dvc", "repro")
     assert finished.items() < project.runs().items()
     assert any("resumed at epoch" in log.read_text() for log in project.folder.glob("logs/smoke/train/*/*.log"))

@@ -76,6 +76,7 @@ def test_requests_fit_the_work_and_grow_up_to_the_limit(monkeypatch):
 
     assert 60 < request()["runtime"] < request(seconds=7200)["runtime"] < request(cpu_only=True)["runtime"]
     assert [request()["gpu"], request("evaluate")["gpu"], request(cpu_only=True)["gpu"]] == [1, None, None]
+    assert request("evaluate", gpu_evaluation=True)["gpu"] == 1
     assert request(attempt=2)["mem_mb"] > request()["mem_mb"] >= 4000
     assert request(attempt=3, max_minutes=100)["runtime"] == 100
     assert request(account="lab")["slurm_account"] == "lab"

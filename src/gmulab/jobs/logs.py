@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from gmulab.errors import GmulabError
+from gmulab.progress import Progress
 
 Complain = Callable[[str, Exception], str]
 
@@ -20,6 +21,7 @@ def logging_to(path: Path) -> Iterator[Complain]:
     with os.fdopen(os.dup(2), "w") as console, path.open("a") as log:
         os.dup2(log.fileno(), 1)
         os.dup2(log.fileno(), 2)
+        Progress.console = console
         print(f"--- {time.strftime('%Y-%m-%d %H:%M:%S')}", flush=True)
 
         def complain(name: str, error: Exception) -> str:

@@ -1,8 +1,9 @@
 """Running tasks and steps, and storing their records."""
 
+import importlib
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -15,18 +16,19 @@ from gmulab.jobs.logs import Complain
 from gmulab.jobs.provenance import environment
 from gmulab.plan.code import code_digest
 from gmulab.plan.layout import FAILURE, RECORD
+from gmulab.plan.signature import signature
 from gmulab.references import resolve
-from gmulab.storage import write_document
+from gmulab.storage import read_document, write_document
 
 Description = Mapping[str, Any]
+_STOPPED = "it was stopped before it finished, by a signal or by a limit on time or memory"
 
 
 def run_tasks(job: Description, threads: int, complain: Complain) -> int:
     """Run each unfinished task of `job`, carrying on past failures. Returns how many failed."""
     runner, failures = _Runner(job, threads), 0
     tasks = [task for task in job["tasks"] if not Path(task["folder"], RECORD).exists()]
-    for task in tasks:
-        _check_code(task)
+    _load_code(tasks)
     for task in tasks:
         print(task["name"], file=sys.stderr, flush=True)
         try:
@@ -39,17 +41,24 @@ def run_tasks(job: Description, threads: int, complain: Complain) -> int:
 
 def run_step(step: Description) -> None:
     """Write a step's outputs, and then the sidecar that vouches for them, with whatever its function returns."""
-    _check_code(step)
+    _load_code([step])
     Path(step["sidecar"]).unlink(missing_ok=True)
+    made_from = signature(step["folders"], [read_document(Path(file))["signature"] for file in step["earlier"]])
     details = resolve(step["function"])(**step["params"])
-    write_document(Path(step["sidecar"]), {"digest": step["digest"], **(details or {})})
+    write_document(Path(step["sidecar"]), {"digest": step["digest"], "signature": made_from, **(details or {})})
 
 
-def _check_code(description: Description) -> None:
-    if code_digest(tuple(description["modules"])) != description["code"]:
-        raise GmulabError(f"the code behind {description['name']} changed after it was planned. Run Snakemake again.")
-    for source in description.get("generated", {}).values():
-        _check_code(source)
+def _load_code(descriptions: Sequence[Description]) -> None:
+    """Import what `descriptions` will call, and only then check it, so that a later edit cannot slip in."""
+    if not descriptions:
+        return
+    for module in dict.fromkeys(module for description in descriptions for module in description["modules"]):
+        importlib.import_module(module)
+    _load_code([source for description in descriptions for source in description.get("generated", {}).values()])
+    for description in descriptions:
+        if code_digest(tuple(description["modules"])) != description["code"]:
+            name = description["name"]
+            raise GmulabError(f"the code behind {name} changed after it was planned. Run Snakemake again.")
 
 
 class _Runner:
@@ -60,10 +69,10 @@ class _Runner:
 
     def run(self, task: Description) -> None:
         function, context = resolve(task["function"]), self._context(task)
-        context.folder.mkdir(parents=True, exist_ok=True)
-        (context.folder / FAILURE).unlink(missing_ok=True)
+        # A process that is killed cannot say so afterwards.
+        write_document(context.folder / FAILURE, {"error": _STOPPED, "log": self.job["log"], "running": True})
         started, cpu_started = time.perf_counter(), time.process_time()
-        result = function(context, **task["params"])
+        result = function(context, **task["params"], **task["locations"])
         if isinstance(result, Dataset):
             result.save(context.folder)
             context.notes["data_digests"] = {name: split.digest for name, split in result.splits.items()}
@@ -80,7 +89,9 @@ class _Runner:
             "rows": [{**context.provenance, **row} for row in rows],
         }
         write_document(context.folder / RECORD, record)
-        for leftover in (*context.folder.glob("checkpoint-*"), *context.folder.glob(".partial-*")):
+        for leftover in (
+            file for name in (FAILURE, "checkpoint-*", ".partial-*") for file in context.folder.glob(name)
+        ):
             leftover.unlink(missing_ok=True)
 
     def _context(self, task: Description) -> Context:

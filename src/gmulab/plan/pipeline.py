@@ -63,7 +63,8 @@ class Plan:
         params = {"study": name, "sources": sources, "folder": folder}
         outputs, sidecar = [f"{folder}/metrics.csv"], f"{folder}/metrics.json"
         function = "gmulab.jobs.collect:collect"
-        return Step(self.scale, "metrics", name, function, params, outputs, sidecar, self._jobs(tasks))
+        folders = [task.folder(self.scale) for task in tasks]
+        return Step(self.scale, "metrics", name, function, params, outputs, sidecar, self._jobs(tasks), folders)
 
     def _statistics(self, name: str) -> Step:
         folder = f"results/{self.scale}/{name}"
@@ -74,6 +75,7 @@ class Plan:
 
     def _artifact(self, study: str, artifact: Artifact) -> Step:
         read = [name for name in (study, *artifact.studies) if name in self.studies]
+        inputs = {key: task.folder(self.scale) for key, task in artifact.inputs.items()}
         stem = f"figures/{self.scale}/{artifact.name}"
         params = {
             "stem": stem,
@@ -83,16 +85,15 @@ class Plan:
             "scale": self.scale,
             "maker": {"function": artifact.function, "options": artifact.params},
             "studies": read,
-            "inputs": {key: task.folder(self.scale) for key, task in artifact.inputs.items()},
+            "inputs": inputs,
             "published": self._published,
         }
         outputs = [f"{stem}.{suffix}" for suffix in FORMATS[artifact.kind]]
         upstream: list[Job | Step] = [steps[name] for name in read for steps in (self.metrics, self.statistics)]
         upstream += self._jobs(artifact.inputs.values())
         sidecar = sidecar_of_artifact(self.scale, artifact.name)
-        return Step(
-            self.scale, artifact.kind, artifact.name, "gmulab.report.draw:draw", params, outputs, sidecar, upstream
-        )
+        function, folders = "gmulab.report.draw:draw", list(inputs.values())
+        return Step(self.scale, artifact.kind, artifact.name, function, params, outputs, sidecar, upstream, folders)
 
     def _headline(self) -> Step:
         folder = f"results/{self.scale}"

@@ -36,10 +36,17 @@ def local_gpus() -> tuple[str, ...]:
 
 
 def uses_gpu(work: Job | Step, settings: Settings) -> bool:
-    """On a cluster only training holds a GPU. Locally, whatever can use one does."""
+    """On a cluster, training holds a GPU. Locally, a job does if it would be faster for it."""
     if isinstance(work, Step) or work.cost.gpu_seconds is None or settings.device == "cpu":
         return False
-    return work.rule == "train" and not settings.cluster.cpu_only if on_cluster() else bool(local_gpus())
+    if on_cluster():
+        return not settings.cluster.cpu_only and (work.rule == "train" or settings.cluster.gpu_evaluation)
+    return bool(local_gpus()) and (settings.device == "cuda" or work.cost.gpu_seconds < work.cost.cpu_seconds)
+
+
+def device(work: Job, settings: Settings) -> str:
+    """A job that was granted no GPU keeps off those that other jobs hold."""
+    return settings.device if uses_gpu(work, settings) or not (on_cluster() or local_gpus()) else "cpu"
 
 
 def threads(work: Job | Step, settings: Settings) -> int:
@@ -52,7 +59,7 @@ def request(work: Job | Step, settings: Settings, attempt: int) -> dict[str, Any
     """Snakemake resources, where None asks for nothing. Memory and time grow with each `attempt`, counted from 1."""
     cluster, gpu = settings.cluster, uses_gpu(work, settings)
     cost = work.cost if isinstance(work, Job) else _STEP
-    seconds = cost.gpu_seconds if gpu and cost.gpu_seconds else cost.cpu_seconds
+    seconds = cost.gpu_seconds if gpu and cost.gpu_seconds else cost.cpu_seconds / math.sqrt(threads(work, settings))
     minutes = (_START_UP_MINUTES + _SAFETY_FACTOR * seconds / 60) * 2 ** (attempt - 1)
     return {
         "mem_mb": math.ceil(cost.memory_mb * 1.5 ** (attempt - 1)),

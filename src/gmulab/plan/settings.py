@@ -51,6 +51,7 @@ class Cluster(Closed):
     gpu_partition: _SlurmName | None = None
     gpu_type: _SlurmName | None = None
     cpu_only: bool = False
+    gpu_evaluation: bool = False
     threads: PositiveInt = 4
     max_minutes: PositiveInt = 2880
 

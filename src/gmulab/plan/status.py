@@ -5,9 +5,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from gmulab.plan.config import load_config, scale_names
 from gmulab.plan.layout import AREAS, FAILURE, RECORD
+from gmulab.plan.locks import try_lock
 from gmulab.plan.packing import with_upstream
 from gmulab.plan.pipeline import Plan
 from gmulab.plan.task import Task
@@ -31,16 +33,19 @@ class StudyStatus:
 
 
 def study_status(plan: Plan, study: str) -> StudyStatus:
-    status = StudyStatus([], [], [])
+    status, busy = StudyStatus([], [], []), try_lock(plan.scale) is None
     for folder, task in with_upstream(plan.roots(study), plan.scale).items():
         if Path(folder, RECORD).exists():
             status.done.append(task)
-        elif Path(folder, FAILURE).exists():
-            failure = read_document(Path(folder, FAILURE))
+        elif (failure := _failure(folder)) and not (busy and failure.get("running")):
             status.failed.append((task, failure["error"], failure["log"]))
         else:
             status.to_do.append(task)
     return status
+
+
+def _failure(folder: str) -> dict[str, Any] | None:
+    return read_document(Path(folder, FAILURE)) if Path(folder, FAILURE).exists() else None
 
 
 def scales_with_results() -> list[str]:

@@ -10,6 +10,7 @@ from gmulab.errors import GmulabError
 from gmulab.plan.code import code_digest
 from gmulab.plan.layout import state_folder
 from gmulab.plan.packing import Job
+from gmulab.plan.signature import signature
 from gmulab.plan.task import fingerprint
 from gmulab.storage import read_document
 
@@ -29,11 +30,21 @@ class Step:
     outputs: Sequence[str]
     sidecar: str
     upstream: Sequence["Job | Step"]
+    # The folders of the tasks that it reads.
+    folders: Sequence[str] = ()
+
+    @property
+    def _earlier(self) -> list["Step"]:
+        return [source for source in self.upstream if isinstance(source, Step)]
+
+    @cached_property
+    def signature(self) -> str:
+        return signature(self.folders, [step.signature for step in self._earlier])
 
     @cached_property
     def _fingerprint(self) -> tuple[str, tuple[str, ...]]:
         # `params` names every task that is read by its folder, which ends in its digest.
-        return fingerprint([self.function, self.params, [s.digest for s in self.upstream if isinstance(s, Step)]])
+        return fingerprint([self.function, self.params, [step.digest for step in self._earlier]])
 
     @property
     def digest(self) -> str:
@@ -48,12 +59,14 @@ class Step:
     def pending(self) -> bool:
         """Whether, when this was first asked, an output was missing or made from something else."""
         try:
-            matches = read_document(Path(self.sidecar)).get("digest") == self.digest
+            saved = read_document(Path(self.sidecar))
         except GmulabError:
             return True
+        matches = saved.get("digest") == self.digest and saved.get("signature") == self.signature
         return not (matches and all(Path(output).exists() for output in self.outputs))
 
     def describe(self) -> dict[str, Any]:
         modules = self._fingerprint[1]
         call = {"function": self.function, "params": self.params, "modules": modules, "code": code_digest(modules)}
-        return {"name": self.name, "digest": self.digest, "sidecar": self.sidecar, **call}
+        sources = {"folders": self.folders, "earlier": [step.sidecar for step in self._earlier]}
+        return {"name": self.name, "digest": self.digest, "sidecar": self.sidecar, **sources, **call}

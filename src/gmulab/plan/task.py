@@ -37,7 +37,8 @@ class Task:
     `name` is that folder's readable path. Tasks of one rule with the same `pack` share a job. `labels` become
     columns of the rows that the function returns. A data task that is not `stored` is generated inside each job that
     needs it. `dataset` is the name by which the config key `exclude` leaves this task out, with all that follows
-    from it. Only `function`, `params` and `inputs` enter the digest.
+    from it. `locations` are further arguments that say where to find content which `params` already pins, such as
+    a file's URLs. Only `function`, `params` and `inputs` enter the digest.
     """
 
     rule: Rule
@@ -50,6 +51,7 @@ class Task:
     pack: str | None = None
     stored: bool = True
     dataset: str | None = None
+    locations: Mapping[str, Any] = field(default_factory=dict)
 
     @cached_property
     def _fingerprint(self) -> tuple[str, tuple[str, ...]]:
@@ -81,6 +83,7 @@ class Task:
             "folder": self.folder(scale),
             "function": self.function,
             "params": self.params,
+            "locations": self.locations,
             "modules": modules,
             "code": code_digest(modules),
             "inputs": {name: task.folder(scale) for name, task in self.inputs.items() if task.stored},

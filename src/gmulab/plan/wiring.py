@@ -82,7 +82,7 @@ class Wiring:
                     "log": work.log,
                     "mirrors": [mirror for mirror in mirrors if mirror],
                     "downloads": settings.downloads,
-                    "device": settings.device if gpu or not self.on_cluster else "cpu",
+                    "device": resources.device(work, settings),
                     "shared_gpus": resources.local_gpus() if gpu and not self.on_cluster else [],
                     "checkpoint_seconds": settings.checkpoint_seconds,
                 }

@@ -1,5 +1,8 @@
 """Data on the device, and its division into batches."""
 
+import os
+import warnings
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -10,7 +13,11 @@ from gmulab.errors import GmulabError
 def choose_device(name: str = "auto") -> torch.device:
     """The device `name`, where "auto" means CUDA if there is one."""
     if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        if torch.cuda.is_available():
+            return torch.device("cuda")
+        if os.environ.get("CUDA_VISIBLE_DEVICES", "") not in ("", "-1"):
+            warnings.warn("a GPU was granted, but torch cannot use it, so this runs on the CPU", stacklevel=2)
+        return torch.device("cpu")
     if name.startswith("cuda") and not torch.cuda.is_available():
         raise GmulabError(f'the device "{name}" was asked for, but torch finds no GPU. Use "auto" or "cpu".')
     return torch.device(name)

@@ -34,7 +34,7 @@ def train(
     data, settings, device = context.dataset(), Training(**training), choose_device(context.device)
     split = data.splits["train"]
     description = {**model, "input_shape": list(split.input_shape), "classes": data.classes}
-    bound = {name: bind(hook) for name, hook in hooks.items()}
+    bound, name = {key: bind(hook) for key, hook in hooks.items()}, "/".join(context.folder.parts[-4:-1])
 
     def attempt(rate: float, epochs: int) -> Trained:
         network = construct(description, derive_seed(seed, "weights"))
@@ -51,7 +51,7 @@ def train(
             augment=bound.get("augment"),
             observe=(lambda trained, epoch: bound["observe"](trained, data, epoch)) if "observe" in bound else None,
             checkpoint=Checkpoint(context.folder / f"checkpoint-{rate:g}-{epochs}.pt", context.checkpoint_seconds),
-            label=f"rate {rate:g}",
+            label=f"{name} at {rate:g}",
         )
         return network, history
 
