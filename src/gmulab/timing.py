@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 import torch
 from torch import Tensor, nn
 
-from gmulab.jobs.provenance import environment
+from gmulab.hardware import processor
 
 Step = Callable[[], object]
 
@@ -22,7 +22,7 @@ def hardware(device: torch.device) -> str:
         machine = torch.cuda.get_device_name(device)
     else:
         threads = torch.get_num_threads()
-        machine = f"{environment()['processor']}, {threads} thread{'s' * (threads > 1)}"
+        machine = f"{processor()}, {threads} thread{'s' * (threads > 1)}"
     return f"{machine}, torch {torch.__version__}, {'CPU time' if _own_clock(device) else 'wall time'}"
 
 

@@ -5,9 +5,9 @@ import subprocess
 import sys
 from functools import cache
 from importlib import metadata
-from pathlib import Path
 from typing import Any
 
+from gmulab.hardware import processor
 from gmulab.plan.code import PACKAGE
 
 _LIBRARIES = (
@@ -28,7 +28,7 @@ def environment() -> dict[str, Any]:
     """The commit, the processor, and the version of each numerical library that this process has loaded."""
     loaded = {name: str(sys.modules[name].__version__) for name in _LIBRARIES if name in sys.modules}
     versions = {"python": platform.python_version(), "gmulab": _own_version(), **loaded}
-    return {"commit": _commit(), "processor": _processor(), "versions": versions}
+    return {"commit": _commit(), "processor": processor(), "versions": versions}
 
 
 @cache
@@ -54,11 +54,3 @@ def _commit() -> str | None:
         return git("rev-parse", "HEAD") + ("-dirty" if git("status", "--porcelain", "src", "config") else "")
     except (OSError, subprocess.CalledProcessError):
         return None
-
-
-@cache
-def _processor() -> str:
-    info = Path("/proc/cpuinfo")
-    lines = info.read_text().splitlines() if info.exists() else []
-    names = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
-    return names[0] if names else platform.processor() or platform.machine()

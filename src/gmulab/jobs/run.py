@@ -72,7 +72,7 @@ class _Runner:
         # A process that is killed cannot say so afterwards.
         write_document(context.folder / FAILURE, {"error": _STOPPED, "log": self.job["log"], "running": True})
         started, cpu_started = time.perf_counter(), time.process_time()
-        result = function(context, **task["params"], **task["locations"])
+        result = function(context, **{**task["params"], **task["locations"]})
         if isinstance(result, Dataset):
             result.save(context.folder)
             context.notes["data_digests"] = {name: split.digest for name, split in result.splits.items()}

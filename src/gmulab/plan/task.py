@@ -37,8 +37,8 @@ class Task:
     `name` is that folder's readable path. Tasks of one rule with the same `pack` share a job. `labels` become
     columns of the rows that the function returns. A data task that is not `stored` is generated inside each job that
     needs it. `dataset` is the name by which the config key `exclude` leaves this task out, with all that follows
-    from it. `locations` are further arguments that say where to find content which `params` already pins, such as
-    a file's URLs. Only `function`, `params` and `inputs` enter the digest.
+    from it. `locations` are arguments, laid over `params`, that say where to find content which `params` already
+    pins, such as a file's URLs. Only `function`, `params` and `inputs` enter the digest.
     """
 
     rule: Rule

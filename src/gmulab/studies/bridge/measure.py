@@ -14,7 +14,7 @@ from gmulab.nn import GMU
 from gmulab.nn.init import class_svd_
 from gmulab.seeds import derive_seed
 from gmulab.storage import read_document
-from gmulab.studies.separability.planning import cell
+from gmulab.studies.separability.cells import cell
 from gmulab.studies.separability.probing import random_layers, tuned_accuracy
 from gmulab.training.scoring import accuracy, predict
 from gmulab.training.store import load_model

@@ -12,7 +12,7 @@ from gmulab.separability import lemmas as claims
 from gmulab.separability.bounds import reconstructed_theorem_width
 from gmulab.separability.subspaces import principal_angles, subspaces_at_angles
 from gmulab.separability.thresholds import draw_trial, exact_thresholds, projection_threshold
-from gmulab.studies.separability.planning import cell
+from gmulab.studies.separability.cells import cell
 
 Rows = Iterator[dict[str, Any]]
 

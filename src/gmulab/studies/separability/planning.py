@@ -28,11 +28,6 @@ Activations = Annotated[
 ]
 
 
-def cell(**coordinates: Any) -> dict[str, Any]:
-    """The columns that place a row of metrics: each coordinate, and a `setting` that spells them all out."""
-    return {"setting": ";".join(f"{name}={value}" for name, value in coordinates.items()), **coordinates}
-
-
 class Union(Closed):
     """Random subspaces, with `per_class` training points from each."""
 

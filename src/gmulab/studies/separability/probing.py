@@ -10,7 +10,7 @@ from gmulab.data.dataset import Dataset
 from gmulab.seeds import derive_seed
 from gmulab.separability.features import random_features
 from gmulab.separability.probe import fit_probe
-from gmulab.studies.separability.planning import cell
+from gmulab.studies.separability.cells import cell
 
 Features = Mapping[str, np.ndarray]
 

@@ -11,7 +11,7 @@ from gmulab.data.dataset import Dataset, Split
 from gmulab.frames import read_csv
 from gmulab.separability.mcr2 import mcr2_loss
 from gmulab.separability.spectrum import class_geometry
-from gmulab.studies.separability.planning import cell
+from gmulab.studies.separability.cells import cell
 from gmulab.training.augment import augment
 from gmulab.training.batches import choose_device
 from gmulab.training.scoring import predict

@@ -11,7 +11,7 @@ from gmulab.frames import read_csv
 from gmulab.seeds import derive_seed
 from gmulab.separability.probe import fit_probe
 from gmulab.storage import read_document
-from gmulab.studies.separability.planning import cell
+from gmulab.studies.separability.cells import cell
 from gmulab.training.scoring import predict
 from gmulab.training.store import construct
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from gmulab.context import Context
 from gmulab.separability.spectrum import singular_values, values_needed
-from gmulab.studies.separability.planning import cell
+from gmulab.studies.separability.cells import cell
 
 
 def counts(context: Context, *, per_class: int) -> Iterator[dict[str, Any]]:
