@@ -21,11 +21,12 @@ scales:
       training: {epochs: 4, batch_size: 10, learning_rate: 0.02}
   demo:
     experiment: null
+  # Smaller than the vision study's runs, since a GMU on raw patches trains five times slower than the others.
   workstation:
     orders: [1, 5]
     experiment:
       released: null
-      width: 32
+      width: 16
       train_rows: 10000
       test_rows: 2000
-      training: {epochs: 6, batch_size: 100, learning_rate: 5.0e-3, schedule: cosine}
+      training: {epochs: 4, batch_size: 100, learning_rate: 5.0e-3, schedule: cosine}

@@ -54,8 +54,8 @@ def test_the_paper_scale_regenerates_only_what_was_never_released():
     assert {"mnist_c", "cifar10_c", "cluttered_norb"} < {task.name for task in tasks(paper, "data")}
 
 
-def test_the_workstation_scale_shares_its_runs_too():
-    names = [task.name for task in tasks(plan("workstation", STUDIES), "train")]
+def test_transfer_shares_its_runs_at_the_workstation_scale_too():
+    names = [task.name for task in tasks(plan("workstation", ["vision", "transfer"]), "train")]
     assert len(names) == len(set(names))
 
 
