@@ -78,10 +78,9 @@ def _curves(axes: Axes, cells: pd.DataFrame, x: str, models: Sequence[str], titl
     for index, model in enumerate(models):
         style = "-" if "GMU" in model or "RBF" in model else "--"
         band(axes, cells[cells["model"] == model], x, label=model, linestyle=style, **series(index))
-    # With few seeds an interval can be wider than all the differences, so the means set the range.
-    low, high = cells["mean"].min(), cells["mean"].max()
-    margin = max(0.25 * (high - low), 0.05)
-    axes.set_ylim(max(low - margin, 0), min(high + margin, 1.005))
+    # With few seeds an interval can reach past what an accuracy can be.
+    low, high = axes.get_ylim()
+    axes.set_ylim(max(low, 0), min(high, 1.005))
     if x == "train_size":
         axes.set_xticks(cells[x].unique())
     elif cells[x].max() < 100 * cells[x].min():

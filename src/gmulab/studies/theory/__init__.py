@@ -69,11 +69,9 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
     fits = settings.posteriors
     fitting = fits.iterations * sum(0.005 + 2e-6 * n for n in fits.train_sizes)
     simulating = 2e-7 * settings.variation.pairs * sum(settings.variation.dimensions)
-    measurements = [
-        measure(*kind, seed)
-        for kind in (("variation:simulate", settings.variation, simulating), ("posteriors:divergences", fits, fitting))
-        for seed in range(settings.seeds)
-    ]
+    seeds = range(settings.seeds)
+    measurements = [measure("variation:simulate", settings.variation, simulating, seed) for seed in seeds]
+    measurements += [measure("posteriors:divergences", fits, fitting, seed) for seed in seeds]
     figure3 = Artifact(
         "gmu_figure3",
         "figure",
