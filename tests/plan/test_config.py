@@ -78,3 +78,13 @@ def test_every_scale_plans_without_the_numerical_libraries():
         "print(len(flow.plans), *{'torch', 'numpy', 'pandas', 'matplotlib'} & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True).stdout == "4\n"
+
+
+def test_where_a_file_comes_from_changes_no_digest(config):
+    def digests(url, path):
+        Path(path).write_text("a,b\n1,2\n")
+        datasets = {"cifar10": {"urls": [url]}, "mine": {"kind": "table", "path": path, "target": "b"}}
+        sources = load_config({"datasets": datasets}).sources
+        return [sources[name].task(name).digest for name in datasets]
+
+    assert digests("https://one.example", "one.csv") == digests("https://two.example", "two.csv")

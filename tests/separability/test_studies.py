@@ -45,7 +45,9 @@ def union(**changes):
 def real(name, mirror, folder):
     source = load_config({"scale": "smoke"}).sources[name].model_copy(update={"urls": ()})
     task = source.task(name)
-    return resolve(task.function)(Context(folder, mirrors=(mirror,), downloads=folder), **task.params)
+    return resolve(task.function)(
+        Context(folder, mirrors=(mirror,), downloads=folder), **{**task.params, **task.locations}
+    )
 
 
 @pytest.mark.parametrize(("name", "title"), [("mnist", "MNIST"), ("fashion_mnist", "Fashion-MNIST")])

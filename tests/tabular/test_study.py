@@ -17,7 +17,7 @@ from gmulab.studies.tabular.names import PRINTED_DATASETS, PRINTED_MODELS
 
 
 def run(task, **context):
-    return resolve(task.function)(Context(folder=None, **context), **task.params)
+    return resolve(task.function)(Context(folder=None, **context), **{**task.params, **task.locations})
 
 
 def test_the_paper_scale_plans_every_model_on_all_27_tasks_at_the_papers_widths():

@@ -19,7 +19,7 @@ def load(sources, tmp_path):
     def load(name, mirrors=(), **keys):
         task = type(sources[name])(**sources[name].model_dump() | keys).task(name)
         context = Context(tmp_path / "out", mirrors=mirrors, downloads=tmp_path / "downloads")
-        return resolve(task.function)(context, **task.params)
+        return resolve(task.function)(context, **{**task.params, **task.locations})
 
     return load
 

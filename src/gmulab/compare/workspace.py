@@ -20,7 +20,7 @@ from gmulab.plan.layers import merge, read_layer
 from gmulab.plan.layout import config_folder, workflow_root
 from gmulab.plan.pipeline import Plan
 from gmulab.plan.status import StudyStatus, study_status
-from gmulab.storage import atomic, write_text
+from gmulab.storage import write_text
 
 STUDY, SCALE = "compare", "custom"
 # Seeds derive from this name. It is fixed, so that the same table gives the same result under any file name.
@@ -45,11 +45,6 @@ def mirror_folders() -> list[Path]:
 def prepare(work: Path, entry: Mapping[str, Any], settings: Mapping[str, Any]) -> StudyStatus:
     """Write the project's config, and return what is left to do. Users' text goes only here, never to a shell."""
     base, config = base_config(), work / "config"
-    if "path" in entry:
-        # Through a link, results depend on the data's contents alone, and outlast a move of the file.
-        with atomic(work / DATASET) as link:
-            link.symlink_to(entry["path"])
-        entry = {**entry, "path": DATASET}
     own = {
         "scale": SCALE,
         "only": [STUDY],

@@ -10,7 +10,8 @@ import pandas as pd
 from gmulab.errors import GmulabError
 from gmulab.frames import read_csv, write_csv
 from gmulab.seeds import derive_seed
-from gmulab.stats.intervals import bootstrap_interval, mean_interval
+from gmulab.stats.cells import summarise_seeds
+from gmulab.stats.intervals import bootstrap_interval
 from gmulab.stats.paired import holm, paired_test
 
 _DECLARED = ("name", "family", "a", "b", "metric", "alternative")
@@ -24,14 +25,6 @@ def summarise(folder: str, comparisons: Sequence[Mapping[str, Any]]) -> None:
     tests = pd.DataFrame(rows, columns=[*_DECLARED, *_FOUND])
     tests["holm_pvalue"] = tests.groupby("family")["pvalue"].transform(holm)
     write_csv(tests, Path(folder, "comparisons.csv"))
-
-
-def summarise_seeds(metrics: pd.DataFrame) -> pd.DataFrame:
-    """One row for each cell, which is a set of rows that differ only in seed and value."""
-    keys = [name for name in metrics.columns if name not in ("seed", "value")]
-    cells = metrics.groupby(keys, dropna=False, sort=False)["value"]
-    rows = [{**dict(zip(keys, key, strict=True)), **asdict(mean_interval(values))} for key, values in cells]
-    return pd.DataFrame(rows, columns=[*keys, "mean", "low", "high", "n", "note"])
 
 
 def _compare(summary: pd.DataFrame, comparison: Mapping[str, Any]) -> dict[str, Any] | None:

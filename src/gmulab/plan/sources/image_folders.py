@@ -27,6 +27,6 @@ class ImageFolder(ImageSource):
         return checksum(Path(self.path).expanduser())
 
     def task(self, name: str) -> Task:
-        folder = {"path": str(Path(self.path).expanduser()), "checksum": self.checksum}
-        options = self.model_dump(include={"size", "split_seed", "drop_rare_classes", "max_size"})
-        return Task("data", name, "gmulab.data.image_folder:image_folder", folder | options, pack=name)
+        params = self.model_dump(include={"size", "split_seed", "drop_rare_classes", "max_size"})
+        function, where = "gmulab.data.image_folder:image_folder", {"path": str(Path(self.path).expanduser())}
+        return Task("data", name, function, {**params, "checksum": self.checksum}, pack=name, locations=where)

@@ -44,12 +44,14 @@ class Published(Source):
         return self
 
     def task(self, name: str, **options: Any) -> Task:
-        files = {
-            role: {**file.model_dump(mode="json"), "urls": [f"{url.rstrip('/')}/{file.name}" for url in self.urls]}
-            for role, file in self.files.items()
+        files = {role: file.model_dump(mode="json") for role, file in self.files.items()}
+        # The checksums pin the content, so mending a dead link retrains nothing.
+        located = {
+            role: {**file, "urls": [f"{url.rstrip('/')}/{file['name']}" for url in self.urls]}
+            for role, file in files.items()
         }
-        params = {"name": name, "files": files, **options}
-        return Task("data", name, self.reader, params, cost=Cost(60, memory_mb=6000))
+        params, cost = {"name": name, "files": files, **options}, Cost(60, memory_mb=6000)
+        return Task("data", name, self.reader, params, cost=cost, locations={"files": located})
 
 
 class Idx(Published, ImageSource):

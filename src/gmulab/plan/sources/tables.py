@@ -1,6 +1,7 @@
 """Sources of tables."""
 
 from abc import abstractmethod
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -59,8 +60,9 @@ class TableFile(TableSource, ReadOptions):
         return checksum(Path(self.path).expanduser())
 
     def split(self, name: str, seed: int) -> Task:
-        file = {"path": str(Path(self.path).expanduser()), "checksum": self._checksum}
-        return self._task(name, "table_file", name, **file, options=self._fields_of(ReadOptions), seed=seed)
+        options = self._fields_of(ReadOptions)
+        task = self._task(name, "table_file", name, checksum=self._checksum, options=options, seed=seed)
+        return replace(task, locations={"path": str(Path(self.path).expanduser())})
 
 
 class OpenmlTable(TableSource, ReadOptions, OpenmlTask):

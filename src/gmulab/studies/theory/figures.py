@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from gmulab.jobs.summarise import summarise_seeds
 from gmulab.report.cells import interval_note
 from gmulab.report.content import Plot, Results, select
 from gmulab.report.style import band, panels, series
+from gmulab.stats.cells import summarise_seeds
 
 POSTERIORS = {
     ("eci", "exact"): "a. Exponential model (ECI), exact posterior",

@@ -1,0 +1,32 @@
+"""The manual's examples run, its links lead somewhere, and it names what is public."""
+
+import importlib
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def examples(page):
+    return re.findall(r"^```python\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
+def test_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec(compile("\n".join(examples(page)), str(page), "exec"), {})
+
+
+def test_links_lead_somewhere():
+    links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())]
+    assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
+    assert {f"docs/{page.name}" for page in PAGES[1:]} <= {link for page, link in links if page == PAGES[0]}
+
+
+@pytest.mark.parametrize("module", ["nn", "models", "corruptions", "stats", "separability", "sklearn"])
+def test_every_export_is_listed(module):
+    listed = (ROOT / "docs/api.md").read_text()
+    assert [name for name in importlib.import_module(f"gmulab.{module}").__all__ if f"`{name}" not in listed] == []
