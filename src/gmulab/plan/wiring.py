@@ -36,11 +36,9 @@ class Wiring:
         named = set(_SCALE_IN_ARGUMENT.findall(" ".join(arguments))).intersection(scale_names())
         others = {scale: Plan(load_config({**overrides, "scale": scale})) for scale in named - {self.plan.scale}}
         self.plans = {self.plan.scale: self.plan, **others}
-        self._work: dict[tuple[str, str, str], Job | Step] = {
-            (scale, work.rule, work.name): work
-            for scale, plan in self.plans.items()
-            for work in (*plan.jobs, *plan.steps)
-        }
+        everything: list[Job | Step] = [job for plan in self.plans.values() for job in plan.jobs]
+        everything += [step for plan in self.plans.values() for step in plan.steps]
+        self._work = {(work.scale, work.rule, work.name): work for work in everything}
 
     def banner(self) -> str:
         others = [scale for scale in sorted(self.plans) if scale != self.plan.scale]
