@@ -1,4 +1,4 @@
-# Image datasets. docs/vision.md explains the keys, and how to get the files.
+# Image datasets. docs/image-data.md explains the keys, and how to get the files.
 
 # LeCun, Cortes and Burges.
 mnist:

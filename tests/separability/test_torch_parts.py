@@ -103,3 +103,9 @@ def test_the_bridge_s_units_see_only_the_angle_to_their_subspace():
     x = 5 + torch.rand(4, 6, generator=torch.Generator().manual_seed(0)) * torch.tensor([[0.1], [1], [10], [100]])
     angles = [sep.principal_angles(model[1].weight[0].detach().T, point[:, None])[0] for point in x]
     np.testing.assert_allclose(model[:2](x).detach()[:, 0], np.exp(-(np.sin(angles) ** 2)), atol=1e-5)
+
+
+def test_given_the_classes_the_mcr2_loss_is_the_same_and_reads_no_value():
+    z, labels = torch.randn(9, 4, generator=torch.Generator().manual_seed(0)), torch.arange(9) % 3
+    torch.testing.assert_close(mcr2_loss(z, labels, classes=5), mcr2_loss(z, labels))
+    assert mcr2_loss(z.to("meta"), labels.to("meta"), classes=5).shape == ()

@@ -4,19 +4,23 @@ import torch
 from torch import Tensor
 
 
-def coding_rate(z: Tensor, epsilon_squared: float = 0.5) -> Tensor:
-    """R(Z) = ½ log det(I + p / (m ε²) ZᵀZ) for m features of p dimensions, `z` (m, p)."""
-    m, p = z.shape
-    identity = torch.eye(p, dtype=z.dtype, device=z.device)
+def _coding_rate(gram: Tensor, count: Tensor, epsilon_squared: float) -> Tensor:
+    """R(Z) = ½ log det(I + p / (m ε²) ZᵀZ) for sets of features, given each `gram` ZᵀZ (n, p, p) and `count` m (n,)."""
+    p = gram.shape[-1]
+    identity = torch.eye(p, dtype=gram.dtype, device=gram.device)
     # The `_ex` form lets a diverged network show as a non-finite loss, which the trainer reports.
-    factor, _ = torch.linalg.cholesky_ex(identity + p / (m * epsilon_squared) * (z.T @ z))
-    return factor.diagonal().log().sum()
+    factor, _ = torch.linalg.cholesky_ex(identity + p / (count.clamp_min(1)[:, None, None] * epsilon_squared) * gram)
+    return factor.diagonal(dim1=1, dim2=2).log().sum(1)
 
 
-def mcr2_loss(z: Tensor, labels: Tensor, epsilon_squared: float = 0.5) -> Tensor:
-    """Minus the rate reduction, -R(Z) + Σ (m_j / m) R(Z_j), of features `z` (m, p) with `labels` (m,)."""
+def mcr2_loss(z: Tensor, labels: Tensor, epsilon_squared: float = 0.5, *, classes: int | None = None) -> Tensor:
+    """Minus the rate reduction, -R(Z) + Σ (m_j / m) R(Z_j), of features `z` (m, p) with `labels` (m,).
+
+    Given `classes`, a bound on labels that count from 0, a GPU need not stop to report which labels occur.
+    """
     with torch.autocast(z.device.type, enabled=False):
         z = z.to(torch.promote_types(z.dtype, torch.float32))
-        classes = [z[labels == label] for label in labels.unique()]
-        within = sum(len(part) / len(z) * coding_rate(part, epsilon_squared) for part in classes)
-        return within - coding_rate(z, epsilon_squared)
+        members = torch.nn.functional.one_hot(labels, classes).T if classes else labels.unique()[:, None] == labels
+        counts, grams = members.sum(1).to(z.dtype), (members[:, None] * z.T) @ z
+        within = counts @ _coding_rate(grams, counts, epsilon_squared) / len(z)
+        return within - _coding_rate(grams.sum(0, keepdim=True), counts.sum(0, keepdim=True), epsilon_squared)[0]

@@ -69,7 +69,7 @@ def fit(
         _without_denormals(),
         checkpoint.catching_signals() if checkpoint else nullcontext(),
     ):
-        torch.manual_seed(derive_seed(seed, "noise"))
+        _seed(device, derive_seed(seed, "noise"))
         trainer = _Trainer(place(model, device), data, training, classes, seed, device, loss, augment)
         if checkpoint and (saved := checkpoint.load()):
             trainer.restore(saved)
@@ -99,6 +99,14 @@ def balanced_class_weights(y: Tensor, classes: int) -> Tensor:
 
 def _own_random_state(device: torch.device) -> Any:
     return torch.random.fork_rng(devices=[device] if device.type == "cuda" else [])
+
+
+def _seed(device: torch.device, seed: int) -> None:
+    """Unlike `torch.manual_seed`, this leaves other GPUs alone."""
+    torch.default_generator.manual_seed(seed)
+    if device.type == "cuda":
+        with torch.cuda.device(device):
+            torch.cuda.manual_seed(seed)
 
 
 @contextmanager

@@ -21,7 +21,7 @@ SELECTIONS: tuple[Selection, ...] = get_args(Selection)
 def construct(description: Mapping[str, Any], seed: int = 0) -> nn.Module:
     """A fresh network from its `builder`, `options`, `input_shape` and `classes`, with weights drawn from `seed`."""
     with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
+        torch.default_generator.manual_seed(seed)
         builder = resolve(description["builder"])
         return builder(tuple(description["input_shape"]), description["classes"], **description["options"])
 

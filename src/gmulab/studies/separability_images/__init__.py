@@ -34,6 +34,7 @@ class Encoder(Closed):
     """The MCR² network. `rank` is that of the subspaces which are fitted to its classes."""
 
     dataset: DatasetName
+    classes: PositiveInt = 10
     width: PositiveInt
     features: PositiveInt
     rank: PositiveInt
@@ -78,7 +79,9 @@ def _encode(encoder: Encoder, catalog: Catalog) -> tuple[Task, Task]:
     )
     model = specification("mcr2_resnet18", width=encoder.width, features=encoder.features)
     hooks = {
-        "loss": hook("gmulab.separability.mcr2:mcr2_loss", epsilon_squared=encoder.epsilon_squared),
+        "loss": hook(
+            "gmulab.separability.mcr2:mcr2_loss", epsilon_squared=encoder.epsilon_squared, classes=encoder.classes
+        ),
         "augment": hook(f"{_HERE}.encoder:crop_and_flip", padding=8),
     }
     pack = training_pack(name, workload.cost(3 * encoder.training.epochs, encoder.training.batch_size).cpu_seconds)
