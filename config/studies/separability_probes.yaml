@@ -28,6 +28,6 @@ scales:
     figure6: null
     figure7: {union: {per_class: 500}, widths: [8, 16, 32, 64], ridges: [1.0e-6]}
   workstation:
-    seeds: 3
+    seeds: 5
     figure5: {classes: [2, 4, 8, 16], union: {per_class: 2500}}
     figure6: {training: {epochs: 30}}

@@ -47,6 +47,7 @@ scales:
       smallnorb: null
       cifar10: null
   workstation:
+    seeds: 5
     experiments:
       mnist: &short
         released: null

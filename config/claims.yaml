@@ -1,0 +1,324 @@
+# What the two papers claim, and the test that decides each claim. docs/verdicts.md describes each key.
+gmu:
+  title: The GMU paper
+  claims:
+    sparse_shifted: &sparse
+      text: On sparse linear tasks under shift, GMU(3) beats every MLP and ResNet
+      source: Table 1
+      study: sparse_linear
+      where: {metric: accuracy, setting: "*test=ood"}
+      a: {model: GMU(3)}
+      b: {model: [MLP, MLP (norm.), "R-[1,1]", "R-[1,1] (norm.)"]}
+      each: [model]
+      across: [setting, seed]
+      above: 0
+    sparse_unshifted:
+      <<: *sparse
+      text: On sparse linear tasks with no shift, GMU(3) beats every MLP and ResNet
+      where: {metric: accuracy, setting: "*test=same"}
+    saturation_shifted: &saturation
+      <<: *sparse
+      text: Under shift, orders past the true one neither help nor harm
+      where: {metric: accuracy, setting: "*N_max=3;test=ood"}
+      a: {model: [GMU(4), GMU(5), GMU(6)]}
+      b: {model: GMU(3)}
+      above: -0.02
+      below: 0.02
+    saturation_unshifted:
+      <<: *saturation
+      text: With no shift, orders past the true one neither help nor harm
+      where: {metric: accuracy, setting: "*N_max=3;test=same"}
+    trees_shifted: &synthetic
+      text: On trees under shift, a GMU(3)-MLP beats every MLP and ResNet
+      source: Table 10
+      study: synthetic
+      where: {metric: accuracy, dataset: tree, setting: ["*train=G;test=GM1", "*train=G;test=GM2"]}
+      a: {model: GMU(3)-MLP}
+      b: {model: [MLP, "R-[1,1]", "R-[2,1]", "R-[2,2]"]}
+      each: [model]
+      across: [seed]
+      above: 0
+    sparse_neural:
+      <<: *synthetic
+      text: On sparse neural tasks under shift, a GMU(3)-MLP beats every MLP and ResNet
+      source: Figure 5
+      where: {metric: accuracy, dataset: sparse_neural}
+      across: [setting, seed]
+    polynomial:
+      <<: *synthetic
+      text: On quadratic and cubic boundaries, a GMU(3)-MLP beats an MLP
+      source: Table 11
+      where: {metric: accuracy, dataset: polynomial, setting: [setup=2, setup=3]}
+      across: [setting, seed]
+    gaussian:
+      <<: *synthetic
+      text: On Gaussian classes, a μ-RBF network beats linear models, MLPs and ResNets
+      source: Table 12
+      where: {metric: accuracy, dataset: gaussian}
+      a: {model: GMU(0)-MLP}
+      b: {model: [Linear, Linear (converged), MLP, "R-[1,1]", "R-[2,1]", "R-[2,2]"]}
+      across: [setting, seed]
+    subspace_distance:
+      <<: *synthetic
+      text: One GMU learns a threshold on subspace distance better than wide networks do
+      source: Figure 4
+      where: {metric: accuracy, dataset: subspace_distance}
+      a: {model: GMU-3}
+      b: {model: [Perceptron, mu-RBF-512, MLP-256, MLP-512]}
+
+    tabular: &tabular
+      text: On tables, GMU-S beats the ResNet
+      source: Table 3
+      study: tabular
+      where: {metric: balanced_accuracy}
+      a: {model: gmu_s}
+      b: {model: tabular_resnet}
+      across: [dataset]
+      test: wilcoxon
+      above: 0
+    tabular_xgboost:
+      <<: *tabular
+      text: On tables, GMU-S is competitive with XGBoost
+      source: Table 13
+      b: {model: xgboost}
+      above: -0.02
+
+    clean_mnist: &mnist
+      text: A GMU first layer is more accurate on clean MNIST
+      source: Table 4
+      study: vision
+      datasets: [mnist, mnist_5k]
+      where: {metric: accuracy, setting: clean}
+      a: {model: gmu_cnn}
+      b: {model: cnn}
+      above: 0
+    clean_fashion_mnist: &fashion
+      <<: *mnist
+      text: A GMU first layer is more accurate on clean Fashion-MNIST
+      datasets: [fashion_mnist]
+    clean_cifar10: &cifar
+      <<: *mnist
+      text: A GMU first layer is more accurate on clean CIFAR-10
+      datasets: [cifar10, cifar10_sample]
+      a: {model: gmu3_vgg16}
+      b: {model: vgg16}
+    clean_smallnorb: &norb
+      <<: *mnist
+      text: A GMU first layer is more accurate on clean smallNORB
+      datasets: [smallnorb]
+      a: {model: gmu3_norb_cnn}
+      b: {model: norb_cnn}
+    clean_svhn: &svhn
+      text: A GMU first layer is more accurate on SVHN
+      source: Table 2
+      study: transfer
+      datasets: [svhn]
+      where: {metric: accuracy, setting: train=svhn}
+      a: {model: gmu_resnet18}
+      b: {model: resnet18}
+      above: 0
+
+    corrupted_mnist:
+      <<: [&corrupted {where: {metric: accuracy}, without: {setting: [clean, identity]}}, *mnist]
+      text: A GMU first layer is more accurate on corrupted MNIST
+    corrupted_fashion_mnist:
+      <<: [*corrupted, *fashion]
+      text: A GMU first layer is more accurate on corrupted Fashion-MNIST
+    corrupted_cifar10:
+      <<: [*corrupted, *cifar]
+      text: A GMU first layer is more accurate on corrupted CIFAR-10
+    corrupted_smallnorb:
+      <<: [*corrupted, *norb]
+      text: A GMU first layer is more accurate on cluttered NORB
+
+    adapted_mnist:
+      <<: [&adapted {source: Table 8, where: {metric: accuracy_tta}}, *corrupted, *mnist]
+      text: The GMU keeps its lead on corrupted MNIST when both networks adapt
+    adapted_fashion_mnist:
+      <<: [*adapted, *corrupted, *fashion]
+      text: The GMU keeps its lead on corrupted Fashion-MNIST when both networks adapt
+    adapted_cifar10:
+      <<: [*adapted, *corrupted, *cifar]
+      text: The GMU keeps its lead on corrupted CIFAR-10 when both networks adapt
+
+    # The paper credits the unit with the robustness. If so, it beats a convolution on the same normalised patches.
+    control_mnist:
+      <<: [&control {source: Implied by Table 4, b: {model: normalized_cnn}}, *corrupted, *mnist]
+      text: The GMU beats the normalised control on corrupted MNIST
+    control_fashion_mnist:
+      <<: [*control, *corrupted, *fashion]
+      text: The GMU beats the normalised control on corrupted Fashion-MNIST
+    control_cifar10:
+      <<: [*control, *corrupted, *cifar]
+      text: The GMU beats the normalised control on corrupted CIFAR-10
+      b: {model: normalized_vgg16}
+
+    transfer_to_mnist:
+      <<: *svhn
+      text: A GMU network transfers better from SVHN to MNIST
+      datasets: [mnist]
+    transfer_to_svhn:
+      <<: *svhn
+      text: A GMU network transfers better from MNIST to SVHN
+      where: {metric: accuracy, setting: train=mnist}
+      a: {model: gmu_cnn}
+      b: {model: cnn}
+
+    variation: &variation
+      text: Subspace distances (k = 8) have a higher coefficient of variation than Euclidean ones
+      source: Figure 3
+      study: theory
+      where: {metric: variation, dataset: full_rank}
+      a: {order: 8}
+      b: {order: 0}
+      effect: ratio
+      each: [d]
+      above: 1
+    variation_low_dimension:
+      <<: *variation
+      text: On low-dimensional data, that coefficient is the same in 50 dimensions as in 10
+      where: {metric: variation, dataset: low_dimension, order: 8}
+      a: {d: 50}
+      b: {d: 10}
+      each: []
+      above: 0.95
+      below: 1.05
+    posterior_map: &posterior
+      text: A GMU layer recovers the MAP posterior of a latent linear model (KL divergence)
+      source: Proposition 2
+      study: theory
+      where: {metric: kl_divergence, dataset: cl_scm_map_labels, train_size: 100000}
+      a: {model: GMU layer, setting: map}
+      resolution: 1.0e-6
+      below: 0.01
+    parameters:
+      text: A GMU first layer adds under 1% to every network's parameters (per cent)
+      source: Table 16
+      study: cost
+      a: {metric: params_change_percent}
+      without: {setting: "*as trained"}
+      each: [dataset, model]
+      test: exact
+      below: 1
+
+separability:
+  title: The separability paper
+  claims:
+    ambient_dimension:
+      text: The width is the same in 40 dimensions as in 20 (separating widths, 3 units apart)
+      source: Figure 1
+      study: separability
+      where: {experiment: phase, rank: 10}
+      a: {dimension: 40}
+      b: {dimension: 20}
+      resolution: 1
+      # Six units, or about a tenth of the width.
+      above: -2
+      below: 2
+    ambient_growth:
+      text: The width does not grow from 40 dimensions to 160
+      source: Theorem 3.1
+      study: separability
+      where: {experiment: by_dimension, metric: threshold, model: exact}
+      a: {dimension: 160}
+      b: {dimension: 40}
+      effect: ratio
+      below: 1.1
+    polynomial_width:
+      text: The width grows no faster than the cube of the rank (fitted exponent)
+      source: Figure 1
+      study: separability
+      a: {metric: exponent, model: exact}
+      below: 3
+    theorem_bound:
+      text: At every rank, the reconstructed bound is above the width that separates
+      source: Theorem 3.1
+      study: separability
+      where: {experiment: by_rank, metric: threshold}
+      a: {model: exact}
+      b: {model: theorem}
+      effect: ratio
+      each: [rank]
+      below: 1
+    isotropy:
+      text: The conditional second moment, as reconstructed, is isotropic (spread of its eigenvalues)
+      source: Lemma B.3
+      study: separability
+      where: {experiment: lemmas}
+      a: {metric: largest}
+      b: {metric: smallest}
+      each: [setting]
+      test: exact
+      above: -0.01
+      below: 0.01
+    all_activations:
+      text: All five activations make the classes separable at width 256 (training accuracy)
+      source: Figure 7
+      study: separability_probes
+      a: {experiment: figure7, metric: train_accuracy, width: 256}
+      each: [model]
+      above: 0.99
+    quadratic_narrower: &widths
+      text: The quadratic activation needs a smaller width than each of the other four
+      source: Figure 7
+      study: separability_probes
+      where: {experiment: figure7, metric: train_accuracy}
+      reach: 0.999
+      a: {model: quadratic}
+      b: {model: [relu, leaky_relu, elu, gelu]}
+      effect: ratio
+      each: [model]
+      # Widths double.
+      resolution: 0.7
+      below: 1
+    relu_similar:
+      <<: *widths
+      text: Across ranks and numbers of classes, ReLU needs a width similar to the quadratic's
+      source: Figure 5
+      where: {experiment: figure5, metric: train_accuracy}
+      a: {model: relu}
+      b: {model: quadratic}
+      each: []
+      across: [rank, classes, seed]
+      above: 0.333
+      below: 3
+    through_training:
+      text: First-layer features are separable at every epoch of training (training accuracy)
+      source: Figure 6
+      study: separability_probes
+      a: {experiment: figure6, metric: train_accuracy, layer: 1}
+      each: [model, epoch]
+      above: 0.99
+    low_rank_mnist: &low_rank
+      text: Every MNIST class has 95% of its norm in under 78 singular values
+      source: Figure 2
+      study: separability_spectra
+      datasets: [mnist, mnist_5k]
+      a: {metric: singular_values, percent: 95}
+      each: [label]
+      test: exact
+      # A tenth of MNIST's dimension.
+      below: 78
+    low_rank_fashion_mnist:
+      <<: *low_rank
+      text: Every Fashion-MNIST class has 95% of its norm in under 78 singular values
+      datasets: [fashion_mnist]
+    low_rank_cifar10:
+      <<: *low_rank
+      text: Every CIFAR-10 class has 95% of its norm in under 78 singular values
+      datasets: [cifar10, cifar10_sample]
+    mcr2:
+      text: Random features of MCR² representations are almost perfectly separable (training accuracy)
+      source: Figure 8a
+      study: separability_images
+      # A probe this wide separates a few thousand points whatever they are, so a reduced run cannot test this.
+      a: &widest {experiment: mcr2, metric: train_accuracy, width: 4096}
+      each: [model]
+      above: 0.97
+    raw_images:
+      text: Random features of raw images are almost perfectly separable (training accuracy)
+      source: Figure 8b
+      study: separability_images
+      a: {<<: *widest, experiment: raw}
+      each: [dataset, model]
+      above: 0.97

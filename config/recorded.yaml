@@ -1,0 +1,12 @@
+# The run that results/recorded holds: `snakemake all --configfile config/recorded.yaml`.
+# It is the workstation scale with no SVHN, and with a sample of CIFAR-10 in place of the whole.
+scale: workstation
+exclude: [svhn]
+studies:
+  vision:
+    experiments: {cifar10: {dataset: cifar10_sample, training: {epochs: 20}}}
+  separability_images:
+    datasets: [fashion_mnist, cifar10_sample]
+    mcr2: {dataset: cifar10_sample, training: {epochs: 40}}
+  separability_spectra:
+    datasets: [mnist, fashion_mnist, cifar10_sample]
