@@ -40,7 +40,7 @@ def arguments(parser: argparse.ArgumentParser, choices: Sequence[str]) -> argpar
 
 
 def milliseconds(seconds: Sequence[float]) -> str:
-    return f"{1000 * np.median(seconds):.1f}"
+    return f"{1000 * np.median(seconds):.2f}"
 
 
 def ratio(a: Sequence[float], b: Sequence[float], most: float = np.inf, least: float = 0) -> str:

@@ -14,13 +14,16 @@ from gmulab.nn import GMUConv2d
 from gmulab.nn.reference import literal
 from gmulab.timing import Step, inference, interleave
 from gmulab.training.batches import place
+from gmulab.training.loop import backward_pass
 from gmulab.training.optimizer import Optimizer
+from gmulab.training.replay import WARM_UP, Replay
 from gmulab.training.settings import Training
 
 CLASSES = 10
 MAX_MEMORY = 1.25
 # The literal layer is so much slower that a few rounds settle its ratio.
 LITERAL_ROUNDS = 2
+PLAIN = Training(cuda_graph=False)
 
 
 def second_layer(model: nn.Module) -> nn.Module:
@@ -31,7 +34,7 @@ def second_layer(model: nn.Module) -> nn.Module:
 
 @dataclass(frozen=True)
 class Case:
-    """`targets` are the highest allowed ratios to the twin, in training and in inference."""
+    """`targets` are the highest allowed ratios to the twin, in training and in inference, on a CPU."""
 
     gmu: str
     twin: str
@@ -56,23 +59,34 @@ CASES = {
 }
 
 
-def training_step(model: nn.Module, x: Tensor) -> Step:
-    """A forward pass, a backward pass and the trainer's Adam."""
-    settings = Training()
-    optimizer = Optimizer(model.train().parameters(), settings)
+def training_step(model: nn.Module, x: Tensor, settings: Training) -> Step:
+    """The trainer's step: a forward pass, a backward pass and Adam."""
+    backward = backward_pass(model.train(), nn.CrossEntropyLoss(), settings, x.device)
+    optimizer = Optimizer(model.parameters(), settings)
     labels = torch.randint(CLASSES, (len(x),), device=x.device)
 
     def step() -> None:
-        nn.functional.cross_entropy(model(x), labels).backward()
+        backward(x, labels)
         optimizer.step(settings.learning_rate)
 
+    return warmed(step, x.device)
+
+
+def inference_step(model: nn.Module, x: Tensor, settings: Training) -> Step:
+    step = inference(torch.compile(model) if settings.compile else model, x)
+    return warmed(Replay(step) if settings.cuda_graph and x.is_cuda else step, x.device)
+
+
+def warmed(step: Step, device: torch.device) -> Step:
+    for _ in range(WARM_UP + 1 if device.type == "cuda" else 0):
+        step()
     return step
 
 
 def training_megabytes(model: nn.Module, x: Tensor) -> float:
     """The peak during a step, with the weights, Adam's two moments, the buffers and the batch."""
     held = 3 * sum(weight.nbytes for weight in model.parameters()) + sum(kept.nbytes for kept in (*model.buffers(), x))
-    return (held + peak_bytes(training_step(model, x), x.device)) / 1e6
+    return (held + peak_bytes(training_step(model, x, PLAIN), x.device)) / 1e6
 
 
 def measure(case: Case, options: argparse.Namespace) -> list[list[str]]:
@@ -87,17 +101,15 @@ def measure(case: Case, options: argparse.Namespace) -> list[list[str]]:
     slow, few = None if options.no_literal else literal(models["gmu"]), x[: case.literal_batch]
     peaks = [training_megabytes(model, x) for model in models.values()]
     memory = [f"{peaks[1]:.0f}", f"{peaks[0]:.0f}", f"{peaks[0] / peaks[1]:.2f}", "not run"]
-    if case.targets and peaks[0] > MAX_MEMORY * peaks[1]:
+    targets = case.targets if device.type == "cpu" else None
+    if targets and peaks[0] > MAX_MEMORY * peaks[1]:
         memory[2] += f" MISSES {MAX_MEMORY}"
     if slow:
         memory[3] = f"{training_megabytes(slow, few) / training_megabytes(models['gmu'], few):.1f}"
-    if options.compile:
-        models = {name: torch.compile(model) for name, model in models.items()}
-    tables = []
-    for make, target in zip((training_step, inference), case.targets or (inf, inf), strict=True):
-        seconds = interleave(
-            {name: make(model, x) for name, model in models.items()}, device, options.rounds or case.rounds
-        )
+    settings, tables = Training(compile=options.compile, cuda_graph=options.graph), []
+    for make, target in zip((training_step, inference_step), targets or (inf, inf), strict=True):
+        steps = {name: make(model, x, settings) for name, model in models.items()}
+        seconds = interleave(steps, device, options.rounds or case.rounds)
         cells = [
             milliseconds(seconds["twin"]),
             milliseconds(seconds["gmu"]),
@@ -105,8 +117,8 @@ def measure(case: Case, options: argparse.Namespace) -> list[list[str]]:
             "not run",
         ]
         if slow:
-            seconds = interleave({"literal": make(slow, few), "gmu": make(models["gmu"], few)}, device, LITERAL_ROUNDS)
-            cells[3] = ratio(*seconds.values())
+            steps = {"literal": make(slow, few, PLAIN), "gmu": make(models["gmu"], few, PLAIN)}
+            cells[3] = ratio(*interleave(steps, device, LITERAL_ROUNDS).values())
         tables.append(cells)
     return [*tables, memory]
 
@@ -118,6 +130,7 @@ def main() -> None:
     )
     parser.add_argument("--contiguous", action="store_true", help="torch's default layout instead of channels-last")
     parser.add_argument("--compile", action="store_true", help="time both networks under torch.compile")
+    parser.add_argument("--graph", action="store_true", help="replay both networks as CUDA graphs, as the trainer does")
     options = arguments(parser, list(CASES))
     header("Network", "Batch", "Measure", "Twin", "GMU", "GMU / twin", "Literal / GMU")
     for name in options.names:

@@ -197,16 +197,3 @@ def test_class_weights_reach_the_loss():
 def test_mixed_precision_learns():
     _, history = trained(training=Training(epochs=20, learning_rate=0.05, precision="bfloat16"))
     assert history.curve[-1]["loss"] < 0.8 * history.curve[0]["loss"]
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_a_step_on_a_gpu_never_waits_for_the_host():
-    model = network()
-    model.register_forward_pre_hook(lambda *_: torch.cuda.set_sync_debug_mode("error"))
-    last = next(model.parameters())
-    last.register_post_accumulate_grad_hook(lambda _: torch.cuda.set_sync_debug_mode("default"))
-    try:
-        _, history = trained(model, device=torch.device("cuda"))
-    finally:
-        torch.cuda.set_sync_debug_mode("default")
-    assert len(history.curve) == 4

@@ -56,10 +56,17 @@ def differentiate(function: Callable[..., Tensor], inputs: Sequence[Any], grad: 
     return [next(found) if want else None for want in wanted]
 
 
-class Memo:
-    """Results that depend on some tensors, reused in CPU inference for as long as those keep their values.
+def _comparable(x: Tensor) -> bool:
+    if x.is_cuda and eager() and type(x) in (Tensor, torch.nn.Parameter):
+        return not torch.cuda.is_current_stream_capturing()
+    return readable(x)
 
-    Values are compared because version counters miss writes through `.data` and through shared memory.
+
+class Memo:
+    """Results that depend on some tensors, reused in inference for as long as those keep their values.
+
+    Values are compared because version counters miss writes through `.data` and through shared memory. On a GPU
+    that waits for the device, which costs less than launching the kernels of a new basis.
     """
 
     def __init__(self) -> None:
@@ -75,9 +82,9 @@ class Memo:
 
     def get(self, compute: Callable[[], T], tensors: Sequence[Tensor], settings: Hashable, variant: Hashable = 0) -> T:
         """`compute()`, which must depend only on the other arguments. Variants are kept side by side."""
-        if not readable(tensors[0]) or torch.is_grad_enabled():
+        if torch.is_grad_enabled() or not _comparable(tensors[0]):
             return compute()
-        key = (settings, *((tensor.dtype, tensor.shape) for tensor in tensors))
+        key = (settings, *((tensor.dtype, tensor.shape, tensor.device) for tensor in tensors))
         known, values, results = self.state
         if known != key or not all(map(torch.equal, values, tensors)):
             results = {}

@@ -16,6 +16,7 @@ from gmulab.seeds import derive_seed
 from gmulab.training.batches import as_inputs, batch_slices, place, to_device
 from gmulab.training.checkpoint import Checkpoint
 from gmulab.training.optimizer import Optimizer
+from gmulab.training.replay import Replay
 from gmulab.training.settings import Training
 
 Loss = Callable[[Tensor, Tensor], Tensor]
@@ -91,6 +92,20 @@ def fit(
     return history
 
 
+def backward_pass(model: nn.Module, loss: Loss, training: Training, device: torch.device) -> Loss:
+    """A function of a batch's inputs and labels that gives `model` its gradients, and returns the loss."""
+    forward = torch.compile(model) if training.compile else model
+
+    def backward(inputs: Tensor, labels: Tensor) -> Tensor:
+        with torch.autocast(device.type, torch.bfloat16, enabled=training.precision == "bfloat16"):
+            outputs = forward(inputs)
+        value = loss(outputs.float(), labels)
+        value.backward()
+        return value.detach()
+
+    return Replay(backward, model.parameters()) if training.cuda_graph and device.type == "cuda" else backward
+
+
 def balanced_class_weights(y: Tensor, classes: int) -> Tensor:
     """Weights (classes,) under which every class present in `y` counts equally."""
     counts = torch.bincount(y, minlength=classes)
@@ -134,10 +149,9 @@ class _Trainer:
         augment: Augment | None,
     ) -> None:
         self.model, self.training, self.seed, self.device, self.augment = model, training, seed, device, augment
-        self.forward = torch.compile(model) if training.compile else model
         self.x, self.y = to_device(data.x, device), to_device(data.y, device)
         class_weights = balanced_class_weights(self.y, classes) if training.class_weights else None
-        self.loss = loss or nn.CrossEntropyLoss(class_weights)
+        self.backward = backward_pass(model, loss or nn.CrossEntropyLoss(class_weights), training, device)
         model.zero_grad()
         self.optimizer = Optimizer(model.parameters(), training)
         self.generator = torch.Generator(device)
@@ -166,12 +180,9 @@ class _Trainer:
         if self.augment:
             self.generator.manual_seed(derive_seed(self.seed, "augment", epoch, self.step))
             inputs = self.augment(inputs, self.generator)
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.training.precision == "bfloat16"):
-            outputs = self.forward(inputs)
-        loss = self.loss(outputs.float(), self.y[rows])
-        loss.backward()
+        loss = self.backward(inputs, self.y[rows])
         self.optimizer.step(self.training.rate(epoch))
-        self.total_loss.add_(loss.detach(), alpha=len(rows))
+        self.total_loss.add_(loss, alpha=len(rows))
         self.step += 1
 
     def _finite_total(self) -> float:

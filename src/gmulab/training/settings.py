@@ -28,6 +28,7 @@ class Training(Closed):
     search_epochs: PositiveInt | None = None
     precision: Literal["float32", "bfloat16"] = "float32"
     compile: bool = False
+    cuda_graph: bool = True
 
     def rate(self, epoch: int) -> float:
         """The learning rate during `epoch`, counted from 0."""
