@@ -32,7 +32,7 @@ rule runs:
 
 rule paper_figures:
     input:
-        flow.outputs([*flow.plan.drawn, flow.plan.index]),
+        flow.outputs([*flow.plan.drawn, *flow.plan.overview]),
 
 
 for study in flow.plan.studies:

@@ -41,6 +41,7 @@ stages:
     deps:
       - Snakefile
       - workflow
+      - config/claims.yaml
       - config/datasets
       - config/published
       - config/scales

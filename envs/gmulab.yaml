@@ -20,6 +20,7 @@ dependencies:
       - pyarrow==27.0.0
       - pydantic==2.14.4
       - pylatexenc==2.11
+      - pypdf==7.4.2
       - PyYAML==6.0.5
       - safetensors==0.8.0
       - scikit-image==0.26.0

@@ -13,6 +13,7 @@ from gmulab.plan.config import load_config
 from gmulab.plan.locks import busy_message, try_lock
 from gmulab.plan.pipeline import Plan
 from gmulab.plan.project import lay_out
+from gmulab.plan.record import RECORDED, freeze, gathered
 from gmulab.plan.status import scales_with_results, study_status, unplanned_folders
 
 app = typer.Typer(
@@ -69,6 +70,25 @@ def prune(scale: Scale = None, yes: Annotated[bool, typer.Option("--yes", help="
     print(f"{'Deleted' if yes else 'Found'} {count} unused result folders, {size / 1e6:.1f} MB.")
     if count and not yes:
         print("Results made with --config or by other versions of the code are among them. --yes deletes them all.")
+
+
+@app.command()
+def record(
+    scale: Annotated[str, typer.Argument(help="The scale that was run, such as workstation.")],
+    studies: Annotated[list[str] | None, typer.Argument(help="By default, each that has finished.")] = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Replace records of a larger scale too.")] = False,
+) -> None:
+    """Freeze the metrics that Snakemake last gathered at SCALE into results/recorded, to be kept in git."""
+    _require_project()
+    usual = load_config({"scale": scale}).usual_studies()
+    for study, made in freeze(scale, studies or [], replace).items():
+        print(
+            f"Recorded {study}, "
+            + (f"whose last run ended at {made['finished']}" if made["finished"] else "with no runs")
+        )
+    if left := [] if studies else [name for name in usual if name not in gathered(scale)]:
+        print(f"Not finished, and so left as they were: {', '.join(left)}")
+    print(f"`snakemake figures/{RECORDED}/index.html` draws the record.")
 
 
 @app.command()

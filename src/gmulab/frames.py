@@ -9,7 +9,7 @@ from gmulab.storage import atomic
 
 # A spreadsheet runs a cell that starts with one of these. A leading apostrophe stops it, and reading removes it.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_TEXT_COLUMNS = ("study", "dataset", "setting", "model", "metric")
+_TEXT_COLUMNS = ("table", "study", "dataset", "setting", "model", "metric")
 
 
 def _guard(cell: object) -> object:

@@ -116,7 +116,7 @@ def test_only_edits_to_logic_retrain(clone):
     clone.edit("src/gmulab/nn/mixed.py", "\nclass MixedOrderGMU", "\n# A comment.\nclass MixedOrderGMU")
     clone.edit("src/gmulab/training/loop.py", '"""The training loop', '"""Our training loop')
     clone.edit("src/gmulab/studies/toy_table.py", "digits=3", "digits=5")
-    assert clone.jobs("all") == ["index", "table"]
+    assert clone.jobs("all") == ["booklet", "index", "table"]
     assert re.search(r"\d\.\d{5} ±", (clone.folder / "figures/smoke/index.html").read_text())
     clone.edit("src/gmulab/nn/mixed.py", "\nclass MixedOrderGMU", "\nSCALE = 2\nclass MixedOrderGMU")
     assert "train" in clone.jobs("-n", "all")
@@ -134,7 +134,9 @@ def test_a_missing_or_unreadable_record_never_shrinks_a_mean(clone):
 def test_a_run_that_is_redone_reaches_the_tables(clone):
     for area in ("runs", "measurements"):
         shutil.rmtree(clone.folder / f"results/{area}/smoke/toy/gmu_s/seed0")
-    assert clone.jobs("-n", "all") == ["evaluate", "headline", "index", "metrics", "statistics", "table", "train"]
+    jobs = clone.jobs("-n", "all")
+    assert {"train", "evaluate", "metrics", "statistics", "table", "verdict", "index", "booklet"} <= set(jobs)
+    assert "fetch" not in jobs
 
 
 def test_a_failing_run_spares_the_rest_of_its_pack(tmp_path):

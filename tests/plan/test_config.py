@@ -67,11 +67,11 @@ def test_an_excluded_dataset_takes_its_runs_with_it(config):
 
 def test_the_machines_settings_change_no_digest(config):
     here = {"threads": 3, "device": "cpu", "mirrors": ["x"], "checkpoint_seconds": 1, "cluster": {"account": "a"}}
-    assert Plan(load_config(here)).index.digest == Plan(load_config()).index.digest
+    assert [step.digest for step in Plan(load_config(here)).steps] == [s.digest for s in Plan(load_config()).steps]
 
 
 def test_every_scale_plans_without_the_numerical_libraries():
-    assert scale_names() == ["demo", "paper", "smoke", "workstation"]
+    assert scale_names() == ["demo", "paper", "recorded", "smoke", "workstation"]
     script = (
         "import sys; from gmulab.plan.wiring import Wiring;"
         "flow = Wiring({}, ['figures/paper/x', 'figures/smoke/x', 'figures/workstation/x'], False);"

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gmulab.frames import read_csv, write_csv
+from gmulab.jobs.collect import collect
 from gmulab.references import hook
 from gmulab.report.cells import grid
 from gmulab.report.content import Plot, Table
@@ -22,6 +23,10 @@ AWKWARD = ["<script>alert(1)</script>", r"50% of $a_b$ & \input{x} #1 ~^", "[a] 
 
 def awkward_table(results):
     return Table({AWKWARD[1]: pd.DataFrame({AWKWARD[0]: AWKWARD}, index=AWKWARD)}, pd.DataFrame({"name": AWKWARD}))
+
+
+def awkward_verdicts(results):
+    return Table({AWKWARD[0]: pd.DataFrame([[AWKWARD[0]] * 6], index=AWKWARD[:1])}, pd.DataFrame({"name": AWKWARD}))
 
 
 def mathematical_plot(results):
@@ -38,12 +43,12 @@ def absent(results):
 def drawn(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
-    def make(function, kind):
+    def make(function, kind, name="it"):
         fixed = {"title": "Title", "caption": AWKWARD[1], "studies": [], "inputs": {}, "published": ""}
         maker = hook(f"tests.report.test_output:{function.__name__}")
-        details = draw(stem="figures/smoke/it", kind=kind, scale="smoke", maker=maker, **fixed)
-        write_document(tmp_path / "figures/smoke/.meta/it.json", details)
-        return tmp_path / "figures/smoke/it"
+        details = draw(stem=f"figures/smoke/{name}", kind=kind, scale="smoke", maker=maker, **fixed)
+        write_document(tmp_path / f"figures/smoke/.meta/{name}.json", details)
+        return tmp_path / "figures/smoke" / name
 
     return make
 
@@ -51,8 +56,11 @@ def drawn(tmp_path, monkeypatch):
 @pytest.mark.filterwarnings("ignore:Glyph")
 def test_users_text_stays_text(drawn, tmp_path):
     stem = drawn(awkward_table, "table")
-    write_document(tmp_path / "results/smoke/study/metrics.json", {"finished": None})
-    index("smoke", AWKWARD[0], [], [{"name": "study", "title": AWKWARD[0], "artifacts": ["it"]}], "")
+    record = collect("study", [], "results/smoke/study", {"exclude": AWKWARD})
+    write_document(tmp_path / "results/smoke/study/metrics.json", record)
+    (tmp_path / "results/smoke/comparison.csv").touch()
+    drawn(awkward_verdicts, "table", "claims")
+    index("smoke", AWKWARD[0], [{"name": "study", "title": AWKWARD[0], "artifacts": ["it"]}], "claims", "it", "")
     page = stem.with_name("index.html").read_text()
     assert "<script" not in page
     assert all(text in html.unescape(page) for text in AWKWARD)

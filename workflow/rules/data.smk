@@ -1,3 +1,4 @@
+# Download or read a dataset. This stays on the login node, which has the network.
 rule fetch:
     input:
         flow.inputs("data", ancient),
@@ -5,7 +6,6 @@ rule fetch:
         touch(".gmulab/{scale}/data/{name}.done"),
     log:
         "logs/{scale}/data/{name}.log",
-    """Download or read a dataset. This stays on the login node, which has the network."""
     localrule: True
     conda:
         ENVIRONMENT
@@ -15,8 +15,8 @@ rule fetch:
         "{params.job} --threads {threads} --log {log}"
 
 
+# Make corrupted copies of a test set.
 rule corrupt:
-    """Make corrupted copies of a test set."""
     input:
         flow.inputs("corrupt", ancient),
     output:

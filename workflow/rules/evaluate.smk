@@ -1,5 +1,5 @@
+# Score stored runs.
 rule evaluate:
-    """Score stored runs."""
     input:
         flow.inputs("evaluate", ancient),
     output:
@@ -17,8 +17,8 @@ rule evaluate:
         "{params.job} --threads {threads} --log {log}"
 
 
+# Compute results that need no training.
 rule measure:
-    """Compute results that need no training."""
     input:
         flow.inputs("measure", ancient),
     output:

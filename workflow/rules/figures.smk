@@ -1,3 +1,4 @@
+# Write one table in every format.
 rule table:
     input:
         flow.inputs("table", ancient),
@@ -9,7 +10,6 @@ rule table:
         "logs/{scale}/table/{name}.log",
     wildcard_constraints:
         name=flow.names("table"),
-    """Write one table in every format."""
     localrule: True
     conda:
         ENVIRONMENT
@@ -20,6 +20,7 @@ rule table:
         "{params.job} --threads {threads} --log {log}"
 
 
+# Draw one figure.
 rule figure:
     input:
         flow.inputs("figure", ancient),
@@ -31,7 +32,6 @@ rule figure:
         "logs/{scale}/figure/{name}.log",
     wildcard_constraints:
         name=flow.names("figure"),
-    """Draw one figure."""
     localrule: True
     conda:
         ENVIRONMENT
@@ -42,6 +42,7 @@ rule figure:
         "{params.job} --threads {threads} --log {log}"
 
 
+# Gather the tables and figures into one page.
 rule index:
     input:
         flow.inputs("index", ancient),
@@ -52,11 +53,30 @@ rule index:
         "logs/{scale}/index/{name}.log",
     wildcard_constraints:
         name=flow.names("index"),
-    """Gather the tables and figures into one page."""
     localrule: True
     conda:
         ENVIRONMENT
     params:
         job=flow.command("index"),
+    shell:
+        "{params.job} --threads {threads} --log {log}"
+
+
+# Gather the tables and figures into one PDF.
+rule booklet:
+    input:
+        flow.inputs("booklet", ancient),
+    output:
+        "figures/{scale}/{name}.pdf",
+        "figures/{scale}/.meta/{name}.json",
+    log:
+        "logs/{scale}/booklet/{name}.log",
+    wildcard_constraints:
+        name=flow.names("booklet"),
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        job=flow.command("booklet"),
     shell:
         "{params.job} --threads {threads} --log {log}"

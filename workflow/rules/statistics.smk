@@ -1,3 +1,4 @@
+# Gather every seed's numbers.
 rule metrics:
     input:
         flow.inputs("metrics", ancient),
@@ -8,7 +9,8 @@ rule metrics:
         "logs/{scale}/metrics/{name}.log",
     wildcard_constraints:
         name=flow.names("metrics"),
-    """Gather every seed's numbers."""
+        # Recorded metrics are files in git, which no rule may replace.
+        scale=flow.scales("metrics"),
     localrule: True
     conda:
         ENVIRONMENT
@@ -18,6 +20,7 @@ rule metrics:
         "{params.job} --threads {threads} --log {log}"
 
 
+# Work out means, intervals and paired tests.
 rule statistics:
     input:
         flow.inputs("statistics", ancient),
@@ -29,7 +32,6 @@ rule statistics:
         "logs/{scale}/statistics/{name}.log",
     wildcard_constraints:
         name=flow.names("statistics"),
-    """Work out means, intervals and paired tests."""
     localrule: True
     conda:
         ENVIRONMENT
@@ -39,6 +41,7 @@ rule statistics:
         "{params.job} --threads {threads} --log {log}"
 
 
+# Write the few numbers that DVC shows.
 rule headline:
     input:
         flow.inputs("headline", ancient),
@@ -49,11 +52,30 @@ rule headline:
         "logs/{scale}/headline/{name}.log",
     wildcard_constraints:
         name=flow.names("headline"),
-    """Write the few numbers that DVC shows."""
     localrule: True
     conda:
         ENVIRONMENT
     params:
         job=flow.command("headline"),
+    shell:
+        "{params.job} --threads {threads} --log {log}"
+
+
+# Set our results against the papers' cells and claims.
+rule verdict:
+    input:
+        flow.inputs("verdict", ancient),
+    output:
+        "results/{scale}/{name}.csv",
+        "results/{scale}/.{name}.json",
+    log:
+        "logs/{scale}/verdict/{name}.log",
+    wildcard_constraints:
+        name=flow.names("verdict"),
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        job=flow.command("verdict"),
     shell:
         "{params.job} --threads {threads} --log {log}"

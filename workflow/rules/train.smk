@@ -1,5 +1,5 @@
+# Train one model on one dataset with one seed, or a pack of short runs.
 rule train:
-    """Train one model on one dataset with one seed, or a pack of short runs."""
     input:
         flow.inputs("train", ancient),
     output:

@@ -13,7 +13,7 @@ from gmulab.data.account import account_text
 from gmulab.errors import GmulabError
 from gmulab.frames import read_csv
 from gmulab.plan.status import StudyStatus
-from gmulab.report.index import render, shown
+from gmulab.report.pages import render, shown
 from gmulab.storage import atomic, read_document, write_document, write_text
 
 MARKER, WORK = "compare.json", "work"

@@ -4,14 +4,15 @@ import importlib
 import importlib.util
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any
 
 from gmulab.errors import GmulabError, did_you_mean
-from gmulab.plan.layers import Layer, read_layer, validate
+from gmulab.plan.claims import Papers
+from gmulab.plan.layers import Layer, differences, merged, read_layer, validate
 from gmulab.plan.layout import config_folder
+from gmulab.plan.record import RECORDED, SIDECAR, gathered, read_record
 from gmulab.plan.settings import Settings, StudySettings
 from gmulab.plan.sources import Source, source_kinds
 
@@ -23,6 +24,14 @@ class Config:
     settings: Settings
     sources: Mapping[str, Source]
     studies: Mapping[str, StudySettings]
+    papers: Papers
+    # For each study, how its settings differ from the paper scale's. The recorded scale has `records` instead.
+    differences: Mapping[str, list[dict[str, Any]]] = field(default_factory=dict)
+    records: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+
+    def usual_studies(self) -> list[str]:
+        """Those that run unless `only` names others."""
+        return [name for name in self.studies if not getattr(study_module(name), "ON_REQUEST", False)]
 
 
 def scale_names() -> list[str]:
@@ -41,13 +50,30 @@ def load_config(overrides: Mapping[str, Any] | None = None) -> Config:
     scale = _known_scale(chooser.values.get("scale", "demo"), chooser.origin)
     layers = [read_layer(folder / "scales" / f"{scale}.yaml"), *users, Layer(chooser.origin, {"scale": scale})]
 
+    records = {study: read_record(scale, study) for study in gathered(scale)} if scale == RECORDED else {}
+    recorded = {study: Layer(f"results/{scale}/{study}/{SIDECAR}", record) for study, record in records.items()}
+
     dataset_files = [read_layer(path) for path in sorted((folder / "datasets").glob("*.yaml"))]
-    sources = _load_sources(dataset_files + [layer.under("datasets") for layer in layers])
+    sources = _load_sources(dataset_files + [layer.under("datasets") for layer in (*layers, *recorded.values())])
     study_files = {path.stem: path for path in sorted((folder / "studies").glob("*.yaml"))}
     known = {"dataset": list(sources), "study": list(study_files)}
-    settings = validate(Settings, layers, known)
-    studies = {name: _load_study(path, settings, layers, known) for name, path in study_files.items()}
-    return Config(settings, sources, studies)
+    settings, papers = validate(Settings, layers, known), validate(Papers, [read_layer(folder / "claims.yaml")])
+    if scale == RECORDED:
+        if not records:
+            raise GmulabError(f"results/{RECORDED} is empty. Run a scale, and then `gmulab record SCALE`.")
+        studies = {
+            name: _study(name, layer.origin, [layer.under("settings")], known) for name, layer in recorded.items()
+        }
+        return Config(settings, sources, studies, papers, records=records)
+
+    studies, changes = {}, {}
+    paper_seeds = read_layer(folder / "scales" / "paper.yaml").values.get("seeds")
+    for name, path in study_files.items():
+        file = read_layer(path)
+        ours = _study_layers(file, scale, settings.seeds) + [layer.under("studies", name) for layer in layers]
+        studies[name] = _study(name, file.origin, ours, known)
+        changes[name] = list(differences(merged(ours), merged(_study_layers(file, "paper", paper_seeds))))
+    return Config(settings, sources, studies, papers, changes)
 
 
 def _known_scale(scale: object, origin: str) -> str:
@@ -68,14 +94,16 @@ def _load_sources(layers: list[Layer]) -> dict[str, Source]:
     return sources
 
 
-def _load_study(path: Path, settings: Settings, layers: list[Layer], known: Mapping[str, Any]) -> StudySettings:
-    name, file = path.stem, read_layer(path)
+def _study_layers(file: Layer, scale: str, seeds: object) -> list[Layer]:
+    for name in file.under("scales").values:
+        _known_scale(name, file.origin)
+    return [Layer(file.origin, {"seeds": seeds}), file.without("scales"), file.under("scales", scale)]
+
+
+def _study(name: str, origin: str, layers: list[Layer], known: Mapping[str, Any]) -> StudySettings:
     if not name.isidentifier() or importlib.util.find_spec(f"gmulab.studies.{name}") is None:
-        raise GmulabError(f"{path}: there is no module gmulab.studies.{name} to go with this file")
-    for scale in file.under("scales").values:
-        _known_scale(scale, file.origin)
-    own = [Layer(file.origin, {"seeds": settings.seeds}), file.without("scales"), file.under("scales", settings.scale)]
-    return validate(study_module(name).Settings, own + [layer.under("studies", name) for layer in layers], known)
+        raise GmulabError(f"{origin}: there is no module gmulab.studies.{name} to go with this file")
+    return validate(study_module(name).Settings, layers, known)
 
 
 def _typed(value: Any) -> Any:

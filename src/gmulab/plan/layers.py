@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 import yaml
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, RootModel, ValidationError
 
 from gmulab.errors import GmulabError, did_you_mean
 
@@ -68,20 +69,30 @@ def read_layer(path: Path) -> Layer:
 
 def merge(base: Mapping[str, Any], overlay: Mapping[str, Any]) -> dict[str, Any]:
     """Mappings merge key by key. Anything else, a list included, is replaced."""
-    merged = dict(base)
+    result = dict(base)
     for key, value in overlay.items():
-        both_mappings = isinstance(value, Mapping) and isinstance(merged.get(key), Mapping)
-        merged[key] = merge(merged[key], value) if both_mappings else value
-    return merged
+        both_mappings = isinstance(value, Mapping) and isinstance(result.get(key), Mapping)
+        result[key] = merge(result[key], value) if both_mappings else value
+    return result
+
+
+def merged(layers: Sequence[Layer]) -> dict[str, Any]:
+    return reduce(merge, (layer.values for layer in layers), {})
+
+
+def differences(ours: Any, papers: Any, key: str = "") -> Iterator[dict[str, Any]]:
+    """Each nested `key` at which our settings differ from those of the paper scale, with both values."""
+    if isinstance(ours, Mapping) and isinstance(papers, Mapping):
+        for name in {**papers, **ours}:
+            yield from differences(ours.get(name), papers.get(name), f"{key}.{name}" if key else str(name))
+    elif ours != papers:
+        yield {"key": key, "ours": ours, "paper": papers}
 
 
 def validate(model: type[Model], layers: Sequence[Layer], known: Mapping[str, Any] | None = None) -> Model:
     """`layers`, later ones winning, as a `model`. `known` lists the valid names of datasets and studies."""
-    merged: dict[str, Any] = {}
-    for layer in layers:
-        merged = merge(merged, layer.values)
     try:
-        return model.model_validate(merged, context=known)
+        return model.model_validate(merged(layers), context=known)
     except ValidationError as error:
         raise GmulabError("\n".join(_explain(problem, model, layers) for problem in error.errors())) from None
 
@@ -102,7 +113,7 @@ def _explain(problem: Mapping[str, Any], model: type[BaseModel], layers: Sequenc
 
 def _keys_at(model: type[BaseModel], keys: Sequence[str | int]) -> set[str]:
     """The keys allowed under the nested `keys`, passing over list positions and the keys of plain mappings."""
-    models = [model]
+    models = list(_models_in(model))
     for key in keys:
         annotations = [each.model_fields[str(key)].annotation for each in models if key in each.model_fields]
         models = [inner for annotation in annotations for inner in _models_in(annotation)] or models
@@ -113,5 +124,7 @@ def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
     if arguments := get_args(annotation):
         for argument in arguments:
             yield from _models_in(argument)
+    elif isinstance(annotation, type) and issubclass(annotation, RootModel):
+        yield from _models_in(annotation.model_fields["root"].annotation)
     elif isinstance(annotation, type) and issubclass(annotation, BaseModel):
         yield annotation

@@ -1,39 +1,38 @@
 """The whole plan of one scale."""
 
-import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
-from pathlib import Path
+from typing import Any
 
 from gmulab.errors import GmulabError
-from gmulab.plan.code import PACKAGE
 from gmulab.plan.config import Config, study_module
-from gmulab.plan.layout import config_folder, sidecar_of_artifact
+from gmulab.plan.layout import config_folder
+from gmulab.plan.overview import overview
 from gmulab.plan.packing import Job, pack
-from gmulab.plan.steps import Step
+from gmulab.plan.record import METRICS, SIDECAR
+from gmulab.plan.steps import Frozen, Step, drawing
 from gmulab.plan.study import Artifact, Catalog, Study
 from gmulab.plan.task import Task
-
-FORMATS = {"table": ("pdf", "png", "csv", "tex", "md"), "figure": ("pdf", "png", "csv")}
 
 
 class Plan:
     """Every job and step of the chosen studies, without what depends on an excluded dataset."""
 
     def __init__(self, config: Config) -> None:
-        self.settings, self.scale = config.settings, config.settings.scale
-        catalog = Catalog(config.sources)
-        usual = [name for name in config.studies if not getattr(study_module(name), "ON_REQUEST", False)]
-        self.studies = {name: self._plan_study(name, config, catalog) for name in self.settings.only or usual}
+        self._config, self.settings, self.scale = config, config.settings, config.settings.scale
+        chosen = [name for name in self.settings.only or config.usual_studies() if name in config.studies]
+        self._catalogs = {name: Catalog(config.sources, hollow=name in config.records) for name in chosen}
+        self.studies = {name: self._plan_study(name) for name in chosen}
         self.job_of = pack((task for name in self.studies for task in self.roots(name)), self.scale)
         self.jobs = list(dict.fromkeys(self.job_of.values()))
         self.metrics = {name: self._metrics(name) for name in self.studies}
         self.statistics = {name: self._statistics(name) for name in self.studies}
-        self._published = _files_digest((config_folder() / "published").glob("*.csv"))
         self.artifacts = {name: [self._artifact(name, a) for a in s.artifacts] for name, s in self.studies.items()}
         self.drawn = [step for steps in self.artifacts.values() for step in steps]
-        self.headline, self.index = self._headline(), self._index()
-        self.steps = [*self.metrics.values(), *self.statistics.values(), *self.drawn, self.headline, self.index]
+        metrics, statistics = list(self.metrics.values()), list(self.statistics.values())
+        self.overview = overview(config, self.studies, metrics, statistics, self.drawn)
+        steps = [*metrics, *statistics, *self.drawn, self._headline(), *self.overview]
+        self.steps = [step for step in steps if not isinstance(step, Frozen)]
 
     def roots(self, name: str) -> Iterator[Task]:
         """The tasks that the study `name` reads directly."""
@@ -41,11 +40,15 @@ class Plan:
         for artifact in self.studies[name].artifacts:
             yield from artifact.inputs.values()
 
-    def _plan_study(self, name: str, config: Config, catalog: Catalog) -> Study:
+    def _plan_study(self, name: str) -> Study:
         try:
-            study: Study = study_module(name).plan(config.studies[name], catalog)
+            study: Study = study_module(name).plan(self._config.studies[name], self._catalogs[name])
         except GmulabError as error:
             raise GmulabError(f"{config_folder() / 'studies' / name}.yaml: {error}") from error
+        if name in self._config.records:
+            absent: dict[str, Any] = {"function": "gmulab.report.content:not_recorded", "params": {}, "inputs": {}}
+            artifacts = [replace(artifact, **absent) if artifact.inputs else artifact for artifact in study.artifacts]
+            return replace(study, measurements=[], artifacts=artifacts)
         excluded = frozenset(self.settings.exclude)
         artifacts = [
             replace(artifact, inputs={key: t for key, t in artifact.inputs.items() if not t.datasets & excluded})
@@ -59,12 +62,25 @@ class Plan:
 
     def _metrics(self, name: str) -> Step:
         tasks, folder = self.studies[name].measurements, f"results/{self.scale}/{name}"
+        outputs, sidecar = [f"{folder}/{METRICS}"], f"{folder}/{SIDECAR}"
+        if name in self._config.records:
+            return Frozen(self.scale, "metrics", name, "", self._config.records[name], outputs, sidecar, [])
         sources = [{"folder": task.folder(self.scale), "labels": task.labels} for task in tasks]
-        params = {"study": name, "sources": sources, "folder": folder}
-        outputs, sidecar = [f"{folder}/metrics.csv"], f"{folder}/metrics.json"
+        params = {"study": name, "sources": sources, "folder": folder, "protocol": self._protocol(name)}
         function = "gmulab.jobs.collect:collect"
         folders = [task.folder(self.scale) for task in tasks]
         return Step(self.scale, "metrics", name, function, params, outputs, sidecar, self._jobs(tasks), folders)
+
+    def _protocol(self, name: str) -> dict[str, Any]:
+        """All that is needed to plan the study again, whatever config/ says by then."""
+        used = self._catalogs[name].used
+        return {
+            "scale": self.scale,
+            "settings": self._config.studies[name].model_dump(mode="json"),
+            "datasets": {key: entry for key, entry in self.settings.datasets.items() if key in used},
+            "exclude": [key for key in self.settings.exclude if key in used],
+            "differences": self._config.differences[name],
+        }
 
     def _statistics(self, name: str) -> Step:
         folder = f"results/{self.scale}/{name}"
@@ -75,25 +91,8 @@ class Plan:
 
     def _artifact(self, study: str, artifact: Artifact) -> Step:
         read = [name for name in (study, *artifact.studies) if name in self.studies]
-        inputs = {key: task.folder(self.scale) for key, task in artifact.inputs.items()}
-        stem = f"figures/{self.scale}/{artifact.name}"
-        params = {
-            "stem": stem,
-            "kind": artifact.kind,
-            "title": artifact.title,
-            "caption": artifact.caption,
-            "scale": self.scale,
-            "maker": {"function": artifact.function, "options": artifact.params},
-            "studies": read,
-            "inputs": inputs,
-            "published": self._published,
-        }
-        outputs = [f"{stem}.{suffix}" for suffix in FORMATS[artifact.kind]]
-        upstream: list[Job | Step] = [steps[name] for name in read for steps in (self.metrics, self.statistics)]
-        upstream += self._jobs(artifact.inputs.values())
-        sidecar = sidecar_of_artifact(self.scale, artifact.name)
-        function, folders = "gmulab.report.draw:draw", list(inputs.values())
-        return Step(self.scale, artifact.kind, artifact.name, function, params, outputs, sidecar, upstream, folders)
+        steps = [steps[name] for name in read for steps in (self.metrics, self.statistics)]
+        return drawing(self.scale, artifact, [*steps, *self._jobs(artifact.inputs.values())], read)
 
     def _headline(self) -> Step:
         folder = f"results/{self.scale}"
@@ -101,24 +100,3 @@ class Plan:
         outputs, sidecar = [f"{folder}/headline.json", f"{folder}/headline.csv"], f"{folder}/.headline.json"
         function = "gmulab.jobs.headline:headline"
         return Step(self.scale, "headline", "headline", function, params, outputs, sidecar, [*self.metrics.values()])
-
-    def _index(self) -> Step:
-        folder = f"figures/{self.scale}"
-        sections = [
-            {"name": name, "title": study.title, "artifacts": [artifact.name for artifact in study.artifacts]}
-            for name, study in self.studies.items()
-        ]
-        params = {
-            "scale": self.scale,
-            "description": self.settings.description,
-            "excluded": self.settings.exclude,
-            "sections": sections,
-            "templates": _files_digest((PACKAGE / "report" / "templates").iterdir()),
-        }
-        outputs, sidecar = [f"{folder}/index.html"], f"{folder}/.meta/index.json"
-        upstream = [*self.metrics.values(), *self.drawn]
-        return Step(self.scale, "index", "index", "gmulab.report.index:index", params, outputs, sidecar, upstream)
-
-
-def _files_digest(files: Iterable[Path]) -> str:
-    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).hexdigest()

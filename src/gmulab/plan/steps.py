@@ -1,6 +1,7 @@
 """Outputs with fixed names: metrics, statistics, tables, figures and the report."""
 
-from collections.abc import Mapping, Sequence
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,11 +9,14 @@ from typing import Any
 
 from gmulab.errors import GmulabError
 from gmulab.plan.code import code_digest
-from gmulab.plan.layout import state_folder
+from gmulab.plan.layout import config_folder, sidecar_of_artifact, state_folder
 from gmulab.plan.packing import Job
 from gmulab.plan.signature import signature
+from gmulab.plan.study import Artifact
 from gmulab.plan.task import fingerprint
 from gmulab.storage import read_document
+
+FORMATS = {"table": ("pdf", "png", "csv", "tex", "md"), "figure": ("pdf", "png", "csv")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,3 +74,48 @@ class Step:
         call = {"function": self.function, "params": self.params, "modules": modules, "code": code_digest(modules)}
         sources = {"folders": self.folders, "earlier": [step.sidecar for step in self._earlier]}
         return {"name": self.name, "digest": self.digest, "sidecar": self.sidecar, **sources, **call}
+
+
+class Frozen(Step):
+    """Outputs that no rule makes, and that later steps take as they are. `params` is the content of their sidecar."""
+
+    pending = False
+
+    @property
+    def signature(self) -> str:
+        return self.params["signature"]
+
+    @property
+    def digest(self) -> str:
+        return self.params["digest"]
+
+
+def drawing(scale: str, artifact: Artifact, upstream: Sequence[Job | Step], studies: Sequence[str] = ()) -> Step:
+    """The step that draws `artifact` from its inputs and the results of `studies`, all of which `upstream` makes."""
+    inputs = {key: task.folder(scale) for key, task in artifact.inputs.items()}
+    stem = f"figures/{scale}/{artifact.name}"
+    params = {
+        "stem": stem,
+        "kind": artifact.kind,
+        "title": artifact.title,
+        "caption": artifact.caption,
+        "scale": scale,
+        "maker": {"function": artifact.function, "options": artifact.params},
+        "studies": studies,
+        "inputs": inputs,
+        "published": published_digest(),
+    }
+    outputs, sidecar = (
+        [f"{stem}.{suffix}" for suffix in FORMATS[artifact.kind]],
+        sidecar_of_artifact(scale, artifact.name),
+    )
+    function, folders = "gmulab.report.draw:draw", list(inputs.values())
+    return Step(scale, artifact.kind, artifact.name, function, params, outputs, sidecar, upstream, folders)
+
+
+def files_digest(files: Iterable[Path]) -> str:
+    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).hexdigest()
+
+
+def published_digest() -> str:
+    return files_digest((config_folder() / "published").glob("[!.]*.*"))

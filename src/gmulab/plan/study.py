@@ -57,11 +57,14 @@ class Study:
 
 
 class Catalog:
-    """The datasets that config names."""
+    """The datasets that config names. `used` holds those that were asked for.
 
-    def __init__(self, sources: Mapping[str, Source]) -> None:
-        self._sources = sources
-        self._tasks: dict[str, Task] = {}
+    A `hollow` catalog reads no file, and its tasks cannot be run: it plans a study whose results are already there.
+    """
+
+    def __init__(self, sources: Mapping[str, Source], hollow: bool = False) -> None:
+        self._sources, self._hollow = sources, hollow
+        self.used: dict[str, Task] = {}
 
     def source(self, name: str, kind: type[Kind]) -> Kind:
         """The config entry of the dataset `name`, which must be of the class `kind`."""
@@ -70,6 +73,7 @@ class Catalog:
         return source
 
     def dataset(self, name: str) -> Task:
-        if name not in self._tasks:
-            self._tasks[name] = replace(self._sources[name].task(name), dataset=name)
-        return self._tasks[name]
+        if name not in self.used:
+            task = Task("data", name, "") if self._hollow else self._sources[name].task(name)
+            self.used[name] = replace(task, dataset=name)
+        return self.used[name]

@@ -124,6 +124,10 @@ class Wiring:
         """A pattern that matches the names of the planned steps of `rule`, and nothing if there are none."""
         return "|".join(sorted({re.escape(name) for _, each, name in self._work if each == rule})) or "(?!)"
 
+    def scales(self, rule: str) -> str:
+        """Like `names`, for the scales that have such steps."""
+        return "|".join(sorted({re.escape(scale) for scale, each, _ in self._work if each == rule})) or "(?!)"
+
     def outputs(self, works: Iterable[Job | Step]) -> list[str]:
         return [file for work in works for file in ([work.receipt] if isinstance(work, Job) else work.outputs)]
 

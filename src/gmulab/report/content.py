@@ -57,6 +57,10 @@ class Results:
         """One row for each declared comparison that has pairs at this scale."""
         return self._read(study, "comparisons.csv")
 
+    def overall(self, name: str) -> pd.DataFrame:
+        """results/<scale>/<name>.csv, which spans the studies."""
+        return _not_empty(read_csv(Path("results", self.scale, f"{name}.csv")))
+
     def folder(self, name: str) -> Path:
         """The folder of the input task `name`. Raises NotRun if it was left out."""
         if name not in self.inputs:
@@ -67,6 +71,12 @@ class Results:
         if (name := study or self.studies[0]) not in self.studies:
             raise NotRun
         return read_csv(Path("results", self.scale, name, file))
+
+
+def not_recorded(results: Results) -> Table:
+    """Stands in for an artifact that needs more than metrics."""
+    note = "This is drawn from the datasets' own images, which a record does not hold. Run a scale to see it."
+    return Table({}, pd.DataFrame({"status": ["not recorded"]}), [note])
 
 
 def published(table: str) -> pd.DataFrame:

@@ -43,7 +43,7 @@ def draw(
         write_text(Path(f"{stem}.md"), tables.markdown(title, caption, panels))
         write_text(Path(f"{stem}.tex"), tables.latex(title, caption, panels))
     shown = {"plotted": isinstance(content, Plot), "panels": [asdict(panel) for panel in panels]}
-    return {"kind": kind, "title": title, "caption": caption, "published": published, **shown}
+    return {"kind": kind, "title": title, "caption": caption, "notes": content.notes, "published": published, **shown}
 
 
 def _save(figure: Figure, stem: str) -> None:

@@ -14,7 +14,7 @@ from matplotlib.textpath import text_to_path
 from pylatexenc.latexencode import unicode_to_latex
 
 # In points.
-_FONT, _LINE, _GAP, _MARGIN, _LEAST_WIDTH = 8.5, 13.0, 12.0, 10.0, 340.0
+_FONT, _LINE, _GAP, _MARGIN = 8.5, 13.0, 12.0, 10.0
 
 
 @dataclass(frozen=True)
@@ -80,9 +80,9 @@ def latex(title: str, caption: str, panels: Sequence[Panel]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def picture(title: str, caption: str, panels: Sequence[Panel]) -> Figure:
+def picture(title: str, caption: str, panels: Sequence[Panel], least_width: float = 340) -> Figure:
     widths = [_column_widths(panel) for panel in panels]
-    width = max([_LEAST_WIDTH, *map(sum, widths)])
+    width = max([least_width, *map(sum, widths)])
     heading, footing = _wrap(title, width, bold=True), _wrap(caption, width)
     lines = len(heading) + len(footing) + sum(len(p.rows) + 2 + bool(p.title) for p in panels) + 0.5
     page = _Page(width, lines * _LINE)

@@ -10,6 +10,8 @@ from scipy.special import stdtrit
 from gmulab.errors import GmulabError
 
 RESAMPLES = 10_000
+# A bootstrap cannot reach past the values' range, which with fewer than these holds the median under 95% of the time.
+FEWEST_TO_RESAMPLE = 6
 
 
 @dataclass(frozen=True)
@@ -23,13 +25,13 @@ class Interval:
     note: str = ""
 
 
-def mean_interval(values: ArrayLike) -> Interval:
+def mean_interval(values: ArrayLike, *, least_deviation: float = 0.0) -> Interval:
     """Student's interval. It suits a handful of seeds, for which a bootstrap would be far too narrow."""
     sample = _sample(values)
     if (none := _without_interval(sample)) is not None:
         return none
     mean, n = float(sample.mean()), len(sample)
-    half = float(stdtrit(n - 1, 0.975) * sample.std(ddof=1)) / math.sqrt(n)
+    half = float(stdtrit(n - 1, 0.975) * max(sample.std(ddof=1), least_deviation)) / math.sqrt(n)
     return Interval(mean, mean - half, mean + half, n)
 
 
@@ -38,7 +40,8 @@ def bootstrap_interval(values: ArrayLike, *, seed: int = 0) -> Interval:
     sample = _sample(values)
     if (none := _without_interval(sample)) is not None:
         return none
-    n = len(sample)
+    if (n := len(sample)) < FEWEST_TO_RESAMPLE:
+        return mean_interval(sample)
     means = np.random.default_rng(seed).choice(sample, (RESAMPLES, n)).mean(axis=1)
     # Hesterberg's expanded percentiles make up for the plain bootstrap's narrowness in small samples.
     tail = math.erfc(stdtrit(n - 1, 0.975) * math.sqrt(n / (n - 1) / 2)) / 2

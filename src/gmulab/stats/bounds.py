@@ -1,0 +1,43 @@
+"""Evidence that a mean lies between two bounds, or outside them."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import stdtr
+
+from gmulab.stats.intervals import Interval, mean_interval
+from gmulab.stats.paired import paired_test
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One-sided p-values: `inside` is small if the mean is clearly between the bounds, and `outside` if clearly not."""
+
+    interval: Interval
+    inside: float
+    outside: float
+
+
+def weigh(
+    values: ArrayLike, above: float, below: float, test: Literal["student", "wilcoxon"], resolution: float = 0.0
+) -> Evidence:
+    """Test at least two `values` against each bound, of which one may be infinite.
+
+    With both finite, these are the two one-sided tests of equivalence. Values that were rounded to `resolution`
+    may all be equal by chance, so Student's test credits them with at least the spread of that rounding.
+    """
+    sample = np.asarray(values, dtype=np.float64)
+    least = resolution / math.sqrt(12)
+    error = max(float(sample.std(ddof=1)), least) / math.sqrt(len(sample))
+
+    def exceed_zero(margins: np.ndarray) -> float:
+        if test == "wilcoxon":
+            return paired_test(margins, np.zeros_like(margins), alternative="greater").pvalue
+        return float(stdtr(len(margins) - 1, -margins.mean() / error))
+
+    margins = [side for side in (sample - above, below - sample) if np.isfinite(side).all()]
+    inside, outside = max(map(exceed_zero, margins)), min(exceed_zero(-side) for side in margins)
+    return Evidence(mean_interval(sample, least_deviation=least), inside, outside)

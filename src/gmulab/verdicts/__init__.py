@@ -1,0 +1,1 @@
+"""Our results against the papers: cell by cell, and claim by claim."""

@@ -1,0 +1,85 @@
+"""The table of verdicts, and the scatter of published against reproduced accuracies."""
+
+import math
+from typing import Any
+
+import pandas as pd
+
+from gmulab.report.cells import pvalue
+from gmulab.report.content import Plot, Results, Table, select
+from gmulab.report.style import panels, series
+from gmulab.verdicts.claims import FULL_SCALE, NOT_RUN, VERDICTS
+from gmulab.verdicts.comparison import KEYS, MEASURED, SAME
+
+# The paper's tables under each label, in each panel.
+GROUPS = {
+    "Images": {"MNIST": ["4a", "5"], "Fashion-MNIST": ["6"], "CIFAR-10": ["4c", "7"], "Transfer": ["2"]},
+    "Tables": {"OpenML": ["3", "13"]},
+    "Synthetic tasks": {"Sparse linear": ["1"], "Trees": ["10"], "Polynomial": ["11"], "Gaussian": ["12"]},
+}
+
+
+def verdicts(results: Results) -> Table:
+    claims = results.overall("claims")
+    grids = {
+        str(paper): pd.DataFrame(map(_cells, rows.itertuples())).set_index(["Claim", "Source", "Verdict"])
+        for paper, rows in claims.groupby("paper", sort=False)
+    }
+    tally = ", ".join(f"{(claims['verdict'] == verdict).sum()} {verdict}" for verdict in VERDICTS)
+    notes = [f"Of {len(claims)} claims: {tally}."]
+    if reduced := sorted(set(claims.loc[claims["verdict"] != NOT_RUN, "basis"]) - {FULL_SCALE}):
+        notes.append(f"* marks a verdict at a {' or a '.join(reduced)}, which the paper's own protocol could overturn.")
+    return Table(grids, claims, notes)
+
+
+def _cells(claim: Any) -> dict[str, str]:
+    ran = claim.verdict != NOT_RUN
+    return {
+        "Claim": claim.text,
+        "Source": claim.source,
+        "Verdict": claim.verdict + ("*" if ran and claim.basis != FULL_SCALE else ""),
+        "Condition": claim.condition if claim.measure == "value" else f"{claim.measure} {claim.condition}",
+        "Effect [95%]": effect_text(claim),
+        "Weakest part": claim.part if isinstance(claim.part, str) else "",
+        "Holm p": "" if math.isnan(claim.holm_pvalue) else pvalue(claim.holm_pvalue),
+    }
+
+
+def effect_text(claim: Any) -> str:
+    """A row of claims.csv as, for example, "+0.031 [+0.012, +0.050]"."""
+    if math.isnan(claim.effect):
+        return ""
+    sign, size = "+" if claim.measure == "difference" else "", abs(claim.effect)
+    form = ".2g" if 0 < size < 0.001 and not sign else f"{sign}.{3 if size < 2 else 2 if size < 10 else 0}f"
+    sampled = claim.test != "exact" and not math.isnan(claim.low)
+    return f"{claim.effect:{form}}" + (f" [{claim.low:{form}}, {claim.high:{form}}]" if sampled else "")
+
+
+def scatter(results: Results) -> Plot:
+    cells = results.overall("comparison")
+    cells = cells[cells["metric"].str.contains("accuracy")].dropna(subset="published")
+    # Several tables print the same cell.
+    cells = select(cells, status=MEASURED).drop_duplicates(KEYS)
+    percent = cells["metric"] == "accuracy_percent"
+    cells.loc[percent, ["published", "mean", "low", "high", "difference"]] /= 100
+    cells.loc[percent, "metric"] = "accuracy"
+    shown = {
+        title: {label: own for label, tables in group.items() if len(own := cells[cells["table"].isin(tables)])}
+        for title, group in GROUPS.items()
+    }
+    shown = {title: group for title, group in shown.items() if group}
+    figure, axes = panels(1, len(shown), size=(3.1, 3.3), sharey=True)
+    for panel, (title, group) in zip(axes[0], shown.items(), strict=True):
+        panel.plot([0, 1], [0, 1], color="#999999", linewidth=0.8)
+        for index, (label, own) in enumerate(group.items()):
+            errors = [own["mean"] - own["low"], own["high"] - own["mean"]]
+            style = {**series(index), "linestyle": "", "markersize": 2.8, "elinewidth": 0.4, "alpha": 0.7}
+            panel.errorbar(own["published"], own["mean"], errors, label=label, **style)
+        gaps = pd.concat(group.values())["difference"].abs()
+        panel.set(xlim=(0, 1.02), ylim=(0, 1.02), aspect="equal", xlabel="Published")
+        panel.set_title(f"{title}: {len(gaps)} cells, median gap {gaps.median():.3f}")
+        panel.legend(loc="lower right", handletextpad=0)
+    axes[0, 0].set_ylabel("Reproduced")
+    return Plot(
+        figure, cells, [f"Of these {len(cells)} cells, {(cells['protocol'] != SAME).sum()} differ in some way."]
+    )

@@ -1,0 +1,120 @@
+"""comparison.csv: each cell that the GMU paper prints, beside ours."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from pydantic import Field, RootModel
+
+from gmulab.closed import Closed
+from gmulab.data.tabular.options import UNVERIFIED
+from gmulab.frames import read_csv, write_csv
+from gmulab.plan.layers import read_layer, validate
+from gmulab.plan.layout import config_folder
+from gmulab.plan.record import read_record
+
+MEASURED, QUOTED, NOT_RUN, SAME = "measured", "quoted", "not run", "as in the paper"
+KEYS = ["dataset", "setting", "model", "metric"]
+COLUMNS = ["table", *KEYS, "published", "status", "mean", "low", "high", "seeds", "difference", "protocol", "note"]
+_SOURCES = {"regenerated": "regenerated corruptions", UNVERIFIED: "another copy of the data"}
+# Keys that choose which cells are run, or that a cell's own labels describe better.
+_SILENT = frozenset(
+    {"seeds", "rows", "models", "datasets", "corruptions", "xgboost", "pack_seconds", "train_rows", "test_rows"}
+    | {"released", "tables", "image_batches", "table_batch", "rounds"}
+)
+_PHRASES = {
+    "epochs": "{ours} epochs instead of {paper}",
+    "dataset": "{ours} instead of {paper}",
+    "max_steps": "at most {ours} steps",
+}
+
+
+class Counterpart(Closed):
+    """Where our results for some printed cells are. config/published/gmu_counterparts.yaml describes each key."""
+
+    tables: tuple[str, ...]
+    study: str
+    settings_key: str = ""
+    only: str = ""
+    datasets: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    settings: dict[str, str] = Field(default_factory=dict)
+    models: dict[str, str] = Field(default_factory=dict)
+    quoted: tuple[str, ...] = ()
+    caveat: str = ""
+
+
+class Counterparts(RootModel[dict[str, Counterpart]]):
+    """The whole file."""
+
+    def of(self, cell: Mapping[str, Any]) -> Counterpart:
+        return next(
+            each
+            for each in self.root.values()
+            if cell["table"] in each.tables and cell["setting"].startswith(each.only)
+        )
+
+
+def comparison(scale: str, studies: Sequence[str], published: str) -> dict[str, Any]:
+    """Write comparison.csv. `published` is a digest of the published values."""
+    folder = config_folder() / "published"
+    counterparts = validate(Counterparts, [read_layer(folder / "gmu_counterparts.yaml")])
+    ours = {study: (_cells(scale, study), read_record(scale, study)) for study in studies}
+    rows = []
+    for cell in read_csv(folder / "gmu_cells.csv").to_dict("records"):
+        counterpart = counterparts.of(cell)
+        found = _measured(cell, counterpart, *ours[counterpart.study]) if counterpart.study in ours else None
+        # A cell with no model describes a dataset.
+        quoted = not cell["model"] or cell["model"] in counterpart.quoted
+        absent = (
+            {"status": QUOTED, "protocol": "quoted, not run"} if quoted else {"status": NOT_RUN, "protocol": NOT_RUN}
+        )
+        rows.append({**cell, "published": cell["value"], **(absent if quoted or not found else found)})
+    table = pd.DataFrame(rows, columns=COLUMNS).astype({"seeds": "Int64"})
+    write_csv(table, Path("results", scale, "comparison.csv"))
+    return {"published": published}
+
+
+def _cells(scale: str, study: str) -> dict[tuple, dict[str, Any]]:
+    summary = read_csv(Path("results", scale, study, "summary.csv"))
+    return {tuple(cell[key] for key in KEYS): cell for cell in summary.to_dict("records")}
+
+
+def _measured(
+    printed: Mapping[str, Any], where: Counterpart, cells: Mapping[tuple, Any], record: Mapping[str, Any]
+) -> dict[str, Any] | None:
+    setting = where.settings.get(printed["setting"], printed["setting"])
+    model = where.models.get(printed["model"], printed["model"])
+    metric, factor = ("accuracy", 100) if printed["metric"] == "accuracy_percent" else (printed["metric"], 1)
+    keys = [(name, setting, model, metric) for name in where.datasets.get(printed["dataset"], [printed["dataset"]])]
+    if (cell := next((cells[key] for key in keys if key in cells), None)) is None:
+        return None
+    numbers = {key: factor * cell[key] for key in ("mean", "low", "high")}
+    protocol = [*_changes(record["differences"], where.settings_key), *_labels(cell), *filter(None, [where.caveat])]
+    difference = numbers["mean"] - printed["value"]
+    return {
+        "status": MEASURED,
+        **numbers,
+        "seeds": cell["n"],
+        "difference": difference,
+        "protocol": "; ".join(protocol) or SAME,
+    }
+
+
+def _changes(differences: Sequence[Mapping[str, Any]], under: str) -> Iterator[str]:
+    """How the settings below the key `under` differed from the paper scale's."""
+    for difference in differences:
+        path = difference["key"].split(".")
+        if f"{difference['key']}.".startswith(f"{under}." if under else "") and not _SILENT.intersection(path):
+            usual = "{name} {ours}" + ("" if difference["paper"] is None else " instead of {paper}")
+            yield _PHRASES.get(path[-1], usual).format(name=path[-1].replace("_", " "), **difference)
+
+
+def _labels(cell: Mapping[str, Any]) -> Iterator[str]:
+    text = {key: value for key, value in cell.items() if value and isinstance(value, str)}
+    if "subset" in text:
+        yield f"a subset of {text['subset']}"
+    if text.get("source") in _SOURCES:
+        yield _SOURCES[text["source"]]
+    if "hardware" in text:
+        yield f"timed on {text['hardware']}, in batches of {cell['batch']:g}"

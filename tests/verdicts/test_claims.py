@@ -1,0 +1,127 @@
+"""Verdicts on made-up metrics whose truth is known."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from gmulab.errors import GmulabError
+from gmulab.plan.claims import Claim, Papers
+from gmulab.plan.layers import Layer, validate
+from gmulab.verdicts.claims import corrected, judge
+from gmulab.verdicts.effects import effects, relevant
+
+BASE = {"text": "", "source": "", "study": "vision", "a": {"model": "a"}, "b": {"model": "b"}}
+
+
+def metrics(seed=0, seeds=5, noise=0.002, **means):
+    rng = np.random.default_rng(seed)
+    rows = [
+        {"dataset": "toy", "setting": setting, "model": model, "seed": n, "value": rng.normal(mean, noise)}
+        for model, mean in means.items()
+        for setting in ("clean", "x[1]", "x[2]")
+        for n in range(seeds)
+    ]
+    return pd.DataFrame(rows)
+
+
+def finding(rows, **keys):
+    claim = Claim(**BASE | keys)
+    return judge(claim, effects(claim, relevant(claim, rows)))
+
+
+def verdict(rows, **keys):
+    return corrected([dict(vars(finding(rows, **keys)))])[0]["verdict"]
+
+
+@pytest.mark.parametrize(
+    ("gap", "noise", "bounds", "expected"),
+    [
+        (0.1, 0.002, {"above": 0}, "supported"),
+        (-0.1, 0.002, {"above": 0}, "contradicted"),
+        (0.0, 0.002, {"above": 0}, "inconclusive"),
+        (0.1, 0.002, {"below": 0}, "contradicted"),
+        (0.0, 0.002, {"above": -0.02, "below": 0.02}, "supported"),
+        (0.1, 0.002, {"above": -0.02, "below": 0.02}, "contradicted"),
+        # Finding no difference in noisy data does not show that there is none.
+        (0.0, 0.1, {"above": -0.02, "below": 0.02}, "inconclusive"),
+    ],
+)
+def test_verdicts(gap, noise, bounds, expected):
+    assert verdict(metrics(noise=noise, a=0.5 + gap, b=0.5), **bounds) == expected
+
+
+def test_the_effect_is_a_paired_test_of_each_seeds_mean():
+    rows = metrics(noise=0.05, a=0.55, b=0.5)
+    a, b = (
+        rows[(rows.model == model) & (rows.setting != "clean")].groupby("seed").value.mean() for model in ("a", "b")
+    )
+    oracle = stats.ttest_rel(a, b)
+    for choice in {"without": {"setting": "clean"}}, {"where": {"setting": "x[*]"}}:
+        found = finding(rows, above=0, **choice)
+        assert (found.effect, found.pvalue, found.n) == pytest.approx(((a - b).mean(), oracle.pvalue, 5))
+        assert (found.low, found.high) == pytest.approx(oracle.confidence_interval())
+
+
+def test_a_claim_is_as_weak_as_its_weakest_part():
+    rivals = {"b": {"model": ["b", "c"]}, "each": ["model"], "above": 0}
+    assert verdict(metrics(a=0.6, b=0.1, c=0.5), **rivals) == "supported"
+    beaten = metrics(a=0.6, b=0.1, c=0.7)
+    found, alone = finding(beaten, **rivals), finding(beaten, b={"model": "c"}, above=0)
+    assert (found.verdict, found.part) == ("contradicted", "c")
+    assert (found.effect, found.pvalue) == pytest.approx((alone.effect, 2 * alone.pvalue))
+
+
+def test_false_verdicts_are_as_rare_as_promised():
+    wrong = [verdict(metrics(seed, 3, 0.05, a=0.5, b=0.5), above=0) != "inconclusive" for seed in range(200)]
+    assert stats.binomtest(sum(wrong), 200, 0.05).pvalue > 0.01
+
+
+def test_correction_counts_only_the_claims_that_were_tested():
+    rows = [{"verdict": "supported", "pvalue": pvalue} for pvalue in (0.01, 0.03, 0.04, np.nan)]
+    assert [row["verdict"] for row in corrected(rows)] == ["supported", "inconclusive", "inconclusive", "supported"]
+    assert [row["holm_pvalue"] for row in rows[:3]] == pytest.approx([0.03, 0.06, 0.06])
+
+
+def test_a_ratio_of_the_widths_that_reach_a_score():
+    first = {"a": [8, 16], "b": [32, None]}
+    rows = [
+        {"setting": f"width={w}", "model": model, "seed": seed, "width": w, "value": float(w >= (needed or 99))}
+        for model, widths in first.items()
+        for seed, needed in enumerate(widths)
+        for w in (8, 16, 32, 64)
+    ]
+    found = finding(pd.DataFrame(rows), reach=0.99, effect="ratio", below=1)
+    assert found.effect == pytest.approx(stats.gmean([8 / 32, 16 / 128]))
+
+
+def test_an_exact_claim_fails_on_one_value():
+    rows = metrics(seeds=1, noise=0, a=0.5).assign(value=[0.5, 1.2, 0.7])
+    found = finding(rows, b=None, each=["setting"], test="exact", below=1)
+    assert (found.verdict, found.effect, found.part, found.low, found.high) == ("contradicted", 1.2, "x[1]", 0.5, 1.2)
+    assert verdict(rows, b=None, each=["setting"], test="exact", below=1.3) == "supported"
+
+
+def test_what_cannot_be_judged():
+    rows = metrics(a=0.9, b=0.1)
+    for absent in {"datasets": ["mnist"]}, {"where": {"layer": 1}}, {"b": {"model": "c"}}:
+        assert verdict(rows, above=0, **absent) == "not run"
+    assert verdict(metrics(seeds=1, a=0.9, b=0.1), above=0) == "inconclusive"
+    assert verdict(rows.assign(value=[np.nan, *rows.value[1:]]), above=0) == "inconclusive"
+    with pytest.raises(GmulabError, match='no column "sed"'):
+        finding(rows, above=0, across=["sed"])
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({}, 'give "above", "below" or both'),
+        ({"above": 0, "below": 0}, "needs a margin"),
+        ({"above": 0, "effect": "ratio"}, "bounds above zero"),
+        ({"above": 0, "study": "vison"}, 'did you mean "vision"'),
+        ({"abov": 0}, r'claims\.yaml: unknown key "p\.claims\.c\.abov" \(did you mean "above"'),
+    ],
+)
+def test_a_bad_claim_is_named(keys, message):
+    with pytest.raises(GmulabError, match=message):
+        validate(Papers, [Layer("claims.yaml", {"p": {"title": "", "claims": {"c": BASE | keys}}})])
