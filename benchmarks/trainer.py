@@ -16,6 +16,8 @@ from gmulab.training.settings import Training
 
 ROWS, FEATURES, CLASSES = 4000, 21, 2
 TARGET = 1.3
+# In each round. Recording a CUDA graph takes as long as several of these short epochs.
+EPOCHS = {"cpu": 1, "cuda": 20}
 CASES = {
     "tabular_resnet": ("tabular_resnet", {}),
     "gmu_s": ("gmu_s", {}),
@@ -45,15 +47,19 @@ def plain_epoch(model: nn.Module, data: Split, training: Training, device: torch
 
 def compare(name: str, device: torch.device, rounds: int) -> None:
     data = Split(torch.rand(ROWS, FEATURES).numpy(), torch.randint(CLASSES, (ROWS,)).numpy())
-    model, training = build(CASES[name][0], (FEATURES,), CLASSES, **CASES[name][1]), Training(epochs=1)
+    model = build(CASES[name][0], (FEATURES,), CLASSES, **CASES[name][1])
+    training = Training(epochs=EPOCHS[device.type])
+    epoch = plain_epoch(copy.deepcopy(model), data, training, device)
     steps = {
-        "plain": plain_epoch(copy.deepcopy(model), data, training, device),
-        # Each epoch is a whole call of fit, so the trainer alone pays for setting up every time.
+        "plain": lambda: [epoch() for _ in range(training.epochs)],
+        # The trainer alone pays for setting up in every round.
         "trainer": lambda: fit(model, data, training, classes=CLASSES, seed=0, device=device),
     }
     seconds = interleave(steps, device, rounds)
     speed_up = ratio(*seconds.values(), least=TARGET)
-    row(name, *map(milliseconds, seconds.values()), speed_up, profile_text(steps["trainer"], device, repeats=1))
+    # A graph's operations cannot be timed one by one.
+    profile = profile_text(steps["trainer"], device, repeats=1) if device.type == "cpu" else "not run"
+    row(name, *map(milliseconds, seconds.values()), speed_up, profile)
 
 
 def main() -> None:

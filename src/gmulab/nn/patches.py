@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from .dither import Dithered
-from .runtime import autocasting, without_autocast, working_copy
+from .runtime import autocasting, eager, without_autocast, working_copy
 from .units import count
 
 Pair = int | Sequence[int]
@@ -79,6 +79,9 @@ class Sliding(Dithered):
 
 def patches(windows: Tensor) -> Tensor:
     """The patches (d, batch, positions) in `windows`, with d running as in torch.nn.functional.unfold."""
+    if not eager():
+        # Some versions of torch.export fix the batch size if dimensions before the batch are merged.
+        return windows.movedim(3, 0).contiguous().flatten(4).flatten(1, 3).transpose(0, 1).contiguous()
     return windows.contiguous().flatten(4).flatten(0, 2)
 
 

@@ -18,7 +18,7 @@ Chosen = Mapping[str, tuple[Experiment, ShiftedBench]]
 
 def artifacts(chosen: Chosen, left_out: Sequence[str]) -> list[Artifact]:
     layouts = {
-        key: {"dataset": experiment.dataset, "models": experiment.models, "settings": bench.settings}
+        key: {"experiment": key, "dataset": experiment.dataset, "models": experiment.models, "settings": bench.settings}
         for key, (experiment, bench) in chosen.items()
     }
     everything = {"layouts": list(layouts.values())}
@@ -47,7 +47,7 @@ def artifacts(chosen: Chosen, left_out: Sequence[str]) -> list[Artifact]:
                 f"{tables}:adaptation_table",
                 f"Table {number}: accuracy without and with test-time adaptation",
                 f"Batch-norm statistics adapt to the test batches, afresh for each corruption. {CONTROL} {RULE}",
-                {"layout": layouts.get(key)},
+                {"layout": layouts.get(key), "number": str(number)},
             )
             for number, key in ADAPTATION_TABLES.items()
         ),
