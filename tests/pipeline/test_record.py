@@ -1,0 +1,97 @@
+"""`gmulab record`, and the scale that redraws a record."""
+
+import json
+
+import pandas as pd
+import pytest
+
+from gmulab.errors import GmulabError
+from gmulab.jobs.collect import collect
+from gmulab.plan.config import load_config
+from gmulab.plan.pipeline import Plan
+from gmulab.plan.record import freeze, read_record
+from gmulab.storage import write_document
+from tests.pipeline.project import Project
+
+CLAIMS = """
+toy:
+  title: A toy
+  claims:
+    sane: {text: Accuracy is not negative, source: Here, study: toy, a: {model: gmu_s}, test: exact, above: -1}
+    absent: {text: Never measured, source: Here, study: vision, a: {model: cnn}, above: 0}
+"""
+
+
+def test_a_clone_redraws_a_record_with_no_data_and_no_training(tmp_path):
+    project = Project.toy(tmp_path / "project")
+    (project.folder / "config/claims.yaml").write_text(CLAIMS)
+    assert "Run `snakemake all --config scale=demo`" in project.run("gmulab", "record", "demo", succeeds=False)
+    assert "is empty" in project.run("snakemake", "figures/recorded/index.html", succeeds=False)
+    project.run("snakemake", "figures/demo/toy_table.csv", "--config", "seeds=4")
+    assert "Recorded toy" in project.run("gmulab", "record", "demo")
+    project.study(tabular_resnet={"epochs": 9})
+    project.commit()
+
+    project.run("git", "clone", "-q", ".", str(tmp_path / "clone"))
+    clone = Project(tmp_path / "clone")
+    jobs = clone.jobs("figures/recorded/index.html")
+    assert set(jobs) == {"statistics", "table", "figure", "verdict", "index"}
+    drawn, redrawn = project.folder / "figures/demo/toy_table.csv", clone.folder / "figures/recorded/toy_table.csv"
+    assert redrawn.read_text() == drawn.read_text()
+    assert set(pd.read_csv(redrawn).n) == {4}
+    claims = pd.read_csv(clone.folder / "results/recorded/claims.csv", keep_default_na=False)
+    assert claims[["verdict", "basis"]].to_numpy().tolist() == [["supported", "reduced scale (demo)"], ["not run", ""]]
+    (commit,) = json.loads((clone.folder / "results/recorded/toy/metrics.json").read_text())["commits"]
+    assert commit[:10] in (clone.folder / "figures/recorded/index.html").read_text()
+    assert clone.run("git", "status", "--porcelain") == ""
+
+
+@pytest.fixture
+def gather(tmp_path, monkeypatch):
+    """Writes a study's metrics as Snakemake would, with no rows."""
+    monkeypatch.chdir(tmp_path)
+
+    def gather(scale, study, **overrides):
+        step = Plan(load_config({"scale": scale, "only": [study], **overrides})).metrics[study]
+        details = collect(**{**step.params, "sources": []})
+        write_document(tmp_path / step.sidecar, {"digest": step.digest, "signature": "", **details})
+
+    return gather
+
+
+def test_a_larger_scales_record_is_replaced_only_on_request(gather):
+    gather("workstation", "theory")
+    gather("smoke", "cost")
+    gather("smoke", "theory")
+    freeze("workstation", [], replace=False)
+    with pytest.raises(GmulabError, match="add --replace"):
+        freeze("smoke", [], replace=False)
+    assert list(load_config({"scale": "recorded"}).records) == ["theory"]
+    freeze("smoke", [], replace=True)
+    assert read_record("recorded", "theory")["scale"] == "smoke"
+
+
+def test_edited_metrics_are_refused_but_line_endings_are_not(gather, tmp_path):
+    gather("smoke", "theory")
+    freeze("smoke", ["theory"], replace=False)
+    file = tmp_path / "results/recorded/theory/metrics.csv"
+    file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))
+    load_config({"scale": "recorded"})
+    file.write_text(file.read_text() + "theory,,,,0,accuracy,1\n")
+    with pytest.raises(GmulabError, match=r"theory/metrics\.csv is not the file"):
+        load_config({"scale": "recorded"})
+
+
+def test_a_record_of_a_users_table_does_not_need_the_file(gather, tmp_path):
+    (tmp_path / "mine.csv").write_text("a,b\n1,2\n")
+    mine = {"mine": {"kind": "table", "path": "mine.csv", "target": "b"}}
+    gather("smoke", "tabular", datasets=mine, studies={"tabular": {"datasets": ["mine"]}})
+    freeze("smoke", [], replace=False)
+    (tmp_path / "mine.csv").unlink()
+    assert Plan(load_config({"scale": "recorded"})).drawn[0].params["maker"]["options"]["datasets"] == ("mine",)
+
+
+@pytest.mark.parametrize("scale", ["smoke", "demo", "workstation", "paper"])
+def test_every_studys_settings_survive_being_stored(scale):
+    for settings in load_config({"scale": scale}).studies.values():
+        assert type(settings).model_validate(json.loads(json.dumps(settings.model_dump(mode="json")))) == settings

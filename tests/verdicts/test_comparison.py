@@ -1,0 +1,79 @@
+"""comparison.csv, from made-up summaries."""
+
+from itertools import product
+
+import pandas as pd
+import pytest
+
+from gmulab.jobs.collect import collect
+from gmulab.plan.config import load_config
+from gmulab.plan.pipeline import Plan
+from gmulab.storage import write_document
+from gmulab.verdicts.comparison import KEYS, comparison
+
+
+@pytest.fixture
+def compared(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def compared(scale, cells, **overrides):
+        """The comparison if each study's summary had its `cells`, each with the mean 0.5."""
+        plan = Plan(load_config({"scale": scale, "only": list(cells), **overrides}))
+        for study, rows in cells.items():
+            step = plan.metrics[study]
+            write_document(tmp_path / step.sidecar, collect(**{**step.params, "sources": []}))
+            summary = pd.DataFrame(rows).assign(mean=0.5, low=0.4, high=0.6, n=3)
+            summary.to_csv(f"results/{scale}/{study}/summary.csv", index=False)
+        comparison(scale, list(cells), "")
+        return pd.read_csv(f"results/{scale}/comparison.csv", dtype={"table": str}).fillna({"setting": "", "model": ""})
+
+    return compared
+
+
+def test_every_published_cell_has_a_row(compared, shared):
+    printed = pd.read_csv(shared / "papers/published.csv", dtype={"table": str}).fillna({"setting": "", "model": ""})
+    found = compared("smoke", {})
+    pd.testing.assert_frame_equal(found[["table", *KEYS]], printed[["table", *KEYS]])
+    pd.testing.assert_series_equal(found["published"], printed["value"], check_names=False)
+    assert set(found["status"]) == {"quoted", "not run"}
+    assert set(found.loc[found["status"] == "quoted", "model"]) == {"", "XGB.", "ASK-G.", "TabN.", "AutoGL. S"}
+
+
+def test_the_paper_scale_answers_every_cell_that_is_not_quoted(compared):
+    plan = Plan(load_config({"scale": "paper", "seeds": 1, "only": ["vision", "transfer", "tabular"]}))
+    metrics = ["accuracy", "accuracy_tta", "balanced_accuracy"]
+    cells = {
+        name: [
+            {"setting": setting, **task.labels, "metric": metric}
+            for task in study.measurements
+            for setting, metric in product(task.params.get("splits", [""]), metrics)
+        ]
+        for name, study in plan.studies.items()
+    }
+    found = compared("paper", cells)
+    real = found[found["table"].isin(["2", "3", "4a", "4b", "4c", "5", "6", "7", "13"]) & (found["status"] != "quoted")]
+    assert set(real["status"]) == {"measured"}
+    assert set(real["protocol"]) == {"as in the paper"}
+    percent = real[real["table"] == "2"].iloc[0]
+    assert list(percent[["published", "mean", "low", "difference", "seeds"]]) == pytest.approx(
+        [96.58, 50, 40, -46.58, 3]
+    )
+
+
+def test_each_departure_is_named_for_the_cells_that_it_touches(compared):
+    cell = {"setting": "fog", "model": "cnn", "metric": "accuracy", "source": "regenerated"}
+    rows = [{**cell, "dataset": "mnist_5k", "subset": "100 test images"}, {**cell, "dataset": "fashion_mnist"}]
+    changes = {"dataset": "mnist_5k", "released": None, "test_rows": 100, "training": {"epochs": 3}}
+    found = compared("paper", {"vision": rows}, studies={"vision": {"experiments": {"mnist": changes}}})
+    assert found[found["status"] == "measured"].set_index("table")["protocol"].to_dict() == {
+        **dict.fromkeys(
+            ["4a", "5"],
+            "mnist_5k instead of mnist; 3 epochs instead of 200; a subset of 100 test images; regenerated corruptions",
+        ),
+        "6": "regenerated corruptions",
+    }
+
+
+def test_made_up_images_answer_no_published_cell(compared):
+    rows = [{"dataset": "toy_grey", "setting": "clean", "model": "cnn", "metric": "accuracy"}]
+    assert "measured" not in set(compared("smoke", {"vision": rows})["status"])
