@@ -74,7 +74,7 @@ def training_step(model: nn.Module, x: Tensor, settings: Training) -> Step:
 
 def inference_step(model: nn.Module, x: Tensor, settings: Training) -> Step:
     step = inference(torch.compile(model) if settings.compile else model, x)
-    return warmed(Replay(step) if settings.cuda_graph and x.is_cuda else step, x.device)
+    return warmed(Replay(step, x.device) if settings.cuda_graph and x.is_cuda else step, x.device)
 
 
 def warmed(step: Step, device: torch.device) -> Step:

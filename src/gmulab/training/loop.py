@@ -103,7 +103,8 @@ def backward_pass(model: nn.Module, loss: Loss, training: Training, device: torc
         value.backward()
         return value.detach()
 
-    return Replay(backward, model.parameters()) if training.cuda_graph and device.type == "cuda" else backward
+    replayed = training.cuda_graph and device.type == "cuda"
+    return Replay(backward, device, model.parameters()) if replayed else backward
 
 
 def balanced_class_weights(y: Tensor, classes: int) -> Tensor:

@@ -21,19 +21,24 @@ class _Recording(NamedTuple):
 
 
 class Replay:
-    """Calls `function` on CUDA tensors by replaying its kernels, which are recorded once for each shape of input.
+    """Calls `function` on tensors of one CUDA `device` by replaying its kernels, which are recorded once for each shape of input.
 
     `function` must do the same work on every call. It may give gradients to `weights` that have none. The result
     and those gradients are overwritten by the next call.
     """
 
-    def __init__(self, function: Callable[..., Tensor], weights: Iterable[Tensor] = ()) -> None:
+    def __init__(self, function: Callable[..., Tensor], device: torch.device, weights: Iterable[Tensor] = ()) -> None:
         self._function, self._weights = function, list(weights)
         self._calls: Counter[tuple] = Counter()
         self._recordings: dict[tuple, _Recording] = {}
-        self._stream = torch.cuda.Stream()
+        self._stream = torch.cuda.Stream(device)
 
     def __call__(self, *inputs: Tensor) -> Tensor:
+        # A graph records only the current device, and would silently miss the kernels of another.
+        with torch.cuda.device(self._stream.device):
+            return self._call(inputs)
+
+    def _call(self, inputs: tuple[Tensor, ...]) -> Tensor:
         shapes = tuple(x.shape for x in inputs)
         self._calls[shapes] += 1
         if self._calls[shapes] <= WARM_UP:
