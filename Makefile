@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test lint bench install
+.PHONY: demo test lint bench publish install
 
 demo: install
 	$(BIN)/snakemake all --config scale=demo
@@ -20,6 +20,10 @@ lint: install
 
 bench: install
 	$(BIN)/python -m benchmarks.networks $(ARGS)
+
+publish: install
+	$(BIN)/snakemake figures/recorded/index.html
+	$(BIN)/python scripts/publish.py
 
 install: .venv/installed
 

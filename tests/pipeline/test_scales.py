@@ -42,6 +42,12 @@ def test_every_numbered_result_of_the_papers_is_there(smoke):
     assert {f"separability_figure{number}" for number in range(1, 11)} <= drawn
 
 
+def test_the_smoke_scale_gives_no_verdicts(smoke):
+    claims = pd.read_csv(smoke.folder / "results/smoke/claims.csv")
+    assert set(claims["verdict"]) == {"not run"}
+    assert claims["effect"].isna().all()
+
+
 def test_a_second_run_does_nothing(smoke):
     assert smoke.jobs("all", *SMOKE) == []
 

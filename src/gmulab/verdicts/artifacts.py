@@ -22,31 +22,36 @@ GROUPS = {
 def verdicts(results: Results) -> Table:
     claims = results.overall("claims")
     grids = {
-        str(paper): pd.DataFrame(map(_cells, rows.itertuples())).set_index(["Claim", "Source", "Verdict"])
+        str(paper): pd.DataFrame(map(cells, rows.itertuples())).set_index(["Claim", "Source", "Verdict"])
         for paper, rows in claims.groupby("paper", sort=False)
     }
-    tally = ", ".join(f"{(claims['verdict'] == verdict).sum()} {verdict}" for verdict in VERDICTS)
-    notes = [f"Of {len(claims)} claims: {tally}."]
+    return Table(grids, claims, tally(claims))
+
+
+def tally(claims: pd.DataFrame) -> list[str]:
+    """Sentences that count the verdicts, and explain their asterisks."""
+    counts = ", ".join(f"{(claims['verdict'] == verdict).sum()} {verdict}" for verdict in VERDICTS)
+    notes = [f"Of {len(claims)} claims: {counts}."]
     if reduced := sorted(set(claims.loc[claims["verdict"] != NOT_RUN, "basis"]) - {FULL_SCALE}):
         notes.append(f"* marks a verdict at a {' or a '.join(reduced)}, which the paper's own protocol could overturn.")
-    return Table(grids, claims, notes)
+    return notes
 
 
-def _cells(claim: Any) -> dict[str, str]:
+def cells(claim: Any) -> dict[str, str]:
+    """A row of claims.csv as text."""
     ran = claim.verdict != NOT_RUN
     return {
         "Claim": claim.text,
         "Source": claim.source,
         "Verdict": claim.verdict + ("*" if ran and claim.basis != FULL_SCALE else ""),
         "Condition": claim.condition if claim.measure == "value" else f"{claim.measure} {claim.condition}",
-        "Effect [95%]": effect_text(claim),
+        "Effect [95%]": _effect(claim),
         "Weakest part": claim.part if isinstance(claim.part, str) else "",
         "Holm p": "" if math.isnan(claim.holm_pvalue) else pvalue(claim.holm_pvalue),
     }
 
 
-def effect_text(claim: Any) -> str:
-    """A row of claims.csv as, for example, "+0.031 [+0.012, +0.050]"."""
+def _effect(claim: Any) -> str:
     if math.isnan(claim.effect):
         return ""
     sign, size = "+" if claim.measure == "difference" else "", abs(claim.effect)
@@ -56,15 +61,15 @@ def effect_text(claim: Any) -> str:
 
 
 def scatter(results: Results) -> Plot:
-    cells = results.overall("comparison")
-    cells = cells[cells["metric"].str.contains("accuracy")].dropna(subset="published")
+    points = results.overall("comparison")
+    points = points[points["metric"].str.contains("accuracy")].dropna(subset="published")
     # Several tables print the same cell.
-    cells = select(cells, status=MEASURED).drop_duplicates(KEYS)
-    percent = cells["metric"] == "accuracy_percent"
-    cells.loc[percent, ["published", "mean", "low", "high", "difference"]] /= 100
-    cells.loc[percent, "metric"] = "accuracy"
+    points = select(points, status=MEASURED).drop_duplicates(KEYS)
+    percent = points["metric"] == "accuracy_percent"
+    points.loc[percent, ["published", "mean", "low", "high", "difference"]] /= 100
+    points.loc[percent, "metric"] = "accuracy"
     shown = {
-        title: {label: own for label, tables in group.items() if len(own := cells[cells["table"].isin(tables)])}
+        title: {label: own for label, tables in group.items() if len(own := points[points["table"].isin(tables)])}
         for title, group in GROUPS.items()
     }
     shown = {title: group for title, group in shown.items() if group}
@@ -81,5 +86,5 @@ def scatter(results: Results) -> Plot:
         panel.legend(loc="lower right", handletextpad=0)
     axes[0, 0].set_ylabel("Reproduced")
     return Plot(
-        figure, cells, [f"Of these {len(cells)} cells, {(cells['protocol'] != SAME).sum()} differ in some way."]
+        figure, points, [f"Of these {len(points)} cells, {(points['protocol'] != SAME).sum()} differ in some way."]
     )

@@ -1,0 +1,65 @@
+"""The project's own record: a fresh clone redraws it, and the README says what it says."""
+
+import re
+import shutil
+from collections import Counter
+
+import pandas as pd
+import pytest
+from pypdf import PdfReader
+
+from tests.pipeline.project import ROOT, Project
+
+pytestmark = pytest.mark.xdist_group("recorded")
+CHECK = ("python", str(ROOT / "scripts/publish.py"), "--check")
+# They need SVHN, NORB, or wider probes than the recorded run has.
+NOT_RUN = {
+    *("clean_smallnorb", "corrupted_smallnorb", "clean_svhn", "transfer_to_mnist", "transfer_to_svhn"),
+    *("mcr2", "raw_images"),
+}
+
+
+@pytest.fixture(scope="module")
+def clone(tmp_path_factory):
+    project = Project.real(tmp_path_factory.mktemp("recorded") / "project")
+    for file in [ROOT / "README.md", *ROOT.glob("docs/*"), *ROOT.glob("results/recorded/*/metrics.*")]:
+        (copy := project.folder / file.relative_to(ROOT)).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(file, copy)
+    project.ran = project.jobs("figures/recorded/index.html", "figures/recorded/paper_figures.pdf")
+    return project
+
+
+def test_it_is_redrawn_with_no_data_and_no_training(clone):
+    assert set(clone.ran) == {"statistics", "table", "figure", "verdict", "index", "booklet"}
+    assert [folder.name for folder in (clone.folder / "results").iterdir()] == ["recorded"]
+    empty = {
+        file.stem for file in clone.folder.glob("figures/recorded/*.csv") if file.read_text().startswith("status\n")
+    }
+    assert empty == {"vision_corruptions", "vision_first_layer"}
+
+
+def test_every_claim_that_the_record_can_answer_has_a_verdict(clone):
+    claims = pd.read_csv(clone.folder / "results/recorded/claims.csv").set_index("claim")
+    assert set(claims.index[claims["verdict"] == "not run"]) == NOT_RUN
+    judged = claims.drop(list(NOT_RUN))
+    assert ((judged["low"] <= judged["effect"]) & (judged["effect"] <= judged["high"])).all()
+    assert (judged["holm_pvalue"].notna() == (judged["test"] != "exact")).all()
+    assert judged["basis"].str.startswith("reduced").all()
+
+
+def test_the_page_needs_no_other_file_and_the_pdf_has_everything(clone):
+    page = (clone.folder / "figures/recorded/index.html").read_text()
+    assert not re.findall(r'<link|<script|src="(?!data:)', page)
+    drawn = Counter(clone.ran)["table"] + Counter(clone.ran)["figure"]
+    assert page.count(">Data</a>") == page.count("<code>snakemake figures/recorded/") == drawn
+    pages = [page.extract_text() for page in PdfReader(clone.folder / "figures/recorded/paper_figures.pdf").pages]
+    assert len(pages) == drawn
+    assert all(any(title in text for text in pages) for title in ("Table 13", "Figure 7", "What holds"))
+
+
+def test_the_readme_has_not_drifted_from_the_record(clone, tmp_path):
+    clone.run(*CHECK)
+    edited = clone.copy(tmp_path / "edited")
+    edited.edit("README.md", "| supported", "| contradicted")
+    edited.edit("figures/recorded/vision_robustness.csv", ",0.9", ",0.8")
+    assert "README.md, docs/robustness.png: not what" in edited.run(*CHECK, succeeds=False)
