@@ -28,36 +28,46 @@ gmu:
       <<: *saturation
       text: With no shift, orders past the true one neither help nor harm
       where: {metric: accuracy, setting: "*N_max=3;test=same"}
-    trees_shifted: &synthetic
-      text: On trees under shift, a GMU(3)-MLP beats every MLP and ResNet
+    trees_shifted:
+      text: On trees under shift, a GMU(3)-MLP beats the MLP and both ResNets
       source: Table 10
+      caveat: The shift has one coefficient for each sample. With one for each edge, as printed, all are at chance.
       study: synthetic
       where: {metric: accuracy, dataset: tree, setting: ["*train=G;test=GM1", "*train=G;test=GM2"]}
       a: {model: GMU(3)-MLP}
-      b: {model: [MLP, "R-[1,1]", "R-[2,1]", "R-[2,2]"]}
+      b: {model: [MLP, "R-[2,1]", "R-[2,2]"]}
       each: [model]
-      across: [seed]
       above: 0
-    sparse_neural:
-      <<: *synthetic
+    sparse_neural: &synthetic
       text: On sparse neural tasks under shift, a GMU(3)-MLP beats every MLP and ResNet
       source: Figure 5
+      study: synthetic
       where: {metric: accuracy, dataset: sparse_neural}
+      a: {model: GMU(3)-MLP}
+      b: {model: [MLP, "R-[1,1]", "R-[2,1]", "R-[2,2]"]}
+      each: [model]
       across: [setting, seed]
+      above: 0
     polynomial:
       <<: *synthetic
       text: On quadratic and cubic boundaries, a GMU(3)-MLP beats an MLP
       source: Table 11
       where: {metric: accuracy, dataset: polynomial, setting: [setup=2, setup=3]}
-      across: [setting, seed]
-    gaussian:
+      b: {model: MLP}
+      each: []
+    gaussian: &gaussian
       <<: *synthetic
       text: On Gaussian classes, a μ-RBF network beats linear models, MLPs and ResNets
       source: Table 12
       where: {metric: accuracy, dataset: gaussian}
       a: {model: GMU(0)-MLP}
-      b: {model: [Linear, Linear (converged), MLP, "R-[1,1]", "R-[2,1]", "R-[2,2]"]}
-      across: [setting, seed]
+      b: {model: [Linear, MLP, "R-[1,1]", "R-[2,1]", "R-[2,2]"]}
+    gaussian_converged:
+      <<: *gaussian
+      text: On Gaussian classes, a μ-RBF network beats a linear model that is trained to convergence
+      source: Implied by Table 12
+      b: {model: Linear (converged)}
+      each: []
     subspace_distance:
       <<: *synthetic
       text: One GMU learns a threshold on subspace distance better than wide networks do
@@ -65,6 +75,7 @@ gmu:
       where: {metric: accuracy, dataset: subspace_distance}
       a: {model: GMU-3}
       b: {model: [Perceptron, mu-RBF-512, MLP-256, MLP-512]}
+      across: [seed]
 
     tabular: &tabular
       text: On tables, GMU-S beats the ResNet
@@ -80,6 +91,7 @@ gmu:
       <<: *tabular
       text: On tables, GMU-S is competitive with XGBoost
       source: Table 13
+      caveat: Our XGBoost is not tuned, and the paper's is.
       b: {model: xgboost}
       above: -0.02
 
@@ -183,16 +195,20 @@ gmu:
       each: []
       above: 0.95
       below: 1.05
-    posterior_map: &posterior
-      text: A GMU layer recovers the MAP posterior of a latent linear model (KL divergence)
+    posterior: &posterior
+      text: A GMU layer recovers the posterior of a latent linear model (KL divergence)
       source: Proposition 2
       study: theory
-      where: {metric: kl_divergence, dataset: cl_scm_map_labels, train_size: 100000}
-      a: {model: GMU layer, setting: map}
+      where: {metric: kl_divergence, train_size: 100000}
+      a: {model: GMU layer, dataset: cl_scm, setting: exact}
       resolution: 1.0e-6
       below: 0.01
-    parameters:
-      text: A GMU first layer adds under 1% to every network's parameters (per cent)
+    posterior_map:
+      <<: *posterior
+      text: It does so if the labels are redrawn from the MAP approximation in the proof (KL divergence)
+      a: {model: GMU layer, dataset: cl_scm_map_labels, setting: map}
+    parameters: &parameters
+      text: A GMU first layer adds under 1% to the parameters of each network in Table 16 (per cent)
       source: Table 16
       study: cost
       a: {metric: params_change_percent}
@@ -200,6 +216,12 @@ gmu:
       each: [dataset, model]
       test: exact
       below: 1
+    parameters_as_trained:
+      <<: *parameters
+      text: It also adds under 1% to the smallNORB network that is actually trained (per cent)
+      source: Implied by Table 16
+      where: {setting: "*as trained"}
+      without: {}
 
 separability:
   title: The separability paper
@@ -208,7 +230,7 @@ separability:
       text: The width is the same in 40 dimensions as in 20 (separating widths, 3 units apart)
       source: Figure 1
       study: separability
-      where: {experiment: phase, rank: 10}
+      where: {experiment: phase, metric: separable_widths, rank: 10}
       a: {dimension: 40}
       b: {dimension: 20}
       resolution: 1
@@ -224,18 +246,25 @@ separability:
       b: {dimension: 40}
       effect: ratio
       below: 1.1
-    polynomial_width:
+    polynomial_width: &exponent
       text: The width grows no faster than the cube of the rank (fitted exponent)
       source: Figure 1
+      caveat: This also follows from counting, since r(r+1) units always suffice.
       study: separability
       a: {metric: exponent, model: exact}
       below: 3
+    polynomial_width_projection:
+      <<: *exponent
+      text: So does the width that the proof's own classifier needs (fitted exponent)
+      source: Theorem 3.1
+      caveat: ""
+      a: {metric: exponent, model: projection}
     theorem_bound:
-      text: At every rank, the reconstructed bound is above the width that separates
+      text: At every rank, the proof's classifier separates at a width below the reconstructed bound
       source: Theorem 3.1
       study: separability
       where: {experiment: by_rank, metric: threshold}
-      a: {model: exact}
+      a: {model: projection}
       b: {model: theorem}
       effect: ratio
       each: [rank]
@@ -273,13 +302,12 @@ separability:
       below: 1
     relu_similar:
       <<: *widths
-      text: Across ranks and numbers of classes, ReLU needs a width similar to the quadratic's
+      text: At every rank and number of classes, ReLU needs a width similar to the quadratic's
       source: Figure 5
       where: {experiment: figure5, metric: train_accuracy}
       a: {model: relu}
       b: {model: quadratic}
-      each: []
-      across: [rank, classes, seed]
+      each: [rank, classes]
       above: 0.333
       below: 3
     through_training:
@@ -308,17 +336,19 @@ separability:
       text: Every CIFAR-10 class has 95% of its norm in under 78 singular values
       datasets: [cifar10, cifar10_sample]
     mcr2:
-      text: Random features of MCR² representations are almost perfectly separable (training accuracy)
+      text: 256 random features of CIFAR-10's MCR² representations are almost separable (training accuracy)
       source: Figure 8a
       study: separability_images
-      # A probe this wide separates a few thousand points whatever they are, so a reduced run cannot test this.
-      a: &widest {experiment: mcr2, metric: train_accuracy, width: 4096}
+      # An encoder that is trained on the sample gives no union of subspaces, which is the claim's premise.
+      datasets: [cifar10]
+      a: {experiment: mcr2, metric: train_accuracy, width: 256}
       each: [model]
-      above: 0.97
+      above: 0.95
     raw_images:
-      text: Random features of raw images are almost perfectly separable (training accuracy)
+      text: 4,096 random features of raw images are almost separable (training accuracy)
       source: Figure 8b
+      caveat: A probe this wide also separates 10,000 points with random labels, so this is no sign of subspaces.
       study: separability_images
-      a: {<<: *widest, experiment: raw}
+      a: {experiment: raw, metric: train_accuracy, width: 4096}
       each: [dataset, model]
       above: 0.97

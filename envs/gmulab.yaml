@@ -26,9 +26,7 @@ dependencies:
       - scikit-image==0.26.0
       - scikit-learn==1.9.1
       - scipy==1.17.1
-      - threadpoolctl==3.8.0
       - torch==2.14.1
       - torchvision==0.29.1
       - tqdm==4.70.2
-      - typer==0.29.5
       - xgboost-cpu==3.2.0

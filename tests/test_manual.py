@@ -26,7 +26,15 @@ def test_links_lead_somewhere():
     assert {f"docs/{page.name}" for page in PAGES[1:]} <= {link for page, link in links if page == PAGES[0]}
 
 
+def test_the_pages_that_code_and_config_cite_exist():
+    files = [*ROOT.glob("src/**/*.py"), *ROOT.glob("config/**/*.yaml"), *ROOT.glob("profiles/*/*.yaml")]
+    cited = {page for file in files for page in re.findall(r"docs/[\w-]+\.md", file.read_text())}
+    assert {page for page in cited if not (ROOT / page).exists()} == set()
+
+
 @pytest.mark.parametrize("module", ["nn", "models", "corruptions", "stats", "separability", "sklearn"])
 def test_every_export_is_listed(module):
     listed = (ROOT / "docs/api.md").read_text()
-    assert [name for name in importlib.import_module(f"gmulab.{module}").__all__ if f"`{name}" not in listed] == []
+    assert [
+        name for name in importlib.import_module(f"gmulab.{module}").__all__ if not re.search(rf"`{name}\b", listed)
+    ] == []

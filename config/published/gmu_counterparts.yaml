@@ -2,13 +2,17 @@
 #   tables, only                 the cells of these tables whose setting starts with `only`
 #   study, settings_key          the study, and the part of its settings that these cells depend on
 #   datasets, settings, models   our names, where they differ from the printed ones; of datasets, the first that was run
-#   quoted                       models whose scores the paper itself takes from elsewhere
+#   quoted                       models whose scores the paper itself takes from elsewhere, with their full names
 #   caveat                       how every run of these cells differs from the paper's
 sparse_linear:
   tables: ["1"]
   study: sparse_linear
   caveat: &unstated our training settings, since the paper gives none
-tree: {tables: ["10"], study: synthetic, settings_key: tree, caveat: *unstated}
+tree:
+  tables: ["10"]
+  study: synthetic
+  settings_key: tree
+  caveat: our training settings, since the paper gives none; GM1, GM2 and MGN with one coefficient for each sample
 polynomial: {tables: ["11"], study: synthetic, settings_key: polynomial, caveat: *unstated}
 gaussian: {tables: ["12"], study: synthetic, settings_key: gaussian, caveat: *unstated}
 
@@ -25,13 +29,15 @@ from_mnist:
   only: train=MNIST
   settings_key: domains.mnist
   models: {GMU: gmu_cnn, Standard: cnn}
+  caveat: our conversion of SVHN to grey, since the paper gives none
 
 tabular:
   tables: ["3", "13"]
   study: tabular
   datasets: {blood: [blood-transfusion], bank: [bank-marketing], skin-seg: [skin-segmentation]}
   models: {Resnet-530: tabular_resnet, GMU-S: gmu_s, GMU-D: gmu_d}
-  quoted: [XGB., ASK-G., TabN., AutoGL. S]
+  quoted: {XGB.: XGBoost, ASK-G.: auto-sklearn, TabN.: TabNet, AutoGL. S: AutoGluon}
+  caveat: our learning rate and batch size, since the paper gives none
 
 mnist: &mnist
   tables: [4a, "5"]
@@ -50,6 +56,7 @@ smallnorb:
   settings_key: experiments.smallnorb
   datasets: {smallNORB: [smallnorb]}
   settings: {corrupted: clutter}
+  caveat: the network of the authors' code, and the cluttered NORB as the corrupted set
   models:
     CNN: norb_cnn
     GMU-CNN (1S-1D): gmu1_norb_cnn

@@ -48,6 +48,7 @@ gaussian:
     - {N_mu: 2, d: 500, sigma_mu: 1}
   models: [GMU(0)-MLP, GMU(1)-MLP, GMU(2)-MLP, GMU(3)-MLP, Linear, MLP, "R-[1,1]", "R-[2,1]", "R-[2,2]"]
   training: *training
+  converged_linear: true
 
 fourier:
   rows: [{K: 2, d: 100}]

@@ -14,7 +14,7 @@ from gmulab.plan.locks import busy_message, try_lock
 from gmulab.plan.pipeline import Plan
 from gmulab.plan.project import lay_out
 from gmulab.plan.record import RECORDED, freeze, gathered
-from gmulab.plan.status import scales_with_results, study_status, unplanned_folders
+from gmulab.plan.status import duration, scales_with_results, study_status, unplanned_folders
 
 app = typer.Typer(
     help="Reproduce the GMU and separability papers, then use what holds up on your own data.",
@@ -45,7 +45,7 @@ def status(scale: Scale = None) -> None:
                 for trains in (True, False)
             )
             on_cpu, with_gpu = state.seconds_left()
-            left = f"{_duration(on_cpu)} on one core, or {_duration(with_gpu)} with a GPU" if on_cpu else "none"
+            left = f"{duration(on_cpu)} on one core, or {duration(with_gpu)} with a GPU" if on_cpu else "none"
             print(f"{study:{width}}  runs  {runs}  {left}\n{'':{width}}  other {others}")
             for task, error, log in state.failed[:_MOST_FAILURES_SHOWN]:
                 print(f"  failed: {task.name}: {error}\n    log: {log}")
@@ -76,7 +76,9 @@ def prune(scale: Scale = None, yes: Annotated[bool, typer.Option("--yes", help="
 def record(
     scale: Annotated[str, typer.Argument(help="The scale that was run, such as workstation.")],
     studies: Annotated[list[str] | None, typer.Argument(help="By default, each that has finished.")] = None,
-    replace: Annotated[bool, typer.Option("--replace", help="Replace records of a larger scale too.")] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Also replace records that are of a larger scale, or have more results.")
+    ] = False,
 ) -> None:
     """Freeze the metrics that Snakemake last gathered at SCALE into results/recorded, to be kept in git."""
     _require_project()
@@ -101,10 +103,6 @@ def init(folder: Path) -> None:
 def _require_project() -> None:
     if not Path("config/studies").is_dir():
         raise GmulabError("there is no config/studies here. Run this in a checkout, or in a folder from `gmulab init`.")
-
-
-def _duration(seconds: float) -> str:
-    return f"{seconds / 3600:,.1f} h" if seconds >= 3600 else f"{max(1, round(seconds / 60))} min"
 
 
 def main() -> None:

@@ -78,8 +78,8 @@ class Project:
         path = self.folder / "config/config.yaml"
         path.write_text(yaml.safe_dump(yaml.safe_load(path.read_text()) | settings))
 
-    def study(self, packed=True, **models):
-        text = yaml.safe_dump({"packed": packed, "models": models}, sort_keys=False)
+    def study(self, **models):
+        text = yaml.safe_dump({"models": models}, sort_keys=False)
         (self.folder / "config/studies/toy.yaml").write_text(text)
 
     def edit(self, file, old, new):

@@ -17,7 +17,7 @@ CLAIMS = """
 toy:
   title: A toy
   claims:
-    sane: {text: Accuracy is not negative, source: Here, study: toy, a: {model: gmu_s}, test: exact, above: -1}
+    sane: {text: Sane, source: Here, study: toy, a: {model: gmu_s, metric: accuracy}, test: exact, above: -1}
     absent: {text: Never measured, source: Here, study: vision, a: {model: cnn}, above: 0}
 """
 
@@ -29,6 +29,9 @@ def test_a_clone_redraws_a_record_with_no_data_and_no_training(tmp_path):
     assert "is empty" in project.run("snakemake", "figures/recorded/index.html", succeeds=False)
     project.run("snakemake", "figures/demo/toy_table.csv", "--config", "seeds=4")
     assert "Recorded toy" in project.run("gmulab", "record", "demo")
+    assert 'did you mean "toy"' in project.run("gmulab", "record", "demo", "toi", succeeds=False)
+    project.run("snakemake", "results/demo/toy/metrics.csv")
+    assert "2 results that the scale demo lacks" in project.run("gmulab", "record", "demo", succeeds=False)
     project.study(tabular_resnet={"epochs": 9})
     project.commit()
 
@@ -78,8 +81,10 @@ def test_edited_metrics_are_refused_but_line_endings_are_not(gather, tmp_path):
     file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))
     load_config({"scale": "recorded"})
     file.write_text(file.read_text() + "theory,,,,0,accuracy,1\n")
-    with pytest.raises(GmulabError, match=r"theory/metrics\.csv is not the file"):
-        load_config({"scale": "recorded"})
+    for _ in "edited", "and with no sidecar":
+        with pytest.raises(GmulabError, match=r"theory/metrics\.csv is not the file"):
+            load_config({"scale": "recorded"})
+        file.with_suffix(".json").unlink(missing_ok=True)
 
 
 def test_a_record_of_a_users_table_does_not_need_the_file(gather, tmp_path):

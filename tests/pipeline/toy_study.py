@@ -11,7 +11,6 @@ from gmulab.training.settings import Training
 
 class Settings(StudySettings):
     models: dict[ModelName, Training]
-    packed: bool = True
 
 
 def plan(settings, catalog):
@@ -27,7 +26,7 @@ def plan(settings, catalog):
                 training,
                 derive_seed("blobs", seed),
                 workload,
-                pack="toy" if settings.packed else None,
+                pack="toy",
             )
             labels = {"dataset": "blobs", "model": model, "seed": seed}
             measurements.append(runs.evaluate(run, data, labels, workload, splits={"clean": "test"}, pack="toy"))

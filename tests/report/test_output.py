@@ -17,6 +17,7 @@ from gmulab.report.draw import draw
 from gmulab.report.index import index
 from gmulab.report.style import panels
 from gmulab.storage import atomic, write_document
+from gmulab.verdicts.claims import COLUMNS
 
 AWKWARD = ["<script>alert(1)</script>", r"50% of $a_b$ & \input{x} #1 ~^", "[a] | *b*", "=1+1", "σ ≥ 2² 表"]
 
@@ -44,7 +45,7 @@ def drawn(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def make(function, kind, name="it"):
-        fixed = {"title": "Title", "caption": AWKWARD[1], "studies": [], "inputs": {}, "published": ""}
+        fixed = {"title": "Title", "caption": AWKWARD[1], "study": "", "inputs": {}, "published": ""}
         maker = hook(f"tests.report.test_output:{function.__name__}")
         details = draw(stem=f"figures/smoke/{name}", kind=kind, scale="smoke", maker=maker, **fixed)
         write_document(tmp_path / f"figures/smoke/.meta/{name}.json", details)
@@ -59,8 +60,9 @@ def test_users_text_stays_text(drawn, tmp_path):
     record = collect("study", [], "results/smoke/study", {"exclude": AWKWARD})
     write_document(tmp_path / "results/smoke/study/metrics.json", record)
     (tmp_path / "results/smoke/comparison.csv").touch()
+    write_csv(pd.DataFrame([dict.fromkeys(COLUMNS, AWKWARD[0])]), tmp_path / "results/smoke/claims.csv")
     drawn(awkward_verdicts, "table", "claims")
-    index("smoke", AWKWARD[0], [{"name": "study", "title": AWKWARD[0], "artifacts": ["it"]}], "claims", "it", "")
+    index("smoke", AWKWARD[0], [{"name": "study", "title": AWKWARD[0], "artifacts": ["it"]}], "claims", "it", "", "")
     page = stem.with_name("index.html").read_text()
     assert "<script" not in page
     assert all(text in html.unescape(page) for text in AWKWARD)

@@ -13,7 +13,7 @@ from gmulab.stats.paired import holm
 
 PUBLISHED = Path(__file__).parents[2] / "config/published"
 CELLS = pd.read_csv(PUBLISHED / "gmu_cells.csv", dtype={"table": str})
-SUMMARIES = pd.read_csv(PUBLISHED / "gmu_summaries.csv", dtype=str)
+SUMMARIES = pd.read_csv(Path(__file__).with_name("gmu_summaries.csv"), dtype=str)
 
 
 def columns(table, metric="accuracy"):

@@ -5,7 +5,8 @@ from pydantic import ValidationError
 from gmulab.context import Context
 from gmulab.frames import write_csv
 from gmulab.plan.study import Catalog
-from gmulab.report.content import NotRun, Results, published
+from gmulab.report.content import NotRun, Results
+from gmulab.report.published import published
 from gmulab.studies import cost
 from gmulab.studies.cost import measure, networks, tables
 
@@ -21,7 +22,7 @@ def results_of(tmp_path, monkeypatch):
         frame = pd.DataFrame([{"study": "cost", "setting": "", "seed": 0, **row} for row in rows])
         (folder := tmp_path / "results/smoke/cost").mkdir(parents=True)
         write_csv(frame, folder / "metrics.csv")
-        return Results("smoke", ["cost"], {})
+        return Results("smoke", "cost", {})
 
     return store
 

@@ -118,7 +118,7 @@ def results_of(tmp_path, monkeypatch):
         monkeypatch.chdir(tmp_path)
         write_csv(pd.DataFrame([{"seed": 0, "metric": "accuracy", **r} for r in rows]), Path("results/s/x/metrics.csv"))
         summarise("results/s/x", [])
-        return Results("s", ["x"], {})
+        return Results("s", "x", {})
 
     return results
 

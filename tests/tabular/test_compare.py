@@ -77,7 +77,7 @@ def test_images_get_three_networks_on_clean_and_corrupted_images(tmp_path):
     run_step(plan.metrics["compare"].describe())
 
     assert len({task.digest for task in tasks.values() if task.rule == "data"}) == 2
-    table = scores(Results(SCALE, ["compare"], {}), **plan.studies["compare"].artifacts[0].params)
+    table = scores(Results(SCALE, "compare", {}), **plan.studies["compare"].artifacts[0].params)
     assert list(table.panels[""].index) == ["CNN", "GMU-CNN", "Control"]
     assert list(table.panels["Each corruption"].index) == ["contrast", "fog"]
     assert "GMU-CNN against Control, corrupted" in table.panels["Tests"].index

@@ -11,9 +11,13 @@ from gmulab.jobs.summarise import summarise
 from gmulab.plan.config import load_config
 from gmulab.plan.pipeline import Plan
 from gmulab.references import resolve
-from gmulab.report.content import Results, published
+from gmulab.report.content import Results
+from gmulab.report.published import counterparts, published
+from gmulab.studies.cost.networks import TABLES
 from gmulab.studies.tabular import figures, tables
-from gmulab.studies.tabular.names import PRINTED_DATASETS, PRINTED_MODELS
+
+PRINTED_MODELS = counterparts().root["tabular"].models
+PRINTED_DATASETS = {printed: ours[0] for printed, ours in counterparts().root["tabular"].datasets.items()}
 
 
 def run(task, **context):
@@ -24,7 +28,9 @@ def test_the_paper_scale_plans_every_model_on_all_27_tasks_at_the_papers_widths(
     config = load_config({"scale": "paper", "only": "tabular"})
     printed = published("14").replace({"dataset": PRINTED_DATASETS}).query("metric == 'input_dim'")
     widths = {name: config.sources[name].width for name in config.studies["tabular"].datasets}
-    assert sorted(widths.values()) == sorted(printed["value"].head(27))
+    assert widths == dict(zip(printed["dataset"], printed["value"], strict=True))
+    timed = {PRINTED_DATASETS.get(name, name): sizes for name, sizes in TABLES.items()}
+    assert timed == {name: (widths[name], config.sources[name].classes) for name in widths}
     cells = {tuple(task.labels.values()) for task in Plan(config).studies["tabular"].measurements}
     assert len(cells) == 27 * 4 * 5
 
@@ -72,7 +78,7 @@ def test_the_papers_own_scores_give_its_wins_and_losses(tmp_path, monkeypatch):
     write_csv(cells, tmp_path / "results/paper/tabular/metrics.csv")
     plan = Plan(load_config({"scale": "paper", "only": "tabular"}))
     summarise(**plan.statistics["tabular"].params)
-    results, layout = Results("paper", ["tabular"], {}), plan.studies["tabular"].artifacts[1].params
+    results, layout = Results("paper", "tabular", {}), plan.studies["tabular"].artifacts[1].params
 
     scores, ours, quoted = tables.table13(results, **layout).panels.values()
     assert list(scores.loc["credit-g"][["XGBoost", "GMU-S", "TabNet (quoted)"]]) == ["not run", "0.704", "0.612"]

@@ -9,7 +9,8 @@ from gmulab.data.dataset import Dataset, Split
 from gmulab.errors import GmulabError
 from gmulab.models import specification
 from gmulab.training.evaluate import evaluate
-from gmulab.training.store import load_model
+from gmulab.training.loop import History
+from gmulab.training.store import construct, load_model, save_model
 from gmulab.training.train import train
 
 
@@ -49,7 +50,13 @@ def test_evaluation_scores_the_stored_weights_under_both_rules(tmp_path):
     assert scores["accuracy"] == scores["accuracy_lowest_loss"]
 
 
-def test_a_run_from_a_later_format_is_refused(tmp_path):
-    (tmp_path / "model.json").write_text('{"format_version": 99}')
-    with pytest.raises(GmulabError, match=r"format version 99.*Upgrade"):
-        load_model(tmp_path)
+def test_each_rule_loads_the_weights_of_its_own_epoch(tmp_path):
+    description = {**specification("linear"), "input_shape": [4], "classes": 2}
+    model, history = construct(description), History()
+    for epoch, loss in enumerate([0.9, 0.2, 0.5], 1):
+        for weight in model.parameters():
+            weight.data.fill_(epoch)
+        history.add({"epoch": epoch, "loss": loss}, model)
+    save_model(tmp_path, description, model, history)
+    for rule, epoch in ("lowest_loss", 2), ("last_epoch", 3):
+        assert all((weight == epoch).all() for weight in load_model(tmp_path, rule).parameters())

@@ -9,7 +9,6 @@ from gmulab.errors import GmulabError
 from gmulab.plan.claims import Claim, Papers
 from gmulab.plan.layers import Layer, validate
 from gmulab.verdicts.claims import corrected, judge
-from gmulab.verdicts.effects import effects, relevant
 
 BASE = {"text": "", "source": "", "study": "vision", "a": {"model": "a"}, "b": {"model": "b"}}
 
@@ -26,8 +25,7 @@ def metrics(seed=0, seeds=5, noise=0.002, **means):
 
 
 def finding(rows, **keys):
-    claim = Claim(**BASE | keys)
-    return judge(claim, effects(claim, relevant(claim, rows)))
+    return judge(Claim(**BASE | keys), rows if "metric" in rows else rows.assign(dataset="toy", metric="accuracy"))
 
 
 def verdict(rows, **keys):
@@ -83,16 +81,34 @@ def test_correction_counts_only_the_claims_that_were_tested():
     assert [row["holm_pvalue"] for row in rows[:3]] == pytest.approx([0.03, 0.06, 0.06])
 
 
-def test_a_ratio_of_the_widths_that_reach_a_score():
-    first = {"a": [8, 16], "b": [32, None]}
-    rows = [
+def curves(**first):
+    """Scores that jump from 0 to 1 at each model's first width for each seed, or never if that is None."""
+    return pd.DataFrame(
         {"setting": f"width={w}", "model": model, "seed": seed, "width": w, "value": float(w >= (needed or 99))}
         for model, widths in first.items()
         for seed, needed in enumerate(widths)
         for w in (8, 16, 32, 64)
-    ]
-    found = finding(pd.DataFrame(rows), reach=0.99, effect="ratio", below=1)
+    )
+
+
+def test_a_ratio_of_the_widths_that_reach_a_score():
+    found = finding(curves(a=[8, 16], b=[32, None]), reach=0.99, effect="ratio", below=1)
     assert found.effect == pytest.approx(stats.gmean([8 / 32, 16 / 128]))
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "above", "expected"),
+    [
+        (64, 32, 0.3, "supported"),
+        (None, None, 0.3, "inconclusive"),
+        (None, 64, None, "inconclusive"),
+        (64, None, 0.3, "inconclusive"),
+        (64, None, None, "supported"),
+        (None, 8, 0.3, "contradicted"),
+    ],
+)
+def test_a_width_that_was_never_reached_is_only_a_bound(a, b, above, expected):
+    assert verdict(curves(a=[a] * 5, b=[b] * 5), reach=0.99, effect="ratio", above=above, below=3) == expected
 
 
 def test_an_exact_claim_fails_on_one_value():
@@ -108,8 +124,17 @@ def test_what_cannot_be_judged():
         assert verdict(rows, above=0, **absent) == "not run"
     assert verdict(metrics(seeds=1, a=0.9, b=0.1), above=0) == "inconclusive"
     assert verdict(rows.assign(value=[np.nan, *rows.value[1:]]), above=0) == "inconclusive"
-    with pytest.raises(GmulabError, match='no column "sed"'):
-        finding(rows, above=0, across=["sed"])
+
+
+def test_a_misspelt_filter_does_not_pass_in_silence():
+    rows = metrics(a=0.9, b=0.1)
+    assert finding(rows, above=0, a={"model": "aa"}).note == "No result has the model aa."
+    assert finding(rows, above=0, b={"model": ["b", "cc"]}, each=["model"]).note == "Not run, so not counted: cc."
+    for keys in {"across": ["sed"]}, {"without": {"sed": 0}}:
+        with pytest.raises(GmulabError, match=r'no column "sed" \(did you mean "seed"'):
+            finding(rows, above=0, **keys)
+    with pytest.raises(GmulabError, match="would average the metrics x, y"):
+        finding(pd.concat([rows.assign(metric="x"), rows.assign(metric="y")]), above=0)
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,15 @@
 """comparison.csv, from made-up summaries."""
 
+import shutil
 from itertools import product
 
 import pandas as pd
 import pytest
 
 from gmulab.jobs.collect import collect
-from gmulab.plan.config import load_config
+from gmulab.plan.config import load_config, paper_scale, settings_digest
+from gmulab.plan.layers import read_layer
+from gmulab.plan.layout import config_folder
 from gmulab.plan.pipeline import Plan
 from gmulab.storage import write_document
 from gmulab.verdicts.comparison import KEYS, comparison
@@ -53,7 +56,7 @@ def test_the_paper_scale_answers_every_cell_that_is_not_quoted(compared):
     found = compared("paper", cells)
     real = found[found["table"].isin(["2", "3", "4a", "4b", "4c", "5", "6", "7", "13"]) & (found["status"] != "quoted")]
     assert set(real["status"]) == {"measured"}
-    assert set(real["protocol"]) == {"as in the paper"}
+    assert set(real.loc[real["table"].isin(["4a", "4c", "5", "6", "7"]), "protocol"]) == {"as in the paper"}
     percent = real[real["table"] == "2"].iloc[0]
     assert list(percent[["published", "mean", "low", "difference", "seeds"]]) == pytest.approx(
         [96.58, 50, 40, -46.58, 3]
@@ -77,3 +80,19 @@ def test_each_departure_is_named_for_the_cells_that_it_touches(compared):
 def test_made_up_images_answer_no_published_cell(compared):
     rows = [{"dataset": "toy_grey", "setting": "clean", "model": "cnn", "metric": "accuracy"}]
     assert "measured" not in set(compared("smoke", {"vision": rows})["status"])
+
+
+def test_the_shipped_paper_scale_is_the_pinned_one():
+    files = sorted((config_folder() / "studies").glob("*.yaml"))
+    pinned = read_layer(config_folder() / "published/paper_scale.yaml").values
+    assert pinned == {file.stem: settings_digest(paper_scale(file)) for file in files}
+
+
+def test_an_edited_study_file_is_no_longer_the_papers_protocol(compared, tmp_path):
+    file = shutil.copytree(config_folder(), tmp_path / "config") / "studies/vision.yaml"
+    file.write_text(file.read_text().replace("epochs: 200", "epochs: 1"))
+    found = compared(
+        "paper", {"vision": [{"dataset": "mnist", "setting": "clean", "model": "cnn", "metric": "accuracy"}]}
+    )
+    (protocol,) = found.loc[found["status"] == "measured", "protocol"]
+    assert "edited" in protocol

@@ -8,11 +8,11 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from gmulab.compare.intake import take_in
-from gmulab.compare.workspace import SCALE, STUDY, mirror_folders, prepare, run_snakemake
+from gmulab.compare.workspace import SCALE, STUDY, absolute_mirrors, prepare, run_snakemake
 from gmulab.data.account import account_text
 from gmulab.errors import GmulabError
 from gmulab.frames import read_csv
-from gmulab.plan.status import StudyStatus
+from gmulab.plan.status import StudyStatus, duration
 from gmulab.report.pages import render, shown
 from gmulab.storage import atomic, read_document, write_document, write_text
 
@@ -40,7 +40,7 @@ def run(
     _check_folder(out, Path(data))
     if data.startswith("openml:"):
         _claim(out)  # Its download is kept there.
-    entry, read = take_in(data, reading, mirror_folders(), work / "downloads")
+    entry, read = take_in(data, reading, absolute_mirrors(), work / "downloads")
     print(account_text(read))
     if read_only:
         return
@@ -80,8 +80,7 @@ def _outlook(status: StudyStatus) -> str:
     done, to_do = (sum(task.rule == "train" for task in tasks) for tasks in (status.done, left))
     if not to_do:
         return f"All {done} networks are already trained."
-    minutes = max(1, round(status.seconds_left()[0] / 60))
-    time = f"{minutes} min" if minutes < 120 else f"{minutes / 60:,.0f} h"
+    time = duration(status.seconds_left()[0])
     kept = f" ({done} more are done)" if done else ""
     return f"Training {to_do} networks{kept}: very roughly {time} on one core. --seeds and --epochs bound the work."
 

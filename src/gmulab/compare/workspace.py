@@ -19,6 +19,7 @@ from gmulab.plan.config import load_config
 from gmulab.plan.layers import merge, read_layer
 from gmulab.plan.layout import config_folder, workflow_root
 from gmulab.plan.pipeline import Plan
+from gmulab.plan.settings import mirror_folders
 from gmulab.plan.status import StudyStatus, study_status
 from gmulab.storage import write_text
 
@@ -33,13 +34,10 @@ def base_config() -> Path:
     return local.absolute() if (local / "studies" / f"{STUDY}.yaml").is_file() else workflow_root() / "config"
 
 
-def mirror_folders() -> list[Path]:
+def absolute_mirrors() -> list[Path]:
     listed = read_layer(base_config() / "config.yaml").values.get("mirrors") or []
-    folders = [
-        *os.environ.get("GMULAB_MIRRORS", "").split(os.pathsep),
-        *([listed] if isinstance(listed, str) else listed),
-    ]
-    return [Path(folder).expanduser().absolute() for folder in folders if folder]
+    folders = mirror_folders([listed] if isinstance(listed, str) else listed)
+    return [Path(folder).expanduser().absolute() for folder in folders]
 
 
 def prepare(work: Path, entry: Mapping[str, Any], settings: Mapping[str, Any]) -> StudyStatus:
@@ -49,7 +47,7 @@ def prepare(work: Path, entry: Mapping[str, Any], settings: Mapping[str, Any]) -
         "scale": SCALE,
         "only": [STUDY],
         "exclude": [],
-        "mirrors": [str(folder) for folder in mirror_folders()],
+        "mirrors": [str(folder) for folder in absolute_mirrors()],
         "downloads": "downloads",
         "datasets": {DATASET: entry},
         "studies": {STUDY: {"dataset": DATASET, **settings}},

@@ -19,7 +19,6 @@ _LIBRARIES = (
     "sklearn",
     "skimage",
     "xgboost",
-    "cvxpy",
     "matplotlib",
 )
 

@@ -43,7 +43,7 @@ def _compare(summary: pd.DataFrame, comparison: Mapping[str, Any]) -> dict[str, 
     interval = bootstrap_interval(a - b, seed=derive_seed("comparison", comparison["name"]))
     return {
         **{key: comparison[key] for key in _DECLARED},
-        **asdict(paired_test(a, b, alternative=comparison["alternative"], tie=comparison["tie"])),
+        **asdict(paired_test(a, b, alternative=comparison["alternative"])),
         "pairs": len(a),
         "difference": interval.mean,
         "low": interval.low,

@@ -1,13 +1,11 @@
 """The keys of config/claims.yaml, which docs/verdicts.md describes."""
 
-import pkgutil
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, RootModel, model_validator
+from pydantic import BeforeValidator, Field, PositiveFloat, RootModel, model_validator
 
 from gmulab.closed import Closed
-from gmulab.errors import did_you_mean
-from gmulab.plan.code import PACKAGE
+from gmulab.plan.settings import DatasetNames, InstalledStudy
 
 Values = Annotated[
     tuple[int | float | str, ...],
@@ -18,20 +16,14 @@ Values = Annotated[
 Filter = dict[str, Values]
 
 
-def _study_exists(name: str) -> str:
-    known = [module.name for module in pkgutil.iter_modules([str(PACKAGE / "studies")])]
-    if name not in known:
-        raise ValueError(f'unknown study "{name}"{did_you_mean(name, known)}')
-    return name
-
-
 class Claim(Closed):
     """That an effect, which is `a` or else `a` against `b`, lies `above` one bound, `below` another, or both."""
 
     text: str
     source: str
-    study: Annotated[str, AfterValidator(_study_exists)]
-    datasets: tuple[str, ...] = ()
+    caveat: str = ""
+    study: InstalledStudy
+    datasets: DatasetNames = ()
     where: Filter = Field(default_factory=dict)
     without: Filter = Field(default_factory=dict)
     reach: float | None = None

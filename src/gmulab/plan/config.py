@@ -1,10 +1,12 @@
 """Reading and validating config/ for one scale."""
 
+import hashlib
 import importlib
 import importlib.util
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -15,6 +17,9 @@ from gmulab.plan.layout import config_folder
 from gmulab.plan.record import RECORDED, SIDECAR, gathered, read_record
 from gmulab.plan.settings import Settings, StudySettings
 from gmulab.plan.sources import Source, source_kinds
+
+# The difference that stands for all the edits to a study's own file, whose original values are no longer known.
+EDITED = {"key": "", "ours": "edited", "paper": None}
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,7 @@ def load_config(overrides: Mapping[str, Any] | None = None) -> Config:
     sources = _load_sources(dataset_files + [layer.under("datasets") for layer in (*layers, *recorded.values())])
     study_files = {path.stem: path for path in sorted((folder / "studies").glob("*.yaml"))}
     known = {"dataset": list(sources), "study": list(study_files)}
-    settings, papers = validate(Settings, layers, known), validate(Papers, [read_layer(folder / "claims.yaml")])
+    settings, papers = validate(Settings, layers, known), validate(Papers, [read_layer(folder / "claims.yaml")], known)
     if scale == RECORDED:
         if not records:
             raise GmulabError(f"results/{RECORDED} is empty. Run a scale, and then `gmulab record SCALE`.")
@@ -67,13 +72,25 @@ def load_config(overrides: Mapping[str, Any] | None = None) -> Config:
         return Config(settings, sources, studies, papers, records=records)
 
     studies, changes = {}, {}
-    paper_seeds = read_layer(folder / "scales" / "paper.yaml").values.get("seeds")
+    pinned = read_layer(folder / "published" / "paper_scale.yaml").values
     for name, path in study_files.items():
         file = read_layer(path)
         ours = _study_layers(file, scale, settings.seeds) + [layer.under("studies", name) for layer in layers]
-        studies[name] = _study(name, file.origin, ours, known)
-        changes[name] = list(differences(merged(ours), merged(_study_layers(file, "paper", paper_seeds))))
+        studies[name], reference = _study(name, file.origin, ours, known), paper_scale(path)
+        changes[name] = list(differences(merged(ours), reference))
+        if name in pinned and pinned[name] != settings_digest(reference):
+            changes[name].append(EDITED)
     return Config(settings, sources, studies, papers, changes)
+
+
+def paper_scale(study_file: Path) -> dict[str, Any]:
+    """The settings that a study's own file gives the paper scale."""
+    seeds = read_layer(config_folder() / "scales" / "paper.yaml").values.get("seeds")
+    return merged(_study_layers(read_layer(study_file), "paper", seeds))
+
+
+def settings_digest(settings: Mapping[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(settings, sort_keys=True, default=str).encode()).hexdigest()[:12]
 
 
 def _known_scale(scale: object, origin: str) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 from gmulab.plan.code import PACKAGE
 from gmulab.plan.config import Config
+from gmulab.plan.layout import sidecar_of_artifact
 from gmulab.plan.steps import Step, drawing, files_digest, published_digest
 from gmulab.plan.study import Artifact, Study
 
@@ -48,7 +49,7 @@ def overview(
 
     def gathering(rule: str, name: str, suffix: str, **params: Any) -> Step:
         function, params = f"gmulab.report.{rule}:{rule}", {"scale": scale, "sections": sections, **params}
-        outputs, sidecar = [f"figures/{scale}/{name}.{suffix}"], f"figures/{scale}/.meta/{name}.json"
+        outputs, sidecar = [f"figures/{scale}/{name}.{suffix}"], sidecar_of_artifact(scale, name)
         return Step(scale, rule, name, function, params, outputs, sidecar, [*metrics, *front, *drawn])
 
     claims = verdict("claims", metrics, papers=config.papers.model_dump(mode="json"))
@@ -63,6 +64,14 @@ def overview(
     templates = files_digest((PACKAGE / "report" / "templates").iterdir())
     return [
         *front,
-        gathering("index", "index", "html", description=config.settings.description, templates=templates, **shared),
+        gathering(
+            "index",
+            "index",
+            "html",
+            description=config.settings.description,
+            method=VERDICTS.caption,
+            templates=templates,
+            **shared,
+        ),
         gathering("booklet", "paper_figures", "pdf", **shared),
     ]

@@ -90,9 +90,8 @@ class Plan:
         return Step(self.scale, "statistics", name, function, params, outputs, sidecar, [self.metrics[name]])
 
     def _artifact(self, study: str, artifact: Artifact) -> Step:
-        read = [name for name in (study, *artifact.studies) if name in self.studies]
-        steps = [steps[name] for name in read for steps in (self.metrics, self.statistics)]
-        return drawing(self.scale, artifact, [*steps, *self._jobs(artifact.inputs.values())], read)
+        upstream: list[Job | Step] = [self.metrics[study], self.statistics[study]]
+        return drawing(self.scale, artifact, upstream + self._jobs(artifact.inputs.values()), study)
 
     def _headline(self) -> Step:
         folder = f"results/{self.scale}"

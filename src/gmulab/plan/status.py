@@ -32,6 +32,10 @@ class StudyStatus:
         return sum(cost.cpu_seconds for cost in costs), sum(cost.gpu_seconds or cost.cpu_seconds for cost in costs)
 
 
+def duration(seconds: float) -> str:
+    return f"{seconds / 3600:,.1f} h" if seconds >= 3600 else f"{max(1, round(seconds / 60))} min"
+
+
 def study_status(plan: Plan, study: str) -> StudyStatus:
     status, busy = StudyStatus([], [], []), try_lock(plan.scale) is None
     for folder, task in with_upstream(plan.roots(study), plan.scale).items():

@@ -90,8 +90,8 @@ class Frozen(Step):
         return self.params["digest"]
 
 
-def drawing(scale: str, artifact: Artifact, upstream: Sequence[Job | Step], studies: Sequence[str] = ()) -> Step:
-    """The step that draws `artifact` from its inputs and the results of `studies`, all of which `upstream` makes."""
+def drawing(scale: str, artifact: Artifact, upstream: Sequence[Job | Step], study: str = "") -> Step:
+    """The step that draws `artifact` from its inputs and the results of `study`, all of which `upstream` makes."""
     inputs = {key: task.folder(scale) for key, task in artifact.inputs.items()}
     stem = f"figures/{scale}/{artifact.name}"
     params = {
@@ -101,7 +101,7 @@ def drawing(scale: str, artifact: Artifact, upstream: Sequence[Job | Step], stud
         "caption": artifact.caption,
         "scale": scale,
         "maker": {"function": artifact.function, "options": artifact.params},
-        "studies": studies,
+        "study": study,
         "inputs": inputs,
         "published": published_digest(),
     }

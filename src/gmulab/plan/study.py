@@ -15,7 +15,7 @@ Kind = TypeVar("Kind", bound=Source)
 class Artifact:
     """A table or figure, figures/<scale>/<name>.*, made by `function(results, **params)`.
 
-    It reads its own study's metrics and statistics, those of the further `studies`, and the folders of `inputs`.
+    It reads its own study's metrics and statistics, and the folders of `inputs`.
     """
 
     name: str
@@ -25,7 +25,6 @@ class Artifact:
     caption: str
     params: Mapping[str, Any] = field(default_factory=dict)
     inputs: Mapping[str, Task] = field(default_factory=dict)
-    studies: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,6 @@ class Comparison:
     across: Sequence[str] = ("dataset", "setting")
     where: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     alternative: Literal["two-sided", "greater", "less"] = "two-sided"
-    tie: float = 0.0
     family: str = ""
 
 

@@ -18,6 +18,7 @@ from gmulab.plan.layout import state_folder
 from gmulab.plan.locks import busy_message, try_lock
 from gmulab.plan.packing import Job
 from gmulab.plan.pipeline import Plan
+from gmulab.plan.settings import mirror_folders
 from gmulab.plan.steps import Step
 from gmulab.storage import atomic, write_document, write_text
 
@@ -74,11 +75,10 @@ class Wiring:
                 content: dict[str, Any] = {"step": work.describe()}
             else:
                 gpu = resources.uses_gpu(work, settings)
-                mirrors = [*os.environ.get("GMULAB_MIRRORS", "").split(os.pathsep), *settings.mirrors]
                 content = {
                     "tasks": [task.describe(scale) for task in work.pending],
                     "log": work.log,
-                    "mirrors": [mirror for mirror in mirrors if mirror],
+                    "mirrors": mirror_folders(settings.mirrors),
                     "downloads": settings.downloads,
                     "device": resources.device(work, settings),
                     "shared_gpus": resources.local_gpus() if gpu and not self.on_cluster else [],

@@ -9,7 +9,6 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from gmulab.frames import read_csv
-from gmulab.plan.layout import config_folder
 
 
 class NotRun(Exception):
@@ -39,23 +38,23 @@ class Plot:
 
 @dataclass(frozen=True)
 class Results:
-    """The results that an artifact declared. `study` defaults to the artifact's own."""
+    """The results of an artifact's study, and the folders of its inputs."""
 
     scale: str
-    studies: Sequence[str]
+    study: str
     inputs: Mapping[str, str]
 
-    def metrics(self, study: str | None = None) -> pd.DataFrame:
+    def metrics(self) -> pd.DataFrame:
         """One row for each seed of each cell. Raises NotRun if there is none."""
-        return _not_empty(self._read(study, "metrics.csv"))
+        return _not_empty(self._read("metrics.csv"))
 
-    def summary(self, study: str | None = None) -> pd.DataFrame:
+    def summary(self) -> pd.DataFrame:
         """One row for each cell, with `mean`, `low`, `high` and `n`. Raises NotRun if there is none."""
-        return _not_empty(self._read(study, "summary.csv"))
+        return _not_empty(self._read("summary.csv"))
 
-    def comparisons(self, study: str | None = None) -> pd.DataFrame:
+    def comparisons(self) -> pd.DataFrame:
         """One row for each declared comparison that has pairs at this scale."""
-        return self._read(study, "comparisons.csv")
+        return self._read("comparisons.csv")
 
     def overall(self, name: str) -> pd.DataFrame:
         """results/<scale>/<name>.csv, which spans the studies."""
@@ -67,22 +66,14 @@ class Results:
             raise NotRun
         return Path(self.inputs[name])
 
-    def _read(self, study: str | None, file: str) -> pd.DataFrame:
-        if (name := study or self.studies[0]) not in self.studies:
-            raise NotRun
-        return read_csv(Path("results", self.scale, name, file))
+    def _read(self, file: str) -> pd.DataFrame:
+        return read_csv(Path("results", self.scale, self.study, file))
 
 
 def not_recorded(results: Results) -> Table:
     """Stands in for an artifact that needs more than metrics."""
     note = "This is drawn from the datasets' own images, which a record does not hold. Run a scale to see it."
     return Table({}, pd.DataFrame({"status": ["not recorded"]}), [note])
-
-
-def published(table: str) -> pd.DataFrame:
-    """The cells that the GMU paper prints in `table`, such as "4a": dataset, setting, model, metric and value."""
-    cells = read_csv(config_folder() / "published" / "gmu_cells.csv")
-    return cells[cells["table"] == table].drop(columns="table").reset_index(drop=True)
 
 
 def select(frame: pd.DataFrame, **wanted: Any) -> pd.DataFrame:

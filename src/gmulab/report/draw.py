@@ -1,6 +1,6 @@
 """The step that writes one table or figure in all of its formats."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -25,14 +25,14 @@ def draw(
     caption: str,
     scale: str,
     maker: Mapping[str, Any],
-    studies: Sequence[str],
+    study: str,
     inputs: Mapping[str, str],
     published: str,
 ) -> dict[str, Any]:
     """Write the files, and return what the HTML report shows. `published` is a digest of the published values."""
     with styled():
         try:
-            content: Table | Plot = bind(maker)(Results(scale, studies, inputs))
+            content: Table | Plot = bind(maker)(Results(scale, study, inputs))
         except NotRun:
             content = Table({}, pd.DataFrame({"status": [NOT_RUN]}), [f"This was {NOT_RUN}."])
         caption = " ".join([caption, *content.notes, f"Scale: {scale}."])

@@ -4,13 +4,20 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from gmulab.frames import read_csv
 from gmulab.plan.record import read_record
 from gmulab.report.pages import embedded, render, shown
 from gmulab.storage import write_text
 
 
 def index(
-    scale: str, description: str, sections: Sequence[Mapping[str, Any]], verdicts: str, scatter: str, templates: str
+    scale: str,
+    description: str,
+    sections: Sequence[Mapping[str, Any]],
+    verdicts: str,
+    scatter: str,
+    method: str,
+    templates: str,
 ) -> dict[str, Any]:
     """Write index.html. `templates` is a digest of the templates."""
 
@@ -32,6 +39,8 @@ def index(
         excluded=sorted({name for section in filled for name in section["record"]["exclude"]}),
         verdicts=with_data(verdicts),
         scatter=with_data(scatter),
+        method=method,
+        claims=read_csv(Path("results", scale, "claims.csv")).astype(object).fillna("").to_dict("records"),
         comparison=embedded(Path("results", scale, "comparison.csv")),
         sections=filled,
     )

@@ -4,9 +4,11 @@ from typing import Any
 
 import matplotlib as mpl
 import pandas as pd
-from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
+
+from gmulab.report.cells import NOT_RUN
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*", "<", ">", "h")
@@ -54,6 +56,11 @@ def band(axes: Axes, cells: pd.DataFrame, x: str, **options: Any) -> None:
     ordered = cells.sort_values(x)
     (line,) = axes.plot(ordered[x], ordered["mean"], **options)
     axes.fill_between(ordered[x], ordered["low"], ordered["high"], color=line.get_color(), alpha=0.15, linewidth=0)
+
+
+def mark_not_run(axes: Axes) -> None:
+    axes.text(0.5, 0.5, NOT_RUN, ha="center", va="center", transform=axes.transAxes)
+    axes.tick_params(which="both", bottom=False, left=False, labelbottom=False, labelleft=False)
 
 
 def plain(text: str) -> str:

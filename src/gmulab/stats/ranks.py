@@ -16,9 +16,9 @@ def mean_ranks(scores: ArrayLike) -> np.ndarray:
     return stats.rankdata(-matrix.round(12), axis=1).mean(axis=0)
 
 
-def critical_difference(models: int, datasets: int, alpha: float = 0.05) -> float:
-    """The gap in mean rank beyond which Nemenyi's test calls two models different."""
-    quantile = stats.studentized_range.ppf(1 - alpha, models, np.inf) / np.sqrt(2)
+def critical_difference(models: int, datasets: int) -> float:
+    """The gap in mean rank beyond which Nemenyi's test calls two models different, at the 5% level."""
+    quantile = stats.studentized_range.ppf(0.95, models, np.inf) / np.sqrt(2)
     return float(quantile * np.sqrt(models * (models + 1) / (6 * datasets)))
 
 

@@ -11,7 +11,7 @@ from gmulab.errors import GmulabError
 
 @dataclass(frozen=True)
 class Resampled:
-    """A mean with its interval, and the two-sided p-value against zero. With one split, all but the mean are NaN."""
+    """A mean with its 95% interval, and its two-sided p-value. With one split, all but the mean are NaN."""
 
     mean: float
     low: float
@@ -19,7 +19,7 @@ class Resampled:
     pvalue: float
 
 
-def resampled_t_test(values: ArrayLike, test_share: float, *, level: float = 0.95) -> Resampled:
+def resampled_t_test(values: ArrayLike, test_share: float) -> Resampled:
     """Test whether `values` (splits,), usually paired differences, have a mean of zero.
 
     Splits share rows, so their scores are correlated, and the ordinary t-test finds differences that are not there.
@@ -37,5 +37,5 @@ def resampled_t_test(values: ArrayLike, test_share: float, *, level: float = 0.9
         # Equal values say nothing of the variance, so only their signs are evidence.
         return Resampled(mean, mean, mean, 1.0 if abs(mean) < 1e-12 else 2.0 ** (1 - splits))
     error = float(np.sqrt((1 / splits + test_share / (1 - test_share)) * sample.var(ddof=1)))
-    margin = float(stats.t.ppf((1 + level) / 2, splits - 1)) * error
+    margin = float(stats.t.ppf(0.975, splits - 1)) * error
     return Resampled(mean, mean - margin, mean + margin, float(2 * stats.t.sf(abs(mean) / error, splits - 1)))

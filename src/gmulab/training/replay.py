@@ -21,7 +21,7 @@ class _Recording(NamedTuple):
 
 
 class Replay:
-    """Calls `function` on tensors of one CUDA `device` by replaying its kernels, which are recorded once for each shape of input.
+    """Calls `function` on a CUDA `device` by replaying its kernels, which are recorded once for each shape of input.
 
     `function` must do the same work on every call. It may give gradients to `weights` that have none. The result
     and those gradients are overwritten by the next call.

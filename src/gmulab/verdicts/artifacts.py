@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from gmulab.report.cells import pvalue
+from gmulab.report.cells import NOT_RUN, pvalue
 from gmulab.report.content import Plot, Results, Table, select
 from gmulab.report.style import panels, series
-from gmulab.verdicts.claims import FULL_SCALE, NOT_RUN, VERDICTS
+from gmulab.verdicts.claims import FULL_SCALE, VERDICTS
 from gmulab.verdicts.comparison import KEYS, MEASURED, SAME
 
 # The paper's tables under each label, in each panel.
@@ -25,7 +25,7 @@ def verdicts(results: Results) -> Table:
         str(paper): pd.DataFrame(map(cells, rows.itertuples())).set_index(["Claim", "Source", "Verdict"])
         for paper, rows in claims.groupby("paper", sort=False)
     }
-    return Table(grids, claims, tally(claims))
+    return Table(grids, claims, [*tally(claims), "claims.csv and index.html give the data and any caveat of each."])
 
 
 def tally(claims: pd.DataFrame) -> list[str]:
@@ -49,6 +49,11 @@ def cells(claim: Any) -> dict[str, str]:
         "Weakest part": claim.part if isinstance(claim.part, str) else "",
         "Holm p": "" if math.isnan(claim.holm_pvalue) else pvalue(claim.holm_pvalue),
     }
+
+
+def remarks(claim: Any) -> str:
+    """What a reader must know to weigh a row of claims.csv."""
+    return " ".join(text for text in (claim.note, claim.caveat) if text and isinstance(text, str))
 
 
 def _effect(claim: Any) -> str:

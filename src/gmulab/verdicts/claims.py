@@ -13,16 +13,18 @@ from gmulab.errors import GmulabError
 from gmulab.frames import read_csv, write_csv
 from gmulab.plan.claims import Claim, Papers
 from gmulab.plan.record import METRICS, read_record
+from gmulab.report.cells import NOT_RUN
 from gmulab.stats.bounds import weigh
 from gmulab.stats.paired import holm
-from gmulab.verdicts.effects import effects, relevant
+from gmulab.verdicts.effects import NoMatch, effects
 
 LEVEL = 0.05
-SUPPORTED, CONTRADICTED, INCONCLUSIVE, NOT_RUN = VERDICTS = "supported", "contradicted", "inconclusive", "not run"
+SUPPORTED, CONTRADICTED, INCONCLUSIVE = "supported", "contradicted", "inconclusive"
+VERDICTS = SUPPORTED, CONTRADICTED, INCONCLUSIVE, NOT_RUN
 FULL_SCALE = "paper scale"
 COLUMNS = (
     "paper", "claim", "text", "source", "verdict", "basis", "measure", "condition", "effect", "low", "high", "n",
-    "part", "test", "pvalue", "holm_pvalue", "study", "data", "note",
+    "part", "test", "pvalue", "holm_pvalue", "study", "data", "note", "caveat",
 )  # fmt: skip
 
 
@@ -37,6 +39,7 @@ class Finding:
     n: int = 0
     part: str = ""
     pvalue: float = math.nan
+    data: str = ""
     note: str = ""
 
 
@@ -44,10 +47,7 @@ def claims(scale: str, studies: Sequence[str], papers: Mapping[str, Any]) -> Non
     results = {name: (read_csv(Path("results", scale, name, METRICS)), read_record(scale, name)) for name in studies}
     rows = []
     for key, paper in Papers.model_validate(papers).root.items():
-        try:
-            found = [_row(name, claim, results) for name, claim in paper.claims.items()]
-        except GmulabError as error:
-            raise GmulabError(f"config/claims.yaml, under {key}: {error}") from error
+        found = [_row(f"{key}.claims.{name}", claim, results) | {"claim": name} for name, claim in paper.claims.items()]
         rows += [{"paper": paper.title, **row} for row in corrected(found)]
     write_csv(pd.DataFrame(rows, columns=list(COLUMNS)), Path("results", scale, "claims.csv"))
 
@@ -60,10 +60,22 @@ def corrected(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     return list(rows)
 
 
-def judge(claim: Claim, found: pd.DataFrame) -> Finding:
-    """What the effects `found` say of `claim`, before any correction for the other claims."""
-    if found.empty:
-        return Finding(NOT_RUN, note="The results that it needs were not run.")
+def judge(claim: Claim, metrics: pd.DataFrame) -> Finding:
+    """What a study's `metrics` say of `claim`, before any correction for the other claims."""
+    try:
+        found = effects(claim, metrics)
+    except NoMatch as reason:
+        return Finding(NOT_RUN, note=str(reason))
+    finding, notes = _weigh_parts(claim, found.values), []
+    if unbounded := int(found.values["unbounded"].sum()):
+        notes.append(f"In {unbounded} of {len(found.values)} values, no width that was tried reached {claim.reach:g}.")
+        finding = replace(finding, verdict=INCONCLUSIVE, pvalue=1.0) if finding.verdict == SUPPORTED else finding
+    if found.absent:
+        notes.append(f"Not run, so not counted: {', '.join(found.absent)}.")
+    return replace(finding, data=", ".join(found.datasets), note=" ".join(filter(None, [finding.note, *notes])))
+
+
+def _weigh_parts(claim: Claim, found: pd.DataFrame) -> Finding:
     if not np.isfinite(found["value"]).all():
         return Finding(INCONCLUSIVE, note="A value is not finite.")
     keys = [key for key in claim.each if key in found]
@@ -77,11 +89,11 @@ def judge(claim: Claim, found: pd.DataFrame) -> Finding:
 
 
 def _exactly(claim: Claim, parts: Mapping[str, np.ndarray], above: float, below: float) -> Finding:
+    """Nothing is sampled, so there is no test, and the interval is the range of the parts."""
     values = {part: float(sample.mean()) for part, sample in parts.items()}
     part = min(values, key=lambda part: min(values[part] - above, below - values[part]))
     verdict = SUPPORTED if above < values[part] < below else CONTRADICTED
-    note = "Nothing is sampled, so there is no test, and the interval is the range of the parts."
-    return Finding(verdict, values[part], min(values.values()), max(values.values()), len(values), part, note=note)
+    return Finding(verdict, values[part], min(values.values()), max(values.values()), len(values), part)
 
 
 def _by_test(claim: Claim, parts: Mapping[str, np.ndarray], above: float, below: float) -> Finding:
@@ -98,20 +110,19 @@ def _by_test(claim: Claim, parts: Mapping[str, np.ndarray], above: float, below:
     )
 
 
-def _row(name: str, claim: Claim, results: Mapping[str, tuple[pd.DataFrame, Mapping[str, Any]]]) -> dict[str, Any]:
-    measure = claim.effect if claim.b else "value"
-    declared = {"claim": name, **claim.model_dump(include={"text", "source", "study", "test"})}
-    declared |= {"measure": measure, "condition": _condition(claim)}
+def _row(key: str, claim: Claim, results: Mapping[str, tuple[pd.DataFrame, Mapping[str, Any]]]) -> dict[str, Any]:
+    declared = claim.model_dump(include={"text", "source", "study", "test", "caveat"})
+    declared |= {"measure": claim.effect if claim.b else "value", "condition": _condition(claim)}
     if claim.study not in results:
-        return {**declared, **asdict(Finding(NOT_RUN, note=f"The study {claim.study} was not run."))}
+        return declared | asdict(Finding(NOT_RUN, note=f"The study {claim.study} was not run."))
     metrics, record = results[claim.study]
     if record["scale"] == "smoke":
-        return {**declared, **asdict(Finding(NOT_RUN, note="The smoke scale gives no verdicts."))}
-    rows = relevant(claim, metrics)
-    finding = judge(claim, effects(claim, rows))
-    if finding.verdict == NOT_RUN:
-        return {**declared, **asdict(finding)}
-    return {**declared, **asdict(finding), "basis": _basis(record), "data": ", ".join(rows["dataset"].unique())}
+        return declared | asdict(Finding(NOT_RUN, note="The smoke scale gives no verdicts."))
+    try:
+        finding = judge(claim, metrics)
+    except GmulabError as error:
+        raise GmulabError(f'config/claims.yaml: "{key}": {error}') from error
+    return declared | asdict(finding) | {"basis": "" if finding.verdict == NOT_RUN else _basis(record)}
 
 
 def _basis(record: Mapping[str, Any]) -> str:

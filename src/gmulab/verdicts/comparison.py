@@ -5,16 +5,16 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from pydantic import Field, RootModel
 
-from gmulab.closed import Closed
 from gmulab.data.tabular.options import UNVERIFIED
 from gmulab.frames import read_csv, write_csv
-from gmulab.plan.layers import read_layer, validate
-from gmulab.plan.layout import config_folder
+from gmulab.plan.config import EDITED
 from gmulab.plan.record import read_record
+from gmulab.report.cells import NOT_RUN
+from gmulab.report.published import Counterpart, counterparts
+from gmulab.report.published import published as printed_cells
 
-MEASURED, QUOTED, NOT_RUN, SAME = "measured", "quoted", "not run", "as in the paper"
+MEASURED, QUOTED, SAME = "measured", "quoted", "as in the paper"
 KEYS = ["dataset", "setting", "model", "metric"]
 COLUMNS = ["table", *KEYS, "published", "status", "mean", "low", "high", "seeds", "difference", "protocol", "note"]
 _SOURCES = {"regenerated": "regenerated corruptions", UNVERIFIED: "another copy of the data"}
@@ -30,39 +30,13 @@ _PHRASES = {
 }
 
 
-class Counterpart(Closed):
-    """Where our results for some printed cells are. config/published/gmu_counterparts.yaml describes each key."""
-
-    tables: tuple[str, ...]
-    study: str
-    settings_key: str = ""
-    only: str = ""
-    datasets: dict[str, tuple[str, ...]] = Field(default_factory=dict)
-    settings: dict[str, str] = Field(default_factory=dict)
-    models: dict[str, str] = Field(default_factory=dict)
-    quoted: tuple[str, ...] = ()
-    caveat: str = ""
-
-
-class Counterparts(RootModel[dict[str, Counterpart]]):
-    """The whole file."""
-
-    def of(self, cell: Mapping[str, Any]) -> Counterpart:
-        return next(
-            each
-            for each in self.root.values()
-            if cell["table"] in each.tables and cell["setting"].startswith(each.only)
-        )
-
-
 def comparison(scale: str, studies: Sequence[str], published: str) -> dict[str, Any]:
     """Write comparison.csv. `published` is a digest of the published values."""
-    folder = config_folder() / "published"
-    counterparts = validate(Counterparts, [read_layer(folder / "gmu_counterparts.yaml")])
+    entries = counterparts()
     ours = {study: (_cells(scale, study), read_record(scale, study)) for study in studies}
     rows = []
-    for cell in read_csv(folder / "gmu_cells.csv").to_dict("records"):
-        counterpart = counterparts.of(cell)
+    for cell in printed_cells().to_dict("records"):
+        counterpart = entries.of(cell)
         found = _measured(cell, counterpart, *ours[counterpart.study]) if counterpart.study in ours else None
         # A cell with no model describes a dataset.
         quoted = not cell["model"] or cell["model"] in counterpart.quoted
@@ -105,7 +79,9 @@ def _changes(differences: Sequence[Mapping[str, Any]], under: str) -> Iterator[s
     """How the settings below the key `under` differed from the paper scale's."""
     for difference in differences:
         path = difference["key"].split(".")
-        if f"{difference['key']}.".startswith(f"{under}." if under else "") and not _SILENT.intersection(path):
+        if difference == EDITED:
+            yield "the paper's settings were edited in the study's file"
+        elif f"{difference['key']}.".startswith(f"{under}." if under else "") and not _SILENT.intersection(path):
             usual = "{name} {ours}" + ("" if difference["paper"] is None else " instead of {paper}")
             yield _PHRASES.get(path[-1], usual).format(name=path[-1].replace("_", " "), **difference)
 

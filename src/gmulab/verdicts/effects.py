@@ -2,69 +2,102 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from gmulab.errors import GmulabError
+from gmulab.errors import GmulabError, did_you_mean
 from gmulab.plan.claims import Claim, Filter
 
 
-def relevant(claim: Claim, metrics: pd.DataFrame) -> pd.DataFrame:
-    """The rows that `where` and `without` leave, on the first of the claim's `datasets` that has any."""
+class NoMatch(Exception):
+    """A filter left no rows. The message says which."""
+
+
+class Effects(NamedTuple):
+    """`values` has a row for each combination of the claim's `each` and `across`. A ratio's `value` is its logarithm.
+
+    With `reach`, `unbounded` marks a value that could be far enough off to break the claim. `absent` lists the
+    parts that the claim names and that were not run.
+    """
+
+    values: pd.DataFrame
+    datasets: list[str]
+    absent: list[str]
+
+
+def effects(claim: Claim, metrics: pd.DataFrame) -> Effects:
     rows = _matching(metrics, claim.where)
     for column, values in claim.without.items():
+        _require(claim, rows, [column])
         rows = rows[~_has(rows, column, values)]
     if claim.datasets:
         present = [name for name in claim.datasets if name in set(rows["dataset"])]
-        rows = rows[rows["dataset"].isin(present[:1])]
-    return rows
+        rows = _matching(rows, {"dataset": tuple(present[:1] or claim.datasets)})
+    sides = [(side, _matching(rows, side)) for side in (claim.a, claim.b) if side]
+    absent = [
+        str(value)
+        for side, own in sides
+        for column in claim.each
+        for value in side.get(column, ())
+        if not _has(own, column, [value]).any()
+    ]
+    a, *others = (_side(claim, side, own) for side, own in sides)
+    # A width that was never reached is larger than it is counted as, so it raises the effect on one side of the
+    # comparison and lowers it on the other.
+    pairs = a.assign(unbounded=a["unreached"] & (claim.below is not None))
+    for b in others:
+        pairs = pairs.merge(
+            b, on=[key for key in a if key in b and key not in ("value", "unreached")], suffixes=("", "_b")
+        )
+        pairs["value"] -= pairs["value_b"]
+        pairs["unbounded"] |= pairs["unreached_b"] & (claim.above is not None)
+    if pairs.empty:
+        raise NoMatch("No result of one side has a partner on the other.")
+    return Effects(pairs, list(sides[0][1]["dataset"].unique()), absent)
 
 
-def effects(claim: Claim, rows: pd.DataFrame) -> pd.DataFrame:
-    """A `value` for each combination of the columns `each` and `across`. A ratio's is its logarithm."""
-    a = _side(claim, rows, claim.a)
-    if claim.b is None or a.empty:
-        return a
-    if (b := _side(claim, rows, claim.b)).empty:
-        return b
-    pairs = a.merge(b, on=[key for key in a if key in b and key != "value"], suffixes=("", "_b"))
-    return pairs.assign(value=pairs["value"] - pairs.pop("value_b"))
-
-
-def _side(claim: Claim, rows: pd.DataFrame, side: Filter) -> pd.DataFrame:
-    if (rows := _matching(rows, side)).empty:
-        return rows
+def _side(claim: Claim, side: Filter, rows: pd.DataFrame) -> pd.DataFrame:
     # A column that this side fixes, as in one model against each of several, cannot also pair it with the other.
     keys = [key for key in claim.each if claim.b is None or len(side.get(key, ())) != 1] + list(claim.across)
-    if missing := [key for key in [*keys, *(["width"] if claim.reach else [])] if key not in rows]:
-        raise GmulabError(f'the metrics of {claim.study} have no column "{missing[0]}"')
-    rows = _widths_needed(rows, claim.reach) if claim.reach else rows
+    _require(claim, rows, [*keys, *(["width"] if claim.reach else [])])
+    if len(metrics := rows["metric"].unique()) > 1:
+        raise GmulabError(f'it would average the metrics {", ".join(metrics)}. Choose one under "where".')
+    rows = _widths_needed(rows, claim.reach) if claim.reach else rows.assign(unreached=False)
     if claim.effect == "ratio":
         with np.errstate(divide="ignore", invalid="ignore"):
             rows = rows.assign(value=np.log(rows["value"]))
     # Unlike pandas' mean, numpy's does not pass over a value that is missing.
-    return rows.groupby(keys, sort=False)["value"].agg(lambda values: values.to_numpy().mean()).reset_index()
+    means = {"value": lambda values: values.to_numpy().mean(), "unreached": "any"}
+    return rows.groupby(keys, sort=False).agg(means).reset_index()
 
 
 def _widths_needed(rows: pd.DataFrame, reach: float) -> pd.DataFrame:
     """The least width at which each curve is at `reach`. If it never is, that counts as twice the widest."""
     curves = [column for column in rows if column not in ("setting", "width", "value")]
-    widest = rows.groupby(curves, dropna=False)["width"].transform("max")
-    needed = rows.assign(value=rows["width"].where(rows["value"] >= reach, 2 * widest))
-    return needed.groupby(curves, dropna=False, sort=False)["value"].min().reset_index()
+    widest, short = rows.groupby(curves, dropna=False)["width"].transform("max"), ~(rows["value"] >= reach)
+    needed = rows.assign(value=rows["width"].mask(short, 2 * widest), unreached=short)
+    return needed.groupby(curves, dropna=False, sort=False)[["value", "unreached"]].min().reset_index()
+
+
+def _require(claim: Claim, rows: pd.DataFrame, columns: Sequence[str]) -> None:
+    for column in columns:
+        if column not in rows:
+            raise GmulabError(
+                f'the metrics of {claim.study} have no column "{column}"{did_you_mean(column, list(rows))}'
+            )
 
 
 def _matching(rows: pd.DataFrame, wanted: Filter) -> pd.DataFrame:
     for column, values in wanted.items():
-        rows = rows[_has(rows, column, values)]
+        # A small scale leaves experiments out, and their columns with them, so a missing column is no error.
+        if column not in rows or (rows := rows[_has(rows, column, values)]).empty:
+            raise NoMatch(f"No result has the {column} {' or '.join(map(str, values))}.")
     return rows
 
 
 def _has(rows: pd.DataFrame, column: str, values: Sequence[object]) -> pd.Series:
-    # A small scale leaves experiments out, and their columns with them.
-    if column not in rows:
-        return pd.Series(False, rows.index)
     if pd.api.types.is_numeric_dtype(rows[column]):
         return rows[column].isin(values)
     pattern = re.compile("|".join(".*".join(map(re.escape, str(value).split("*"))) for value in values))

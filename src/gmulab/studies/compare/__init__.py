@@ -49,8 +49,7 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         steps = None if settings.epochs else settings.tables.max_steps
         recipe = settings.tables.model_copy(update={"training": training, "max_steps": steps})
         tasks = list(_on_table(settings, recipe, source))
-        gmus = [model for model in recipe.models if model.startswith("gmu")]
-        pairs = [(gmu, other) for gmu in gmus for other in reversed(recipe.contestants) if other not in gmus]
+        pairs = [(gmu, other) for gmu in recipe.gmus for other in recipe.baselines]
         training, width = recipe.training_on(source), recipe.width
     elif isinstance(source, ImageFolder):
         training, width = _fitted(settings.images.training, settings.epochs, source.rows[0]), settings.images.width

@@ -1,33 +1,23 @@
 """What GMU networks cost: the inference times and parameter counts of the GMU paper's Tables 14 to 16."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Annotated
 
-from pydantic import AfterValidator, NonNegativeInt, PositiveInt
+from pydantic import NonNegativeInt, PositiveInt
 
-from gmulab.errors import did_you_mean
 from gmulab.models import specification
 from gmulab.plan.runs import Workload
-from gmulab.plan.settings import StudySettings
+from gmulab.plan.settings import StudySettings, among
 from gmulab.plan.study import Artifact, Catalog, Study
 from gmulab.plan.task import Task
 from gmulab.studies.cost.networks import IMAGES, TABLES, Networks, counted
 
 
-def _among(known: Collection[str]) -> AfterValidator:
-    def check(name: str) -> str:
-        if name not in known:
-            raise ValueError(f'the paper times nothing called "{name}"{did_you_mean(name, known)}')
-        return name
-
-    return AfterValidator(check)
-
-
 class Settings(StudySettings):
     rounds: PositiveInt
-    tables: tuple[Annotated[str, _among(TABLES)], ...] = tuple(TABLES)
+    tables: tuple[Annotated[str, among("row of Table 14", TABLES.keys)], ...] = tuple(TABLES)
     table_batch: PositiveInt
-    image_batches: dict[Annotated[str, _among(IMAGES)], NonNegativeInt]
+    image_batches: dict[Annotated[str, among("row of Table 15", IMAGES.keys)], NonNegativeInt]
 
 
 def plan(settings: Settings, catalog: Catalog) -> Study:

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from gmulab.report.cells import NOT_RUN
-from gmulab.report.content import Results, Table, published, select
+from gmulab.report.content import Results, Table, select
+from gmulab.report.published import published
 
 KEYS = ["dataset", "setting", "model", "metric"]
 

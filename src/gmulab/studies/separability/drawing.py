@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
 from gmulab.report.content import NotRun
-from gmulab.report.style import band, plain, series
+from gmulab.report.style import band, mark_not_run, plain, series
 
 ACTIVATIONS = {"relu": "ReLU", "quadratic": "Quadratic", "leaky_relu": "Leaky ReLU", "elu": "ELU", "gelu": "GELU"}
 SCORES = {"train_accuracy": "Training accuracy", "accuracy": "Test accuracy", "tuned_accuracy": "Test accuracy, tuned"}
@@ -55,5 +55,4 @@ def or_not_run(*axes: Axes) -> Iterator[None]:
         yield
     except NotRun:
         for each in axes:
-            each.text(0.5, 0.5, "not run", ha="center", va="center", transform=each.transAxes)
-            each.tick_params(bottom=False, left=False, labelbottom=False, labelleft=False)
+            mark_not_run(each)

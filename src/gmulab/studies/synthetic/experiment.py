@@ -6,6 +6,7 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
 
 from gmulab.closed import Closed
+from gmulab.plan.settings import distinct
 from gmulab.studies.synthetic.networks import NetworkName
 from gmulab.studies.synthetic.rows import Row
 from gmulab.training.settings import Training
@@ -36,13 +37,12 @@ class Experiment(Closed, Generic[RowKind]):
     test_size: PositiveInt = 3500
     training: Training
     min_steps: NonNegativeInt = 0
+    converged_linear: bool = False
 
     @field_validator("rows", "models", "train_sizes", "widths", check_fields=False)
     @classmethod
     def _distinct(cls, values: tuple[Any, ...]) -> tuple[Any, ...]:
-        if repeated := [value for value in values if values.count(value) > 1]:
-            raise ValueError(f'"{getattr(repeated[0], "setting", repeated[0])}" is listed twice')
-        return values
+        return distinct(values)
 
     def points(self) -> list[dict[str, int]]:
         """The training sizes, and any widths other than `width`, at which to run."""

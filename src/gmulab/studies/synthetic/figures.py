@@ -9,7 +9,7 @@ from matplotlib.ticker import EngFormatter, LogLocator
 
 from gmulab.report.cells import interval_note
 from gmulab.report.content import Plot, Results, select
-from gmulab.report.style import band, panels, series
+from gmulab.report.style import band, mark_not_run, panels, series
 
 Layout = Mapping[str, Any]
 TITLES = {"fourier": "Fourier series against noise", "subspace_distance": "Distance from a subspace"}
@@ -73,7 +73,7 @@ def _matching(cells: pd.DataFrame, **wanted: Any) -> pd.DataFrame:
 def _curves(axes: Axes, cells: pd.DataFrame, x: str, models: Sequence[str], title: str) -> None:
     axes.set(title=title, xlabel=LABELS[x], ylabel="Test accuracy", xscale="log")
     if cells.empty:
-        axes.text(0.5, 0.5, "not run", ha="center", transform=axes.transAxes)
+        mark_not_run(axes)
         return
     for index, model in enumerate(models):
         style = "-" if "GMU" in model or "RBF" in model else "--"

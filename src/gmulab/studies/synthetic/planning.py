@@ -44,7 +44,7 @@ class Planner:
             n, width = point["train_size"], point.get("width", experiment.width)
             data = _data(stem, source, train=n, validation=experiment.validation_size)
             training = experiment.training_for(n)
-            if dataset == "gaussian":
+            if experiment.converged_linear:
                 function = f"{_HERE}.references:converged_linear"
                 yield Task("evaluate", f"{stem}/linear", function, {}, {"data": data, "test": test}, **framing)
             for name in experiment.models:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from gmulab.report.cells import comparison_grid, grid, interval_note
-from gmulab.report.content import Results, Table, published, select
+from gmulab.report.content import Results, Table, select
+from gmulab.report.published import published
 
 REFERENCES = {
     "Linear (converged)": "Linear (converged) is logistic regression solved to convergence.",

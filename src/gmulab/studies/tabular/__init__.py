@@ -23,8 +23,7 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         for seed in range(settings.seeds)
         for task in settings.measurements(dataset, table, catalog.dataset(dataset), seed)
     ]
-    gmus = [model for model in settings.models if model.startswith("gmu")]
-    baselines = [model for model in reversed(settings.contestants) if model not in gmus]
+    gmus, baselines = settings.gmus, settings.baselines
     pairs = [*((gmu, baseline) for baseline in baselines for gmu in gmus), *combinations(gmus, 2)]
     comparisons = [
         Comparison(f"{label(a)} against {label(b)}", a, b, "balanced_accuracy", across=("dataset",)) for a, b in pairs

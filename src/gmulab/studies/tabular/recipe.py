@@ -4,16 +4,17 @@ import math
 from collections.abc import Iterator
 from typing import Annotated
 
-from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 
 from gmulab.closed import Closed
 from gmulab.data.tabular.options import TEST_SHARE
-from gmulab.models import catalog, specification
+from gmulab.models import specification
 from gmulab.plan import runs
-from gmulab.plan.settings import ModelNames
+from gmulab.plan.settings import ModelNames, taking
 from gmulab.plan.sources.tables import TableSource
 from gmulab.plan.task import Cost, Task
 from gmulab.seeds import derive_seed
+from gmulab.studies.tabular.names import is_gmu
 from gmulab.training.settings import Training
 
 METRICS = ("balanced_accuracy", "accuracy")
@@ -32,17 +33,10 @@ class Boosting(Closed):
     colsample_bytree: Share = 0.8
 
 
-def _take_rows(models: tuple[str, ...]) -> tuple[str, ...]:
-    for name in models:
-        if len(catalog()[name]["example"]) != 1:
-            raise ValueError(f'the model "{name}" does not take tables')
-    return models
-
-
 class Recipe(Closed):
     """docs/tabular.md describes each key."""
 
-    models: Annotated[ModelNames, AfterValidator(_take_rows)]
+    models: Annotated[ModelNames, taking("tables")]
     width: int | None = Field(default=None, ge=4, multiple_of=4)
     training: Training
     max_steps: PositiveInt | None = None
@@ -51,6 +45,14 @@ class Recipe(Closed):
     @property
     def contestants(self) -> list[str]:
         return [*(["xgboost"] if self.xgboost else []), *self.models]
+
+    @property
+    def gmus(self) -> list[str]:
+        return [model for model in self.models if is_gmu(model)]
+
+    @property
+    def baselines(self) -> list[str]:
+        return [model for model in reversed(self.contestants) if not is_gmu(model)]
 
     def training_on(self, table: TableSource) -> Training:
         """`training`, cut to about `max_steps` steps."""
@@ -78,7 +80,7 @@ class Recipe(Closed):
                 testing,
                 splits={"": "test"},
                 metrics=METRICS,
-                selection="lowest_loss" if model.startswith("gmu") else "last_epoch",
+                selection="lowest_loss" if is_gmu(model) else "last_epoch",
                 parameters=True,
                 pack=pack,
             )

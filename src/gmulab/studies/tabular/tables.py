@@ -7,11 +7,12 @@ import pandas as pd
 
 from gmulab.data.tabular.options import UNVERIFIED
 from gmulab.report.cells import comparison_grid, grid, interval_note
-from gmulab.report.content import Results, Table, published, select
+from gmulab.report.content import Results, Table, select
+from gmulab.report.published import counterparts, published
 from gmulab.seeds import derive_seed
 from gmulab.stats.intervals import bootstrap_interval
 from gmulab.stats.paired import holm, paired_test
-from gmulab.studies.tabular.names import PRINTED_DATASETS, PRINTED_MODELS, QUOTED_MODELS, label
+from gmulab.studies.tabular.names import is_gmu, label
 
 METRIC = "balanced_accuracy"
 TESTS = "The tests are two-sided, with one pair of means over seeds for each dataset. Only equal means tie."
@@ -20,7 +21,8 @@ TESTS = "The tests are two-sided, with one pair of means over seeds for each dat
 def table3(results: Results, datasets: Sequence[str]) -> Table:
     models = ["tabular_resnet", "gmu_s"]
     cells = select(results.summary(), metric=METRIC, model=models)
-    quoted = _quoted({printed: label(model) for printed, model in PRINTED_MODELS.items() if model in models})
+    printed = counterparts().root["tabular"].models
+    quoted = _quoted({name: label(model) for name, model in printed.items() if model in models})
     absent = [name for name in quoted["dataset"].unique() if name not in datasets]
     notes = _notes(cells, quoted[quoted["dataset"].isin(datasets)])
     if absent:
@@ -38,7 +40,7 @@ def table3(results: Results, datasets: Sequence[str]) -> Table:
 
 def table13(results: Results, datasets: Sequence[str], models: Sequence[str]) -> Table:
     summary = results.summary()
-    cells, quoted = select(summary, metric=METRIC), _quoted(QUOTED_MODELS)
+    cells, quoted = select(summary, metric=METRIC), _quoted(counterparts().root["tabular"].quoted)
     panels = {"": _scores(cells, quoted, list(dict.fromkeys([*datasets, *quoted["dataset"]])), models)}
     tests = {"Between our runs": results.comparisons(), "Against the quoted scores": _against_quoted(cells, quoted)}
     panels |= {title: comparison_grid(rows) for title, rows in tests.items() if not rows.empty}
@@ -52,7 +54,9 @@ def _quoted(models: Mapping[str, str]) -> pd.DataFrame:
     """The paper's scores for `models`, which maps their printed names to ours, in the form of summary cells."""
     cells = select(published("13"), metric=METRIC, model=list(models))
     names = cells["model"].map(models) + " (quoted)"
-    dataset = cells["dataset"].replace(PRINTED_DATASETS)
+    dataset = cells["dataset"].replace(
+        {name: ours[0] for name, ours in counterparts().root["tabular"].datasets.items()}
+    )
     return pd.DataFrame({"dataset": dataset, "model": names, "metric": METRIC, "mean": cells["value"]})
 
 
@@ -67,7 +71,7 @@ def _scores(cells: pd.DataFrame, quoted: pd.DataFrame, datasets: Sequence[str], 
 
 
 def _against_quoted(cells: pd.DataFrame, quoted: pd.DataFrame) -> pd.DataFrame:
-    gmus = cells[cells["model"].str.startswith("gmu")]
+    gmus = cells[cells["model"].map(is_gmu)]
     paired = gmus.merge(quoted, on="dataset", suffixes=("", "_quoted"))
     rows = []
     for (model, other), pairs in paired.groupby(["model", "model_quoted"], sort=False):

@@ -4,8 +4,7 @@ from itertools import product
 
 from gmulab.plan.settings import StudySettings
 from gmulab.plan.study import Artifact, Catalog, Study
-from gmulab.studies.vision.artifacts import CONTROL, RULE
-from gmulab.studies.vision.bench import Bench, selection_of
+from gmulab.studies.vision.bench import CONTROL, RULE, Bench, selection_of
 from gmulab.studies.vision.settings import ImageModels, Setup
 
 

@@ -4,14 +4,12 @@ from collections.abc import Mapping, Sequence
 
 from gmulab.plan.study import Artifact
 from gmulab.plan.task import Cost, Task
-from gmulab.studies.vision.bench import CLEAN, ShiftedBench, selection_of, unit_of
+from gmulab.studies.vision.bench import CLEAN, CONTROL, RULE, ShiftedBench, selection_of, unit_of
 from gmulab.studies.vision.settings import Experiment
 
 ADAPTATION_TABLES = {5: "mnist", 6: "fashion_mnist", 7: "cifar10"}
 # The corruptions under which the first layer is shown, where the experiment has them.
 SHOWN = ("brightness", "fog", "impulse_noise")
-RULE = "Baselines keep their last epoch, and GMU networks and controls the epoch with the lowest training loss."
-CONTROL = 'A model named "normalized" is the control: a convolution on normalised, dithered patches.'
 
 Chosen = Mapping[str, tuple[Experiment, ShiftedBench]]
 

@@ -19,6 +19,8 @@ from gmulab.studies.vision.settings import Adaptation, Setup, Shifted
 from gmulab.training.settings import Selection
 
 CLEAN = "clean"
+RULE = "Baselines keep their last epoch, and GMU networks and controls the epoch with the lowest training loss."
+CONTROL = 'A model named "normalized" is the control: a convolution on normalised, dithered patches.'
 RESNET = "gmulab.models.resnet:resnet"
 # For estimates only: multiply-adds for each pixel and squared width, and the like cost of all else for each width.
 WORK = {"gmulab.models.vgg:vgg16": (75, 1300), "gmulab.models.cnn:norb_cnn": (5, 200)}

@@ -15,6 +15,7 @@ from gmulab.report.cells import interval_note
 from gmulab.report.content import NotRun, Plot, Results, select
 from gmulab.report.style import plain, series
 from gmulab.storage import read_document
+from gmulab.studies.vision.bench import unit_of
 from gmulab.studies.vision.scores import describe, row_names, with_means
 
 METRICS = {"accuracy": "Accuracy", "accuracy_tta": "Accuracy with test-time adaptation"}
@@ -44,7 +45,7 @@ def _dots(axes: Axes, cells: pd.DataFrame, settings: list[str], models: Sequence
     # A control looks the same in every panel, however many GMU networks come before it.
     styles = (style for style in count() if style != CONTROL_STYLE)
     for index, model in enumerate(models):
-        style = series(CONTROL_STYLE if model.startswith("normalized_") else next(styles))
+        style = series(CONTROL_STYLE if unit_of(model) == "normalized" else next(styles))
         own = cells[cells["model"] == model]
         heights = own["setting"].map(settings.index) + 0.7 * ((index + 0.5) / len(models) - 0.5)
         axes.errorbar(own["mean"], heights, xerr=own["high"] - own["mean"], ls="", label=model, **style)

@@ -2,11 +2,10 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, PositiveInt, model_validator
+from pydantic import Field, PositiveInt, model_validator
 
 from gmulab.closed import Closed
-from gmulab.models import catalog
-from gmulab.plan.settings import DatasetName, ModelNames
+from gmulab.plan.settings import DatasetName, ModelNames, taking
 from gmulab.training.settings import Training
 
 
@@ -21,14 +20,7 @@ class Adaptation(Closed):
     batch_size: int = Field(default=200, ge=2)
 
 
-def _take_images(models: tuple[str, ...]) -> tuple[str, ...]:
-    for name in models:
-        if len(catalog()[name]["example"]) != 3:
-            raise ValueError(f'the model "{name}" does not take images')
-    return models
-
-
-ImageModels = Annotated[ModelNames, Field(min_length=1), AfterValidator(_take_images)]
+ImageModels = Annotated[ModelNames, Field(min_length=1), taking("images")]
 
 
 class Setup(Closed):

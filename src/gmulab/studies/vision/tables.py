@@ -6,7 +6,8 @@ from typing import Any
 import pandas as pd
 
 from gmulab.report.cells import comparison_grid, grid, interval_note
-from gmulab.report.content import NotRun, Results, Table, published, select
+from gmulab.report.content import NotRun, Results, Table, select
+from gmulab.report.published import published
 from gmulab.studies.vision.scores import describe, row_names, with_means
 
 Layout = Mapping[str, Any]

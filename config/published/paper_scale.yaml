@@ -1,0 +1,16 @@
+# A digest of the settings that each study's file gives the paper scale. If the file is edited, its results no longer
+# count as following the paper. tests/verdicts/test_comparison.py shows the new digests after an intended change.
+bridge: "1dbcde1822c4"
+compare: "a5bbfb1291c6"
+cost: "573872784dfa"
+separability: "e8819178d75a"
+separability_images: "738cbde42c85"
+separability_probes: "260bc354ef7a"
+separability_spectra: "2ba02148446f"
+sparse_linear: "5e32f5eff328"
+synthetic: "3880e453b709"
+tabular: "9e31e2bb1070"
+theory: "f335e470626e"
+transfer: "47613ba39fb6"
+vision: "e6eb916d7b89"
+vision_ablation: "1f2b387773cd"

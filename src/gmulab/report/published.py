@@ -1,0 +1,50 @@
+"""The cells that the GMU paper prints, and which of our results answers each."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+from pydantic import Field, RootModel
+
+from gmulab.closed import Closed
+from gmulab.errors import GmulabError
+from gmulab.frames import read_csv
+from gmulab.plan.layers import read_layer, validate
+from gmulab.plan.layout import config_folder
+from gmulab.plan.settings import InstalledStudy
+
+_COUNTERPARTS = "published/gmu_counterparts.yaml"
+
+
+class Counterpart(Closed):
+    """config/published/gmu_counterparts.yaml describes each key."""
+
+    tables: tuple[str, ...]
+    study: InstalledStudy
+    settings_key: str = ""
+    only: str = ""
+    datasets: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    settings: dict[str, str] = Field(default_factory=dict)
+    models: dict[str, str] = Field(default_factory=dict)
+    quoted: dict[str, str] = Field(default_factory=dict)
+    caveat: str = ""
+
+
+class Counterparts(RootModel[dict[str, Counterpart]]):
+    """The whole file."""
+
+    def of(self, cell: Mapping[str, Any]) -> Counterpart:
+        for each in self.root.values():
+            if cell["table"] in each.tables and cell["setting"].startswith(each.only):
+                return each
+        raise GmulabError(f"{config_folder() / _COUNTERPARTS} has no entry for Table {cell['table']}. Add one.")
+
+
+def counterparts() -> Counterparts:
+    return validate(Counterparts, [read_layer(config_folder() / _COUNTERPARTS)])
+
+
+def published(table: str | None = None) -> pd.DataFrame:
+    """The cells of `table`, such as "4a", or else of all tables: dataset, setting, model, metric and value."""
+    cells = read_csv(config_folder() / "published" / "gmu_cells.csv")
+    return cells if table is None else cells[cells["table"] == table].drop(columns="table").reset_index(drop=True)
