@@ -8,6 +8,8 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
+from .runtime import eager
+
 Product = Callable[[Tensor, Tensor], Tensor]
 
 
@@ -35,7 +37,9 @@ class Pairs:
 
     def __init__(self, x: Tensor, matrix: Tensor, product: Product) -> None:
         self.x, self.matrix = x, matrix
-        self.products = (self._ahead(x) * x[:, None]).flatten(0, 1)
+        products = self._ahead(x) * x[:, None]
+        # Some versions of torch.export fix the batch size if dimensions before the batch are merged.
+        self.products = products.flatten(0, 1) if eager() else torch.cat(products.unbind())
         self.exponent = product(matrix, self.products)
 
     def backward(self, matrix_grad: Tensor, x_grad: Tensor | None) -> None:
