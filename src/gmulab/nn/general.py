@@ -8,7 +8,7 @@ from torch import Tensor
 
 from .activations import ACTIVATIONS
 from .basis import spanning_rows
-from .residual import Errors, Operands, fit, prepare
+from .residual import Errors, Operands, fit, prepare, whitened
 from .runtime import Memo, eager, readable, widest
 from .vectors import centred, dithered
 
@@ -65,7 +65,7 @@ def respond(
             return vectors, operands, z, divisor
         learned = [group.weight for group in groups] + ([] if bias is None else [bias])
         key = settings, form.constant, tuple(group.degree for group in groups)
-        operands = memo.get(lambda: prepare(*settings, *parameters(dtype)), learned, key, dtype)
+        operands = memo.get(lambda: whitened(prepare(*settings, *parameters(dtype))), learned, key, dtype)
         z, divisor, _ = fit(vectors, flat, operands)
         return vectors, operands, z, divisor
 

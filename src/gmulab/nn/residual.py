@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from .basis import whitener
-from .runtime import differentiate, without_autocast
+from .runtime import differentiate, eager, without_autocast
 from .vectors import MIN_VARIANCE
 
 # An x - b whose spread is less than this share of b's own is lost in the rounding of float64, and counts as flat.
@@ -24,7 +24,8 @@ class Span(NamedTuple):
 
     units: slice
     rows: Tensor
-    whitener: Tensor
+    # None if the rows are orthonormal already.
+    whitener: Tensor | None
     offset: Tensor
 
 
@@ -73,22 +74,38 @@ def prepare(normalize: Sequence[bool], sigma: float, bias: Tensor | None, *group
     return Operands(spans, centred_bias, level, spread, torch.cat(conditioning)[:, None], per_spread, least)
 
 
+def whitened(operands: Operands) -> Operands:
+    """`operands` with each whitener folded into its rows, which pays if they are kept for many batches."""
+    spans = []
+    for units, rows, inverse, offset in operands.spans:
+        if inverse is not None:
+            rows, offset = inverse @ rows, (inverse @ offset.view(*rows.shape[:2], 1)).flatten(0, 1)
+        spans.append(Span(units, rows, None, offset))
+    return operands._replace(spans=spans)
+
+
 def fit(x: Tensor, flat: Tensor, operands: Operands) -> Fit:
     """Least squares for every unit and every column of `x` (d, n), of which `flat` is the centred copy."""
     d, n = x.shape
+    # Fresh tensors of this size cost more to allocate than to fill.
+    in_place = eager() and not torch.is_grad_enabled()
+    addmm, addcmul = (Tensor.addmm_, Tensor.addcmul_) if in_place else (Tensor.addmm, Tensor.addcmul)
     spread = (flat * flat).sum(0) + operands.bias_spread
     if operands.centred_bias is not None:
-        spread = torch.addmm(spread, operands.centred_bias, flat, alpha=-2)
+        spread = addmm(spread, operands.centred_bias, flat, alpha=-2)
     level = x.mean(0) - operands.bias_level
-    total = torch.addcmul(spread, level, level, value=d)
+    total = torch.addcmul(spread, level, level, value=d, out=level if in_place else None)
     residuals, coordinates = [], []
     for span in operands.spans:
         products = torch.addmm(span.offset, span.rows.flatten(0, 1), x).view(*span.rows.shape[:2], n)
-        coordinates.append(span.whitener @ products)
+        coordinates.append(products if span.whitener is None else span.whitener @ products)
         residual = total[span.units]
         for coordinate in coordinates[-1].unbind(1):
-            residual = torch.addcmul(residual, coordinate, coordinate, value=-1)
+            residual = addcmul(residual, coordinate, coordinate, value=-1)
         residuals.append(residual)
+    if in_place:
+        divisor = spread.mul_(operands.per_spread).clamp_min_(operands.least)
+        return Fit(total.relu_().div_(divisor), divisor, coordinates)
     divisor = (spread * operands.per_spread).clamp_min(operands.least)
     return Fit(torch.cat(residuals).relu_() / divisor, divisor, coordinates)
 
@@ -143,7 +160,7 @@ def _gradients(
             flat_grad.addmm_(operands.centred_bias.T, of_spread, alpha=-1)
     row_grads = []
     for span, coordinates in zip(operands.spans, result.coordinates, strict=True):
-        coefficients = span.whitener.mT @ coordinates
+        coefficients = coordinates if span.whitener is None else span.whitener.mT @ coordinates
         weighted = coefficients * of_residual[span.units, None]
         row_grad = (weighted @ coefficients.mT) @ span.rows
         row_grad.flatten(0, 1).addmm_(weighted.flatten(0, 1), x.T, alpha=-1)

@@ -62,6 +62,15 @@ def _comparable(x: Tensor) -> bool:
     return readable(x)
 
 
+def _same_values(a: Tensor, b: Tensor) -> bool:
+    # torch.equal takes one element at a time, so it is twice as fast on pairs of float32.
+    if all(
+        x.dtype == torch.float32 and x.is_contiguous() and x.numel() % 2 == x.storage_offset() % 2 == 0 for x in (a, b)
+    ):
+        a, b = (x.view(-1).view(torch.int64) if x.numel() else x for x in (a, b))
+    return torch.equal(a, b)
+
+
 class Memo:
     """Results that depend on some tensors, reused in inference for as long as those keep their values.
 
@@ -86,7 +95,7 @@ class Memo:
             return compute()
         key = (settings, *((tensor.dtype, tensor.shape, tensor.device) for tensor in tensors))
         known, values, results = self.state
-        if known != key or not all(map(torch.equal, values, tensors)):
+        if known != key or not all(map(_same_values, values, tensors)):
             results = {}
             self.state = key, [tensor.clone() for tensor in tensors], results
         if variant not in results:
