@@ -47,7 +47,11 @@ def expected(layer, x, noise=0.0):
 
 def assert_accurate(layer, x, noise=0.0):
     """Within 1e-4. Outputs so large that float32 cannot hold them that closely are held to 1e-6 of their size."""
-    np.testing.assert_allclose(array(layer(x)), expected(layer, x, noise), atol=1e-4, rtol=1e-6)
+    wanted = expected(layer, x, noise)
+    # Inference takes a path of its own.
+    for gradients in True, False:
+        with torch.random.fork_rng(), torch.set_grad_enabled(gradients):
+            np.testing.assert_allclose(array(layer(x)), wanted, atol=1e-4, rtol=1e-6)
 
 
 def assert_finite(layer, x):
