@@ -59,6 +59,7 @@ gmu:
       <<: *synthetic
       text: On Gaussian classes, a μ-RBF network beats linear models, MLPs and ResNets
       source: Table 12
+      caveat: With one shared covariance, as the paper describes, the networks are near chance on most of its tasks.
       where: {metric: accuracy, dataset: gaussian}
       a: {model: GMU(0)-MLP}
       b: {model: [Linear, MLP, "R-[1,1]", "R-[2,1]", "R-[2,2]"]}
@@ -188,7 +189,7 @@ gmu:
       above: 1
     variation_low_dimension:
       <<: *variation
-      text: On low-dimensional data, that coefficient is the same in 50 dimensions as in 10
+      text: On low-dimensional data, the coefficient of variation is the same in 50 dimensions as in 10
       where: {metric: variation, dataset: low_dimension, order: 8}
       a: {d: 50}
       b: {d: 10}
@@ -205,7 +206,7 @@ gmu:
       below: 0.01
     posterior_map:
       <<: *posterior
-      text: It does so if the labels are redrawn from the MAP approximation in the proof (KL divergence)
+      text: A GMU layer recovers the proof's MAP posterior, if labels are redrawn from it (KL divergence)
       a: {model: GMU layer, dataset: cl_scm_map_labels, setting: map}
     parameters: &parameters
       text: A GMU first layer adds under 1% to the parameters of each network in Table 16 (per cent)
@@ -218,7 +219,7 @@ gmu:
       below: 1
     parameters_as_trained:
       <<: *parameters
-      text: It also adds under 1% to the smallNORB network that is actually trained (per cent)
+      text: A GMU first layer adds under 1% to the smallNORB network of the authors' code (per cent)
       source: Implied by Table 16
       where: {setting: "*as trained"}
       without: {}
@@ -227,7 +228,8 @@ separability:
   title: The separability paper
   claims:
     ambient_dimension:
-      text: The width is the same in 40 dimensions as in 20 (separating widths, 3 units apart)
+      text: The separating width is the same in 40 dimensions as in 20
+      caveat: The effect is how far the width falls, in steps of 3 units.
       source: Figure 1
       study: separability
       where: {experiment: phase, metric: separable_widths, rank: 10}
@@ -238,7 +240,7 @@ separability:
       above: -2
       below: 2
     ambient_growth:
-      text: The width does not grow from 40 dimensions to 160
+      text: The separating width does not grow from 40 dimensions to 160
       source: Theorem 3.1
       study: separability
       where: {experiment: by_dimension, metric: threshold, model: exact}
@@ -247,7 +249,7 @@ separability:
       effect: ratio
       below: 1.1
     polynomial_width: &exponent
-      text: The width grows no faster than the cube of the rank (fitted exponent)
+      text: The separating width grows no faster than the cube of the rank r (fitted exponent)
       source: Figure 1
       caveat: This also follows from counting, since r(r+1) units always suffice.
       study: separability
@@ -255,7 +257,7 @@ separability:
       below: 3
     polynomial_width_projection:
       <<: *exponent
-      text: So does the width that the proof's own classifier needs (fitted exponent)
+      text: The proof's own classifier needs a width that grows no faster than r³ (fitted exponent)
       source: Theorem 3.1
       caveat: ""
       a: {metric: exponent, model: projection}

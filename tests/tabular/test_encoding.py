@@ -6,7 +6,8 @@ from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
 
-from gmulab.data.tabular.encoding import FARTHEST, encode, split_rows
+from gmulab.data.splitting import split_rows
+from gmulab.data.tabular.encoding import FARTHEST, encode
 from gmulab.data.tabular.options import ReadOptions
 from gmulab.data.tabular.table import read_table
 

@@ -76,9 +76,10 @@ def test_false_verdicts_are_as_rare_as_promised():
 
 
 def test_correction_counts_only_the_claims_that_were_tested():
-    rows = [{"verdict": "supported", "pvalue": pvalue} for pvalue in (0.01, 0.03, 0.04, np.nan)]
+    rows = [{"verdict": "supported", "pvalue": pvalue, "note": ""} for pvalue in (0.01, 0.03, 0.04, np.nan)]
     assert [row["verdict"] for row in corrected(rows)] == ["supported", "inconclusive", "inconclusive", "supported"]
     assert [row["holm_pvalue"] for row in rows[:3]] == pytest.approx([0.03, 0.06, 0.06])
+    assert [bool(row["note"]) for row in rows] == [False, True, True, False]
 
 
 def curves(**first):

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from gmulab.data.tabular.options import MAX_SIZE_MB
+from gmulab.data.defaults import MAX_SIZE_MB
 
 
 def _repeatable(metavar: str, text: str) -> Any:

@@ -8,9 +8,10 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
+from gmulab.data.defaults import TEST_SHARE
 from gmulab.data.image_folder import read_images
 from gmulab.data.tabular.openml_tasks import read_task
-from gmulab.data.tabular.options import TEST_SHARE, OpenmlTask, ReadOptions
+from gmulab.data.tabular.options import OpenmlTask, ReadOptions
 from gmulab.data.tabular.table import Table, read_table
 from gmulab.errors import GmulabError
 from gmulab.plan.layers import read_layer

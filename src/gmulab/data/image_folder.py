@@ -16,9 +16,8 @@ from gmulab.context import Context
 from gmulab.data.account import account_text
 from gmulab.data.checksum import check_unchanged
 from gmulab.data.dataset import Dataset, Split
-from gmulab.data.tabular.encoding import split_rows
-from gmulab.data.tabular.options import MAX_SIZE_MB
-from gmulab.data.tabular.screening import rare_classes, refuse_oversize
+from gmulab.data.defaults import MAX_SIZE_MB
+from gmulab.data.splitting import rare_classes, refuse_oversize, split_rows
 from gmulab.errors import GmulabError
 
 SPLIT_NAMES = {"train", "training", "test", "testing", "val", "valid", "validation"}

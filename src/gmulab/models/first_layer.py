@@ -5,8 +5,8 @@ from typing import Any
 from torch import nn
 
 from gmulab.errors import GmulabError, did_you_mean
-from gmulab.nn import GMUConv2d
 from gmulab.nn.control import NormalizedConv2d
+from gmulab.nn.conv import GMUConv2d
 
 UNITS = ("convolution", "normalized", "gmu")
 

@@ -5,7 +5,7 @@ import math
 from torch import Tensor, nn
 
 from gmulab.models.unit_norm import UnitNorm
-from gmulab.nn import GMU
+from gmulab.nn.linear import GMU
 
 
 class Square(nn.Module):

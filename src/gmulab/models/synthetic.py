@@ -8,7 +8,7 @@ from torch import nn
 
 from gmulab.errors import GmulabError
 from gmulab.models.tabular import ResidualBlock
-from gmulab.nn import GMU
+from gmulab.nn.linear import GMU
 
 # A GMU's outputs vary by 1e-3 or less, and the running variance starts at 1. At torch's momentum of 0.1, that start
 # would still dominate it at the end of a 50-step run.

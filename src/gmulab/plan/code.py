@@ -12,7 +12,8 @@ from gmulab.errors import GmulabError
 PACKAGE = Path(__file__).resolve().parents[1]
 # Plumbing that cannot change a result. An edit to these should cost no GPU hours.
 PLUMBING = frozenset(
-    f"gmulab.{name}" for name in ("closed", "context", "data.download", "errors", "progress", "references", "storage")
+    f"gmulab.{name}"
+    for name in ("closed", "context", "data.account", "data.download", "errors", "progress", "references", "storage")
 )
 _REFERENCE = re.compile(r'"(gmulab(?:\.\w+)+):\w+"')
 _IGNORED_FIELDS = frozenset({"returns", "type_comment", "kind"})

@@ -91,7 +91,8 @@ class Plan:
 
     def _artifact(self, study: str, artifact: Artifact) -> Step:
         upstream: list[Job | Step] = [self.metrics[study], self.statistics[study]]
-        return drawing(self.scale, artifact, upstream + self._jobs(artifact.inputs.values()), study)
+        origin = self._config.records.get(study, {}).get("scale", "")
+        return drawing(self.scale, artifact, upstream + self._jobs(artifact.inputs.values()), study, origin)
 
     def _headline(self) -> Step:
         folder = f"results/{self.scale}"

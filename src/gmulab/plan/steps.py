@@ -90,7 +90,7 @@ class Frozen(Step):
         return self.params["digest"]
 
 
-def drawing(scale: str, artifact: Artifact, upstream: Sequence[Job | Step], study: str = "") -> Step:
+def drawing(scale: str, artifact: Artifact, upstream: Sequence[Job | Step], study: str = "", origin: str = "") -> Step:
     """The step that draws `artifact` from its inputs and the results of `study`, all of which `upstream` makes."""
     inputs = {key: task.folder(scale) for key, task in artifact.inputs.items()}
     stem = f"figures/{scale}/{artifact.name}"
@@ -103,6 +103,7 @@ def drawing(scale: str, artifact: Artifact, upstream: Sequence[Job | Step], stud
         "maker": {"function": artifact.function, "options": artifact.params},
         "study": study,
         "inputs": inputs,
+        "origin": origin,
         "published": published_digest(),
     }
     outputs, sidecar = (

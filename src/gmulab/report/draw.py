@@ -28,14 +28,18 @@ def draw(
     study: str,
     inputs: Mapping[str, str],
     published: str,
+    origin: str = "",
 ) -> dict[str, Any]:
-    """Write the files, and return what the HTML report shows. `published` is a digest of the published values."""
+    """Write the files, and return what the HTML report shows.
+
+    `published` is a digest of the published values. `origin` names the scale that recorded results were run at.
+    """
     with styled():
         try:
             content: Table | Plot = bind(maker)(Results(scale, study, inputs))
         except NotRun:
             content = Table({}, pd.DataFrame({"status": [NOT_RUN]}), [f"This was {NOT_RUN}."])
-        caption = " ".join([caption, *content.notes, f"Scale: {scale}."])
+        caption = " ".join([caption, *content.notes, f"Scale: {origin or scale}."])
         panels = [tables.Panel.of(*panel) for panel in content.panels.items()] if isinstance(content, Table) else []
         _save(content.figure if isinstance(content, Plot) else tables.picture(title, caption, panels), stem)
     write_csv(content.data, Path(f"{stem}.csv"))

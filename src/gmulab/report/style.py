@@ -51,11 +51,11 @@ def series(index: int) -> dict[str, Any]:
     return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
 
 
-def band(axes: Axes, cells: pd.DataFrame, x: str, **options: Any) -> None:
+def band(axes: Axes, cells: pd.DataFrame, x: str, shade: float = 0.15, **options: Any) -> None:
     """Draw summary cells' means against their column `x`, with the interval shaded."""
     ordered = cells.sort_values(x)
     (line,) = axes.plot(ordered[x], ordered["mean"], **options)
-    axes.fill_between(ordered[x], ordered["low"], ordered["high"], color=line.get_color(), alpha=0.15, linewidth=0)
+    axes.fill_between(ordered[x], ordered["low"], ordered["high"], color=line.get_color(), alpha=shade, linewidth=0)
 
 
 def mark_not_run(axes: Axes) -> None:

@@ -44,7 +44,7 @@ def cells(claim: Any) -> dict[str, str]:
         "Claim": claim.text,
         "Source": claim.source,
         "Verdict": claim.verdict + ("*" if ran and claim.basis != FULL_SCALE else ""),
-        "Condition": claim.condition if claim.measure == "value" else f"{claim.measure} {claim.condition}",
+        "Needs a": f"{claim.measure} {claim.condition}",
         "Effect [95%]": _effect(claim),
         "Weakest part": claim.part if isinstance(claim.part, str) else "",
         "Holm p": "" if math.isnan(claim.holm_pvalue) else pvalue(claim.holm_pvalue),
@@ -78,7 +78,7 @@ def scatter(results: Results) -> Plot:
         for title, group in GROUPS.items()
     }
     shown = {title: group for title, group in shown.items() if group}
-    figure, axes = panels(1, len(shown), size=(3.1, 3.3), sharey=True)
+    figure, axes = panels(1, len(shown), size=(3.1, 3.9), sharey=True)
     for panel, (title, group) in zip(axes[0], shown.items(), strict=True):
         panel.plot([0, 1], [0, 1], color="#999999", linewidth=0.8)
         for index, (label, own) in enumerate(group.items()):
@@ -86,10 +86,9 @@ def scatter(results: Results) -> Plot:
             style = {**series(index), "linestyle": "", "markersize": 2.8, "elinewidth": 0.4, "alpha": 0.7}
             panel.errorbar(own["published"], own["mean"], errors, label=label, **style)
         gaps = pd.concat(group.values())["difference"].abs()
-        panel.set(xlim=(0, 1.02), ylim=(0, 1.02), aspect="equal", xlabel="Published")
-        panel.set_title(f"{title}: {len(gaps)} cells, median gap {gaps.median():.3f}")
-        panel.legend(loc="lower right", handletextpad=0)
+        panel.set(xlim=(0, 1.02), ylim=(0, 1.02), xlabel="Published")
+        panel.set_title(f"{title}\n{len(gaps)} cells, median gap {gaps.median():.3f}")
+        panel.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=2, handletextpad=0)
     axes[0, 0].set_ylabel("Reproduced")
-    return Plot(
-        figure, points, [f"Of these {len(points)} cells, {(points['protocol'] != SAME).sum()} differ in some way."]
-    )
+    same = (points["protocol"] == SAME).sum()
+    return Plot(figure, points, [f"Of these {len(points)} cells, {same or 'none'} followed the paper's protocol."])

@@ -48,7 +48,10 @@ def claims(scale: str, studies: Sequence[str], papers: Mapping[str, Any]) -> Non
     rows = []
     for key, paper in Papers.model_validate(papers).root.items():
         found = [_row(f"{key}.claims.{name}", claim, results) | {"claim": name} for name, claim in paper.claims.items()]
-        rows += [{"paper": paper.title, **row} for row in corrected(found)]
+        rows += [
+            {"paper": paper.title, **row}
+            for row in sorted(corrected(found), key=lambda row: VERDICTS.index(row["verdict"]))
+        ]
     write_csv(pd.DataFrame(rows, columns=list(COLUMNS)), Path("results", scale, "claims.csv"))
 
 
@@ -56,6 +59,10 @@ def corrected(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     """`rows`, of which those that were tested are inconclusive unless they pass Holm's correction together."""
     tested = [row for row in rows if not math.isnan(row["pvalue"])]
     for row, pvalue in zip(tested, holm([row["pvalue"] for row in tested]), strict=True):
+        if row["pvalue"] < LEVEL <= pvalue:
+            row["note"] = (
+                f"{row['verdict'].capitalize()} before Holm's correction, but not after. {row['note']}".strip()
+            )
         row.update(holm_pvalue=pvalue, verdict=row["verdict"] if pvalue < LEVEL else INCONCLUSIVE)
     return list(rows)
 
@@ -133,7 +140,7 @@ def _basis(record: Mapping[str, Any]) -> str:
 
 def _condition(claim: Claim) -> str:
     if claim.above is not None and claim.below is not None:
-        return f"{claim.above:g} to {claim.below:g}"
+        return f"from {claim.above:g} to {claim.below:g}"
     return f"below {claim.below:g}" if claim.above is None else f"above {claim.above:g}"
 
 

@@ -1,21 +1,15 @@
 """Split a table, and turn it into numbers with statistics from the training rows alone."""
 
 import numpy as np
-from sklearn.model_selection import train_test_split
 
 from gmulab.data.dataset import Dataset, Split
+from gmulab.data.splitting import split_rows
 from gmulab.data.tabular.columns import Column
-from gmulab.data.tabular.options import TEST_SHARE, fold
+from gmulab.data.tabular.options import fold
 from gmulab.data.tabular.table import Table
 
 # A test value this many training ranges away is an outlier whatever its size, and a larger one could overflow.
 FARTHEST = 1e4
-
-
-def split_rows(labels: np.ndarray, seed: int) -> dict[str, np.ndarray]:
-    """Row numbers of a stratified 80/20 split. With seed 11 it is that of Kadra et al. (2021)."""
-    train, test = train_test_split(np.arange(len(labels)), test_size=TEST_SHARE, random_state=seed, stratify=labels)
-    return {"train": train, "test": test}
 
 
 def encode(table: Table, seed: int, *, benchmark: bool = False) -> Dataset:

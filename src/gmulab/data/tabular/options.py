@@ -8,12 +8,9 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from gmulab.closed import Closed
+from gmulab.data.defaults import MAX_SIZE_MB
 from gmulab.errors import GmulabError
 
-MAX_SIZE_MB = 1024.0
-TEST_SHARE = 0.2
-# The seed of the split in Kadra et al. (2021), which the GMU paper follows.
-KADRA_SEED = 11
 # Where an OpenML task's rows came from.
 OFFICIAL, UNVERIFIED = "OpenML's file", "a copy with unverified row order"
 

@@ -9,11 +9,12 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from gmulab.data.splitting import rare_classes, refuse_oversize
 from gmulab.data.tabular.cells import Cells
 from gmulab.data.tabular.columns import Column, Typist
 from gmulab.data.tabular.formats import DAMAGE, read_cells
 from gmulab.data.tabular.options import ReadOptions, find_column, fold
-from gmulab.data.tabular.screening import rare_classes, reason_to_drop, refuse_continuous, refuse_oversize
+from gmulab.data.tabular.screening import reason_to_drop, refuse_continuous
 from gmulab.data.tabular.words import as_categories
 from gmulab.errors import GmulabError
 

@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import Field, PositiveFloat
 
 from gmulab.data.checksum import checksum
-from gmulab.data.tabular.options import KADRA_SEED, MAX_SIZE_MB
+from gmulab.data.defaults import KADRA_SEED, MAX_SIZE_MB
 from gmulab.plan.sources.images import ImageSource
 from gmulab.plan.task import Task
 

@@ -9,7 +9,8 @@ from typing import Any, Literal
 from pydantic import PositiveInt, model_validator
 
 from gmulab.data.checksum import checksum
-from gmulab.data.tabular.options import KADRA_SEED, OpenmlTask, ReadOptions
+from gmulab.data.defaults import KADRA_SEED
+from gmulab.data.tabular.options import OpenmlTask, ReadOptions
 from gmulab.plan.sources import Source
 from gmulab.plan.task import Cost, Task
 

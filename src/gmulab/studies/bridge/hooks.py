@@ -4,8 +4,8 @@ import torch
 from torch import nn
 
 from gmulab.data.dataset import Dataset
-from gmulab.nn import GMU
 from gmulab.nn.init import class_svd_
+from gmulab.nn.linear import GMU
 from gmulab.training.scoring import accuracy, predict
 
 

@@ -10,8 +10,8 @@ from gmulab.context import Context
 from gmulab.data.dataset import Dataset
 from gmulab.frames import read_csv
 from gmulab.models.subspace import subspace_units
-from gmulab.nn import GMU
 from gmulab.nn.init import class_svd_
+from gmulab.nn.linear import GMU
 from gmulab.seeds import derive_seed
 from gmulab.storage import read_document
 from gmulab.studies.separability.cells import cell

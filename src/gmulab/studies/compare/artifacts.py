@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from gmulab.data.tabular.options import TEST_SHARE
+from gmulab.data.defaults import TEST_SHARE
 from gmulab.report.cells import grid, pvalue
 from gmulab.report.content import Plot, Results, Table
 from gmulab.report.style import panels, series

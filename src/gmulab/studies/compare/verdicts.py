@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from gmulab.data.tabular.options import TEST_SHARE
+from gmulab.data.defaults import TEST_SHARE
 from gmulab.stats.paired import holm
 from gmulab.stats.resampled import resampled_t_test
 from gmulab.studies.tabular.names import LABELS

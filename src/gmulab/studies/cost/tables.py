@@ -32,7 +32,12 @@ def _times(results: Results, table: str, baseline: str, mean: bool) -> Table:
     ours, theirs = cells["value"], cells["published"]
 
     def line(times: Sequence[float], ratio: str, paper: Sequence[float]) -> list[str]:
-        return [*(_text(t, "#.3g") for t in times), ratio, *(f"{t:g}" for t in paper), f"{paper[1] / paper[0]:.2f}"]
+        return [
+            *(_text(t, "#.3g").removesuffix(".") for t in times),
+            ratio,
+            *(f"{t:g}" for t in paper),
+            f"{paper[1] / paper[0]:.2f}",
+        ]
 
     lines = {}
     for dataset, model in printed.loc[printed["model"] != baseline, ["dataset", "model"]].itertuples(index=False):

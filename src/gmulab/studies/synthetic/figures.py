@@ -13,6 +13,7 @@ from gmulab.report.style import band, mark_not_run, panels, series
 
 Layout = Mapping[str, Any]
 TITLES = {"fourier": "Fourier series against noise", "subspace_distance": "Distance from a subspace"}
+SHARED = "Each seed draws a new task, so much of a band's width is common to all the networks."
 LABELS = {"train_size": "Training rows", "parameters": "Parameters"}
 
 
@@ -28,7 +29,7 @@ def single_units(results: Results, layouts: Sequence[Layout]) -> Plot:
         counts = own.groupby("model")["parameters"].first()
         labels = [f"{model} ({counts[model]:,.0f})" for model in models]
         panel.legend(lines, labels, loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2, handlelength=3)
-    return Plot(figure, cells, [interval_note(cells)])
+    return Plot(figure, cells, [interval_note(cells), SHARED])
 
 
 def scaling(results: Results, layouts: Sequence[Layout]) -> Plot:
@@ -47,7 +48,7 @@ def scaling(results: Results, layouts: Sequence[Layout]) -> Plot:
     figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside right upper", handlelength=3)
     references = _matching(results.summary(), dataset=layout["dataset"], model=["Majority", "Bayes"])
     rates = [f"{row.model} {row.mean:.3f} at {_spaced(row.setting)}" for row in references.itertuples()]
-    return Plot(figure, cells, [f"For reference: {'; '.join(rates)}.", interval_note(cells)])
+    return Plot(figure, cells, [f"For reference: {'; '.join(rates)}.", interval_note(cells), SHARED])
 
 
 def pareto_front(cells: pd.DataFrame) -> pd.DataFrame:
@@ -77,7 +78,7 @@ def _curves(axes: Axes, cells: pd.DataFrame, x: str, models: Sequence[str], titl
         return
     for index, model in enumerate(models):
         style = "-" if "GMU" in model or "RBF" in model else "--"
-        band(axes, cells[cells["model"] == model], x, label=model, linestyle=style, **series(index))
+        band(axes, cells[cells["model"] == model], x, label=model, linestyle=style, shade=0.07, **series(index))
     # With few seeds an interval can reach past what an accuracy can be.
     low, high = axes.get_ylim()
     axes.set_ylim(max(low, 0), min(high, 1.005))

@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from gmulab.closed import Closed
-from gmulab.data.tabular.options import TEST_SHARE
+from gmulab.data.defaults import TEST_SHARE
 from gmulab.models import specification
 from gmulab.plan import runs
 from gmulab.plan.settings import ModelNames, taking

@@ -11,8 +11,8 @@ from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from gmulab.context import Context
 from gmulab.data.synthetic.posteriors import Exponential, LatentLinear
-from gmulab.nn import GMU
 from gmulab.nn.init import class_svd_
+from gmulab.nn.linear import GMU
 from gmulab.seeds import derive_seed
 
 

@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 
 from gmulab.context import Context
-from gmulab.nn import GMUConv2d
+from gmulab.nn.basis import spanning_rows
+from gmulab.nn.conv import GMUConv2d
 from gmulab.storage import write_document
 from gmulab.studies.vision.examples import examples
 from gmulab.training.batches import as_inputs
@@ -34,7 +35,5 @@ def look(context: Context, *, models: Sequence[tuple[str, Selection]], settings:
 
 def subspaces(layer: GMUConv2d) -> Tensor:
     """Orthonormal patches (units, rows, C, height, width) that, with the constant patch, span each unit's subspace."""
-    rows = torch.cat([layer.weight.double() ** power for power in range(1, layer.degree + 1)], 1)
-    if layer.constant:
-        rows = rows - rows.mean(-1, keepdim=True)
+    rows = spanning_rows(layer.weight.double(), layer.degree, layer.constant)
     return torch.linalg.svd(rows, full_matrices=False).Vh.unflatten(-1, (layer.in_channels, *layer.kernel_size))
