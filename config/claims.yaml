@@ -349,7 +349,7 @@ separability:
     raw_images:
       text: 4,096 random features of raw images are almost separable (training accuracy)
       source: Figure 8b
-      caveat: A probe this wide also separates 10,000 points with random labels, so this is no sign of subspaces.
+      caveat: With this many features for each point, a probe also separates random labels.
       study: separability_images
       a: {experiment: raw, metric: train_accuracy, width: 4096}
       each: [dataset, model]
