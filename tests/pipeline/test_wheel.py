@@ -9,6 +9,7 @@ def test_a_wheel_carries_the_workflow(tmp_path):
     (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(tmp_path / "site")
+        assert {"py.typed", "CITATION.cff", "index.html"} <= {name.rpartition("/")[2] for name in archive.namelist()}
     (tmp_path / "project").mkdir()
     project = Project(tmp_path / "project")
     project.environment["PYTHONPATH"] = str(tmp_path / "site")
