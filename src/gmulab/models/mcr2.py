@@ -17,7 +17,10 @@ def mcr2_resnet18(input_shape: tuple[int, ...], classes: int, *, width: int = 64
     layers = [nn.Conv2d(input_shape[0], width, 3, padding=1, bias=False), nn.BatchNorm2d(width), nn.ReLU()]
     layers += [BasicBlock(width, width), BasicBlock(width, width)]
     for _ in range(3):
-        shortcut = nn.Sequential(nn.Conv2d(width, 2 * width, 1, stride=2, bias=False), nn.BatchNorm2d(2 * width))
+        # A 1x1 convolution of stride 2, in two steps. As one, with under 8 channels in the channels-last layout,
+        # its backward pass crashes torch on processors that have only AVX2.
+        project = nn.AvgPool2d(1, stride=2), nn.Conv2d(width, 2 * width, 1, bias=False)
+        shortcut = nn.Sequential(*project, nn.BatchNorm2d(2 * width))
         layers += [BasicBlock(width, 2 * width, stride=2, downsample=shortcut), BasicBlock(2 * width, 2 * width)]
         width *= 2
     head = [nn.Linear(width, width, bias=False), nn.BatchNorm1d(width), nn.ReLU(), nn.Linear(width, features)]
