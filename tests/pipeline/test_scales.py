@@ -71,11 +71,13 @@ def test_snakemakes_lint_and_report(smoke):
 
 def test_the_paper_scale_fits_a_cluster(tmp_path):
     output = Project.real(tmp_path / "project").run("snakemake", "--profile", "slurm", "all", "-n")
-    jobs = re.findall(r"^(local)?rule (\w+):\n((?:    .*\n)+)", output, re.MULTILINE)
-    submitted = [(rule, details) for local, rule, details in jobs if not local and rule != "all"]
+    jobs = re.findall(r"^rule (\w+):\n((?:    .*\n)+)", output, re.MULTILINE)
+    # Only a job that goes to the cluster has a time limit.
+    submitted = [(rule, details) for rule, details in jobs if "runtime=" in details]
     assert 100 < len(submitted) <= 2000
     assert all(("gpu=1" in details) == (rule == "train") for rule, details in submitted)
-    assert "fetch" in {rule for local, rule, _ in jobs if local}
+    assert {rule for rule, _ in submitted} == {"corrupt", "train", "evaluate", "measure"}
+    assert "fetch" in {rule for rule, _ in jobs}
 
 
 def test_the_conda_environment_has_the_pinned_versions():

@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor
 
+from gmulab.nn.runtime import without_autocast
+
 
 def _coding_rate(gram: Tensor, count: Tensor, epsilon_squared: float) -> Tensor:
     """R(Z) = ½ log det(I + p / (m ε²) ZᵀZ) for sets of features, given each `gram` ZᵀZ (n, p, p) and `count` m (n,)."""
@@ -18,7 +20,7 @@ def mcr2_loss(z: Tensor, labels: Tensor, epsilon_squared: float = 0.5, *, classe
 
     Given `classes`, a bound on labels that count from 0, a GPU need not stop to report which labels occur.
     """
-    with torch.autocast(z.device.type, enabled=False):
+    with without_autocast(z):
         z = z.to(torch.promote_types(z.dtype, torch.float32))
         members = torch.nn.functional.one_hot(labels, classes).T if classes else labels.unique()[:, None] == labels
         counts, grams = members.sum(1).to(z.dtype), (members[:, None] * z.T) @ z
