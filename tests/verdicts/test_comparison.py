@@ -85,7 +85,8 @@ def test_made_up_images_answer_no_published_cell(compared):
 def test_the_shipped_paper_scale_is_the_pinned_one():
     files = sorted((config_folder() / "studies").glob("*.yaml"))
     pinned = read_layer(config_folder() / "published/paper_scale.yaml").values
-    assert pinned == {file.stem: settings_digest(paper_scale(file)) for file in files}
+    paper = read_layer(config_folder() / "scales/paper.yaml")
+    assert pinned == {file.stem: settings_digest(paper_scale(read_layer(file), paper)) for file in files}
 
 
 def test_an_edited_study_file_is_no_longer_the_papers_protocol(compared, tmp_path):

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from gmulab.frames import read_csv, write_csv
+from gmulab.plan.record import METRICS
 from gmulab.storage import write_document
 
 
@@ -14,7 +15,7 @@ def headline(folder: str, studies: Sequence[str]) -> None:
     """Each model's accuracy in each study, averaged over datasets, settings and seeds: for spotting a change."""
     rows, nested = [], dict[str, Any]()
     for study in studies:
-        metrics = read_csv(Path(folder, study, "metrics.csv"))
+        metrics = read_csv(Path(folder, study, METRICS))
         scores = metrics[metrics["metric"].isin(["accuracy", "balanced_accuracy"])]
         for (model, metric), mean in scores.groupby(["model", "metric"], sort=False)["value"].mean().items():
             rows.append({"run": f"{study}: {model}", "metric": metric, "mean": mean})

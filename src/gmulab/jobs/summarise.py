@@ -9,6 +9,7 @@ import pandas as pd
 
 from gmulab.errors import GmulabError
 from gmulab.frames import read_csv, write_csv
+from gmulab.plan.record import METRICS
 from gmulab.seeds import derive_seed
 from gmulab.stats.cells import summarise_seeds
 from gmulab.stats.intervals import bootstrap_interval
@@ -19,7 +20,7 @@ _FOUND = ("pairs", "wins", "losses", "ties", "pvalue", "difference", "low", "hig
 
 
 def summarise(folder: str, comparisons: Sequence[Mapping[str, Any]]) -> None:
-    summary = summarise_seeds(read_csv(Path(folder, "metrics.csv")))
+    summary = summarise_seeds(read_csv(Path(folder, METRICS)))
     write_csv(summary, Path(folder, "summary.csv"))
     rows = [row for comparison in comparisons if (row := _compare(summary, comparison))]
     tests = pd.DataFrame(rows, columns=[*_DECLARED, *_FOUND])

@@ -63,7 +63,7 @@ def _comparable(x: Tensor) -> bool:
 
 
 def _same_values(a: Tensor, b: Tensor) -> bool:
-    # torch.equal takes one element at a time, so it is twice as fast on pairs of float32.
+    # torch.equal takes one element at a time, so reading float32 in pairs halves its steps.
     if all(
         x.dtype == torch.float32 and x.is_contiguous() and x.numel() % 2 == x.storage_offset() % 2 == 0 for x in (a, b)
     ):

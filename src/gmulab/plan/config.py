@@ -6,7 +6,6 @@ import importlib.util
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -73,20 +72,20 @@ def load_config(overrides: Mapping[str, Any] | None = None) -> Config:
 
     studies, changes = {}, {}
     pinned = read_layer(folder / "published" / "paper_scale.yaml").values
+    paper = read_layer(folder / "scales" / "paper.yaml")
     for name, path in study_files.items():
         file = read_layer(path)
         ours = _study_layers(file, scale, settings.seeds) + [layer.under("studies", name) for layer in layers]
-        studies[name], reference = _study(name, file.origin, ours, known), paper_scale(path)
+        studies[name], reference = _study(name, file.origin, ours, known), paper_scale(file, paper)
         changes[name] = list(differences(merged(ours), reference))
         if name in pinned and pinned[name] != settings_digest(reference):
             changes[name].append(EDITED)
     return Config(settings, sources, studies, papers, changes)
 
 
-def paper_scale(study_file: Path) -> dict[str, Any]:
-    """The settings that a study's own file gives the paper scale."""
-    seeds = read_layer(config_folder() / "scales" / "paper.yaml").values.get("seeds")
-    return merged(_study_layers(read_layer(study_file), "paper", seeds))
+def paper_scale(study: Layer, scale: Layer) -> dict[str, Any]:
+    """The settings that a `study`'s own file gives the paper `scale`."""
+    return merged(_study_layers(study, "paper", scale.values.get("seeds")))
 
 
 def settings_digest(settings: Mapping[str, Any]) -> str:

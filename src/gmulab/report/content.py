@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from gmulab.frames import read_csv
+from gmulab.plan.record import METRICS
 
 
 class NotRun(Exception):
@@ -46,7 +47,7 @@ class Results:
 
     def metrics(self) -> pd.DataFrame:
         """One row for each seed of each cell. Raises NotRun if there is none."""
-        return _not_empty(self._read("metrics.csv"))
+        return _not_empty(self._read(METRICS))
 
     def summary(self) -> pd.DataFrame:
         """One row for each cell, with `mean`, `low`, `high` and `n`. Raises NotRun if there is none."""

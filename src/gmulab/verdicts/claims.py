@@ -1,8 +1,9 @@
 """claims.csv: a verdict on each claim. docs/verdicts.md gives the rule."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from gmulab.frames import read_csv, write_csv
 from gmulab.plan.claims import Claim, Papers
 from gmulab.plan.record import METRICS, read_record
 from gmulab.report.cells import NOT_RUN
-from gmulab.stats.bounds import weigh
+from gmulab.stats.bounds import Evidence, weigh
 from gmulab.stats.paired import holm
 from gmulab.verdicts.effects import NoMatch, effects
 
@@ -91,11 +92,16 @@ def _weigh_parts(claim: Claim, found: pd.DataFrame) -> Finding:
     there, back = (math.log, math.exp) if claim.effect == "ratio" else (float, float)
     above = -math.inf if claim.above is None else there(claim.above)
     below = math.inf if claim.below is None else there(claim.below)
-    finding = (_exactly if claim.test == "exact" else _by_test)(claim, parts, above, below)
+    if claim.test == "exact":
+        finding = _exactly(parts, above, below)
+    else:
+        finding = _by_test(
+            parts, partial(weigh, above=above, below=below, test=claim.test, resolution=claim.resolution)
+        )
     return replace(finding, effect=back(finding.effect), low=back(finding.low), high=back(finding.high))
 
 
-def _exactly(claim: Claim, parts: Mapping[str, np.ndarray], above: float, below: float) -> Finding:
+def _exactly(parts: Mapping[str, np.ndarray], above: float, below: float) -> Finding:
     """Nothing is sampled, so there is no test, and the interval is the range of the parts."""
     values = {part: float(sample.mean()) for part, sample in parts.items()}
     part = min(values, key=lambda part: min(values[part] - above, below - values[part]))
@@ -103,11 +109,10 @@ def _exactly(claim: Claim, parts: Mapping[str, np.ndarray], above: float, below:
     return Finding(verdict, values[part], min(values.values()), max(values.values()), len(values), part)
 
 
-def _by_test(claim: Claim, parts: Mapping[str, np.ndarray], above: float, below: float) -> Finding:
+def _by_test(parts: Mapping[str, np.ndarray], test: Callable[[np.ndarray], Evidence]) -> Finding:
     if lone := [part for part, sample in parts.items() if len(sample) == 1]:
         return Finding(INCONCLUSIVE, parts[lone[0]][0], n=1, part=lone[0], note="One value cannot be tested.")
-    test: Any = claim.test
-    evidence = {part: weigh(sample, above, below, test, claim.resolution) for part, sample in parts.items()}
+    evidence = {part: test(sample) for part, sample in parts.items()}
     part, weakest = max(evidence.items(), key=lambda item: item[1].inside)
     # Support needs every part, which needs no correction. Any one part can contradict, which does.
     support, against = weakest.inside, len(parts) * min(each.outside for each in evidence.values())
