@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from benchmarks.measuring import arguments, header, milliseconds, profile_text, ratio, row
 from gmulab.nn import GMU, GMUConv2d
 from gmulab.nn.mixed import MixedOrderGMU
-from gmulab.timing import Step, interleave
 from gmulab.training.batches import place
+from gmulab.training.timing import Step, interleave
 
 Case = tuple[nn.Module, nn.Module, Tensor]
 

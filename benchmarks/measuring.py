@@ -12,8 +12,8 @@ import torch
 from torch.profiler import ProfilerActivity, profile
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from gmulab.timing import Step, hardware, now
 from gmulab.training.batches import choose_device
+from gmulab.training.timing import Step, hardware, now
 
 # The profiler otherwise announces every start and stop.
 os.environ.setdefault("KINETO_LOG_LEVEL", "6")

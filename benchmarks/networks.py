@@ -12,12 +12,12 @@ from benchmarks.measuring import arguments, header, milliseconds, peak_bytes, ra
 from gmulab.models import build
 from gmulab.nn import GMUConv2d
 from gmulab.nn.reference import literal
-from gmulab.timing import Step, inference, interleave
 from gmulab.training.batches import place
 from gmulab.training.loop import backward_pass
 from gmulab.training.optimizer import Optimizer
 from gmulab.training.replay import WARM_UP, Replay
 from gmulab.training.settings import Training
+from gmulab.training.timing import Step, inference, interleave
 
 CLASSES = 10
 MAX_MEMORY = 1.25

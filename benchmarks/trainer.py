@@ -10,9 +10,9 @@ from torch.utils.data import DataLoader, TensorDataset
 from benchmarks.measuring import arguments, header, milliseconds, profile_text, ratio, row
 from gmulab.data.dataset import Split
 from gmulab.models import build
-from gmulab.timing import Step, interleave
 from gmulab.training.loop import fit
 from gmulab.training.settings import Training
+from gmulab.training.timing import Step, interleave
 
 ROWS, FEATURES, CLASSES = 4000, 21, 2
 TARGET = 1.3

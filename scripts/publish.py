@@ -13,7 +13,7 @@ import pandas as pd
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
-from gmulab.frames import read_csv
+from gmulab.data.frames import read_csv
 from gmulab.verdicts.artifacts import cells, remarks, tally
 
 FIGURE, PICTURE = Path("figures/recorded/vision_robustness"), Path("docs/robustness.png")

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from benchmarks.measuring import peak_bytes, ratio
-from gmulab import timing
+from gmulab.training import timing
 
 CPU = torch.device("cpu")
 

@@ -2,7 +2,7 @@
 __use_yte__: true
 __definitions__:
   - import os, sys
-  - from gmulab.plan.resources import local_gpus, on_cluster
+  - from gmulab.engine.resources import local_gpus, on_cluster
   - other_profile = "SNAKEMAKE_PROFILE" in os.environ or any(word.startswith("--prof") for word in sys.argv)
 
 # Digests decide what is stale (docs/architecture.md), so Snakemake's other triggers would only repeat work.

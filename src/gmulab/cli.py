@@ -8,13 +8,13 @@ from typing import Annotated
 import typer
 
 from gmulab.compare.command import compare
+from gmulab.config.load import load_config
+from gmulab.config.project import lay_out
+from gmulab.config.recorded import RECORDED, freeze, gathered
+from gmulab.engine.locks import busy_message, try_lock
+from gmulab.engine.status import duration, scales_with_results, study_status, unplanned_folders
 from gmulab.errors import GmulabError
-from gmulab.plan.config import load_config
-from gmulab.plan.locks import busy_message, try_lock
-from gmulab.plan.pipeline import Plan
-from gmulab.plan.project import lay_out
-from gmulab.plan.record import RECORDED, freeze, gathered
-from gmulab.plan.status import duration, scales_with_results, study_status, unplanned_folders
+from gmulab.studies.plan import Plan
 
 app = typer.Typer(
     help="Reproduce the GMU and separability papers, then use what holds up on your own data.",

@@ -19,10 +19,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from gmulab.data.dataset import Split
+from gmulab.data.storage import FORMAT_VERSION, atomic, check_version
 from gmulab.errors import GmulabError
 from gmulab.models import specification
 from gmulab.seeds import derive_seed
-from gmulab.storage import FORMAT_VERSION, atomic, check_version
 from gmulab.training.batches import batch_slices, choose_device
 from gmulab.training.loop import fit
 from gmulab.training.settings import Training

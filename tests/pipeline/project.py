@@ -11,7 +11,7 @@ from pathlib import Path
 
 import yaml
 
-from gmulab.plan.project import lay_out
+from gmulab.config.project import lay_out
 
 ROOT = Path(__file__).parents[2]
 TOY_DATA = """
@@ -24,7 +24,7 @@ def blobs(context):
     return Dataset({"train": Split(x[:60], y[:60]), "test": Split(x[60:], y[60:])}, 2)
 """
 TOY_TABLE = """
-from gmulab.report.cells import grid
+from gmulab.report.grids import grid
 from gmulab.report.content import Table, select
 
 def table(results):

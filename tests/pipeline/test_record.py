@@ -5,12 +5,12 @@ import json
 import pandas as pd
 import pytest
 
+from gmulab.config.load import load_config
+from gmulab.config.recorded import freeze, read_record
+from gmulab.data.storage import write_document
+from gmulab.engine.metrics import collect
 from gmulab.errors import GmulabError
-from gmulab.jobs.collect import collect
-from gmulab.plan.config import load_config
-from gmulab.plan.pipeline import Plan
-from gmulab.plan.record import freeze, read_record
-from gmulab.storage import write_document
+from gmulab.studies.plan import Plan
 from tests.pipeline.project import Project
 
 CLAIMS = """

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 import yaml
 
-from gmulab.plan.config import load_config
-from gmulab.plan.pipeline import Plan
+from gmulab.config.load import load_config
+from gmulab.studies.plan import Plan
 from tests.pipeline.project import ROOT, Project
 
 pytestmark = pytest.mark.xdist_group("smoke")

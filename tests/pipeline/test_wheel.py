@@ -13,7 +13,7 @@ def test_a_wheel_carries_the_workflow(tmp_path):
     (tmp_path / "project").mkdir()
     project = Project(tmp_path / "project")
     project.environment["PYTHONPATH"] = str(tmp_path / "site")
-    located = project.run("python", "-c", "from gmulab.plan.layout import workflow_root; print(workflow_root())")
+    located = project.run("python", "-c", "from gmulab.engine.paths import workflow_root; print(workflow_root())")
     assert located.strip() == str(tmp_path / "site/gmulab/_workflow")
     project.run("gmulab", "init", ".")
     assert "already has Snakefile" in project.run("gmulab", "init", ".", succeeds=False)

@@ -1,11 +1,11 @@
 """A study small enough to run many times. The pipeline tests copy it into a project as gmulab.studies.toy."""
 
+from gmulab.config.settings import ModelName, StudySettings
+from gmulab.engine.task import Task
 from gmulab.models import specification
-from gmulab.plan import runs
-from gmulab.plan.settings import ModelName, StudySettings
-from gmulab.plan.study import Artifact, Comparison, Study
-from gmulab.plan.task import Task
 from gmulab.seeds import derive_seed
+from gmulab.studies import runs
+from gmulab.studies.study import Artifact, Comparison, Study
 from gmulab.training.settings import Training
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from gmulab.config.load import load_config, scale_names
 from gmulab.errors import GmulabError
-from gmulab.plan.config import load_config, scale_names
-from gmulab.plan.pipeline import Plan
+from gmulab.studies.plan import Plan
 
 ROOT = Path(__file__).parents[2]
 
@@ -73,7 +73,7 @@ def test_the_machines_settings_change_no_digest(config):
 def test_every_scale_plans_without_the_numerical_libraries():
     assert scale_names() == ["demo", "paper", "recorded", "smoke", "workstation"]
     script = (
-        "import sys; from gmulab.plan.wiring import Wiring;"
+        "import sys; from gmulab.engine.flow import Wiring;"
         "flow = Wiring({}, ['figures/paper/x', 'figures/smoke/x', 'figures/workstation/x'], False);"
         "print(len(flow.plans), *{'torch', 'numpy', 'pandas', 'matplotlib'} & set(sys.modules))"
     )

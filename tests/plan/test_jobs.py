@@ -5,15 +5,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gmulab.config.settings import Settings
+from gmulab.engine import code, resources
+from gmulab.engine.gpus import one_gpu
+from gmulab.engine.job import run_tasks
+from gmulab.engine.locks import try_lock
+from gmulab.engine.packing import Job, pack
+from gmulab.engine.paths import slug
+from gmulab.engine.task import Cost, Task
 from gmulab.errors import GmulabError
-from gmulab.jobs.gpus import one_gpu
-from gmulab.jobs.run import run_tasks
-from gmulab.plan import code, resources
-from gmulab.plan.layout import slug
-from gmulab.plan.locks import try_lock
-from gmulab.plan.packing import Job, pack
-from gmulab.plan.settings import Settings
-from gmulab.plan.task import Cost, Task
 
 FUNCTION = "gmulab.seeds:derive_seed"
 

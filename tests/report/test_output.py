@@ -8,15 +8,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gmulab.frames import read_csv, write_csv
-from gmulab.jobs.collect import collect
-from gmulab.references import hook
-from gmulab.report.cells import grid
+from gmulab.data.frames import read_csv, write_csv
+from gmulab.data.storage import atomic, write_document
+from gmulab.engine.metrics import collect
+from gmulab.engine.references import hook
 from gmulab.report.content import Plot, Table
 from gmulab.report.draw import draw
+from gmulab.report.grids import grid
 from gmulab.report.index import index
 from gmulab.report.style import panels
-from gmulab.storage import atomic, write_document
 from gmulab.verdicts.claims import COLUMNS
 
 AWKWARD = ["<script>alert(1)</script>", r"50% of $a_b$ & \input{x} #1 ~^", "[a] | *b*", "=1+1", "σ ≥ 2² 表"]

@@ -6,24 +6,25 @@ import pytest
 import torch
 
 from gmulab import models
-from gmulab.context import Context
+from gmulab.config.load import load_config
+from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset, Split
+from gmulab.engine.references import hook, resolve
 from gmulab.errors import GmulabError
-from gmulab.plan.config import load_config
-from gmulab.plan.pipeline import Plan
-from gmulab.references import hook, resolve
 from gmulab.separability import is_separable
 from gmulab.separability.mcr2 import mcr2_loss
 from gmulab.separability.thresholds import draw_trial
-from gmulab.studies.bridge import measure as bridge
-from gmulab.studies.bridge.needed import needed
-from gmulab.studies.separability import measure, samples
-from gmulab.studies.separability.figure1 import phase_shares
-from gmulab.studies.separability.probing import tuned_accuracy
-from gmulab.studies.separability_images.encoder import crop_and_flip
-from gmulab.studies.separability_probes import during
-from gmulab.studies.separability_spectra.figures import published_counts
-from gmulab.studies.separability_spectra.measure import counts
+from gmulab.studies.plan import Plan
+from gmulab.studies.subspaces import samples
+from gmulab.studies.subspaces.bridge import measure as bridge
+from gmulab.studies.subspaces.bridge.needed import needed
+from gmulab.studies.subspaces.probing import tuned_accuracy
+from gmulab.studies.subspaces.separability import measure
+from gmulab.studies.subspaces.separability.figure1 import phase_shares
+from gmulab.studies.subspaces.separability_images.encoder import crop_and_flip
+from gmulab.studies.subspaces.separability_probes import during
+from gmulab.studies.subspaces.separability_spectra.figures import published_counts
+from gmulab.studies.subspaces.separability_spectra.measure import counts
 from gmulab.training.loop import fit
 from gmulab.training.scoring import predict
 from gmulab.training.settings import Training

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from gmulab.frames import read_csv, write_csv
-from gmulab.jobs.summarise import summarise
+from gmulab.data.frames import read_csv, write_csv
 from gmulab.stats.intervals import bootstrap_interval, mean_interval
+from gmulab.verdicts.statistics import summarise
 
 
 def test_three_seeds_get_students_interval():

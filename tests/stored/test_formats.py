@@ -14,17 +14,17 @@ import pytest
 import torch
 from torch import nn
 
+from gmulab.config.load import load_config
 from gmulab.data.dataset import Split
+from gmulab.data.storage import read_document
 from gmulab.errors import GmulabError
-from gmulab.jobs.summarise import summarise
 from gmulab.nn import GMU
-from gmulab.plan.config import load_config
-from gmulab.plan.pipeline import Plan
-from gmulab.storage import read_document
+from gmulab.studies.plan import Plan
 from gmulab.training.checkpoint import Checkpoint
 from gmulab.training.loop import fit
 from gmulab.training.settings import Training
 from gmulab.training.store import SELECTIONS, load_model
+from gmulab.verdicts.statistics import summarise
 
 STORED = Path(__file__).with_name("version1")
 INPUTS = (torch.arange(2 * 28 * 28).view(2, 1, 28, 28) ** 2 % 251 / 251).tril()

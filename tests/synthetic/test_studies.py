@@ -11,17 +11,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gmulab.context import Context
+from gmulab.config.load import load_config
+from gmulab.data.context import Context
+from gmulab.data.frames import write_csv
 from gmulab.data.synthetic import generate
 from gmulab.errors import GmulabError
-from gmulab.frames import write_csv
-from gmulab.jobs.summarise import summarise
-from gmulab.plan.config import load_config
-from gmulab.plan.pipeline import Plan
 from gmulab.report.content import Results
+from gmulab.studies.plan import Plan
 from gmulab.studies.synthetic.figures import pareto_front, single_units
 from gmulab.studies.synthetic.references import converged_linear, rates
 from gmulab.studies.synthetic.tables import accuracy_table
+from gmulab.verdicts.statistics import summarise
 
 PUBLISHED = Path(__file__).parents[2] / "config" / "published" / "gmu_cells.csv"
 

@@ -9,8 +9,8 @@ from sklearn.linear_model import LogisticRegression
 
 from gmulab.data.synthetic.posteriors import Exponential
 from gmulab.nn import GMU
-from gmulab.studies.theory.posteriors import divergence, divergences, minimise_cross_entropy
-from gmulab.studies.theory.variation import closed_form, simulate
+from gmulab.studies.synthetic.theory.posteriors import divergence, divergences, minimise_cross_entropy
+from gmulab.studies.synthetic.theory.variation import closed_form, simulate
 
 
 @pytest.fixture(scope="module")

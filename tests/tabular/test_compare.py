@@ -8,16 +8,16 @@ from filelock import FileLock
 from PIL import Image
 from typer.testing import CliRunner
 
+from gmulab.compare.artifacts import scores
 from gmulab.compare.command import compare
 from gmulab.compare.intake import take_in
+from gmulab.compare.verdicts import judge
 from gmulab.compare.workspace import SCALE, prepare
+from gmulab.config.load import load_config
+from gmulab.engine.job import run_step, run_tasks
 from gmulab.errors import GmulabError
-from gmulab.jobs.run import run_step, run_tasks
-from gmulab.plan.config import load_config
-from gmulab.plan.pipeline import Plan
 from gmulab.report.content import Results
-from gmulab.studies.compare.artifacts import scores
-from gmulab.studies.compare.verdicts import judge
+from gmulab.studies.plan import Plan
 
 
 @pytest.fixture(autouse=True)

@@ -3,18 +3,18 @@ import csv
 import pandas as pd
 import pytest
 
-from gmulab.context import Context
+from gmulab.config.load import load_config
+from gmulab.data.context import Context
+from gmulab.data.frames import write_csv
 from gmulab.data.tabular.options import OFFICIAL, UNVERIFIED
+from gmulab.engine.references import resolve
 from gmulab.errors import GmulabError
-from gmulab.frames import write_csv
-from gmulab.jobs.summarise import summarise
-from gmulab.plan.config import load_config
-from gmulab.plan.pipeline import Plan
-from gmulab.references import resolve
 from gmulab.report.content import Results
 from gmulab.report.published import counterparts, published
 from gmulab.studies.cost.networks import TABLES
-from gmulab.studies.tabular import figures, tables
+from gmulab.studies.plan import Plan
+from gmulab.studies.tables.tabular import figures, tables
+from gmulab.verdicts.statistics import summarise
 
 PRINTED_MODELS = counterparts().root["tabular"].models
 PRINTED_DATASETS = {printed: ours[0] for printed, ours in counterparts().root["tabular"].datasets.items()}

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from gmulab.context import Context
+from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset, Split
 from gmulab.errors import GmulabError
 from gmulab.models import specification

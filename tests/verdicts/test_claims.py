@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from gmulab.config.claims import Claim, Papers
+from gmulab.config.overlays import Layer, validate
 from gmulab.errors import GmulabError
-from gmulab.plan.claims import Claim, Papers
-from gmulab.plan.layers import Layer, validate
 from gmulab.verdicts.claims import corrected, judge
 
 BASE = {"text": "", "source": "", "study": "vision", "a": {"model": "a"}, "b": {"model": "b"}}

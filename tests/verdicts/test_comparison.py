@@ -6,12 +6,12 @@ from itertools import product
 import pandas as pd
 import pytest
 
-from gmulab.jobs.collect import collect
-from gmulab.plan.config import load_config, paper_scale, settings_digest
-from gmulab.plan.layers import read_layer
-from gmulab.plan.layout import config_folder
-from gmulab.plan.pipeline import Plan
-from gmulab.storage import write_document
+from gmulab.config.load import load_config, paper_scale, settings_digest
+from gmulab.config.overlays import read_layer
+from gmulab.data.storage import write_document
+from gmulab.engine.metrics import collect
+from gmulab.engine.paths import config_folder
+from gmulab.studies.plan import Plan
 from gmulab.verdicts.comparison import KEYS, comparison
 
 

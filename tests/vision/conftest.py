@@ -4,7 +4,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from gmulab.plan.config import load_config
+from gmulab.config.load import load_config
 
 
 class Handler(BaseHTTPRequestHandler):

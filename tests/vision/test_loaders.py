@@ -4,9 +4,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from gmulab.context import Context
+from gmulab.data.context import Context
+from gmulab.engine.references import resolve
 from gmulab.errors import GmulabError
-from gmulab.references import resolve
 from tests.vision import formats
 from tests.vision.formats import WRITERS
 

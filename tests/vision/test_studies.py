@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from gmulab.config.load import load_config
+from gmulab.data.frames import read_csv
+from gmulab.engine.job import run_step, run_tasks
 from gmulab.errors import GmulabError
-from gmulab.frames import read_csv
-from gmulab.jobs.run import run_step, run_tasks
-from gmulab.plan.config import load_config
-from gmulab.plan.pipeline import Plan
+from gmulab.studies.plan import Plan
 from tests.vision.formats import WRITERS
 
 STUDIES = ["vision", "transfer", "vision_ablation"]

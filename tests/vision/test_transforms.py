@@ -6,12 +6,12 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gmulab.context import Context
 from gmulab.data import image_views
+from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset, Split
 from gmulab.errors import GmulabError
 from gmulab.nn import GMUConv2d
-from gmulab.studies.vision.first_layer import subspaces
+from gmulab.studies.images.vision.first_layer import subspaces
 from gmulab.training.augment import augment
 
 

@@ -1,7 +1,7 @@
 import sys
 
 from gmulab.errors import GmulabError
-from gmulab.plan.wiring import Wiring
+from gmulab.engine.flow import Wiring
 
 IN_CONDA = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
 

@@ -8,15 +8,15 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
+from gmulab.config.datasets.image_folders import ImageFolder
+from gmulab.config.overlays import read_layer
 from gmulab.data.defaults import TEST_SHARE
 from gmulab.data.image_folder import read_images
 from gmulab.data.tabular.openml_tasks import read_task
 from gmulab.data.tabular.options import OpenmlTask, ReadOptions
 from gmulab.data.tabular.table import Table, read_table
+from gmulab.engine.paths import workflow_root
 from gmulab.errors import GmulabError
-from gmulab.plan.layers import read_layer
-from gmulab.plan.layout import workflow_root
-from gmulab.plan.sources.image_folders import ImageFolder
 
 Json = dict[str, Any]
 Model = TypeVar("Model", ReadOptions, ImageFolder)

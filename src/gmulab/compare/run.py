@@ -10,11 +10,11 @@ from filelock import FileLock, Timeout
 from gmulab.compare.intake import take_in
 from gmulab.compare.workspace import SCALE, STUDY, absolute_mirrors, prepare, run_snakemake
 from gmulab.data.account import account_text
+from gmulab.data.frames import read_csv
+from gmulab.data.storage import atomic, read_document, write_document, write_text
+from gmulab.engine.status import StudyStatus, duration
 from gmulab.errors import GmulabError
-from gmulab.frames import read_csv
-from gmulab.plan.status import StudyStatus, duration
 from gmulab.report.pages import render, shown
-from gmulab.storage import atomic, read_document, write_document, write_text
 
 MARKER, WORK = "compare.json", "work"
 UNDECIDED = (

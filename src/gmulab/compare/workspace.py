@@ -14,14 +14,14 @@ from typing import Any
 import psutil
 import yaml
 
+from gmulab.config.load import load_config
+from gmulab.config.overlays import merge, read_layer
+from gmulab.config.settings import mirror_folders
+from gmulab.data.storage import write_text
+from gmulab.engine.paths import config_folder, workflow_root
+from gmulab.engine.status import StudyStatus, study_status
 from gmulab.errors import GmulabError
-from gmulab.plan.config import load_config
-from gmulab.plan.layers import merge, read_layer
-from gmulab.plan.layout import config_folder, workflow_root
-from gmulab.plan.pipeline import Plan
-from gmulab.plan.settings import mirror_folders
-from gmulab.plan.status import StudyStatus, study_status
-from gmulab.storage import write_text
+from gmulab.studies.plan import Plan
 
 STUDY, SCALE = "compare", "custom"
 # Seeds derive from this name. It is fixed, so that the same table gives the same result under any file name.

@@ -12,8 +12,8 @@ from pathlib import Path
 import pooch
 from filelock import FileLock
 
+from gmulab.data.storage import atomic
 from gmulab.errors import GmulabError
-from gmulab.storage import atomic
 
 UNPACKED = "gunzip-"
 

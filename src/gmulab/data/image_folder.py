@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 from PIL import Image, ImageOps
 
-from gmulab.context import Context
 from gmulab.data.account import account_text
 from gmulab.data.checksum import check_unchanged
+from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset, Split
 from gmulab.data.defaults import MAX_SIZE_MB
 from gmulab.data.splitting import rare_classes, refuse_oversize, split_rows

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
-from gmulab.context import Context
+from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset, Split
 from gmulab.errors import GmulabError
 

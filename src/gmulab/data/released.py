@@ -11,7 +11,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from gmulab.context import Context
+from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset, Split
 from gmulab.data.image_files import Files, checked_split, fetch_all, read_norb
 from gmulab.errors import GmulabError

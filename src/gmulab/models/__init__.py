@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 import yaml
 
 from gmulab.errors import GmulabError, did_you_mean
-from gmulab.references import resolve
 
 if TYPE_CHECKING:
     from torch import nn
@@ -34,4 +34,4 @@ def specification(name: str, **options: Any) -> dict[str, Any]:
 def build(name: str, input_shape: Sequence[int], classes: int, **options: Any) -> "nn.Module":
     """The network `name` at the paper's size, for inputs shaped (features,) or (channels, height, width)."""
     model = specification(name, **options)
-    return resolve(model["builder"])(tuple(input_shape), classes, **model["options"])
+    return resolve_name(model["builder"])(tuple(input_shape), classes, **model["options"])

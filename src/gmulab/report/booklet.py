@@ -7,10 +7,10 @@ from typing import Any
 
 from pypdf import PageObject, PaperSize, PdfReader, PdfWriter, Transformation
 
-from gmulab.plan.layout import sidecar_of_artifact
+from gmulab.data.storage import atomic, read_document
+from gmulab.engine.paths import sidecar_of_artifact
 from gmulab.report.style import styled
 from gmulab.report.tables import picture
-from gmulab.storage import atomic, read_document
 
 MARGIN = 30
 

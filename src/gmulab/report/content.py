@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from gmulab.frames import read_csv
-from gmulab.plan.record import METRICS
+from gmulab.config.recorded import METRICS
+from gmulab.data.frames import read_csv
 
 
 class NotRun(Exception):

@@ -8,13 +8,13 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from gmulab.frames import write_csv
-from gmulab.references import bind
+from gmulab.data.frames import write_csv
+from gmulab.data.storage import atomic, write_text
+from gmulab.engine.references import bind
 from gmulab.report import tables
-from gmulab.report.cells import NOT_RUN
 from gmulab.report.content import NotRun, Plot, Results, Table
+from gmulab.report.grids import NOT_RUN
 from gmulab.report.style import styled
-from gmulab.storage import atomic, write_text
 
 
 def draw(

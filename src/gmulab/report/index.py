@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from gmulab.frames import read_csv
-from gmulab.plan.record import read_record
+from gmulab.config.recorded import read_record
+from gmulab.data.frames import read_csv
+from gmulab.data.storage import write_text
 from gmulab.report.pages import embedded, render, shown
-from gmulab.storage import write_text
 
 
 def index(

@@ -6,8 +6,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from gmulab.plan.layout import sidecar_of_artifact
-from gmulab.storage import read_document
+from gmulab.data.storage import read_document
+from gmulab.engine.paths import sidecar_of_artifact
 
 
 def render(template: str, **values: Any) -> str:

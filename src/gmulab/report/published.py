@@ -6,17 +6,17 @@ from typing import Any
 import pandas as pd
 from pydantic import Field, RootModel
 
-from gmulab.closed import Closed
+from gmulab.config.overlays import read_layer, validate
+from gmulab.config.settings import InstalledStudy
+from gmulab.data.frames import read_csv
+from gmulab.data.strict import StrictModel
+from gmulab.engine.paths import config_folder
 from gmulab.errors import GmulabError
-from gmulab.frames import read_csv
-from gmulab.plan.layers import read_layer, validate
-from gmulab.plan.layout import config_folder
-from gmulab.plan.settings import InstalledStudy
 
 _COUNTERPARTS = "published/gmu_counterparts.yaml"
 
 
-class Counterpart(Closed):
+class Counterpart(StrictModel):
     """config/published/gmu_counterparts.yaml describes each key."""
 
     tables: tuple[str, ...]

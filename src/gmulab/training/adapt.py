@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from gmulab.context import Context
+from gmulab.data.context import Context
 from gmulab.errors import GmulabError
 from gmulab.training.batches import batch_slices, choose_device
 from gmulab.training.scoring import accuracy, predict

@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 
-from gmulab.storage import FORMAT_VERSION, atomic, check_version
+from gmulab.data.storage import FORMAT_VERSION, atomic, check_version
 
 
 class Checkpoint:

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from gmulab.context import Context
-from gmulab.storage import read_document
+from gmulab.data.context import Context
+from gmulab.data.storage import read_document
 from gmulab.training.batches import choose_device
 from gmulab.training.scoring import METRICS, predict
 from gmulab.training.settings import Selection

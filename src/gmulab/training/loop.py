@@ -11,11 +11,11 @@ from torch import Tensor, nn
 
 from gmulab.data.dataset import Split
 from gmulab.errors import GmulabError
-from gmulab.progress import Progress
 from gmulab.seeds import derive_seed
 from gmulab.training.batches import as_inputs, batch_slices, place, to_device
 from gmulab.training.checkpoint import Checkpoint
 from gmulab.training.optimizer import Optimizer
+from gmulab.training.progress import Progress
 from gmulab.training.replay import Replay
 from gmulab.training.settings import Training
 

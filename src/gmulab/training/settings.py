@@ -5,12 +5,12 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from gmulab.closed import Closed
+from gmulab.data.strict import StrictModel
 
 Selection = Literal["last_epoch", "lowest_loss"]
 
 
-class Training(Closed):
+class Training(StrictModel):
     """The defaults are the GMU paper's. docs/configuration.md describes each key."""
 
     epochs: PositiveInt = 200

@@ -3,14 +3,14 @@
 import csv
 from collections.abc import Mapping
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, get_args
 
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from gmulab.references import resolve
-from gmulab.storage import FORMAT_VERSION, atomic, read_document, write_document
+from gmulab.data.storage import FORMAT_VERSION, atomic, read_document, write_document
 from gmulab.training.batches import place
 from gmulab.training.loop import History
 from gmulab.training.settings import Selection
@@ -22,7 +22,7 @@ def construct(description: Mapping[str, Any], seed: int = 0) -> nn.Module:
     """A fresh network from its `builder`, `options`, `input_shape` and `classes`, with weights drawn from `seed`."""
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
-        builder = resolve(description["builder"])
+        builder = resolve_name(description["builder"])
         return builder(tuple(description["input_shape"]), description["classes"], **description["options"])
 
 

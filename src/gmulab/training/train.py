@@ -1,17 +1,18 @@
 """The task that trains one model on one dataset with one seed."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
+from pkgutil import resolve_name
 from typing import Any
 
 import torch
 from torch import nn
 
-from gmulab.context import Context
+from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset, Split
+from gmulab.data.storage import read_document, write_document
 from gmulab.errors import GmulabError
-from gmulab.references import bind
 from gmulab.seeds import derive_seed
-from gmulab.storage import read_document, write_document
 from gmulab.training.batches import choose_device
 from gmulab.training.checkpoint import Checkpoint
 from gmulab.training.loop import DivergedError, History, fit
@@ -34,7 +35,8 @@ def train(
     data, settings, device = context.dataset(), Training(**training), choose_device(context.device)
     split = data.splits["train"]
     description = {**model, "input_shape": list(split.input_shape), "classes": data.classes}
-    bound, name = {key: bind(hook) for key, hook in hooks.items()}, "/".join(context.folder.parts[-4:-1])
+    bound = {key: partial(resolve_name(hook["function"]), **hook["options"]) for key, hook in hooks.items()}
+    name = "/".join(context.folder.parts[-4:-1])
 
     def attempt(rate: float, epochs: int) -> Trained:
         network = construct(description, derive_seed(seed, "weights"))

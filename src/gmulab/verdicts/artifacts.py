@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from gmulab.report.cells import NOT_RUN, pvalue
 from gmulab.report.content import Plot, Results, Table, select
+from gmulab.report.grids import NOT_RUN, pvalue
 from gmulab.report.style import panels, series
 from gmulab.verdicts.claims import FULL_SCALE, VERDICTS
 from gmulab.verdicts.comparison import KEYS, MEASURED, SAME

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gmulab.config.claims import Claim, Papers
+from gmulab.config.recorded import METRICS, read_record
+from gmulab.data.frames import read_csv, write_csv
 from gmulab.errors import GmulabError
-from gmulab.frames import read_csv, write_csv
-from gmulab.plan.claims import Claim, Papers
-from gmulab.plan.record import METRICS, read_record
-from gmulab.report.cells import NOT_RUN
+from gmulab.report.grids import NOT_RUN
 from gmulab.stats.bounds import Evidence, weigh
 from gmulab.stats.paired import holm
 from gmulab.verdicts.effects import NoMatch, effects

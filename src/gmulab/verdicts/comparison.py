@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
+from gmulab.config.load import EDITED
+from gmulab.config.recorded import read_record
+from gmulab.data.frames import read_csv, write_csv
 from gmulab.data.tabular.options import UNVERIFIED
-from gmulab.frames import read_csv, write_csv
-from gmulab.plan.config import EDITED
-from gmulab.plan.record import read_record
-from gmulab.report.cells import NOT_RUN
+from gmulab.report.grids import NOT_RUN
 from gmulab.report.published import Counterpart, counterparts
 from gmulab.report.published import published as printed_cells
 

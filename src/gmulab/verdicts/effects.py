@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from gmulab.config.claims import Claim, Filter
 from gmulab.errors import GmulabError, did_you_mean
-from gmulab.plan.claims import Claim, Filter
 
 
 class NoMatch(Exception):

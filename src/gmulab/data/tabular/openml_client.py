@@ -8,7 +8,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from gmulab.storage import write_document
+from gmulab.data.storage import write_document
 
 
 def main(task_id: int, folder: Path) -> None:

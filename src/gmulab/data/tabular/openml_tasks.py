@@ -14,12 +14,12 @@ import numpy as np
 from filelock import FileLock
 
 from gmulab.data.download import find_in_mirrors
+from gmulab.data.storage import read_document
 from gmulab.data.tabular.formats import read_cells
 from gmulab.data.tabular.options import OFFICIAL, UNVERIFIED, OpenmlTask, ReadOptions, fold
 from gmulab.data.tabular.table import Table, build_table, class_counts, reading
 from gmulab.data.tabular.text import open_bytes
 from gmulab.errors import GmulabError
-from gmulab.storage import read_document
 
 TIMEOUT_SECONDS = 900
 

@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from gmulab.closed import Closed
 from gmulab.data.defaults import MAX_SIZE_MB
+from gmulab.data.strict import StrictModel
 from gmulab.errors import GmulabError
 
 # Where an OpenML task's rows came from.
@@ -17,7 +17,7 @@ OFFICIAL, UNVERIFIED = "OpenML's file", "a copy with unverified row order"
 Words = Annotated[tuple[str, ...], BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])]
 
 
-class ReadOptions(Closed):
+class ReadOptions(StrictModel):
     """Only `target` is needed. The rest settle what a file leaves ambiguous, or overrule a guess."""
 
     target: str | None = None
@@ -61,7 +61,7 @@ def find_column(wanted: str, names: Sequence[str], option: str) -> str:
     )
 
 
-class OpenmlTask(Closed):
+class OpenmlTask(StrictModel):
     """An OpenML task, and what is known of it beforehand. A copy that differs from these facts is refused.
 
     `mirror` is the name of its ARFF file in a mirror folder, less ".arff" or ".arff.gz". `shape` is its rows and

@@ -9,9 +9,9 @@ from typing import Any
 import pandas as pd
 from sklearn import datasets
 
-from gmulab.context import Context
 from gmulab.data.account import account_text
 from gmulab.data.checksum import check_unchanged
+from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset
 from gmulab.data.tabular.columns import Column
 from gmulab.data.tabular.encoding import encode

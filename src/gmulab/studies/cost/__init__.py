@@ -5,12 +5,12 @@ from typing import Annotated
 
 from pydantic import NonNegativeInt, PositiveInt
 
+from gmulab.config.settings import StudySettings, among
+from gmulab.engine.task import Task
 from gmulab.models import specification
-from gmulab.plan.runs import Workload
-from gmulab.plan.settings import StudySettings, among
-from gmulab.plan.study import Artifact, Catalog, Study
-from gmulab.plan.task import Task
 from gmulab.studies.cost.networks import IMAGES, TABLES, Networks, counted
+from gmulab.studies.runs import Workload
+from gmulab.studies.study import Artifact, Catalog, Study
 
 
 class Settings(StudySettings):

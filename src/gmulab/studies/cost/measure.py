@@ -1,22 +1,22 @@
 """The cost study's tasks."""
 
 from collections.abc import Mapping, Sequence
+from pkgutil import resolve_name
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 import torch
 
-from gmulab.context import Context
-from gmulab.references import resolve
-from gmulab.timing import hardware, inference, interleave
+from gmulab.data.context import Context
 from gmulab.training.batches import choose_device, place
+from gmulab.training.timing import hardware, inference, interleave
 
 Specification = Mapping[str, Any]
 
 
 def _build(model: Specification, input_shape: Sequence[int], classes: int) -> torch.nn.Module:
-    return resolve(model["builder"])(tuple(input_shape), classes, **model["options"])
+    return resolve_name(model["builder"])(tuple(input_shape), classes, **model["options"])
 
 
 def inference_times(

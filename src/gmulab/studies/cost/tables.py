@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from gmulab.report.cells import NOT_RUN
 from gmulab.report.content import Results, Table, select
+from gmulab.report.grids import NOT_RUN
 from gmulab.report.published import published
 
 KEYS = ["dataset", "setting", "model", "metric"]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from gmulab.plan.study import Artifact, Comparison
+from gmulab.studies.study import Artifact, Comparison
 from gmulab.studies.synthetic.experiment import Experiment
 
 _RULE = "Every network keeps its last epoch, at the learning rate that did best on validation data."

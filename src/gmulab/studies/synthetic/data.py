@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from gmulab.context import Context
+from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset
 from gmulab.data.synthetic import generate
 

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
 
-from gmulab.closed import Closed
-from gmulab.plan.settings import distinct
+from gmulab.config.settings import distinct
+from gmulab.data.strict import StrictModel
 from gmulab.studies.synthetic.networks import NetworkName
 from gmulab.studies.synthetic.rows import Row
 from gmulab.training.settings import Training
@@ -15,7 +15,7 @@ RowKind = TypeVar("RowKind", bound=Row)
 TrainSize = Annotated[int, Field(ge=2)]
 
 
-class Unit(Closed):
+class Unit(StrictModel):
     """The options of `gmulab.nn.GMU` that Appendix F.1 sets for each task."""
 
     bias: bool = True
@@ -24,7 +24,7 @@ class Unit(Closed):
     activation: Literal["exp", "neglog", "sqrt", "identity"] = "exp"
 
 
-class Experiment(Closed, Generic[RowKind]):
+class Experiment(StrictModel, Generic[RowKind]):
     """Every model on every row. docs/synthetic.md describes each key."""
 
     rows: tuple[RowKind, ...]

@@ -7,8 +7,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, LogLocator
 
-from gmulab.report.cells import interval_note
 from gmulab.report.content import Plot, Results, select
+from gmulab.report.grids import interval_note
 from gmulab.report.style import band, mark_not_run, panels, series
 
 Layout = Mapping[str, Any]

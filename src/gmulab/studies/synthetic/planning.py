@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from gmulab.plan import runs
-from gmulab.plan.task import Cost, Task
+from gmulab.engine.task import Cost, Task
 from gmulab.seeds import derive_seed
+from gmulab.studies import runs
 from gmulab.studies.synthetic.experiment import Experiment
 from gmulab.studies.synthetic.networks import multiply_adds, network
 from gmulab.studies.synthetic.rows import Row

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gmulab.context import Context
+from gmulab.data.context import Context
 from gmulab.data.synthetic import draw_problem
 
 # Inverse strengths of the ridge penalty. The best direction can have a millionth of the largest variance.

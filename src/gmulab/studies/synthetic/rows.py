@@ -6,12 +6,12 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 
-from gmulab.closed import Closed
+from gmulab.data.strict import StrictModel
 
 Regime = Literal["G", "GS", "GM1", "GM2", "MG", "MGN"]
 
 
-class Row(Closed):
+class Row(StrictModel):
     """`task` names the generator in `gmulab.data.synthetic`."""
 
     task: ClassVar[str]

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from gmulab.report.cells import comparison_grid, grid, interval_note
 from gmulab.report.content import Results, Table, select
+from gmulab.report.grids import comparison_grid, grid, interval_note
 from gmulab.report.published import published
 
 REFERENCES = {

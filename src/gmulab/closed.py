@@ -1,9 +1,0 @@
-"""The base of every settings model."""
-
-from pydantic import BaseModel, ConfigDict
-
-
-class Closed(BaseModel):
-    """Settings that refuse unknown keys, infinities and later changes."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)

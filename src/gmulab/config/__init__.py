@@ -1,0 +1,1 @@
+"""The files in config/, read and validated for one scale."""

@@ -1,0 +1,62 @@
+"""The keys of config/claims.yaml, which docs/verdicts.md describes."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, PositiveFloat, RootModel, model_validator
+
+from gmulab.config.settings import DatasetNames, InstalledStudy
+from gmulab.data.strict import StrictModel
+
+Values = Annotated[
+    tuple[int | float | str, ...],
+    BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value]),
+    Field(min_length=1),
+]
+# The rows of metrics.csv whose columns have one of the values. In text, * stands for anything.
+Filter = dict[str, Values]
+
+
+class Claim(StrictModel):
+    """That an effect, which is `a` or else `a` against `b`, lies `above` one bound, `below` another, or both."""
+
+    text: str
+    source: str
+    caveat: str = ""
+    study: InstalledStudy
+    datasets: DatasetNames = ()
+    where: Filter = Field(default_factory=dict)
+    without: Filter = Field(default_factory=dict)
+    reach: float | None = None
+    a: Filter
+    b: Filter | None = None
+    effect: Literal["difference", "ratio"] = "difference"
+    across: tuple[str, ...] = Field(default=("seed",), min_length=1)
+    each: tuple[str, ...] = ()
+    test: Literal["student", "wilcoxon", "exact"] = "student"
+    resolution: PositiveFloat = 0.001
+    above: float | None = None
+    below: float | None = None
+
+    @model_validator(mode="after")
+    def _can_be_decided(self) -> Self:
+        bounds = [bound for bound in (self.above, self.below) if bound is not None]
+        if not bounds:
+            raise ValueError('give "above", "below" or both')
+        if len(bounds) == 2 and bounds[0] >= bounds[1]:
+            raise ValueError('"above" must be less than "below". A claim of no difference needs a margin between them')
+        if self.effect == "ratio" and (self.b is None or min(bounds) <= 0):
+            raise ValueError('a ratio needs "b", and bounds above zero')
+        if shared := set(self.across) & set(self.each):
+            raise ValueError(f'"{shared.pop()}" cannot be in both "across" and "each"')
+        return self
+
+
+class Paper(StrictModel):
+    """Holm's correction runs over one paper's claims."""
+
+    title: str
+    claims: dict[str, Claim]
+
+
+class Papers(RootModel[dict[str, Paper]]):
+    """The whole file."""

@@ -1,0 +1,73 @@
+"""results/recorded: studies' metrics, frozen with their settings and provenance so that they can be kept in git."""
+
+import csv
+import hashlib
+from pathlib import Path
+from typing import Any
+
+from gmulab.data.storage import read_document, write_text
+from gmulab.errors import GmulabError, did_you_mean
+
+RECORDED = "recorded"
+METRICS, SIDECAR = "metrics.csv", "metrics.json"
+# A record is replaced by one of an earlier scale only on request.
+_BY_SIZE = ("smoke", "demo", "workstation", "paper")
+
+
+def checksum(folder: Path) -> str:
+    """A hash of the metrics in `folder`, which is the same if git has changed their line endings."""
+    return hashlib.sha256((folder / METRICS).read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+
+
+def gathered(scale: str) -> list[str]:
+    """The studies that have metrics at `scale`."""
+    # Elsewhere a missing sidecar means an unfinished step, but a record that has lost one is damaged.
+    files = [SIDECAR, METRICS] if scale == RECORDED else [SIDECAR]
+    return sorted({path.parent.name for file in files for path in Path("results", scale).glob(f"*/{file}")})
+
+
+def read_record(scale: str, study: str) -> dict[str, Any]:
+    """How the metrics of `study` were made, once they are known to be as they were written."""
+    folder = Path("results", scale, study)
+    record = read_document(folder / SIDECAR) if (folder / SIDECAR).exists() else {}
+    if not (folder / METRICS).is_file() or checksum(folder) != record.get("checksum"):
+        remedy = "Restore both from git" if scale == RECORDED else "Delete it, and run again"
+        raise GmulabError(f"{folder / METRICS} is not the file that {SIDECAR} beside it describes. {remedy}.")
+    return record
+
+
+def freeze(scale: str, studies: list[str], replace: bool) -> dict[str, dict[str, Any]]:
+    """Record `studies`, or else all that have metrics at `scale`. If one of them cannot be recorded, none is."""
+    if scale == RECORDED:
+        raise GmulabError(f'"{RECORDED}" is where results are recorded to. Name the scale that they were run at.')
+    if not (available := gathered(scale)):
+        raise GmulabError(f"results/{scale} has no finished study. Run `snakemake all --config scale={scale}` first.")
+    for study in set(studies) - set(available):
+        raise GmulabError(f'results/{scale} has no finished study "{study}"{did_you_mean(study, available)}')
+    records = {study: read_record(scale, study) for study in studies or available}
+    for study in [] if replace else sorted(records.keys() & gathered(RECORDED)):
+        _refuse_a_loss(scale, study)
+    for study in records:
+        for name in (METRICS, SIDECAR):
+            write_text(Path("results", RECORDED, study, name), Path("results", scale, study, name).read_text("utf-8"))
+    return records
+
+
+def _refuse_a_loss(scale: str, study: str) -> None:
+    try:
+        held = read_record(RECORDED, study)["scale"]
+    except GmulabError as error:
+        raise GmulabError(f"the record of {study} cannot be read ({error}) To replace it, add --replace.") from error
+    if held in _BY_SIZE and scale in _BY_SIZE[: _BY_SIZE.index(held)]:
+        raise GmulabError(f"the record of {study} is of the larger scale {held}. To replace it, add --replace.")
+    if lost := _runs(RECORDED, study) - _runs(scale, study):
+        example = ", ".join(filter(None, min(lost)))
+        raise GmulabError(
+            f"the record of {study} has {len(lost)} results that the scale {scale} lacks, such as ({example}). "
+            "To replace it, add --replace."
+        )
+
+
+def _runs(scale: str, study: str) -> set[tuple[str, ...]]:
+    with Path("results", scale, study, METRICS).open(newline="", encoding="utf-8") as file:
+        return {(row["dataset"], row["setting"], row["model"], f"seed {row['seed']}") for row in csv.DictReader(file)}

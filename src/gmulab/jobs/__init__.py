@@ -1,1 +1,0 @@
-"""What runs inside a job: `python -m gmulab.jobs DESCRIPTION`."""

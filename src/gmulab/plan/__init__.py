@@ -1,1 +1,0 @@
-"""From validated settings to tasks, their digests and their jobs. Nothing here imports torch, numpy or pandas."""

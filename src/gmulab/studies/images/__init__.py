@@ -1,0 +1,1 @@
+"""The studies of first layers on images."""

@@ -1,0 +1,162 @@
+"""The tasks that train and test networks on one image dataset. All the image studies are planned with them."""
+
+import math
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from gmulab.config.datasets.images import ImageSource, Released
+from gmulab.corruptions.suites import IDENTITY, RELEASED_ONLY, SUITES, recipe, severities
+from gmulab.engine.references import hook
+from gmulab.engine.task import Cost, Task
+from gmulab.errors import GmulabError, did_you_mean
+from gmulab.models import specification
+from gmulab.seeds import derive_seed
+from gmulab.studies import runs
+from gmulab.studies.images.settings import Adaptation, Setup, Shifted
+from gmulab.studies.study import Catalog
+from gmulab.training.settings import Selection
+
+CLEAN = "clean"
+RULE = "Baselines keep their last epoch, and GMU networks and controls the epoch with the lowest training loss."
+CONTROL = 'A model named "normalized" is the control: a convolution on normalised, dithered patches.'
+RESNET = "gmulab.models.resnet:resnet"
+# For estimates only: multiply-adds for each pixel and squared width, and the like cost of all else for each width.
+WORK = {"gmulab.models.vgg:vgg16": (75, 1300), "gmulab.models.cnn:norb_cnn": (5, 200)}
+USUAL_WORK, USUAL_WIDTH = (9, 200), 64
+# Runs shorter than these share a job: with all other such runs, or with the other models of their seed.
+TINY_SECONDS, SHORT_SECONDS = 2, 120
+# So do the corruptions of test sets with fewer values than this, whatever their dataset.
+TINY_VALUES = 500_000
+
+Labels = Mapping[str, Any]
+
+
+def unit_of(model: str) -> str:
+    """The first layer's unit: "gmu", "normalized" for a control, or "convolution" for a baseline."""
+    return specification(model)["options"].get("unit", "convolution")
+
+
+def selection_of(model: str) -> Selection:
+    """The GMU paper's rule. A control gets the GMU's, so that the two differ in their unit alone."""
+    return "last_epoch" if unit_of(model) == "convolution" else "lowest_loss"
+
+
+class Bench:
+    """Equal settings give equal tasks, so studies that ask for the same run share it."""
+
+    def __init__(self, setup: Setup, catalog: Catalog) -> None:
+        self.setup, self.catalog = setup, catalog
+        self.source = catalog.source(setup.dataset, ImageSource)  # type: ignore[type-abstract]
+        self.data = catalog.dataset(setup.dataset)
+        self.clean = self.view(self.data, "test")
+        self.train_rows = min(self.source.rows[0], setup.train_rows or sys.maxsize)
+        self.test_rows = min(self.source.rows[1], setup.test_rows or sys.maxsize)
+
+    def view(self, data: Task, split: str, shape: Sequence[int] | None = None) -> Task:
+        """`split` of `data` as a test set of this setup."""
+        params = {"split": split, "rows": self.setup.test_rows, "crop": self.setup.crop, "shape": shape}
+        return Task("data", data.name, "gmulab.data.image_views:testing_view", params, {"data": data}, stored=False)
+
+    def train(self, model: str, seed: int, *, name: str | None = None, **options: Any) -> Task:
+        """A run of the catalog's `model`. With further `options` it needs a `name` of its own."""
+        setup, data = self.setup, self.data
+        network = specification(model, **({"width": setup.width} if setup.width else {}), **options)
+        if setup.width and network["builder"] == RESNET:
+            raise GmulabError(f'the model "{model}" has a fixed width, so set "width" to null for {setup.dataset}')
+        if setup.train_rows:
+            function = "gmulab.data.image_views:training_view"
+            data = Task("data", data.name, function, {"rows": setup.train_rows}, {"data": data}, stored=False)
+        hooks = {}
+        if setup.crop or setup.augmentation.rotation or setup.augmentation.shift:
+            changes = setup.augmentation.model_dump()
+            hooks["augment"] = hook("gmulab.training.augment:augment", crop=setup.crop, **changes)
+        run = runs.train(
+            f"images/{setup.dataset}/{name or model}/seed{seed}",
+            data,
+            network,
+            setup.training,
+            derive_seed(setup.dataset, seed),
+            self._workload(network, self.train_rows),
+            hooks=hooks,
+        )
+        if (seconds := run.cost.cpu_seconds) >= SHORT_SECONDS:
+            return run
+        return replace(run, pack="images" if seconds < TINY_SECONDS else f"images/{setup.dataset}/seed{seed}")
+
+    def score(self, run: Task, data: Task, setting: str, labels: Labels, selection: Selection) -> Task:
+        workload = self._testing(run, setting)
+        labels = {"dataset": self.setup.dataset, **self.subset(self), **labels}
+        return runs.evaluate(run, data, labels, workload, splits={setting: "test"}, selection=selection)
+
+    def score_adapted(
+        self, run: Task, data: Task, setting: str, labels: Labels, selection: Selection, adaptation: Adaptation
+    ) -> Task:
+        return replace(
+            self.score(run, data, setting, {**labels, "setting": setting}, selection),
+            function="gmulab.training.adapt:evaluate_adapted",
+            params={"selection": selection, **adaptation.model_dump()},
+        )
+
+    def subset(self, tester: "Bench") -> Labels:
+        """The label by which a score says so if it used only part of this training set or of `tester`'s test set."""
+        used = (("training", self.train_rows, self.source.rows[0]), ("test", tester.test_rows, tester.source.rows[1]))
+        subset = " and ".join(f"{rows:,} {part}" for part, rows, total in used if rows < total)
+        return {"subset": f"{subset} images" if subset else ""}
+
+    def _testing(self, run: Task, setting: str) -> runs.Workload:
+        return self._workload(run.params["model"], self.test_rows)
+
+    def _workload(self, network: Mapping[str, Any], rows: int) -> runs.Workload:
+        pixels = self.setup.crop**2 if self.setup.crop else math.prod(self.source.shape[1:])
+        width = self.setup.width or USUAL_WIDTH
+        products, other = WORK.get(network["builder"], USUAL_WORK)
+        work = pixels * width * (products * width + other)
+        return runs.Workload(rows, math.prod(self.source.shape), work)
+
+
+class ShiftedBench(Bench):
+    """A bench with clean and corrupted `test_sets`. `settings` also names those that cannot be made here."""
+
+    def __init__(self, setup: Shifted, catalog: Catalog) -> None:
+        super().__init__(setup, catalog)
+        self.copies = len(severities(setup.suite)) if setup.suite else 1
+        self.test_sets = {CLEAN: self.clean}
+        if setup.released:
+            self.test_sets |= self._released(setup.released, setup.corruptions)
+        elif setup.suite:
+            names = SUITES[setup.suite] if setup.corruptions is None else setup.corruptions
+            self.test_sets |= {name: self._regenerated(name, setup.suite) for name in names}
+        lacking = RELEASED_ONLY[setup.suite] if setup.suite and setup.corruptions is None else []
+        self.settings = [CLEAN, *sorted({*self.test_sets, *lacking} - {CLEAN})]
+        self.corruptions = [name for name in self.test_sets if name not in (CLEAN, IDENTITY)]
+
+    def _released(self, dataset: str, names: Sequence[str] | None) -> dict[str, Task]:
+        source = self.catalog.source(dataset, Released)
+        if source.of != self.setup.dataset:
+            raise GmulabError(
+                f'"{dataset}" is made from {source.of}, not from {self.setup.dataset}. '
+                'Set "released" to null to have the corruptions regenerated.'
+            )
+        names = source.corruptions if names is None else names
+        for name in set(names) - set(source.corruptions):
+            raise GmulabError(f'"{dataset}" has no corruption "{name}"{did_you_mean(name, source.corruptions)}')
+        return {name: self.view(self.catalog.dataset(dataset), name) for name in names}
+
+    def _regenerated(self, name: str, suite: str) -> Task:
+        recipe(suite, name, 1)
+        values = self.copies * self.test_rows * math.prod(self.source.shape)
+        return Task(
+            "corrupt",
+            f"{self.setup.dataset}-corrupted/{name}",
+            "gmulab.studies.images.corrupted:corrupt_test_set",
+            {"name": name, "suite": suite},
+            {"data": self.clean},
+            cost=Cost(1 + values / 5e6, memory_mb=2000 + 3 * values // 10**6),
+            pack="images" if values < TINY_VALUES else self.setup.dataset,
+        )
+
+    def _testing(self, run: Task, setting: str) -> runs.Workload:
+        workload = super()._testing(run, setting)
+        return workload if setting == CLEAN else replace(workload, rows=self.copies * workload.rows)

@@ -1,0 +1,117 @@
+"""The vision study's figures."""
+
+from collections.abc import Mapping, Sequence
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from gmulab.data.dataset import Dataset
+from gmulab.data.storage import read_document
+from gmulab.report.content import NotRun, Plot, Results, select
+from gmulab.report.grids import interval_note
+from gmulab.report.style import plain, series
+from gmulab.studies.images.bench import unit_of
+from gmulab.studies.images.scores import describe, row_names, with_means
+
+METRICS = {"accuracy": "Accuracy", "accuracy_tta": "Accuracy with test-time adaptation"}
+CONTROL_STYLE = 2
+
+
+def robustness(results: Results, layouts: Sequence[Mapping[str, Any]]) -> Plot:
+    cells = select(with_means(results.metrics(), results.summary()), metric=list(METRICS))
+    drawn = [(layout, own) for layout in layouts if len(own := cells[cells["dataset"] == layout["dataset"]])]
+    heights = [1.1 + 0.075 * len(layout["models"]) * own["setting"].nunique() for layout, own in drawn]
+    figure = Figure(figsize=(8, sum(heights)))
+    parts = figure.subfigures(len(drawn), squeeze=False, height_ratios=heights)[:, 0]
+    for part, (layout, own) in zip(parts, drawn, strict=True):
+        rows = row_names([name for name in layout["settings"] if name in set(own["setting"])], own)
+        metrics = own.groupby("metric", sort=False)
+        row = part.subplots(1, len(metrics), sharex=True, sharey=True, squeeze=False)[0]
+        for axes, (metric, scores) in zip(row, metrics, strict=True):
+            _dots(axes, scores, list(rows), layout["models"])
+            axes.set(xlabel=METRICS[metric], xlim=(0, 1.02), ylim=(len(rows) - 0.5, -0.5))
+        row[0].set_yticks(range(len(rows)), rows.values())
+        row[-1].legend(loc="upper left", bbox_to_anchor=(1, 1), handletextpad=0.3)
+        part.suptitle(plain(describe(layout["dataset"], own)), fontsize=9)
+    return Plot(figure, cells, [interval_note(cells)])
+
+
+def _dots(axes: Axes, cells: pd.DataFrame, settings: list[str], models: Sequence[str]) -> None:
+    # A control looks the same in every panel, however many GMU networks come before it.
+    styles = (style for style in count() if style != CONTROL_STYLE)
+    for index, model in enumerate(models):
+        style = series(CONTROL_STYLE if unit_of(model) == "normalized" else next(styles))
+        own = cells[cells["model"] == model]
+        heights = own["setting"].map(settings.index) + 0.7 * ((index + 0.5) / len(models) - 0.5)
+        axes.errorbar(own["mean"], heights, xerr=own["high"] - own["mean"], ls="", label=model, **style)
+    for row in range(0, len(settings), 2):
+        axes.axhspan(row - 0.5, row + 0.5, color="0.95", linewidth=0, zorder=0)
+
+
+def gallery(results: Results) -> Plot:
+    sets = {name: Dataset.load(Path(folder)) for name, folder in results.inputs.items()}
+    if not sets:
+        raise NotRun
+    heights = [min(2, max(map(len, data.splits.values()))) for data in sets.values()]
+    columns = max(len(data.splits) for data in sets.values())
+    inches = [0.65 + 0.72 * height for height in heights]
+    figure = Figure(figsize=(max(5, 0.75 * columns), sum(inches)))
+    parts = figure.subfigures(len(sets), squeeze=False, height_ratios=inches)[:, 0]
+    shown = []
+    for part, height, (name, data) in zip(parts, heights, sets.items(), strict=True):
+        part.suptitle(plain(f"{name}, {data.provenance['source']} corruptions"), fontsize=9, x=0.005, ha="left")
+        grid = _blank(part, height, columns)
+        for column, (setting, split) in zip(grid.T, data.splits.items(), strict=False):
+            column[0].set_title(setting.replace("_", "\n"), fontsize=7.5)
+            for axes, level in zip(column, sorted({0, len(split) - 1}), strict=False):
+                _show_image(axes, split.x[level])
+                shown.append((name, setting, level + 1, split.y[level], split.x[level].mean()))
+    return Plot(figure, pd.DataFrame(shown, columns=["dataset", "setting", "severity", "label", "mean_grey_level"]))
+
+
+def first_layer(results: Results) -> Plot:
+    dataset = next(iter(results.inputs), "")
+    seen = read_document(results.folder(dataset) / "first_layer.json")
+    subspaces, responses = np.array(seen["subspaces"]), {name: np.array(r) for name, r in seen["responses"].items()}
+    inches = [0.6 + 0.55 * subspaces.shape[1], 0.6 + 0.8 * len(seen["settings"])]
+    figure = Figure(figsize=(8.5, sum(inches)))
+    top, bottom = figure.subfigures(2, squeeze=False, height_ratios=inches)[:, 0]
+
+    top.suptitle(plain(f"Subspaces learned on {dataset}"), fontsize=9)
+    for unit, (column, patches) in enumerate(zip(_blank(top, *subspaces.shape[1::-1]).T, subspaces, strict=True)):
+        column[0].set_title(f"unit {unit + 1}", fontsize=7.5)
+        for axes, patch in zip(column, patches, strict=True):
+            _show_image(axes, (127.5 + 127.5 * patch / np.abs(patch).max()).transpose(1, 2, 0).astype(np.uint8))
+
+    maps = [(name, unit, each[:, unit]) for name, each in responses.items() for unit in range(each.shape[1])]
+    grid = _blank(bottom, len(seen["settings"]), 1 + len(maps))
+    for axes, setting, image in zip(grid[:, 0], seen["settings"], seen["images"], strict=True):
+        _show_image(axes, np.array(image, np.uint8))
+        axes.text(-0.1, 0.5, setting.replace("_", "\n"), transform=axes.transAxes, ha="right", va="center")
+    grid[0, 0].set_title("input", fontsize=7.5)
+    rows = []
+    for column, (name, unit, outputs) in zip(grid.T[1:], maps, strict=True):
+        column[0].set_title(f"{name if unit == 1 else ''}\nunit {unit + 1}", fontsize=7.5).set_in_layout(unit != 1)
+        for axes, setting, output in zip(column, seen["settings"], outputs, strict=True):
+            colours = axes.imshow(output, cmap="RdBu_r", vmin=-4, vmax=4)
+            rows.append((dataset, name, unit + 1, setting, np.sqrt(np.mean((output - outputs[0]) ** 2))))
+    bottom.colorbar(colours, ax=grid, shrink=0.7, pad=0.01, extend="both")
+    return Plot(figure, pd.DataFrame(rows, columns=["dataset", "model", "unit", "setting", "rms_change_from_clean"]))
+
+
+def _blank(part: Any, rows: int, columns: int) -> np.ndarray:
+    grid = part.subplots(rows, columns, squeeze=False)
+    for axes in grid.flat:
+        axes.set_axis_off()
+    return grid
+
+
+def _show_image(axes: Axes, image: np.ndarray) -> None:
+    """An RGB image in colour, and any other by its first channel."""
+    grey = image.ndim == 3 and image.shape[2] != 3
+    axes.imshow(image[..., 0] if grey else image, cmap="gray", vmin=0, vmax=255, interpolation="nearest")

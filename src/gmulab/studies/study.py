@@ -1,0 +1,77 @@
+"""What a study declares, and what it is given to do so."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, TypeVar
+
+from gmulab.config.datasets import Source
+from gmulab.engine.task import Task
+from gmulab.errors import GmulabError
+
+Kind = TypeVar("Kind", bound=Source)
+
+
+@dataclass(frozen=True)
+class Artifact:
+    """A table or figure, figures/<scale>/<name>.*, made by `function(results, **params)`.
+
+    It reads its own study's metrics and statistics, and the folders of `inputs`.
+    """
+
+    name: str
+    kind: Literal["table", "figure"]
+    function: str
+    title: str
+    caption: str
+    params: Mapping[str, Any] = field(default_factory=dict)
+    inputs: Mapping[str, Task] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A paired test of model `a` against `b`, on their means over seeds, with one pair for each value of `across`.
+
+    `where` keeps the rows whose columns have the listed values. Holm's correction runs within each `family`.
+    """
+
+    name: str
+    a: str
+    b: str
+    metric: str = "accuracy"
+    across: Sequence[str] = ("dataset", "setting")
+    where: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    alternative: Literal["two-sided", "greater", "less"] = "two-sided"
+    family: str = ""
+
+
+@dataclass(frozen=True)
+class Study:
+    """The tasks whose rows make up metrics.csv, and what is made of those. Their inputs are planned with them."""
+
+    title: str
+    measurements: Sequence[Task]
+    artifacts: Sequence[Artifact] = ()
+    comparisons: Sequence[Comparison] = ()
+
+
+class Catalog:
+    """The datasets that config names. `used` holds those that were asked for.
+
+    A `hollow` catalog reads no file, and its tasks cannot be run: it plans a study whose results are already there.
+    """
+
+    def __init__(self, sources: Mapping[str, Source], hollow: bool = False) -> None:
+        self._sources, self._hollow = sources, hollow
+        self.used: dict[str, Task] = {}
+
+    def source(self, name: str, kind: type[Kind]) -> Kind:
+        """The config entry of the dataset `name`, which must be of the class `kind`."""
+        if not isinstance(source := self._sources[name], kind):
+            raise GmulabError(f'the dataset "{name}" is of the kind "{source.kind}", which this study cannot use')
+        return source
+
+    def dataset(self, name: str) -> Task:
+        if name not in self.used:
+            task = Task("data", name, "") if self._hollow else self._sources[name].task(name)
+            self.used[name] = replace(task, dataset=name)
+        return self.used[name]

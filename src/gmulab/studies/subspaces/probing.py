@@ -1,0 +1,55 @@
+"""Linear probes on random features, at a series of widths."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from gmulab.data.context import Context
+from gmulab.data.dataset import Dataset
+from gmulab.seeds import derive_seed
+from gmulab.separability.features import random_features
+from gmulab.separability.probe import fit_probe
+from gmulab.studies.subspaces.coordinates import cell
+
+Features = Mapping[str, np.ndarray]
+
+
+def random_layers(data: Dataset, activation: str, widths: Sequence[int], seed: int) -> Iterator[tuple[int, Features]]:
+    """Each width with each split's features. The N(0, 1 / d) weights are nested, and alike for all activations."""
+    dimension = data.splits["train"].x.shape[1]
+    rng = np.random.default_rng(derive_seed("random layer", seed))
+    weights = rng.normal(scale=dimension**-0.5, size=(widths[-1], dimension))
+    features = {name: random_features(split.x, weights, activation) for name, split in data.splits.items()}
+    for width in widths:
+        yield width, {name: values[:, :width] for name, values in features.items()}
+
+
+def tuned_accuracy(data: Dataset, features: Features, ridges: Sequence[float]) -> float:
+    """The test accuracy of a probe with a bias and the best of `ridges` in validation. Ties go to the larger."""
+    probes = [fit_probe(features["train"], data.splits["train"].y, bias=True, ridge=ridge) for ridge in ridges[::-1]]
+    best = max(probes, key=lambda probe: probe.accuracy(features["validation"], data.splits["validation"].y))
+    return best.accuracy(features["test"], data.splits["test"].y)
+
+
+def probe_widths(
+    context: Context,
+    *,
+    activation: str,
+    widths: Sequence[int],
+    seed: int,
+    coordinates: Mapping[str, Any],
+    ridges: Sequence[float],
+) -> list[dict[str, Any]]:
+    """The paper's probe, which has no bias or penalty, and with `ridges` also a probe tuned for test accuracy."""
+    data, rows = context.dataset(), []
+    for width, features in random_layers(data, activation, widths, seed):
+        probe = fit_probe(features["train"], data.splits["train"].y)
+        scores = {
+            "train_accuracy": probe.accuracy(features["train"], data.splits["train"].y),
+            "accuracy": probe.accuracy(features["test"], data.splits["test"].y),
+        }
+        if ridges:
+            scores["tuned_accuracy"] = tuned_accuracy(data, features, ridges)
+        rows += [{**cell(**coordinates, width=width), "metric": name, "value": value} for name, value in scores.items()]
+    return rows

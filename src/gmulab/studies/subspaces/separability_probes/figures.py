@@ -1,0 +1,71 @@
+"""Figures 5, 6 and 7."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from gmulab.report.content import Plot, Results, select
+from gmulab.report.grids import interval_note
+from gmulab.report.style import band, panels, series
+from gmulab.studies.subspaces.drawing import ACTIVATIONS, SCORES, accuracy_by_width, finish_accuracy
+
+_DASHES: tuple[Any, ...] = ("-", "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)))
+
+
+def figure5(results: Results, base: Mapping[str, Any]) -> Plot:
+    cells = select(results.summary(), experiment="figure5")
+    dashes = dict(zip(cells["model"].unique(), _DASHES, strict=False))
+    figure, grid = panels(1, 2, size=(3.9, 3.1), sharey=True)
+    sweeps = [("rank", "r", f"(a) K = {base['classes']}"), ("classes", "K", f"(b) r = {base['rank']}")]
+    for axes, (column, symbol, title) in zip(grid[0], sweeps, strict=True):
+        swept = select(cells, metric="train_accuracy", **{key: base[key] for key in base if key != column})
+        for index, (value, curves) in enumerate(swept.groupby(column)):
+            for position, (model, dash) in enumerate(dashes.items()):
+                label = None if position else f"{symbol} = {value:g}"
+                band(axes, select(curves, model=model), "width", linestyle=dash, label=label, **series(index))
+        finish_accuracy(axes, cells)
+        axes.set_title(f"{title}, d = {base['dimension']}")
+        axes.legend(loc="lower right")
+    grid[0, 0].set_ylabel("Training accuracy")
+    styles = [Line2D([], [], color="black", linestyle=dash, label=ACTIVATIONS[model]) for model, dash in dashes.items()]
+    figure.legend(handles=styles, loc="outside lower center", ncols=5)
+    return _plot(figure, cells)
+
+
+def figure6(results: Results) -> Plot:
+    cells = select(results.summary(), experiment="figure6")
+    figure, grid = panels(1, 3, size=(2.7, 2.5))
+    for index, model in enumerate(cells["model"].unique()):
+        style = {"color": series(index)["color"], "linestyle": _DASHES[index], "label": ACTIVATIONS[model]}
+        for layer, axes in enumerate(grid[0, :2], 1):
+            curve = select(cells, model=model, layer=layer)
+            band(axes, curve, "epoch", marker="*", markevery=[0], markersize=12 - 5 * index, **style)
+            lowest = min(0.95, select(cells, metric="train_accuracy")["mean"].min() - 0.01)
+            axes.set(title=f"Hidden layer {layer}", ylabel="Probe accuracy", ylim=(lowest, 1.005))
+        grid[0, 2].plot("epoch", "mean", data=select(cells, model=model, metric="loss"), **style)
+    grid[0, 2].set(title="The network itself", ylabel="Training loss", yscale="log")
+    grid[0, 2].legend()
+    for axes in grid[0]:
+        axes.set_xlabel("Epoch")
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    return _plot(figure, cells)
+
+
+def figure7(results: Results) -> Plot:
+    cells = select(results.summary(), experiment="figure7")
+    scores = {metric: title for metric, title in SCORES.items() if metric in set(cells["metric"])}
+    figure, grid = panels(1, len(scores), size=(2.8, 2.9), sharey=True)
+    for axes, (metric, title) in zip(grid[0], scores.items(), strict=True):
+        accuracy_by_width(axes, select(cells, metric=metric))
+        axes.set_title(title)
+    grid[0, 0].set_ylabel("Accuracy at d = {dimension:g}, r = {rank:g}, K = {classes:g}".format(**cells.iloc[0]))
+    figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=5)
+    return _plot(figure, cells)
+
+
+def _plot(figure: Figure, cells: pd.DataFrame) -> Plot:
+    return Plot(figure, cells.dropna(axis="columns", how="all"), [interval_note(cells)])

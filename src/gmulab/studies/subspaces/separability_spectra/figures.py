@@ -1,0 +1,40 @@
+"""Figure 2."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from gmulab.data.frames import read_csv
+from gmulab.engine.paths import config_folder
+from gmulab.report.content import Plot, Results, select
+from gmulab.report.style import COLOURS, panels
+from gmulab.studies.subspaces.drawing import dataset_title, or_not_run
+
+
+def published_counts() -> pd.DataFrame:
+    """The authors' values, by the dataset's `title`. Their script prints an index from zero, so we add one."""
+    printed = read_csv(config_folder() / "published" / "separability_figure2.csv")
+    printed.columns = pd.Index(["title", "label", "percent", "published"])
+    return printed.assign(published=printed["published"] + 1)
+
+
+def figure2(results: Results, datasets: Sequence[str]) -> Plot:
+    cells = results.metrics()
+    cells = cells.assign(title=cells["dataset"].map(dataset_title)).merge(published_counts(), how="left")
+    figure, grid = panels(1, len(datasets), size=(3.2, 2.7))
+    for axes, dataset in zip(grid[0], datasets, strict=True):
+        axes.set(title=dataset_title(dataset), xlabel="Class")
+        with or_not_run(axes):
+            own = select(cells, dataset=dataset)
+            for index, (percent, bars) in enumerate(own.groupby("percent")):
+                x = bars["label"] + 0.4 * index - 0.2
+                axes.bar(x, bars["value"], 0.4, color=COLOURS[index], label=f"{percent}% of the norm")
+                if bars["published"].notna().any():
+                    axes.plot(x, bars["published"], "_", color="black", markersize=7, label="Published")
+            axes.set_xticks(own["label"].unique())
+            axes.set_title(f"{dataset_title(dataset)}: {own['images'].min()} × {own['dimension'].min()}")
+    grid[0, 0].set_ylabel("Singular values needed")
+    entries = {label: mark for axes in grid[0] for mark, label in zip(*axes.get_legend_handles_labels(), strict=True)}
+    figure.legend(entries.values(), entries, loc="outside lower center", ncols=3)
+    columns = ["dataset", "label", "percent", "images", "dimension", "value", "published"]
+    return Plot(figure, cells[columns], ["Titles give the smallest class's images × pixel values."])

@@ -1,0 +1,1 @@
+"""The studies of networks on tables."""

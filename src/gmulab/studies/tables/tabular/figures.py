@@ -1,0 +1,72 @@
+"""Differences on each dataset, and the critical difference diagram."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+
+from gmulab.report.content import NotRun, Plot, Results, select
+from gmulab.report.grids import interval_note
+from gmulab.report.style import panels, plain, series
+from gmulab.stats.intervals import mean_interval
+from gmulab.stats.ranks import critical_difference, indistinct_groups, mean_ranks
+from gmulab.studies.tables.names import label
+
+METRIC = "balanced_accuracy"
+
+
+def differences(results: Results, gmus: Sequence[str], baselines: Sequence[str]) -> Plot:
+    if not (gmus and baselines):
+        raise NotRun
+    scores = select(results.metrics(), metric=METRIC).pivot(index=["dataset", "seed"], columns="model", values="value")
+    gaps = pd.DataFrame(
+        {"dataset": dataset, "model": gmu, "baseline": baseline, **asdict(mean_interval(runs[gmu] - runs[baseline]))}
+        for baseline in baselines
+        for gmu in gmus
+        for dataset, runs in scores.groupby("dataset")
+    )
+    order = select(gaps, model=gmus[0], baseline=baselines[0]).sort_values("mean")["dataset"].tolist()
+    figure, axes = panels(1, len(baselines), size=(3.6, 1.2 + 0.26 * len(order)), sharey=True)
+    for ax, baseline in zip(axes[0], baselines, strict=True):
+        ax.axvline(0, color="black", linewidth=0.8)
+        for index, gmu in enumerate(gmus):
+            cells = select(gaps, model=gmu, baseline=baseline).set_index("dataset").loc[order]
+            y = np.arange(len(order)) + 0.5 * ((len(gmus) - 1) / 2 - index) / len(gmus)
+            error = cells["high"] - cells["mean"]
+            ax.errorbar(cells["mean"], y, xerr=error, linestyle="none", label=label(gmu), **series(index))
+        ax.set_yticks(range(len(order)), map(plain, order))
+        ax.set(xlabel=f"Balanced accuracy minus {label(baseline)}'s", ylim=(-0.6, len(order) - 0.4))
+        ax.locator_params(axis="x", nbins=6)
+        ax.grid(axis="y")
+    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=len(gmus))
+    return Plot(figure, gaps, [interval_note(gaps)])
+
+
+def ranks(results: Results) -> Plot:
+    scores = select(results.summary(), metric=METRIC).pivot(index="dataset", columns="model", values="mean")
+    datasets, models = scores.shape
+    if models < 2:
+        raise NotRun
+    rank = pd.Series(mean_ranks(scores), index=scores.columns).sort_values()
+    critical = critical_difference(models, datasets)
+    groups = indistinct_groups(rank, critical)
+
+    first_label, half = 0.7 + 0.4 * len(groups), (models + 1) // 2
+    depth = first_label + 0.8 * half
+    figure, ((ax,),) = panels(size=(5.6, 0.9 + 0.24 * depth))
+    ax.set(xlim=(1, models), ylim=(depth, 0), xticks=range(1, models + 1), yticks=[])
+    ax.set_title(f"Mean rank over {datasets} datasets (critical difference {critical:.2f})")
+    ax.xaxis.tick_top()
+    ax.spines[["left", "bottom"]].set_visible(False)
+    ax.spines["top"].set_visible(True)
+    for place, (model, value) in enumerate(rank.items()):
+        # The better half is named on the left and the rest on the right, nested so that no lines cross.
+        left = place < half
+        y, edge = first_label + 0.8 * (place if left else models - 1 - place), 1 if left else models
+        ax.plot([value, value, edge], [0, y, y], color="black", linewidth=0.8, clip_on=False)
+        ax.text(edge, y, f" {label(model)} ({value:.2f}) ", ha="right" if left else "left", va="center")
+    for row, group in enumerate(groups):
+        ax.plot(group, [0.45 + 0.4 * row] * 2, color=series(0)["color"], linewidth=3.5, clip_on=False)
+    numbers = rank.rename("mean_rank").reset_index().assign(datasets=datasets, critical_difference=critical)
+    return Plot(figure, numbers)

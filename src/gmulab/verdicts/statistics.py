@@ -1,0 +1,52 @@
+"""A study's summary.csv and comparisons.csv, from its metrics.csv."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from gmulab.config.recorded import METRICS
+from gmulab.data.frames import read_csv, write_csv
+from gmulab.errors import GmulabError
+from gmulab.seeds import derive_seed
+from gmulab.stats.intervals import bootstrap_interval
+from gmulab.stats.paired import holm, paired_test
+from gmulab.stats.summaries import summarise_seeds
+
+_DECLARED = ("name", "family", "a", "b", "metric", "alternative")
+_FOUND = ("pairs", "wins", "losses", "ties", "pvalue", "difference", "low", "high")
+
+
+def summarise(folder: str, comparisons: Sequence[Mapping[str, Any]]) -> None:
+    summary = summarise_seeds(read_csv(Path(folder, METRICS)))
+    write_csv(summary, Path(folder, "summary.csv"))
+    rows = [row for comparison in comparisons if (row := _compare(summary, comparison))]
+    tests = pd.DataFrame(rows, columns=[*_DECLARED, *_FOUND])
+    tests["holm_pvalue"] = tests.groupby("family")["pvalue"].transform(holm)
+    write_csv(tests, Path(folder, "comparisons.csv"))
+
+
+def _compare(summary: pd.DataFrame, comparison: Mapping[str, Any]) -> dict[str, Any] | None:
+    """The row of one declared comparison, or None if it has no pairs at this scale."""
+    cells = summary[summary["metric"] == comparison["metric"]]
+    if cells.empty:
+        return None
+    for column, values in comparison["where"].items():
+        cells = cells[cells[column].isin(values)]
+    a, b = (cells[cells["model"] == comparison[side]].set_index(list(comparison["across"]))["mean"] for side in "ab")
+    if not (a.index.is_unique and b.index.is_unique):
+        raise GmulabError(f'the comparison "{comparison["name"]}" has several cells for one value of its "across"')
+    a, b = a.align(b, join="inner")
+    if a.empty:
+        return None
+    interval = bootstrap_interval(a - b, seed=derive_seed("comparison", comparison["name"]))
+    return {
+        **{key: comparison[key] for key in _DECLARED},
+        **asdict(paired_test(a, b, alternative=comparison["alternative"])),
+        "pairs": len(a),
+        "difference": interval.mean,
+        "low": interval.low,
+        "high": interval.high,
+    }
