@@ -17,28 +17,28 @@ include: "workflow/rules/figures.smk"
 rule all:
     default_target: True
     input:
-        flow.outputs(flow.plan.steps),
+        flow.results("statistics", "headline", "claims", "comparison", "table", "figure", "index", "booklet"),
 
 
 rule data:
     input:
-        flow.receipts("data", "corrupt"),
+        flow.results("data", "corrupt"),
 
 
 rule runs:
     input:
-        flow.receipts("train", "evaluate", "measure"),
+        flow.results("train", "evaluate", "measure"),
 
 
 rule paper_figures:
     input:
-        flow.outputs([*flow.plan.drawn, *flow.plan.overview]),
+        flow.results("table", "figure", "index", "booklet"),
 
 
-for study in flow.plan.studies:
+for study in project.studies:
 
     rule:
         name:
             study
         input:
-            flow.study(study),
+            flow.results("metrics", "statistics", "table", "figure", study=study),

@@ -18,7 +18,6 @@ rows:
 models: [GMU(1), GMU(2), GMU(3), GMU(4), GMU(5), GMU(6), MLP, MLP (norm.), "R-[1,1]", "R-[1,1] (norm.)"]
 unit: {bias: false, activation: neglog}
 training: {epochs: 100, batch_size: 100, schedule: cosine, search: [0.0003, 0.001, 0.003, 0.01, 0.03, 0.1]}
-pack_seconds: 600
 
 scales:
   smoke:

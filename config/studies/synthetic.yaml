@@ -1,7 +1,6 @@
 # docs/synthetic.md describes every key. Each `unit` is Appendix F.1's.
 experiments:
   [tree, polynomial, gaussian, fourier, subspace_distance, sparse_neural, polynomial_scaling, gaussian_scaling]
-pack_seconds: 600
 
 tree:
   rows:

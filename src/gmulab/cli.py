@@ -2,18 +2,26 @@
 
 import shutil
 import sys
+from collections import defaultdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from gmulab.compare.command import compare
-from gmulab.config.load import load_config
-from gmulab.config.project import lay_out
-from gmulab.config.recorded import RECORDED, freeze, gathered
+from gmulab.config.load import load_config, scale_names
+from gmulab.config.overlays import read_overlay
+from gmulab.config.project import lay_out, upgrade
+from gmulab.config.recorded import freeze, gathered
+from gmulab.engine.keep import keep as keep_results
+from gmulab.engine.keep import keepable, unplanned
 from gmulab.engine.locks import busy_message, try_lock
-from gmulab.engine.status import duration, scales_with_results, study_status, unplanned_folders
+from gmulab.engine.metrics import RECORDED
+from gmulab.engine.paths import AREAS
+from gmulab.engine.schedule import Schedule
+from gmulab.engine.status import Reasons, duration, study_status
 from gmulab.errors import GmulabError
+from gmulab.runs.trace import trace as trace_results
 from gmulab.studies.plan import Plan
 
 app = typer.Typer(
@@ -24,21 +32,27 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 Scale = Annotated[str | None, typer.Option(help="One scale. By default, each that has results.")]
-_MOST_FAILURES_SHOWN = 10
+ConfigFile = Annotated[Path | None, typer.Option(help="The --configfile that Snakemake is given.")]
+_MOST_SHOWN = 10
 
 app.command()(compare)
 
 
 @app.command()
-def status(scale: Scale = None) -> None:
-    """Show each study's runs that are done, failed and to do, and the compute left."""
-    _require_project()
-    for name in [scale] if scale else scales_with_results() or [load_config().settings.scale]:
-        plan = Plan(load_config({"scale": name}))
-        states = {study: study_status(plan, study) for study in plan.studies}
-        width = max(map(len, ["study", *states]))
-        print(f"Scale: {name}\n{'study':{width}}  {'':5} {'done':>6} {'failed':>6} {'to do':>6}  compute left (rough)")
-        for study, state in states.items():
+def status(
+    scale: Scale = None,
+    configfile: ConfigFile = None,
+    everything: Annotated[bool, typer.Option("--all", help="List every failed or stale run.")] = False,
+) -> None:
+    """Show each study's runs that are done, failed and to do, why any is stale, and the compute left."""
+    most, any_stale = None if everything else _MOST_SHOWN, False
+    for overrides in _scales(scale, configfile) or [{}]:
+        schedule = Plan(load_config(overrides)).schedule
+        reasons, width = Reasons(schedule), max(map(len, ["study", *schedule.by_study]))
+        print(f"Scale: {schedule.scale}")
+        print(f"{'study':{width}}  {'':5} {'done':>6} {'failed':>6} {'to do':>6}  compute left (rough)")
+        for study in schedule.by_study:
+            state = study_status(schedule, study)
             groups = (state.done, [task for task, _, _ in state.failed], state.to_do)
             runs, others = (
                 " ".join(f"{sum((task.rule == 'train') == trains for task in group):6}" for group in groups)
@@ -47,21 +61,63 @@ def status(scale: Scale = None) -> None:
             on_cpu, with_gpu = state.seconds_left()
             left = f"{duration(on_cpu)} on one core, or {duration(with_gpu)} with a GPU" if on_cpu else "none"
             print(f"{study:{width}}  runs  {runs}  {left}\n{'':{width}}  other {others}")
-            for task, error, log in state.failed[:_MOST_FAILURES_SHOWN]:
-                print(f"  failed: {task.name}: {error}\n    log: {log}")
-            if (hidden := len(state.failed) - _MOST_FAILURES_SHOWN) > 0:
-                print(f"  and {hidden} more failures, under logs/{name}")
+            _list([f"  failed: {task.name}: {error}\n    log: {log}" for task, error, log in state.failed], most)
+            stale = defaultdict(list)
+            for task in state.to_do:
+                if task.rule == "train" and (reason := reasons.why(task)):
+                    stale[reason].append(f"    {task.name}")
+            for reason, names in stale.items():
+                print(f"  stale, because {reason}:")
+                _list(names, most)
+            any_stale |= bool(stale)
+    if any_stale:
+        print("If an edit to the code changed no result, `gmulab keep` carries the runs across it.")
 
 
 @app.command()
-def prune(scale: Scale = None, yes: Annotated[bool, typer.Option("--yes", help="Delete them.")] = False) -> None:
+def keep(
+    patterns: Annotated[
+        list[str] | None, typer.Argument(help="Only folders whose path has one of these, such as runs/*/cnn/.")
+    ] = None,
+    scale: Scale = None,
+    configfile: ConfigFile = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Keep them.")] = False,
+) -> None:
+    """List the results that only an edit to the code has made stale. With --yes, count them as up to date."""
+    count, edits = 0, set()
+    for overrides in _scales(scale, configfile):
+        schedule = Plan(load_config(overrides)).schedule
+        _lock = _writing(schedule) if yes else None
+        results = keepable(schedule, patterns or ())
+        for result in results:
+            print(result.source)
+            edits.update(result.changed if "code" in result.record else ["all that the new release changed"])
+        if yes:
+            keep_results(schedule.scale, results)
+        count += len(results)
+    if edits:
+        print("The code has changed in:", *sorted(edits), sep="\n  ")
+    print(f"{'Kept' if yes else 'Found'} {count} results whose settings and data are unchanged.")
+    if count and not yes:
+        print("If you know that the edits change none of them, --yes keeps them. Their records will say so.")
+
+
+@app.command()
+def prune(
+    scale: Scale = None,
+    configfile: ConfigFile = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Delete them.")] = False,
+) -> None:
     """List the results that config/ no longer refers to. With --yes, delete them."""
-    _require_project()
     count = size = 0
-    for name in [scale] if scale else scales_with_results():
-        folders, lock = unplanned_folders(name), try_lock(name)
-        if yes and lock is None:
-            raise GmulabError(busy_message(name))
+    for overrides in _scales(scale, configfile):
+        # What `only` and `exclude` leave out is still wanted.
+        variants = ({**overrides, "exclude": []}, {**overrides, "exclude": [], "only": []})
+        schedules = [Plan(load_config(variant)).schedule for variant in variants]
+        _lock = _writing(schedules[0]) if yes else None
+        folders = sorted(set.intersection(*(set(unplanned(schedule)) for schedule in schedules)))
+        if savable := {result.source for schedule in schedules for result in keepable(schedule)}:
+            print(f"Only edits to the code made {len(savable)} of these stale, so `gmulab keep` can save them.")
         for folder in folders:
             print(folder)
             count, size = count + 1, size + sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
@@ -69,7 +125,22 @@ def prune(scale: Scale = None, yes: Annotated[bool, typer.Option("--yes", help="
                 shutil.rmtree(folder)
     print(f"{'Deleted' if yes else 'Found'} {count} unused result folders, {size / 1e6:.1f} MB.")
     if count and not yes:
-        print("Results made with --config or by other versions of the code are among them. --yes deletes them all.")
+        print("Results made with --config or by other versions of the code are among them.")
+        print("Run `gmulab keep` first to save those that a harmless edit made stale. --yes deletes them all.")
+
+
+@app.command()
+def trace(
+    path: Annotated[Path, typer.Argument(help="A table or figure in figures/, or a study's metrics.csv.")],
+    where: Annotated[
+        list[str] | None, typer.Argument(help="Only the rows with these values, such as model=gmu_cnn seed=0.")
+    ] = None,
+    line: Annotated[list[int] | None, typer.Option(help="A line of metrics.csv, whose header is line 1.")] = None,
+) -> None:
+    """Show the runs behind a figure or a row of metrics, with their settings, data and commit."""
+    if malformed := [each for each in where or [] if "=" not in each]:
+        raise GmulabError(f'"{malformed[0]}" must have the form COLUMN=VALUE, such as model=gmu_cnn.')
+    print(*trace_results(path, line or (), dict(each.split("=", 1) for each in where or [])), sep="\n")
 
 
 @app.command()
@@ -94,10 +165,42 @@ def record(
 
 
 @app.command()
-def init(folder: Path) -> None:
+def init(
+    folder: Path,
+    update: Annotated[
+        bool, typer.Option("--upgrade", help="Update a folder that an earlier gmulab made, and keep your edits.")
+    ] = False,
+) -> None:
     """Lay out the workflow and its config in FOLDER, to run it outside a checkout."""
-    lay_out(folder)
-    print(f"Ready. In {folder}, run `snakemake all`, or `git init` and then `dvc repro`.")
+    if not update:
+        lay_out(folder)
+        print(f"Ready. In {folder}, run `snakemake all`, or `git init` and then `dvc repro`.")
+        return
+    for change in upgrade(folder):
+        print(change)
+    print(f"{folder} is up to date. There, `gmulab status` says which runs are stale, and `gmulab keep` saves them.")
+
+
+def _scales(scale: str | None, configfile: Path | None) -> list[dict[str, Any]]:
+    """The overrides for the scale that was named, or else for each that has results."""
+    _require_project()
+    overrides = dict(read_overlay(configfile).values) if configfile else {}
+    stored = [name for name in scale_names() if any(Path("results", area, name).is_dir() for area in AREAS.values())]
+    named = scale or overrides.get("scale")
+    return [{**overrides, "scale": name} for name in ([named] if named else stored)]
+
+
+def _writing(schedule: Schedule) -> object:
+    if (lock := try_lock(schedule.scale)) is None:
+        raise GmulabError(busy_message(schedule.scale))
+    return lock
+
+
+def _list(lines: list[str], most: int | None) -> None:
+    for line in lines[:most]:
+        print(line)
+    if most and len(lines) > most:
+        print(f"    and {len(lines) - most} more, which --all lists")
 
 
 def _require_project() -> None:

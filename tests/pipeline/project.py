@@ -14,23 +14,6 @@ import yaml
 from gmulab.config.project import lay_out
 
 ROOT = Path(__file__).parents[2]
-TOY_DATA = """
-import numpy as np
-from gmulab.data.dataset import Dataset, Split
-
-def blobs(context):
-    y = np.arange(80) % 2
-    x = (np.random.default_rng(0).normal(size=(80, 4)) + 2 * y[:, None]).astype(np.float32)
-    return Dataset({"train": Split(x[:60], y[:60]), "test": Split(x[60:], y[60:])}, 2)
-"""
-TOY_TABLE = """
-from gmulab.report.grids import grid
-from gmulab.report.content import Table, select
-
-def table(results):
-    cells = select(results.summary(), metric="accuracy")
-    return Table({"": grid(cells, "dataset", "model", digits=3)}, cells)
-"""
 
 
 class Project:
@@ -62,9 +45,7 @@ class Project:
         for file in (folder / "config/studies").iterdir():
             file.unlink()
         shutil.copy(Path(__file__).with_name("toy_study.py"), folder / "src/gmulab/studies/toy.py")
-        (folder / "src/gmulab/studies/toy_data.py").write_text(TOY_DATA)
-        (folder / "src/gmulab/studies/toy_table.py").write_text(TOY_TABLE)
-        project.configure(scale="smoke")
+        project.configure(scale="smoke", pack_seconds=1000)
         project.study(gmu_s={"epochs": 2}, tabular_resnet={"epochs": 2})
         project.run("git", "init", "-q")
         project.commit()
@@ -110,7 +91,7 @@ class Project:
 
     def runs(self):
         """The record of each finished run, by its folder."""
-        area = self.folder / "results/runs/smoke/toy"
+        area = self.folder / "results/runs/smoke/toy/blobs"
         return {str(file.parent.relative_to(area)): json.loads(file.read_text()) for file in area.rglob("record.json")}
 
     def wait_for(self, pattern, process):

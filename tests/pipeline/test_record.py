@@ -1,14 +1,15 @@
 """`gmulab record`, and the scale that redraws a record."""
 
 import json
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from gmulab.config.load import load_config
-from gmulab.config.recorded import freeze, read_record
+from gmulab.config.recorded import freeze
 from gmulab.data.storage import write_document
-from gmulab.engine.metrics import collect
+from gmulab.engine.metrics import collect, read_provenance
 from gmulab.errors import GmulabError
 from gmulab.studies.plan import Plan
 from tests.pipeline.project import Project
@@ -38,7 +39,7 @@ def test_a_clone_redraws_a_record_with_no_data_and_no_training(tmp_path):
     project.run("git", "clone", "-q", ".", str(tmp_path / "clone"))
     clone = Project(tmp_path / "clone")
     jobs = clone.jobs("figures/recorded/index.html")
-    assert set(jobs) == {"statistics", "table", "figure", "verdict", "index"}
+    assert set(jobs) == {"statistics", "table", "figure", "claims", "comparison", "index"}
     drawn, redrawn = project.folder / "figures/demo/toy_table.csv", clone.folder / "figures/recorded/toy_table.csv"
     assert redrawn.read_text() == drawn.read_text()
     assert set(pd.read_csv(redrawn).n) == {4}
@@ -56,8 +57,8 @@ def gather(tmp_path, monkeypatch):
 
     def gather(scale, study, **overrides):
         step = Plan(load_config({"scale": scale, "only": [study], **overrides})).metrics[study]
-        details = collect(**{**step.params, "sources": []})
-        write_document(tmp_path / step.sidecar, {"digest": step.digest, "signature": "", **details})
+        details = collect(**step.call["options"] | {"sources": []})
+        write_document(tmp_path / step.provenance, details)
 
     return gather
 
@@ -71,7 +72,7 @@ def test_a_larger_scales_record_is_replaced_only_on_request(gather):
         freeze("smoke", [], replace=False)
     assert list(load_config({"scale": "recorded"}).records) == ["theory"]
     freeze("smoke", [], replace=True)
-    assert read_record("recorded", "theory")["scale"] == "smoke"
+    assert read_provenance(Path("results/recorded/theory"))["scale"] == "smoke"
 
 
 def test_edited_metrics_are_refused_but_line_endings_are_not(gather, tmp_path):
@@ -81,7 +82,7 @@ def test_edited_metrics_are_refused_but_line_endings_are_not(gather, tmp_path):
     file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))
     load_config({"scale": "recorded"})
     file.write_text(file.read_text() + "theory,,,,0,accuracy,1\n")
-    for _ in "edited", "and with no sidecar":
+    for _ in "edited", "and with no provenance":
         with pytest.raises(GmulabError, match=r"theory/metrics\.csv is not the file"):
             load_config({"scale": "recorded"})
         file.with_suffix(".json").unlink(missing_ok=True)
@@ -93,7 +94,9 @@ def test_a_record_of_a_users_table_does_not_need_the_file(gather, tmp_path):
     gather("smoke", "tabular", datasets=mine, studies={"tabular": {"datasets": ["mine"]}})
     freeze("smoke", [], replace=False)
     (tmp_path / "mine.csv").unlink()
-    assert Plan(load_config({"scale": "recorded"})).drawn[0].params["maker"]["options"]["datasets"] == ("mine",)
+    assert Plan(load_config({"scale": "recorded"})).drawn[0].call["options"]["maker"]["options"]["datasets"] == (
+        "mine",
+    )
 
 
 @pytest.mark.parametrize("scale", ["smoke", "demo", "workstation", "paper"])

@@ -30,7 +30,7 @@ def clone(tmp_path_factory):
 
 
 def test_it_is_redrawn_with_no_data_and_no_training(clone):
-    assert set(clone.ran) == {"statistics", "table", "figure", "verdict", "index", "booklet"}
+    assert set(clone.ran) == {"statistics", "table", "figure", "claims", "comparison", "index", "booklet"}
     assert [folder.name for folder in (clone.folder / "results").iterdir()] == ["recorded"]
     empty = {
         file.stem for file in clone.folder.glob("figures/recorded/*.csv") if file.read_text().startswith("status\n")

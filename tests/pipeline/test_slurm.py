@@ -24,6 +24,7 @@ def test_the_profile_means_the_paper_scale_unless_told_otherwise(tmp_path, confi
     assert f"Scale: {scale}\n" in output
     assert f"wildcards: scale={scale}," in output
     assert output.count("gpu=1") == gpu
+    assert "study=toy, dataset=blobs, model=gmu_s+tabular_resnet, seed=0" in output
 
 
 @pytest.mark.skipif(
@@ -33,11 +34,13 @@ def test_the_profile_means_the_paper_scale_unless_told_otherwise(tmp_path, confi
 def test_jobs_ask_for_what_they_need_and_a_cancelled_one_resumes(tmp_path):
     project = Project.toy(tmp_path / "project")
     cluster = {"partition": "main", "gpu_partition": "gpus", "gpu_type": "pretend", "threads": 2}
+    # The GPUs are only pretend.
+    cluster["cpu_fallback"] = True
     project.configure(seeds=1, cluster=cluster, checkpoint_seconds=0.2)
     project.study(gmu_s={"epochs": 1500})
     earlier = set(project.run("squeue", "-h", "-t", "all", "-o", "%i").split())
     process = project.start(*SLURM, *QUICK_POLLING, "--config", "scale=smoke")
-    project.wait_for("results/runs/smoke/toy/gmu_s/seed0/*/checkpoint-*", process)
+    project.wait_for("results/runs/smoke/toy/blobs/gmu_s/seed0/*/checkpoint-*", process)
     (running,) = set(project.run("squeue", "-h", "-t", "running", "-o", "%i").split()) - earlier
     project.run("scancel", running)
     output, _ = process.communicate(timeout=900)
@@ -60,6 +63,6 @@ def test_jobs_ask_for_what_they_need_and_a_cancelled_one_resumes(tmp_path):
     runs = project.runs()
     assert without_digests(runs) == ["gmu_s/seed0"]
     assert [record["threads"] for record in runs.values()] == [2]
-    assert any("resumed at epoch" in log.read_text() for log in project.folder.glob("logs/smoke/train/*/*.log"))
+    assert any("resumed at epoch" in log.read_text() for log in project.folder.glob("logs/smoke/train/**/*.log"))
     assert project.run("dvc", "repro").count("Nothing to be done") == 3
     assert project.runs() == runs

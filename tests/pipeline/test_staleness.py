@@ -12,7 +12,7 @@ import pandas as pd
 import psutil
 import pytest
 
-from tests.pipeline.project import Project, without_digests
+from tests.pipeline.project import ROOT, Project, without_digests
 
 pytestmark = pytest.mark.xdist_group("toy")
 
@@ -101,11 +101,16 @@ def test_one_more_seed_trains_only_that_seed(clone):
 
 def test_a_changed_rate_retrains_what_it_affects_and_pruning_waits_to_be_asked(clone):
     before = clone.runs()
-    clone.run("dvc", "exp", "run", "-S", "config/studies/toy.yaml:+models.gmu_s.learning_rate=0.01")
+    (documented,) = re.findall(r"^(.*dvc exp run -S) config", (ROOT / "docs/reproducing.md").read_text(), re.MULTILINE)
+    # As after a run on a cluster, this folder is not in dvc.lock.
+    unrecorded = clone.folder / "results/runs/smoke/toy/blobs/gmu_s/seed7/0123456789ab"
+    shutil.copytree(clone.folder / "results/runs/smoke/toy/blobs" / min(before), unrecorded)
+    before = clone.runs()
+    clone.run("sh", "-c", f"{documented} config/studies/toy.yaml:+models.gmu_s.learning_rate=0.01")
     after = clone.runs()
     assert without_digests(set(after) - set(before)) == ["gmu_s/seed0", "gmu_s/seed1"]
     assert before.items() <= after.items()
-    assert "Found 4 unused" in clone.run("gmulab", "prune")
+    assert "Found 5 unused" in clone.run("gmulab", "prune")
     assert clone.runs() == after
     clone.run("gmulab", "prune", "--yes")
     assert set(after) - set(clone.runs()) == {folder for folder in before if folder.startswith("gmu_s")}
@@ -115,28 +120,34 @@ def test_a_changed_rate_retrains_what_it_affects_and_pruning_waits_to_be_asked(c
 def test_only_edits_to_logic_retrain(clone):
     clone.edit("src/gmulab/nn/mixed.py", "\nclass MixedOrderGMU", "\n# A comment.\nclass MixedOrderGMU")
     clone.edit("src/gmulab/training/loop.py", '"""The training loop', '"""Our training loop')
-    clone.edit("src/gmulab/studies/toy_table.py", "digits=3", "digits=5")
+    clone.edit("src/gmulab/studies/toy.py", "digits=3", "digits=5")
     assert clone.jobs("all") == ["booklet", "index", "table"]
     assert re.search(r"\d\.\d{5} ±", (clone.folder / "figures/smoke/index.html").read_text())
-    clone.edit("src/gmulab/nn/mixed.py", "\nclass MixedOrderGMU", "\nSCALE = 2\nclass MixedOrderGMU")
-    assert "train" in clone.jobs("-n", "all")
+    clone.edit("src/gmulab/nn/mixed.py", "\nclass MixedOrderGMU", "\n@torch.no_grad()\nclass MixedOrderGMU")
+    assert re.findall(r"rule train:.*?model=(\S+),", clone.run("snakemake", "-n", "all"), re.DOTALL) == ["gmu_s"]
 
 
-def test_a_missing_or_unreadable_record_never_shrinks_a_mean(clone):
-    (first,) = clone.folder.glob("results/measurements/smoke/toy/gmu_s/seed0/*/record.json")
-    first.write_text("{")
-    output = clone.run("snakemake", "all", succeeds=False)
-    assert f"{first.relative_to(clone.folder)} cannot be read" in output
-    first.unlink()
-    assert clone.jobs("-n", "results/smoke/toy/metrics.csv") == ["evaluate", "metrics"]
-
-
-def test_a_run_that_is_redone_reaches_the_tables(clone):
-    for area in ("runs", "measurements"):
-        shutil.rmtree(clone.folder / f"results/{area}/smoke/toy/gmu_s/seed0")
+def test_damaged_results_are_rebuilt_whatever_their_timestamps(clone):
+    metrics = clone.folder / "results/smoke/toy/metrics.csv"
+    before = metrics.read_text()
+    metrics.write_text(before[: before.index("\n", len(before) // 2) + 1])
+    for file in metrics.parent.iterdir():
+        os.utime(file, (4e9, 4e9))
+    assert clone.jobs("results/smoke/toy/metrics.csv") == ["metrics"]
+    next(clone.folder.glob("results/measurements/smoke/toy/blobs/gmu_s/seed0/*/record.json")).write_text("{")
+    next(clone.folder.glob("results/runs/smoke/toy/blobs/gmu_s/seed1/*/last_epoch.safetensors")).unlink()
     jobs = clone.jobs("-n", "all")
-    assert {"train", "evaluate", "metrics", "statistics", "table", "verdict", "index", "booklet"} <= set(jobs)
+    assert {"train", "evaluate", "metrics", "statistics", "table", "claims", "index", "booklet"} <= set(jobs)
     assert "fetch" not in jobs
+    clone.run("snakemake", "results/smoke/toy/metrics.csv")
+    assert metrics.read_text() == before
+    assert next(clone.folder.glob("results/runs/smoke/toy/blobs/gmu_s/seed1/*/last_epoch.safetensors"))
+
+
+def test_a_mistyped_target_gets_a_suggestion(clone):
+    assert 'did you mean "toy_table"' in clone.run("snakemake", "figures/smoke/toy_tabel.pdf", succeeds=False)
+    output = clone.run("snakemake", "results/runs/smoke/toy/blobs/gmu-s/seed0/run.json", succeeds=False)
+    assert 'did you mean "results/runs/smoke/toy/blobs/gmu_s/seed0/run.json"' in output and "Traceback" not in output
 
 
 def test_a_failing_run_spares_the_rest_of_its_pack(tmp_path):
@@ -156,7 +167,7 @@ def test_killing_dvc_keeps_finished_runs_and_resumes_the_rest(tmp_path):
     project.configure(seeds=1, checkpoint_seconds=0.05)
     project.study(tabular_resnet={"epochs": 2}, gmu_s={"epochs": 400})
     process = project.start("dvc", "repro")
-    project.wait_for("results/runs/smoke/toy/gmu_s/seed0/*/checkpoint-*", process)
+    project.wait_for("results/runs/smoke/toy/blobs/gmu_s/seed0/*/checkpoint-*", process)
     for victim in [psutil.Process(process.pid), *psutil.Process(process.pid).children(recursive=True)]:
         with suppress(psutil.NoSuchProcess):
             victim.send_signal(signal.SIGKILL)
@@ -166,7 +177,7 @@ def test_killing_dvc_keeps_finished_runs_and_resumes_the_rest(tmp_path):
     assert "gmu_s/seed0: it was stopped before it finished" in project.run("gmulab", "status")
     project.run("dvc", "repro")
     assert finished.items() < project.runs().items()
-    assert any("resumed at epoch" in log.read_text() for log in project.folder.glob("logs/smoke/train/*/*.log"))
+    assert any("resumed at epoch" in log.read_text() for log in project.folder.glob("logs/smoke/train/**/*.log"))
     assert not list(project.folder.glob("results/runs/**/checkpoint-*"))
 
 

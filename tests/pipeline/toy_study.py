@@ -1,12 +1,17 @@
 """A study small enough to run many times. The pipeline tests copy it into a project as gmulab.studies.toy."""
 
 from gmulab.config.settings import ModelName, StudySettings
-from gmulab.engine.task import Task
-from gmulab.models import specification
+from gmulab.engine.calls import call, deferred_imports
+from gmulab.engine.task import Name, Task
 from gmulab.seeds import derive_seed
 from gmulab.studies import runs
 from gmulab.studies.study import Artifact, Comparison, Study
 from gmulab.training.settings import Training
+
+with deferred_imports():
+    from gmulab.data.dataset import Dataset, Split
+    from gmulab.report.content import Table, select
+    from gmulab.report.grids import grid
 
 
 class Settings(StudySettings):
@@ -14,21 +19,27 @@ class Settings(StudySettings):
 
 
 def plan(settings, catalog):
-    data = Task("data", "blobs", "gmulab.studies.toy_data:blobs")
+    data = Task("data", Name(dataset="blobs"), call(blobs))
     workload = runs.Workload(rows=60, row_bytes=16, multiply_adds=400)
     measurements = []
     for model, training in settings.models.items():
-        for seed in range(settings.seeds):
-            run = runs.train(
-                f"toy/{model}/seed{seed}",
-                data,
-                specification(model, width=8),
-                training,
-                derive_seed("blobs", seed),
-                workload,
-                pack="toy",
-            )
+        for seed in settings.seed_list:
+            name, network = Name("toy", "blobs", model, seed), runs.network(model, 8)
+            run = runs.train(name, data, network, training, derive_seed("blobs", seed), workload)
             labels = {"dataset": "blobs", "model": model, "seed": seed}
-            measurements.append(runs.evaluate(run, data, labels, workload, splits={"clean": "test"}, pack="toy"))
-    table = Artifact("toy_table", "table", "gmulab.studies.toy_table:table", "Toy", "Accuracy on blobs.")
-    return Study("Toy", measurements, [table], [Comparison("GMU against ResNet", "gmu_s", "tabular_resnet")])
+            measurements.append(runs.evaluate(run, data, labels, workload, splits={"clean": "test"}))
+    artifact = Artifact("toy_table", "table", call(table), "Toy", "Accuracy on blobs.")
+    return Study("Toy", measurements, [artifact], [Comparison("GMU against ResNet", "gmu_s", "tabular_resnet")])
+
+
+def blobs(context):
+    import numpy as np
+
+    y = np.arange(80) % 2
+    x = (np.random.default_rng(0).normal(size=(80, 4)) + 2 * y[:, None]).astype(np.float32)
+    return Dataset({"train": Split(x[:60], y[:60]), "test": Split(x[60:], y[60:])}, 2)
+
+
+def table(results):
+    cells = select(results.summary(), metric="accuracy")
+    return Table({"": grid(cells, "dataset", "model", digits=3)}, cells)

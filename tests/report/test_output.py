@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from gmulab.data.frames import read_csv, write_csv
 from gmulab.data.storage import atomic, write_document
 from gmulab.engine.metrics import collect
-from gmulab.engine.references import hook
 from gmulab.report.content import Plot, Table
 from gmulab.report.draw import draw
 from gmulab.report.grids import grid
@@ -45,8 +44,8 @@ def drawn(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def make(function, kind, name="it"):
-        fixed = {"title": "Title", "caption": AWKWARD[1], "study": "", "inputs": {}, "published": ""}
-        maker = hook(f"tests.report.test_output:{function.__name__}")
+        fixed = {"title": "Title", "caption": AWKWARD[1], "study": "", "inputs": {}}
+        maker = {"function": f"tests.report.test_output:{function.__name__}", "options": {}}
         details = draw(stem=f"figures/smoke/{name}", kind=kind, scale="smoke", maker=maker, **fixed)
         write_document(tmp_path / f"figures/smoke/.meta/{name}.json", details)
         return tmp_path / "figures/smoke" / name
@@ -57,12 +56,20 @@ def drawn(tmp_path, monkeypatch):
 @pytest.mark.filterwarnings("ignore:Glyph")
 def test_users_text_stays_text(drawn, tmp_path):
     stem = drawn(awkward_table, "table")
-    record = collect("study", [], "results/smoke/study", {"exclude": AWKWARD})
+    record = collect("study", [], {"exclude": AWKWARD}, "results/smoke/study/metrics.csv")
     write_document(tmp_path / "results/smoke/study/metrics.json", record)
     (tmp_path / "results/smoke/comparison.csv").touch()
     write_csv(pd.DataFrame([dict.fromkeys(COLUMNS, AWKWARD[0])]), tmp_path / "results/smoke/claims.csv")
     drawn(awkward_verdicts, "table", "claims")
-    index("smoke", AWKWARD[0], [{"name": "study", "title": AWKWARD[0], "artifacts": ["it"]}], "claims", "it", "", "")
+    index(
+        "smoke",
+        AWKWARD[0],
+        [{"name": "study", "title": AWKWARD[0], "artifacts": ["it"]}],
+        "claims",
+        "it",
+        "",
+        str(stem.with_name("index.html")),
+    )
     page = stem.with_name("index.html").read_text()
     assert "<script" not in page
     assert all(text in html.unescape(page) for text in AWKWARD)

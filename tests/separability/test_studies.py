@@ -9,7 +9,7 @@ from gmulab import models
 from gmulab.config.load import load_config
 from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset, Split
-from gmulab.engine.references import hook, resolve
+from gmulab.engine.calls import hook
 from gmulab.errors import GmulabError
 from gmulab.separability import is_separable
 from gmulab.separability.mcr2 import mcr2_loss
@@ -29,6 +29,7 @@ from gmulab.training.loop import fit
 from gmulab.training.scoring import predict
 from gmulab.training.settings import Training
 from gmulab.training.train import train
+from tests.running import call_task, jobs
 
 STUDIES = ["separability", "separability_spectra", "separability_probes", "separability_images", "bridge"]
 DEBIAN_FASHION = Path("/usr/share/datasets/fashion-mnist")
@@ -45,10 +46,7 @@ def union(**changes):
 
 def real(name, mirror, folder):
     source = load_config({"scale": "smoke"}).sources[name].model_copy(update={"urls": ()})
-    task = source.task(name)
-    return resolve(task.function)(
-        Context(folder, mirrors=(mirror,), downloads=folder), **{**task.params, **task.locations}
-    )
+    return call_task(source.task(name), Context(folder, mirrors=(mirror,), downloads=folder))
 
 
 @pytest.mark.parametrize(("name", "title"), [("mnist", "MNIST"), ("fashion_mnist", "Fashion-MNIST")])
@@ -119,7 +117,7 @@ def test_the_ridge_is_chosen_on_validation_points_alone():
 
 def test_figure6_s_epoch_zero_is_the_run_s_own_start(tmp_path):
     data, frozen = union(), Training(epochs=1, optimizer="sgd", learning_rate=1e-30).model_dump()
-    model, observe = models.specification("gaussian_relu_mlp", width=8), hook(f"{during.__name__}:probe_layers")
+    model, observe = models.specification("gaussian_relu_mlp", width=8), hook(during.probe_layers)
     train(given(data, tmp_path), model=model, training=frozen, seed=3, hooks={"observe": observe})
     curves = pd.DataFrame(during.probe_curves(given(data, run=tmp_path), seed=3)).dropna(subset="layer")
     start, end = (curves[curves["epoch"] == epoch]["value"].tolist() for epoch in (0, 1))
@@ -166,7 +164,7 @@ def test_a_seed_that_misses_the_target_is_never_dropped():
 def test_every_scale_plans_every_figure_in_few_jobs(scale):
     plan = Plan(load_config({"scale": scale, "only": STUDIES}))
     assert {f"separability_figure{n}" for n in range(1, 11)} | {"bridge"} <= {step.name for step in plan.drawn}
-    assert len(plan.jobs) < 300
+    assert len(jobs(plan)) < 300
 
 
 @pytest.mark.parametrize(

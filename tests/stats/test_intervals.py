@@ -51,7 +51,10 @@ def test_comparisons_pair_by_name_and_are_corrected_together(tmp_path):
     ]
     write_csv(pd.DataFrame(rows), tmp_path / "metrics.csv")
     shared = {"b": "b", "metric": "accuracy", "across": ["dataset"], "where": {}, "alternative": "greater", "tie": 0}
-    summarise(str(tmp_path), [{"name": a, "a": a, "family": "", **shared} for a in ("a", "c", "absent")])
+    summarise(
+        *(str(tmp_path / f"{name}.csv") for name in ("metrics", "summary", "comparisons")),
+        [{"name": a, "a": a, "family": "", **shared} for a in ("a", "c", "absent")],
+    )
     tests = read_csv(tmp_path / "comparisons.csv")
     assert list(tests.wins) == [6, 6]
     assert list(tests.difference) == pytest.approx([0.35, 0.7])

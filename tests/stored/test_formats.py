@@ -58,8 +58,8 @@ def test_metrics_open_as_a_record(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     folder = shutil.copytree(STORED / "metrics", Path("results/recorded/vision"))
     plan = Plan(load_config({"scale": "recorded"}))
-    assert (plan.jobs, list(plan.studies)) == ([], ["vision"])
-    summarise(**plan.statistics["vision"].params)
+    assert (plan.schedule.tasks, list(plan.studies)) == ({}, ["vision"])
+    summarise(**plan.statistics["vision"].call["options"])
     expected = pd.read_csv(folder / "metrics.csv").groupby(["model", "setting", "metric"], sort=False)["value"].mean()
     assert list(pd.read_csv(folder / "summary.csv")["mean"]) == pytest.approx(list(expected))
 

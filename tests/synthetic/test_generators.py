@@ -29,7 +29,7 @@ def sample(task, n, test=False):
     return task.sample(np.random.default_rng(test), n, test=test)
 
 
-@pytest.mark.parametrize("name", PROBLEMS)
+@pytest.mark.parametrize("name", list(PROBLEMS))
 def test_data_depends_on_the_seed_and_not_on_the_other_splits(name):
     data = generate(name, 0, {"train": 60, "validation": 60, "test": 60}, **OPTIONS[name])
     assert len({split.digest for split in data.splits.values()}) == 3

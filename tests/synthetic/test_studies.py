@@ -22,6 +22,7 @@ from gmulab.studies.synthetic.figures import pareto_front, single_units
 from gmulab.studies.synthetic.references import converged_linear, rates
 from gmulab.studies.synthetic.tables import accuracy_table
 from gmulab.verdicts.statistics import summarise
+from tests.running import jobs
 
 PUBLISHED = Path(__file__).parents[2] / "config" / "published" / "gmu_cells.csv"
 
@@ -45,8 +46,8 @@ def test_the_paper_scale_measures_every_published_cell_with_five_seeds(paper, ta
 
 
 def test_thousands_of_runs_make_few_jobs(paper):
-    assert 4000 < len(paper.job_of) < 20_000
-    assert len(paper.jobs) < 500
+    assert 4000 < len(paper.schedule.tasks) < 20_000
+    assert len(jobs(paper)) < 500
 
 
 def test_rows_that_differ_only_in_their_test_set_share_their_runs(paper):
@@ -117,7 +118,7 @@ def results_of(tmp_path, monkeypatch):
     def results(*rows):
         monkeypatch.chdir(tmp_path)
         write_csv(pd.DataFrame([{"seed": 0, "metric": "accuracy", **r} for r in rows]), Path("results/s/x/metrics.csv"))
-        summarise("results/s/x", [])
+        summarise(*(f"results/s/x/{name}.csv" for name in ("metrics", "summary", "comparisons")), [])
         return Results("s", "x", {})
 
     return results

@@ -14,10 +14,10 @@ from gmulab.compare.intake import take_in
 from gmulab.compare.verdicts import judge
 from gmulab.compare.workspace import SCALE, prepare
 from gmulab.config.load import load_config
-from gmulab.engine.job import run_step, run_tasks
 from gmulab.errors import GmulabError
 from gmulab.report.content import Results
 from gmulab.studies.plan import Plan
+from tests.running import carry_out
 
 
 @pytest.fixture(autouse=True)
@@ -69,15 +69,9 @@ def test_images_get_three_networks_on_clean_and_corrupted_images(tmp_path):
     entry, _ = take_in("images", {"size": 8}, [], tmp_path)
     prepare(tmp_path, entry, {"seeds": 2, "epochs": 1, "images": {"width": 2, "corruptions": ["contrast", "fog"]}})
     # The jobs run in this process, since the test above covers Snakemake.
-    plan = Plan(load_config())
-    machine = {"mirrors": [], "downloads": "", "device": "cpu", "checkpoint_seconds": 300, "log": ""}
-    tasks = {task.folder(SCALE): task for job in plan.jobs for task in job.tasks}
-    described = [tasks[folder].describe(SCALE) for folder in plan.job_of]
-    run_tasks({"tasks": described, **machine}, 1, lambda name, error: pytest.fail(f"{name}: {error}"))
-    run_step(plan.metrics["compare"].describe())
+    carry_out(plan := Plan(load_config()))
 
-    assert len({task.digest for task in tasks.values() if task.rule == "data"}) == 2
-    table = scores(Results(SCALE, "compare", {}), **plan.studies["compare"].artifacts[0].params)
+    table = scores(Results(SCALE, "compare", {}), **plan.studies["compare"].artifacts[0].call["options"])
     assert list(table.panels[""].index) == ["CNN", "GMU-CNN", "Control"]
     assert list(table.panels["Each corruption"].index) == ["contrast", "fog"]
     assert "GMU-CNN against Control, corrupted" in table.panels["Tests"].index

@@ -7,7 +7,6 @@ from gmulab.config.load import load_config
 from gmulab.data.context import Context
 from gmulab.data.frames import write_csv
 from gmulab.data.tabular.options import OFFICIAL, UNVERIFIED
-from gmulab.engine.references import resolve
 from gmulab.errors import GmulabError
 from gmulab.report.content import Results
 from gmulab.report.published import counterparts, published
@@ -15,13 +14,14 @@ from gmulab.studies.cost.networks import TABLES
 from gmulab.studies.plan import Plan
 from gmulab.studies.tables.tabular import figures, tables
 from gmulab.verdicts.statistics import summarise
+from tests.running import call_task
 
 PRINTED_MODELS = counterparts().root["tabular"].models
 PRINTED_DATASETS = {printed: ours[0] for printed, ours in counterparts().root["tabular"].datasets.items()}
 
 
 def run(task, **context):
-    return resolve(task.function)(Context(folder=None, **context), **{**task.params, **task.locations})
+    return call_task(task, Context(folder=None, **context))
 
 
 def test_the_paper_scale_plans_every_model_on_all_27_tasks_at_the_papers_widths():
@@ -77,8 +77,8 @@ def test_the_papers_own_scores_give_its_wins_and_losses(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_csv(cells, tmp_path / "results/paper/tabular/metrics.csv")
     plan = Plan(load_config({"scale": "paper", "only": "tabular"}))
-    summarise(**plan.statistics["tabular"].params)
-    results, layout = Results("paper", "tabular", {}), plan.studies["tabular"].artifacts[1].params
+    summarise(**plan.statistics["tabular"].call["options"])
+    results, layout = Results("paper", "tabular", {}), plan.studies["tabular"].artifacts[1].call["options"]
 
     scores, ours, quoted = tables.table13(results, **layout).panels.values()
     assert list(scores.loc["credit-g"][["XGBoost", "GMU-S", "TabNet (quoted)"]]) == ["not run", "0.704", "0.612"]

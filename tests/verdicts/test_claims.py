@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from gmulab.config.claims import Claim, Papers
-from gmulab.config.overlays import Layer, validate
+from gmulab.config.overlays import Overlay, validate
 from gmulab.errors import GmulabError
 from gmulab.verdicts.claims import corrected, judge
 
@@ -121,7 +121,7 @@ def test_an_exact_claim_fails_on_one_value():
 
 def test_what_cannot_be_judged():
     rows = metrics(a=0.9, b=0.1)
-    for absent in {"datasets": ["mnist"]}, {"where": {"layer": 1}}, {"b": {"model": "c"}}:
+    for absent in {"datasets": ["mnist"]}, {"where": {"overlay": 1}}, {"b": {"model": "c"}}:
         assert verdict(rows, above=0, **absent) == "not run"
     assert verdict(metrics(seeds=1, a=0.9, b=0.1), above=0) == "inconclusive"
     assert verdict(rows.assign(value=[np.nan, *rows.value[1:]]), above=0) == "inconclusive"
@@ -150,4 +150,4 @@ def test_a_misspelt_filter_does_not_pass_in_silence():
 )
 def test_a_bad_claim_is_named(keys, message):
     with pytest.raises(GmulabError, match=message):
-        validate(Papers, [Layer("claims.yaml", {"p": {"title": "", "claims": {"c": BASE | keys}}})])
+        validate(Papers, [Overlay("claims.yaml", {"p": {"title": "", "claims": {"c": BASE | keys}}})])

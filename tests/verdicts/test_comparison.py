@@ -7,10 +7,11 @@ import pandas as pd
 import pytest
 
 from gmulab.config.load import load_config, paper_scale, settings_digest
-from gmulab.config.overlays import read_layer
+from gmulab.config.overlays import read_overlay
 from gmulab.data.storage import write_document
 from gmulab.engine.metrics import collect
 from gmulab.engine.paths import config_folder
+from gmulab.report.published import counterparts
 from gmulab.studies.plan import Plan
 from gmulab.verdicts.comparison import KEYS, comparison
 
@@ -24,10 +25,10 @@ def compared(tmp_path, monkeypatch):
         plan = Plan(load_config({"scale": scale, "only": list(cells), **overrides}))
         for study, rows in cells.items():
             step = plan.metrics[study]
-            write_document(tmp_path / step.sidecar, collect(**{**step.params, "sources": []}))
+            write_document(tmp_path / step.provenance, collect(**step.call["options"] | {"sources": []}))
             summary = pd.DataFrame(rows).assign(mean=0.5, low=0.4, high=0.6, n=3)
             summary.to_csv(f"results/{scale}/{study}/summary.csv", index=False)
-        comparison(scale, list(cells), "")
+        comparison([f"results/{scale}/{study}/summary.csv" for study in cells], f"results/{scale}/comparison.csv")
         return pd.read_csv(f"results/{scale}/comparison.csv", dtype={"table": str}).fillna({"setting": "", "model": ""})
 
     return compared
@@ -83,10 +84,11 @@ def test_made_up_images_answer_no_published_cell(compared):
 
 
 def test_the_shipped_paper_scale_is_the_pinned_one():
-    files = sorted((config_folder() / "studies").glob("*.yaml"))
-    pinned = read_layer(config_folder() / "published/paper_scale.yaml").values
-    paper = read_layer(config_folder() / "scales/paper.yaml")
-    assert pinned == {file.stem: settings_digest(paper_scale(read_layer(file), paper)) for file in files}
+    pinned = read_overlay(config_folder() / "published/paper_scale.yaml").values
+    files = [config_folder() / f"studies/{name}.yaml" for name in pinned]
+    assert {each.study for each in counterparts().root.values()} <= pinned.keys()
+    paper = read_overlay(config_folder() / "scales/paper.yaml")
+    assert pinned == {file.stem: settings_digest(paper_scale(read_overlay(file), paper)) for file in files}
 
 
 def test_an_edited_study_file_is_no_longer_the_papers_protocol(compared, tmp_path):

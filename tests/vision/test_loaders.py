@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from gmulab.data.context import Context
-from gmulab.engine.references import resolve
 from gmulab.errors import GmulabError
+from tests.running import call_task
 from tests.vision import formats
 from tests.vision.formats import WRITERS
 
@@ -19,7 +19,7 @@ def load(sources, tmp_path):
     def load(name, mirrors=(), **keys):
         task = type(sources[name])(**sources[name].model_dump() | keys).task(name)
         context = Context(tmp_path / "out", mirrors=mirrors, downloads=tmp_path / "downloads")
-        return resolve(task.function)(context, **{**task.params, **task.locations})
+        return call_task(task, context)
 
     return load
 

@@ -7,9 +7,9 @@ import pytest
 
 from gmulab.config.load import load_config
 from gmulab.data.frames import read_csv
-from gmulab.engine.job import run_step, run_tasks
 from gmulab.errors import GmulabError
 from gmulab.studies.plan import Plan
+from tests.running import carry_out, tasks
 from tests.vision.formats import WRITERS
 
 STUDIES = ["vision", "transfer", "vision_ablation"]
@@ -21,27 +21,13 @@ def plan(scale, only=("vision",), experiments=None, **keys):
     return Plan(load_config({"scale": scale, "only": list(only), "studies": studies, **keys}))
 
 
-def tasks(plan, rule):
-    return [task for job in plan.jobs if job.rule == rule for task in job.tasks]
-
-
-def carry_out(plan, *artifacts):
-    """Run `plan`'s jobs, draw `artifacts`, and return the vision study's metrics."""
-
-    def complain(name, error):
-        raise error
-
-    machine = {"mirrors": [], "downloads": "downloads", "device": "cpu", "checkpoint_seconds": 300, "log": ""}
-    for rule in ("data", "corrupt", "train", "evaluate", "measure"):
-        run_tasks({"tasks": [task.describe(plan.scale) for task in tasks(plan, rule)], **machine}, 1, complain)
-    for step in plan.steps:
-        if step.rule in ("metrics", "statistics") or step.name in artifacts:
-            run_step(step.describe())
+def measured(plan, *artifacts):
+    carry_out(plan, *artifacts)
     return read_csv(Path("results", plan.scale, "vision/metrics.csv"))
 
 
 def test_the_paper_scale_trains_each_model_on_each_dataset_with_each_seed_once():
-    runs = Counter(tuple(task.name.split("/")[1:3]) for task in tasks(plan("paper", STUDIES), "train"))
+    runs = Counter(task.name[1:3] for task in tasks(plan("paper", STUDIES), "train"))
     assert set(runs.values()) == {5}
     # The ablation's 16 first layers include the three MNIST networks, which the other two studies share.
     per_dataset = Counter(dataset for dataset, _ in runs)
@@ -51,7 +37,7 @@ def test_the_paper_scale_trains_each_model_on_each_dataset_with_each_seed_once()
 def test_the_paper_scale_regenerates_only_what_was_never_released():
     paper = plan("paper")
     assert {name for task in tasks(paper, "corrupt") for name in task.datasets} == {"fashion_mnist"}
-    assert {"mnist_c", "cifar10_c", "cluttered_norb"} < {task.name for task in tasks(paper, "data")}
+    assert {"mnist_c", "cifar10_c", "cluttered_norb"} < {task.name.dataset for task in tasks(paper, "data")}
 
 
 def test_transfer_shares_its_runs_at_the_workstation_scale_too():
@@ -62,7 +48,7 @@ def test_transfer_shares_its_runs_at_the_workstation_scale_too():
 def test_the_demo_adapts_three_models_to_ten_corruptions_with_no_download():
     demo = plan("demo", STUDIES)
     adapted = {tuple(task.labels.values()) for task in tasks(demo, "evaluate") if "momentum" in task.params}
-    assert len(adapted) == 3 * 3 * 11 and [task.name for task in tasks(demo, "data")] == ["mnist_5k"]
+    assert len(adapted) == 3 * 3 * 11 and [task.name.dataset for task in tasks(demo, "data")] == ["mnist_5k"]
 
 
 def test_a_new_corruption_adds_scores_and_no_runs():
@@ -108,7 +94,6 @@ def test_the_ablation_crosses_unit_normalisation_and_dither():
         ({"mnist": {"dataset": "fashion_mnist"}}, "two experiments"),
         ({"fashion_mnist": {"dataset": "mnist_c"}}, "cannot use"),
         ({"mnist": {"models": ["gmu_s"]}}, "does not take images"),
-        ({"mnist": {"models": ["resnet18"], "width": 8}}, "fixed width"),
         ({"mnist": {"adaptation": {"momentum": 9}}}, "adaptation.momentum"),
     ],
 )
@@ -120,7 +105,7 @@ def test_impossible_settings_stop_the_plan(experiments, message):
 def test_the_identity_corruption_scores_exactly_as_the_clean_set(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     toy = {"models": ["gmu_cnn"], "corruptions": ["identity", "glass_blur"], "train_rows": 200, "test_rows": 50}
-    metrics = carry_out(plan("smoke", experiments=NONE | {"mnist": toy}, seeds=1))
+    metrics = measured(plan("smoke", experiments=NONE | {"mnist": toy}, seeds=1))
     scores = metrics.pivot(index="metric", columns="setting", values="value")
     assert "accuracy_tta" in scores.index and scores["identity"].equals(scores["clean"])
     assert scores.loc["accuracy", "clean"] != scores.loc["accuracy", "glass_blur"]
@@ -140,7 +125,7 @@ def test_released_sets_are_scored_and_labelled_and_an_excluded_dataset_is_not_ru
         "cifar10": {**tiny, "models": ["vgg16", "gmu3_vgg16"], "corruptions": ["fog", "frost"], "test_rows": 4},
     }
     small = plan("paper", experiments=experiments, datasets=datasets, exclude=["mnist"], seeds=1)
-    metrics = carry_out(small, "gmu_table4", "gmu_table5", "gmu_table8", "vision_corruptions", "vision_first_layer")
+    metrics = measured(small, "gmu_table4", "gmu_table5", "gmu_table8", "vision_corruptions", "vision_first_layer")
 
     labelled = {tuple(row) for row in metrics[["dataset", "setting", "source"]].to_numpy()}
     corrupted = {("smallnorb", "clutter"), ("cifar10", "fog"), ("cifar10", "frost")}

@@ -1,25 +1,24 @@
-import sys
+# config/ is planned into tasks, such as one training run, and steps, such as one figure. `flow` answers for that plan.
+# A rule's first input, under .gmulab/, describes its work, and is written anew whenever the work is stale.
+# Tasks keep their results in results/, and their job's only output is a receipt that lists those folders, since
+# Snakemake deletes the outputs of a job that fails. docs/architecture.md has the details.
+from gmulab.config.load import scale_names
+from gmulab.engine.flow import Flow, or_exit
+from gmulab.studies.plan import Project
 
-from gmulab.errors import GmulabError
-from gmulab.engine.flow import Wiring
+project = or_exit(Project, config)
+flow = Flow(project, workflow, ancient, logger.info)
 
-IN_CONDA = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
-
-try:
-    flow = Wiring(config, sys.argv[1:], IN_CONDA)
-except GmulabError as error:
-    sys.exit(str(error))
-
-if workflow.is_main_process:
-    logger.info(flow.banner())
-    flow.synchronise()
-
+PYTHON = flow.python
 ENVIRONMENT = "../../envs/gmulab.yaml"
+SCALE = "|".join(scale_names())
+# Recorded metrics are files in git, which no rule may replace.
+RUNNING_SCALE = "|".join(name for name in scale_names() if name != "recorded")
 
 
 wildcard_constraints:
-    scale="|".join(flow.plans),
+    scale=SCALE,
 
 
 onstart:
-    flow.start(remote_jobs=workflow.non_local_exec)
+    flow.start()

@@ -1,34 +1,36 @@
-# Download or read a dataset. This stays on the login node, which has the network.
+# Download or read datasets into results/data. This stays on the login node, which has the network.
 rule fetch:
     input:
-        flow.inputs("data", ancient),
+        tasks=flow.tasks(".gmulab/{scale}/data/{dataset}/{job}.json"),
+        data=flow.receipts("data"),
     output:
-        touch(".gmulab/{scale}/data/{name}.done"),
+        receipt=".gmulab/{scale}/data/{dataset}/{job}.done",
     log:
-        "logs/{scale}/data/{name}.log",
+        "logs/{scale}/data/{dataset}/{job}.log",
     localrule: True
     conda:
         ENVIRONMENT
     params:
-        job=flow.command("data"),
+        downloads=flow.setting("downloads"),
+        mirrors=flow.setting("mirrors"),
     shell:
-        "{params.job} --threads {threads} --log {log}"
+        "{PYTHON} -m gmulab.engine fetch {input.tasks} --receipt {output.receipt} --log {log}"
+        " --downloads {params.downloads:q} --mirrors {params.mirrors:q}"
 
 
-# Make corrupted copies of a test set.
+# Make corrupted copies of a test set, in results/data.
 rule corrupt:
     input:
-        flow.inputs("corrupt", ancient),
+        tasks=flow.tasks(".gmulab/{scale}/corrupt/{dataset}/{corruption}/{job}.json"),
+        data=flow.receipts("data", "corrupt"),
     output:
-        touch(".gmulab/{scale}/corrupt/{name}.done"),
+        receipt=".gmulab/{scale}/corrupt/{dataset}/{corruption}/{job}.done",
     log:
-        "logs/{scale}/corrupt/{name}.log",
+        "logs/{scale}/corrupt/{dataset}/{corruption}/{job}.log",
     conda:
         ENVIRONMENT
-    threads: flow.threads("corrupt")
+    threads: flow.threads
     resources:
         **flow.resources("corrupt"),
-    params:
-        job=flow.command("corrupt"),
     shell:
-        "{params.job} --threads {threads} --log {log}"
+        "{PYTHON} -m gmulab.engine corrupt {input.tasks} --receipt {output.receipt} --log {log}" " --threads {threads}"

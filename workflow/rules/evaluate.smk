@@ -1,36 +1,44 @@
-# Score stored runs.
+# Score runs on test sets, into results/measurements.
 rule evaluate:
     input:
-        flow.inputs("evaluate", ancient),
+        tasks=flow.tasks(".gmulab/{scale}/evaluate/{study}/{dataset}/{model}/seed{seed}/{job}.json"),
+        data=flow.receipts("data", "corrupt"),
+        runs=flow.receipts("train"),
+        earlier=flow.receipts("evaluate", "measure"),
     output:
-        touch(".gmulab/{scale}/evaluate/{name}.done"),
+        receipt=".gmulab/{scale}/evaluate/{study}/{dataset}/{model}/seed{seed}/{job}.done",
     log:
-        "logs/{scale}/evaluate/{name}.log",
+        "logs/{scale}/evaluate/{study}/{dataset}/{model}/seed{seed}/{job}.log",
     conda:
         ENVIRONMENT
-    threads: flow.threads("evaluate")
+    threads: flow.threads
     resources:
         **flow.resources("evaluate"),
     params:
-        job=flow.command("evaluate"),
+        device=flow.device("evaluate"),
     shell:
-        "{params.job} --threads {threads} --log {log}"
+        "{PYTHON} -m gmulab.engine evaluate {input.tasks} --receipt {output.receipt} --log {log}"
+        " --threads {threads} --device {params.device}"
 
 
-# Compute results that need no training.
+# Compute any other results, such as probes and timings, into results/measurements.
 rule measure:
     input:
-        flow.inputs("measure", ancient),
+        tasks=flow.tasks(".gmulab/{scale}/measure/{study}/{dataset}/{model}/seed{seed}/{job}.json"),
+        data=flow.receipts("data", "corrupt"),
+        runs=flow.receipts("train"),
+        earlier=flow.receipts("evaluate", "measure"),
     output:
-        touch(".gmulab/{scale}/measure/{name}.done"),
+        receipt=".gmulab/{scale}/measure/{study}/{dataset}/{model}/seed{seed}/{job}.done",
     log:
-        "logs/{scale}/measure/{name}.log",
+        "logs/{scale}/measure/{study}/{dataset}/{model}/seed{seed}/{job}.log",
     conda:
         ENVIRONMENT
-    threads: flow.threads("measure")
+    threads: flow.threads
     resources:
         **flow.resources("measure"),
     params:
-        job=flow.command("measure"),
+        device=flow.device("measure"),
     shell:
-        "{params.job} --threads {threads} --log {log}"
+        "{PYTHON} -m gmulab.engine measure {input.tasks} --receipt {output.receipt} --log {log}"
+        " --threads {threads} --device {params.device}"

@@ -1,82 +1,98 @@
+# A table or figure reads the results of its own {study}, or else one {overall} file that spans the studies.
+ARTIFACT = r"(?!(index|paper_figures)\.)[^/]+"
+
+
 # Write one table in every format.
 rule table:
     input:
-        flow.inputs("table", ancient),
+        settings=flow.settings("table", ".gmulab/{scale}/table/{name}.json"),
+        metrics=flow.files("table", "results/{scale}/{study}/metrics.csv"),
+        statistics=flow.files("table", "results/{scale}/{study}/summary.csv", "results/{scale}/{study}/comparisons.csv"),
+        verdicts=flow.files("table", "results/{scale}/{overall}.csv"),
+        measurements=flow.receipts("data", "corrupt", "train", "evaluate", "measure", of="table"),
     output:
-        report("figures/{scale}/{name}.png", caption="../report/artifact.rst", category="Tables"),
-        multiext("figures/{scale}/{name}", ".pdf", ".csv", ".tex", ".md"),
-        "figures/{scale}/.meta/{name}.json",
+        png=report("figures/{scale}/{name}.png", caption="../report/artifact.rst", category="Tables"),
+        pdf="figures/{scale}/{name}.pdf",
+        csv="figures/{scale}/{name}.csv",
+        tex="figures/{scale}/{name}.tex",
+        md="figures/{scale}/{name}.md",
+        provenance="figures/{scale}/.meta/{name}.json",
     log:
         "logs/{scale}/table/{name}.log",
     wildcard_constraints:
-        name=flow.names("table"),
+        name=ARTIFACT,
     localrule: True
     conda:
         ENVIRONMENT
     params:
-        job=flow.command("table"),
+        stem=subpath(output.pdf, strip_suffix=".pdf"),
         caption=flow.caption("table"),
     shell:
-        "{params.job} --threads {threads} --log {log}"
+        "{PYTHON} -m gmulab.report.draw {input.settings} --log {log}" " --stem {params.stem}"
 
 
 # Draw one figure.
 rule figure:
     input:
-        flow.inputs("figure", ancient),
+        settings=flow.settings("figure", ".gmulab/{scale}/figure/{name}.json"),
+        metrics=flow.files("figure", "results/{scale}/{study}/metrics.csv"),
+        statistics=flow.files(
+            "figure", "results/{scale}/{study}/summary.csv", "results/{scale}/{study}/comparisons.csv"
+        ),
+        verdicts=flow.files("figure", "results/{scale}/{overall}.csv"),
+        measurements=flow.receipts("data", "corrupt", "train", "evaluate", "measure", of="figure"),
     output:
-        report("figures/{scale}/{name}.png", caption="../report/artifact.rst", category="Figures"),
-        multiext("figures/{scale}/{name}", ".pdf", ".csv"),
-        "figures/{scale}/.meta/{name}.json",
+        png=report("figures/{scale}/{name}.png", caption="../report/artifact.rst", category="Figures"),
+        pdf="figures/{scale}/{name}.pdf",
+        csv="figures/{scale}/{name}.csv",
+        provenance="figures/{scale}/.meta/{name}.json",
     log:
         "logs/{scale}/figure/{name}.log",
     wildcard_constraints:
-        name=flow.names("figure"),
+        name=ARTIFACT,
     localrule: True
     conda:
         ENVIRONMENT
     params:
-        job=flow.command("figure"),
+        stem=subpath(output.pdf, strip_suffix=".pdf"),
         caption=flow.caption("figure"),
     shell:
-        "{params.job} --threads {threads} --log {log}"
+        "{PYTHON} -m gmulab.report.draw {input.settings} --log {log}" " --stem {params.stem}"
 
 
-# Gather the tables and figures into one page.
+# Gather the verdicts, tables and figures into one page.
 rule index:
     input:
-        flow.inputs("index", ancient),
+        settings=flow.settings("index", ".gmulab/{scale}/index.json"),
+        verdicts=flow.files("index", "results/{scale}/claims.csv", "results/{scale}/comparison.csv"),
+        provenance=flow.files("index", "results/{scale}/{study}/metrics.json"),
+        drawn=flow.files(
+            "index", "figures/{scale}/{name}.png", "figures/{scale}/{name}.csv", "figures/{scale}/.meta/{name}.json"
+        ),
     output:
-        "figures/{scale}/{name}.html",
-        "figures/{scale}/.meta/{name}.json",
+        page="figures/{scale}/index.html",
+        provenance="figures/{scale}/.meta/index.json",
     log:
-        "logs/{scale}/index/{name}.log",
-    wildcard_constraints:
-        name=flow.names("index"),
+        "logs/{scale}/index.log",
     localrule: True
     conda:
         ENVIRONMENT
-    params:
-        job=flow.command("index"),
     shell:
-        "{params.job} --threads {threads} --log {log}"
+        "{PYTHON} -m gmulab.report.index {input.settings} --log {log}" " --out {output.page}"
 
 
 # Gather the tables and figures into one PDF.
 rule booklet:
     input:
-        flow.inputs("booklet", ancient),
+        settings=flow.settings("booklet", ".gmulab/{scale}/booklet.json"),
+        drawn=flow.files("booklet", "figures/{scale}/{name}.pdf", "figures/{scale}/.meta/{name}.json"),
     output:
-        "figures/{scale}/{name}.pdf",
-        "figures/{scale}/.meta/{name}.json",
+        pdf="figures/{scale}/paper_figures.pdf",
+        provenance="figures/{scale}/.meta/paper_figures.json",
     log:
-        "logs/{scale}/booklet/{name}.log",
-    wildcard_constraints:
-        name=flow.names("booklet"),
+        "logs/{scale}/booklet.log",
     localrule: True
     conda:
         ENVIRONMENT
-    params:
-        job=flow.command("booklet"),
     shell:
-        "{params.job} --threads {threads} --log {log}"
+        "{PYTHON} -m gmulab.report.booklet {input.settings} --log {log}" " --out {output.pdf}"

@@ -1,81 +1,96 @@
-# Gather every seed's numbers.
+# Gather every seed's numbers from a study's measurements.
 rule metrics:
     input:
-        flow.inputs("metrics", ancient),
+        settings=flow.settings("metrics", ".gmulab/{scale}/metrics/{study}.json"),
+        measurements=flow.receipts("train", "evaluate", "measure", of="metrics"),
     output:
-        "results/{scale}/{name}/metrics.csv",
-        "results/{scale}/{name}/metrics.json",
+        metrics="results/{scale}/{study}/metrics.csv",
+        provenance="results/{scale}/{study}/metrics.json",
     log:
-        "logs/{scale}/metrics/{name}.log",
+        "logs/{scale}/metrics/{study}.log",
     wildcard_constraints:
-        name=flow.names("metrics"),
-        # Recorded metrics are files in git, which no rule may replace.
-        scale=flow.scales("metrics"),
+        scale=RUNNING_SCALE,
+        study=r"\w+",
     localrule: True
     conda:
         ENVIRONMENT
-    params:
-        job=flow.command("metrics"),
     shell:
-        "{params.job} --threads {threads} --log {log}"
+        "{PYTHON} -m gmulab.engine.metrics {input.settings} --log {log}" " --out {output.metrics}"
 
 
 # Work out means, intervals and paired tests.
 rule statistics:
     input:
-        flow.inputs("statistics", ancient),
+        settings=flow.settings("statistics", ".gmulab/{scale}/statistics/{study}.json"),
+        metrics=flow.files("statistics", "results/{scale}/{study}/metrics.csv"),
     output:
-        "results/{scale}/{name}/summary.csv",
-        "results/{scale}/{name}/comparisons.csv",
-        "results/{scale}/{name}/statistics.json",
+        summary="results/{scale}/{study}/summary.csv",
+        tests="results/{scale}/{study}/comparisons.csv",
+        provenance="results/{scale}/{study}/statistics.json",
     log:
-        "logs/{scale}/statistics/{name}.log",
+        "logs/{scale}/statistics/{study}.log",
     wildcard_constraints:
-        name=flow.names("statistics"),
+        study=r"\w+",
     localrule: True
     conda:
         ENVIRONMENT
-    params:
-        job=flow.command("statistics"),
     shell:
-        "{params.job} --threads {threads} --log {log}"
+        "{PYTHON} -m gmulab.verdicts.statistics {input.settings} --log {log}"
+        " --metrics {input.metrics} --summary {output.summary} --tests {output.tests}"
 
 
 # Write the few numbers that DVC shows.
 rule headline:
     input:
-        flow.inputs("headline", ancient),
+        settings=flow.settings("headline", ".gmulab/{scale}/headline.json"),
+        metrics=flow.files("headline", "results/{scale}/{study}/metrics.csv"),
     output:
-        multiext("results/{scale}/{name}", ".json", ".csv"),
-        "results/{scale}/.{name}.json",
+        document="results/{scale}/headline.json",
+        table="results/{scale}/headline.csv",
+        provenance="results/{scale}/.headline.json",
     log:
-        "logs/{scale}/headline/{name}.log",
-    wildcard_constraints:
-        name=flow.names("headline"),
+        "logs/{scale}/headline.log",
     localrule: True
     conda:
         ENVIRONMENT
-    params:
-        job=flow.command("headline"),
     shell:
-        "{params.job} --threads {threads} --log {log}"
+        "{PYTHON} -m gmulab.verdicts.headline {input.settings} --log {log}"
+        " --metrics {input.metrics} --document {output.document} --table {output.table}"
 
 
-# Set our results against the papers' cells and claims.
-rule verdict:
+# Judge each claim of config/claims.yaml.
+rule claims:
     input:
-        flow.inputs("verdict", ancient),
+        settings=flow.settings("claims", ".gmulab/{scale}/claims.json"),
+        metrics=flow.files("claims", "results/{scale}/{study}/metrics.csv"),
+        provenance=flow.files("claims", "results/{scale}/{study}/metrics.json"),
     output:
-        "results/{scale}/{name}.csv",
-        "results/{scale}/.{name}.json",
+        claims="results/{scale}/claims.csv",
+        provenance="results/{scale}/.claims.json",
     log:
-        "logs/{scale}/verdict/{name}.log",
-    wildcard_constraints:
-        name=flow.names("verdict"),
+        "logs/{scale}/claims.log",
     localrule: True
     conda:
         ENVIRONMENT
-    params:
-        job=flow.command("verdict"),
     shell:
-        "{params.job} --threads {threads} --log {log}"
+        "{PYTHON} -m gmulab.verdicts.claims {input.settings} --log {log}"
+        " --metrics {input.metrics} --out {output.claims}"
+
+
+# Set each cell of config/published beside ours.
+rule comparison:
+    input:
+        settings=flow.settings("comparison", ".gmulab/{scale}/comparison.json"),
+        summaries=flow.files("comparison", "results/{scale}/{study}/summary.csv"),
+        provenance=flow.files("comparison", "results/{scale}/{study}/metrics.json"),
+    output:
+        comparison="results/{scale}/comparison.csv",
+        provenance="results/{scale}/.comparison.json",
+    log:
+        "logs/{scale}/comparison.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    shell:
+        "{PYTHON} -m gmulab.verdicts.comparison {input.settings} --log {log}"
+        " --summaries {input.summaries} --out {output.comparison}"

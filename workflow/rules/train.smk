@@ -1,17 +1,37 @@
-# Train one model on one dataset with one seed, or a pack of short runs.
+# Train networks into results/runs: one long run, or a pack of short ones, as in model=cnn+gmu_cnn, seed=0+1+2.
 rule train:
     input:
-        flow.inputs("train", ancient),
+        tasks=flow.tasks(".gmulab/{scale}/train/{study}/{dataset}/{model}/seed{seed}/{job}.json"),
+        data=flow.receipts("data", "corrupt"),
+        runs=flow.receipts("train", "evaluate", "measure"),
     output:
-        touch(".gmulab/{scale}/train/{name}.done"),
+        receipt=".gmulab/{scale}/train/{study}/{dataset}/{model}/seed{seed}/{job}.done",
     log:
-        "logs/{scale}/train/{name}.log",
+        "logs/{scale}/train/{study}/{dataset}/{model}/seed{seed}/{job}.log",
     conda:
         ENVIRONMENT
-    threads: flow.threads("train")
+    threads: flow.threads
     resources:
         **flow.resources("train"),
     params:
-        job=flow.command("train"),
+        device=flow.device("train"),
+        checkpoint_seconds=flow.setting("checkpoint_seconds"),
     shell:
-        "{params.job} --threads {threads} --log {log}"
+        "{PYTHON} -m gmulab.engine train {input.tasks} --receipt {output.receipt} --log {log}"
+        " --threads {threads} --device {params.device} --checkpoint-seconds {params.checkpoint_seconds}"
+
+
+# One run as a target, or as the input of a rule of yours. The file leads to the folder that holds the weights.
+rule run:
+    input:
+        settings=flow.settings("run", ".gmulab/{scale}/run/{study}/{dataset}/{model}/seed{seed}.json"),
+        trained=flow.receipts("train", of="run"),
+    output:
+        pointer="results/runs/{scale}/{study}/{dataset}/{model}/seed{seed}/run.json",
+    log:
+        "logs/{scale}/run/{study}/{dataset}/{model}/seed{seed}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    shell:
+        "{PYTHON} -m gmulab.engine.pointer {input.settings} --log {log}" " --out {output.pointer}"

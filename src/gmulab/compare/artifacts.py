@@ -5,8 +5,9 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from gmulab.compare.verdicts import ALPHA, CORRUPTED, NAMES, by_split, headline, judge
+from gmulab.compare.verdicts import ALPHA, CORRUPTED, by_split, headline, judge
 from gmulab.data.defaults import TEST_SHARE
+from gmulab.models.roles import label
 from gmulab.report.content import Plot, Results, Table
 from gmulab.report.grids import grid, pvalue
 from gmulab.report.style import panels, series
@@ -20,7 +21,7 @@ def scores(results: Results, pairs: Sequence[Sequence[str]]) -> Table:
         for setting, frame in frames.items()
         for model in frame
     ).drop(columns="pvalue")
-    models = {model: NAMES.get(model, model) for model in cells["model"]}
+    models = {model: label(model) for model in cells["model"]}
     short = {setting: setting.capitalize() or "Balanced accuracy" for setting in headline(frames)}
     shown = {"": grid(cells, "model", "setting", row_names=models, column_names=short)}
     tests, count = judge(frames, pairs), len(next(iter(frames.values())))
@@ -45,8 +46,7 @@ def scores(results: Results, pairs: Sequence[Sequence[str]]) -> Table:
 
 def _tests(tests: pd.DataFrame) -> pd.DataFrame:
     rows = {
-        f"{NAMES.get(test.model, test.model)} against {NAMES.get(test.against, test.against)}"
-        + (f", {test.setting}" if test.setting else ""): {
+        f"{label(test.model)} against {label(test.against)}" + (f", {test.setting}" if test.setting else ""): {
             "Difference [95%]": f"{test.mean:+.3f} [{test.low:+.3f}, {test.high:+.3f}]",
             "p": pvalue(test.pvalue),
             "Holm p": pvalue(test.holm_pvalue),
@@ -65,7 +65,7 @@ def splits(results: Results) -> Plot:
         ax.plot(places, frame.T, color="#bbbbbb", linewidth=0.7)
         for place, model in enumerate(frame):
             ax.plot([place] * len(frame), frame[model], linestyle="none", **series(place))
-        ax.set_xticks(places, [NAMES.get(model, model) for model in frame])
+        ax.set_xticks(places, [label(model) for model in frame])
         ax.set(title=setting.capitalize(), xlim=(-0.4, len(places) - 0.6))
     axes[0, 0].set_ylabel("Balanced accuracy")
     return Plot(figure, pd.concat(frames, names=["setting"]).stack().rename("value").reset_index())

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from gmulab.config.datasets.image_folders import ImageFolder
-from gmulab.config.overlays import read_layer
+from gmulab.config.overlays import read_overlay
 from gmulab.data.defaults import TEST_SHARE
 from gmulab.data.image_folder import read_images
 from gmulab.data.tabular.openml_tasks import read_task
@@ -54,7 +54,7 @@ def _task(data: str) -> OpenmlTask:
     """The task, with the name of its mirror file and its checks if it is one of the paper's."""
     if not (match := re.fullmatch(r"openml:([1-9][0-9]*)", data)):
         raise GmulabError(f'"{data}" does not name an OpenML task. Give its number, as in openml:233088.')
-    for name, entry in read_layer(workflow_root() / "config/datasets/tables.yaml").values.items():
+    for name, entry in read_overlay(workflow_root() / "config/datasets/tables.yaml").values.items():
         if entry.get("task_id") == int(match[1]):
             facts = {key: entry[key] for key in OpenmlTask.model_fields if key in entry}
             return OpenmlTask.model_validate({"mirror": name, **facts})

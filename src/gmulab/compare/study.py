@@ -1,7 +1,6 @@
 """Does a GMU help on one dataset? Each seed is another 80/20 split. `gmulab compare` runs this study."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Literal
 
 from pydantic import Field, PositiveInt
@@ -11,13 +10,17 @@ from gmulab.config.datasets.image_folders import ImageFolder
 from gmulab.config.datasets.tables import TableSource
 from gmulab.config.settings import DatasetName, StudySettings
 from gmulab.data.strict import StrictModel
+from gmulab.engine.calls import call, deferred_imports
 from gmulab.engine.task import Task
 from gmulab.errors import GmulabError
-from gmulab.studies.images.bench import ShiftedBench, selection_of
+from gmulab.studies.images.bench import ShiftedBench
 from gmulab.studies.images.settings import Shifted
 from gmulab.studies.study import Artifact, Catalog, Study
 from gmulab.studies.tables.recipe import METRICS, Recipe, epochs_text, training_rows, with_epochs
 from gmulab.training.settings import Training
+
+with deferred_imports():
+    from gmulab.compare.artifacts import scores, splits
 
 ON_REQUEST = True
 IMAGE_MODELS = ("cnn", "gmu_cnn", "normalized_cnn")
@@ -49,7 +52,7 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         steps = None if settings.epochs else settings.tables.max_steps
         recipe = settings.tables.model_copy(update={"training": training, "max_steps": steps})
         tasks = list(_on_table(settings, recipe, source))
-        pairs = [(gmu, other) for gmu in recipe.gmus for other in recipe.baselines]
+        pairs = [(model, other) for model in recipe.challengers for other in recipe.baselines]
         training, width = recipe.training_on(source), recipe.width
     elif isinstance(source, ImageFolder):
         training, width = _fitted(settings.images.training, settings.epochs, source.rows[0]), settings.images.width
@@ -63,10 +66,9 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         f"Networks{size} were trained for {epochs_text(training)} in batches of {training.batch_size}, and no model "
         "was tuned. Baselines keep their last epoch, and other networks the one with the lowest training loss."
     )
-    module, params = "gmulab.compare.artifacts", {"pairs": pairs}
     artifacts = [
-        Artifact("compare_scores", "table", f"{module}:scores", "Balanced accuracy", how, params),
-        Artifact("compare_splits", "figure", f"{module}:splits", "Each split", "A line joins one split's scores."),
+        Artifact("compare_scores", "table", call(scores, pairs=pairs), "Balanced accuracy", how),
+        Artifact("compare_splits", "figure", call(splits), "Each split", "A line joins one split's scores."),
     ]
     return Study("Does a GMU help?", tasks, artifacts)
 
@@ -79,7 +81,7 @@ def _fitted(training: Training, epochs: int | None, rows: int) -> Training:
 
 
 def _on_table(settings: Settings, recipe: Recipe, table: TableSource) -> Iterator[Task]:
-    for seed in range(settings.seeds):
+    for seed in settings.seed_list:
         yield from recipe.measurements(settings.dataset, table, table.split(settings.dataset, seed), seed)
 
 
@@ -87,12 +89,11 @@ def _on_images(settings: Settings, training: Training, folder: ImageFolder) -> I
     images, name = settings.images, settings.dataset
     suite = images.suite or ("mnist" if folder.shape[0] == 1 else "cifar")
     setup = Shifted(dataset=name, width=images.width, training=training, suite=suite, corruptions=images.corruptions)
-    for seed in range(settings.seeds):
+    for seed in settings.seed_list:
         # Each copy is made from the last, which has already read the folder for its checksum.
         folder = folder.model_copy(update={"split_seed": seed})
         bench = ShiftedBench(setup, Catalog({name: folder}))
         for model in IMAGE_MODELS:
             run = bench.train(model, seed)
             for setting, data in bench.test_sets.items():
-                task = bench.score(run, data, setting, {"model": model, "seed": seed}, selection_of(model))
-                yield replace(task, params={**task.params, "metrics": METRICS})
+                yield bench.score(run, data, setting, METRICS)

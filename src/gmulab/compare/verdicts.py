@@ -6,14 +6,13 @@ from dataclasses import asdict
 import pandas as pd
 
 from gmulab.data.defaults import TEST_SHARE
+from gmulab.models.roles import label
 from gmulab.stats.paired import holm
 from gmulab.stats.resampled import resampled_t_test
-from gmulab.studies.tables.names import LABELS
 
-NAMES = {**LABELS, "cnn": "CNN", "gmu_cnn": "GMU-CNN", "normalized_cnn": "Control"}
 CORRUPTED = "corrupted"
 ALPHA = 0.05
-_IN_PROSE = {**NAMES, "tabular_resnet": "the ResNet", "cnn": "the CNN", "normalized_cnn": "the control"}
+_IN_PROSE = {"tabular_resnet": "the ResNet", "cnn": "the CNN", "normalized_cnn": "the control"}
 _RELATIONS = {"better": "better than", "worse": "worse than", "indistinguishable": "indistinguishable from"}
 
 
@@ -57,7 +56,7 @@ def _verdict(difference: float, pvalue: float) -> str:
 
 
 def _sentence(test: pd.Series) -> str:
-    a, b = (_IN_PROSE.get(model, model) for model in (test["model"], test["against"]))
+    a, b = (_IN_PROSE.get(model) or label(model) for model in (test["model"], test["against"]))
     where = f" on {test['setting']} images" if test["setting"] else ""
     if test["verdict"] == "untested":
         return f"{a} scored {test['mean']:+.3f} against {b}{where}. One split allows no verdict: raise --seeds."

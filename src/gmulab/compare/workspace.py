@@ -15,10 +15,10 @@ import psutil
 import yaml
 
 from gmulab.config.load import load_config
-from gmulab.config.overlays import merge, read_layer
-from gmulab.config.settings import mirror_folders
+from gmulab.config.overlays import merge, read_overlay
 from gmulab.data.storage import write_text
 from gmulab.engine.paths import config_folder, workflow_root
+from gmulab.engine.resources import mirror_folders
 from gmulab.engine.status import StudyStatus, study_status
 from gmulab.errors import GmulabError
 from gmulab.studies.plan import Plan
@@ -35,7 +35,7 @@ def base_config() -> Path:
 
 
 def absolute_mirrors() -> list[Path]:
-    listed = read_layer(base_config() / "config.yaml").values.get("mirrors") or []
+    listed = read_overlay(base_config() / "config.yaml").values.get("mirrors") or []
     folders = mirror_folders([listed] if isinstance(listed, str) else listed)
     return [Path(folder).expanduser().absolute() for folder in folders]
 
@@ -54,10 +54,10 @@ def prepare(work: Path, entry: Mapping[str, Any], settings: Mapping[str, Any]) -
     }
     shutil.rmtree(config, ignore_errors=True)
     shutil.copytree(base, config, copy_function=shutil.copyfile)
-    write_text(config / "config.yaml", yaml.safe_dump(merge(read_layer(base / "config.yaml").values, own)))
+    write_text(config / "config.yaml", yaml.safe_dump(merge(read_overlay(base / "config.yaml").values, own)))
     write_text(config / "scales" / f"{SCALE}.yaml", "description: A comparison on one dataset.\nseeds: 1\n")
     with chdir(work):
-        return study_status(Plan(load_config()), STUDY)
+        return study_status(Plan(load_config()).schedule, STUDY)
 
 
 def run_snakemake(work: Path, cores: int | None) -> None:

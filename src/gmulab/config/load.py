@@ -5,15 +5,18 @@ import importlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from gmulab.config.claims import Papers
 from gmulab.config.datasets import Source, source_kinds
-from gmulab.config.overlays import Layer, differences, merged, read_layer, validate
-from gmulab.config.recorded import RECORDED, SIDECAR, gathered, read_record
+from gmulab.config.overlays import Overlay, merged, read_overlay, validate
+from gmulab.config.recorded import gathered
 from gmulab.config.settings import Settings, StudySettings, study_modules
-from gmulab.engine.paths import config_folder
+from gmulab.engine.metrics import RECORDED, read_provenance
+from gmulab.engine.paths import PROVENANCE, config_folder
+from gmulab.engine.status import differences
 from gmulab.errors import GmulabError, did_you_mean
 
 # The difference that stands for all the edits to a study's own file, whose original values are no longer known.
@@ -36,6 +39,9 @@ class Config:
         """Those that run unless `only` names others."""
         return [name for name in self.studies if not getattr(study_module(name), "ON_REQUEST", False)]
 
+    def chosen_studies(self) -> list[str]:
+        return [name for name in self.settings.only or self.usual_studies() if name in self.studies]
+
 
 def scale_names() -> list[str]:
     return sorted(path.stem for path in (config_folder() / "scales").glob("*.yaml"))
@@ -48,43 +54,51 @@ def study_module(name: str) -> ModuleType:
 def load_config(overrides: Mapping[str, Any] | None = None) -> Config:
     """Weakest first: a study's file, its overlay for the scale, the scale's file, config.yaml, `overrides`."""
     folder = config_folder()
-    users = [read_layer(folder / "config.yaml"), Layer("--config or --configfile", _typed(overrides or {}))]
+    users = [read_overlay(folder / "config.yaml"), Overlay("--config or --configfile", _typed(overrides or {}))]
     chooser = users[1] if "scale" in users[1].values else users[0]
     scale = _known_scale(chooser.values.get("scale", "demo"), chooser.origin)
-    layers = [read_layer(folder / "scales" / f"{scale}.yaml"), *users, Layer(chooser.origin, {"scale": scale})]
+    overlays = [read_overlay(folder / "scales" / f"{scale}.yaml"), *users, Overlay(chooser.origin, {"scale": scale})]
 
-    records = {study: read_record(scale, study) for study in gathered(scale)} if scale == RECORDED else {}
-    recorded = {study: Layer(f"results/{scale}/{study}/{SIDECAR}", record) for study, record in records.items()}
+    records = (
+        {study: read_provenance(Path("results", scale, study)) for study in gathered(scale)}
+        if scale == RECORDED
+        else {}
+    )
+    recorded = {study: Overlay(f"results/{scale}/{study}/{PROVENANCE}", record) for study, record in records.items()}
 
-    dataset_files = [read_layer(path) for path in sorted((folder / "datasets").glob("*.yaml"))]
-    sources = _load_sources(dataset_files + [layer.under("datasets") for layer in (*layers, *recorded.values())])
+    dataset_files = [read_overlay(path) for path in sorted((folder / "datasets").glob("*.yaml"))]
+    sources = _load_sources(dataset_files + [overlay.under("datasets") for overlay in (*overlays, *recorded.values())])
     study_files = {path.stem: path for path in sorted((folder / "studies").glob("*.yaml"))}
     known = {"dataset": list(sources), "study": list(study_files)}
-    settings, papers = validate(Settings, layers, known), validate(Papers, [read_layer(folder / "claims.yaml")], known)
+    settings, papers = (
+        validate(Settings, overlays, known),
+        validate(Papers, [read_overlay(folder / "claims.yaml")], known),
+    )
     if scale == RECORDED:
         if not records:
             raise GmulabError(f"results/{RECORDED} is empty. Run a scale, and then `gmulab record SCALE`.")
         studies = {
-            name: _study(name, layer.origin, [layer.under("settings")], known) for name, layer in recorded.items()
+            name: _study(name, overlay.origin, [overlay.under("settings")], known) for name, overlay in recorded.items()
         }
         return Config(settings, sources, studies, papers, records=records)
 
     studies, changes = {}, {}
-    pinned = read_layer(folder / "published" / "paper_scale.yaml").values
-    paper = read_layer(folder / "scales" / "paper.yaml")
+    pinned = read_overlay(folder / "published" / "paper_scale.yaml").values
+    paper = read_overlay(folder / "scales" / "paper.yaml")
     for name, path in study_files.items():
-        file = read_layer(path)
-        ours = _study_layers(file, scale, settings.seeds) + [layer.under("studies", name) for layer in layers]
+        file = read_overlay(path)
+        ours = _study_overlays(file, scale, settings.seeds) + [overlay.under("studies", name) for overlay in overlays]
         studies[name], reference = _study(name, file.origin, ours, known), paper_scale(file, paper)
-        changes[name] = list(differences(merged(ours), reference))
+        found = differences(merged(ours), reference)
+        changes[name] = [{"key": key, "ours": now, "paper": then} for key, now, then in found]
         if name in pinned and pinned[name] != settings_digest(reference):
             changes[name].append(EDITED)
     return Config(settings, sources, studies, papers, changes)
 
 
-def paper_scale(study: Layer, scale: Layer) -> dict[str, Any]:
+def paper_scale(study: Overlay, scale: Overlay) -> dict[str, Any]:
     """The settings that a `study`'s own file gives the paper `scale`."""
-    return merged(_study_layers(study, "paper", scale.values.get("seeds")))
+    return merged(_study_overlays(study, "paper", scale.values.get("seeds")))
 
 
 def settings_digest(settings: Mapping[str, Any]) -> str:
@@ -97,10 +111,10 @@ def _known_scale(scale: object, origin: str) -> str:
     return str(scale)
 
 
-def _load_sources(layers: list[Layer]) -> dict[str, Source]:
+def _load_sources(overlays: list[Overlay]) -> dict[str, Source]:
     sources = {}
-    for name in dict.fromkeys(name for layer in layers for name in layer.values):
-        entries = [layer.under(name) for layer in layers if name in layer.values]
+    for name in dict.fromkeys(name for overlay in overlays for name in overlay.values):
+        entries = [overlay.under(name) for overlay in overlays if name in overlay.values]
         entry = next((entry for entry in reversed(entries) if "kind" in entry.values), entries[0])
         if (kind := str(entry.values.get("kind", ""))) not in source_kinds():
             problem = f'has the unknown kind "{kind}"' if kind else 'needs a "kind"'
@@ -109,16 +123,16 @@ def _load_sources(layers: list[Layer]) -> dict[str, Source]:
     return sources
 
 
-def _study_layers(file: Layer, scale: str, seeds: object) -> list[Layer]:
+def _study_overlays(file: Overlay, scale: str, seeds: object) -> list[Overlay]:
     for name in file.under("scales").values:
         _known_scale(name, file.origin)
-    return [Layer(file.origin, {"seeds": seeds}), file.without("scales"), file.under("scales", scale)]
+    return [Overlay(file.origin, {"seeds": seeds}), file.without("scales"), file.under("scales", scale)]
 
 
-def _study(name: str, origin: str, layers: list[Layer], known: Mapping[str, Any]) -> StudySettings:
+def _study(name: str, origin: str, overlays: list[Overlay], known: Mapping[str, Any]) -> StudySettings:
     if name not in study_modules():
-        raise GmulabError(f"{origin}: there is no module gmulab.studies.{name} to go with this file")
-    return validate(study_module(name).Settings, layers, known)
+        raise GmulabError(f"{origin}: no module {name}.py under gmulab/studies defines `plan` to go with this file")
+    return validate(study_module(name).Settings, overlays, known)
 
 
 def _typed(value: Any) -> Any:

@@ -15,26 +15,26 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 @dataclass(frozen=True)
-class Layer:
+class Overlay:
     """The mapping `values`, found in `origin` under the keys `prefix`."""
 
     origin: str
     values: Mapping[str, Any]
     prefix: tuple[str, ...] = ()
 
-    def under(self, *keys: str) -> "Layer":
+    def under(self, *keys: str) -> "Overlay":
         values = self.values
         for depth, key in enumerate(keys, 1):
             values = {} if values.get(key) is None else values[key]
             if not isinstance(values, Mapping):
                 raise GmulabError(f'{self.origin}: "{".".join(self.prefix + keys[:depth])}" must hold keys and values')
-        return Layer(self.origin, values, self.prefix + keys)
+        return Overlay(self.origin, values, self.prefix + keys)
 
-    def without(self, key: str) -> "Layer":
-        return Layer(self.origin, {name: value for name, value in self.values.items() if name != key}, self.prefix)
+    def without(self, key: str) -> "Overlay":
+        return Overlay(self.origin, {name: value for name, value in self.values.items() if name != key}, self.prefix)
 
     def depth(self, keys: Sequence[str | int]) -> int:
-        """How many of the nested `keys` this layer has."""
+        """How many of the nested `keys` this overlay has."""
         value: Any = self.values
         for depth, key in enumerate(keys):
             if not isinstance(value, Mapping) or key not in value:
@@ -57,14 +57,14 @@ class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[mi
         super().flatten_mapping(node)
 
 
-def read_layer(path: Path) -> Layer:
+def read_overlay(path: Path) -> Overlay:
     try:
         values = yaml.load(path.read_bytes(), _Loader)
     except (OSError, yaml.YAMLError) as error:
         raise GmulabError(f"{path}: {error}") from error
     if not isinstance(values, Mapping | None):
         raise GmulabError(f"{path}: the file must hold keys and values")
-    return Layer(str(path), values or {})
+    return Overlay(str(path), values or {})
 
 
 def merge(base: Mapping[str, Any], overlay: Mapping[str, Any]) -> dict[str, Any]:
@@ -76,39 +76,33 @@ def merge(base: Mapping[str, Any], overlay: Mapping[str, Any]) -> dict[str, Any]
     return result
 
 
-def merged(layers: Sequence[Layer]) -> dict[str, Any]:
-    return reduce(merge, (layer.values for layer in layers), {})
+def merged(overlays: Sequence[Overlay]) -> dict[str, Any]:
+    return reduce(merge, (overlay.values for overlay in overlays), {})
 
 
-def differences(ours: Any, papers: Any, key: str = "") -> Iterator[dict[str, Any]]:
-    """Each nested `key` at which our settings differ from those of the paper scale, with both values."""
-    if isinstance(ours, Mapping) and isinstance(papers, Mapping):
-        for name in {**papers, **ours}:
-            yield from differences(ours.get(name), papers.get(name), f"{key}.{name}" if key else str(name))
-    elif ours != papers:
-        yield {"key": key, "ours": ours, "paper": papers}
-
-
-def validate(model: type[Model], layers: Sequence[Layer], known: Mapping[str, Any] | None = None) -> Model:
-    """`layers`, later ones winning, as a `model`. `known` lists the valid names of datasets and studies."""
+def validate(model: type[Model], overlays: Sequence[Overlay], known: Mapping[str, Any] | None = None) -> Model:
+    """`overlays`, later ones winning, as a `model`. `known` lists the valid names of datasets and studies."""
     try:
-        return model.model_validate(merged(layers), context=known)
+        return model.model_validate(merged(overlays), context=known)
     except ValidationError as error:
-        raise GmulabError("\n".join(_explain(problem, model, layers) for problem in error.errors())) from None
+        raise GmulabError("\n".join(_explain(problem, model, overlays) for problem in error.errors())) from None
 
 
-def _explain(problem: Mapping[str, Any], model: type[BaseModel], layers: Sequence[Layer]) -> str:
+def _explain(problem: Mapping[str, Any], model: type[BaseModel], overlays: Sequence[Overlay]) -> str:
     keys = tuple(key for key in problem["loc"] if key != "[key]")
-    # The last layer that reaches deepest is the one whose value was used.
-    layer = max(reversed([layer for layer in layers if layer.values] or layers), key=lambda layer: layer.depth(keys))
-    where = ".".join(map(str, layer.prefix + keys))
+    # The last overlay that reaches deepest is the one whose value was used.
+    overlay = max(
+        reversed([overlay for overlay in overlays if overlay.values] or overlays),
+        key=lambda overlay: overlay.depth(keys),
+    )
+    where = ".".join(map(str, overlay.prefix + keys))
     if problem["type"] == "extra_forbidden":
-        return f'{layer.origin}: unknown key "{where}"{did_you_mean(str(keys[-1]), _keys_at(model, keys[:-1]))}'
+        return f'{overlay.origin}: unknown key "{where}"{did_you_mean(str(keys[-1]), _keys_at(model, keys[:-1]))}'
     if problem["type"] == "missing":
-        return f'{layer.origin}: the key "{where}" is missing'
+        return f'{overlay.origin}: the key "{where}" is missing'
     if problem["type"] == "value_error":
-        return f'{layer.origin}: "{where}": {problem["ctx"]["error"]}'
-    return f'{layer.origin}: "{where}" cannot be {problem["input"]!r}. {problem["msg"]}.'
+        return f'{overlay.origin}: "{where}": {problem["ctx"]["error"]}'
+    return f'{overlay.origin}: "{where}" cannot be {problem["input"]!r}. {problem["msg"]}.'
 
 
 def _keys_at(model: type[BaseModel], keys: Sequence[str | int]) -> set[str]:

@@ -1,39 +1,23 @@
 """results/recorded: studies' metrics, frozen with their settings and provenance so that they can be kept in git."""
 
 import csv
-import hashlib
 from pathlib import Path
 from typing import Any
 
-from gmulab.data.storage import read_document, write_text
+from gmulab.data.storage import write_text
+from gmulab.engine.metrics import RECORDED, read_provenance
+from gmulab.engine.paths import METRICS, PROVENANCE
 from gmulab.errors import GmulabError, did_you_mean
 
-RECORDED = "recorded"
-METRICS, SIDECAR = "metrics.csv", "metrics.json"
 # A record is replaced by one of an earlier scale only on request.
 _BY_SIZE = ("smoke", "demo", "workstation", "paper")
 
 
-def checksum(folder: Path) -> str:
-    """A hash of the metrics in `folder`, which is the same if git has changed their line endings."""
-    return hashlib.sha256((folder / METRICS).read_bytes().replace(b"\r\n", b"\n")).hexdigest()
-
-
 def gathered(scale: str) -> list[str]:
     """The studies that have metrics at `scale`."""
-    # Elsewhere a missing sidecar means an unfinished step, but a record that has lost one is damaged.
-    files = [SIDECAR, METRICS] if scale == RECORDED else [SIDECAR]
+    # Elsewhere a missing provenance means an unfinished step, but a record that has lost its own is damaged.
+    files = [PROVENANCE, METRICS] if scale == RECORDED else [PROVENANCE]
     return sorted({path.parent.name for file in files for path in Path("results", scale).glob(f"*/{file}")})
-
-
-def read_record(scale: str, study: str) -> dict[str, Any]:
-    """How the metrics of `study` were made, once they are known to be as they were written."""
-    folder = Path("results", scale, study)
-    record = read_document(folder / SIDECAR) if (folder / SIDECAR).exists() else {}
-    if not (folder / METRICS).is_file() or checksum(folder) != record.get("checksum"):
-        remedy = "Restore both from git" if scale == RECORDED else "Delete it, and run again"
-        raise GmulabError(f"{folder / METRICS} is not the file that {SIDECAR} beside it describes. {remedy}.")
-    return record
 
 
 def freeze(scale: str, studies: list[str], replace: bool) -> dict[str, dict[str, Any]]:
@@ -44,18 +28,18 @@ def freeze(scale: str, studies: list[str], replace: bool) -> dict[str, dict[str,
         raise GmulabError(f"results/{scale} has no finished study. Run `snakemake all --config scale={scale}` first.")
     for study in set(studies) - set(available):
         raise GmulabError(f'results/{scale} has no finished study "{study}"{did_you_mean(study, available)}')
-    records = {study: read_record(scale, study) for study in studies or available}
+    records = {study: read_provenance(Path("results", scale, study)) for study in studies or available}
     for study in [] if replace else sorted(records.keys() & gathered(RECORDED)):
         _refuse_a_loss(scale, study)
     for study in records:
-        for name in (METRICS, SIDECAR):
+        for name in (METRICS, PROVENANCE):
             write_text(Path("results", RECORDED, study, name), Path("results", scale, study, name).read_text("utf-8"))
     return records
 
 
 def _refuse_a_loss(scale: str, study: str) -> None:
     try:
-        held = read_record(RECORDED, study)["scale"]
+        held = read_provenance(Path("results", RECORDED, study))["scale"]
     except GmulabError as error:
         raise GmulabError(f"the record of {study} cannot be read ({error}) To replace it, add --replace.") from error
     if held in _BY_SIZE and scale in _BY_SIZE[: _BY_SIZE.index(held)]:

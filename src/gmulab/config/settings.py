@@ -1,20 +1,21 @@
 """The keys of config/config.yaml, and the field types that studies share."""
 
-import os
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, ValidationInfo
+from pydantic import AfterValidator, Field, PositiveFloat, ValidationInfo, WrapValidator
 
 from gmulab.data.strict import StrictModel
-from gmulab.engine.code import PACKAGE
+from gmulab.engine.resources import Machine, one_or_several
+from gmulab.engine.source import PACKAGE
 from gmulab.errors import did_you_mean
 from gmulab.models import catalog
+from gmulab.seeds import seeds_of
 
 
-def among(what: str, known: Callable[[], Collection[str]] | None = None) -> AfterValidator:
+def one_of(what: str, known: Callable[[], Collection[str]] | None = None) -> AfterValidator:
     """Accept the names that `known` gives, or else those that the validation context lists under `what`."""
 
     def check(name: str, info: ValidationInfo) -> str:
@@ -32,7 +33,7 @@ def distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
     return values
 
 
-def taking(what: Literal["tables", "images"]) -> AfterValidator:
+def models_for(what: Literal["tables", "images"]) -> AfterValidator:
     """Accept models whose inputs are `what`."""
 
     def check(models: tuple[str, ...]) -> tuple[str, ...]:
@@ -46,7 +47,7 @@ def taking(what: Literal["tables", "images"]) -> AfterValidator:
 
 @cache
 def study_modules() -> dict[str, str]:
-    """Each study's module by name: those in gmulab.studies, or in one of its families, that define `plan`."""
+    """Each study's module by name: those under gmulab.studies that define `plan`, and the one of `gmulab compare`."""
     found = {"compare": "gmulab.compare.study"}
     for file in sorted((PACKAGE / "studies").rglob("*.py")):
         if re.search(rb"^def plan\(", file.read_bytes(), re.MULTILINE):
@@ -55,56 +56,45 @@ def study_modules() -> dict[str, str]:
     return found
 
 
-# `--config only=vision` means the same as `only: [vision]`.
-_listed = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+def _count_or_list(value: Any, validate: Callable[[Any], Any]) -> Any:
+    try:
+        seeds = validate(value)
+    except ValueError:
+        seeds = 0
+    if not seeds or (seeds if isinstance(seeds, int) else min(seeds)) < 0:
+        raise ValueError(f"it cannot be {value!r}. Give a count, such as 3, or a list of seeds, such as [0, 7]")
+    return seeds if isinstance(seeds, int) else distinct(seeds)
 
-DatasetName = Annotated[str, among("dataset")]
-ModelName = Annotated[str, among("model", catalog)]
+
+DatasetName = Annotated[str, one_of("dataset")]
+ModelName = Annotated[str, one_of("model", catalog)]
 # A project may leave a study's file out of config/studies, and keep the claims that refer to it.
-InstalledStudy = Annotated[str, among("study", study_modules)]
-DatasetNames = Annotated[tuple[DatasetName, ...], _listed, AfterValidator(distinct)]
-ModelNames = Annotated[tuple[ModelName, ...], _listed, AfterValidator(distinct)]
-_SlurmName = Annotated[str, Field(pattern=r"^[\w.,:@-]+$")]
+InstalledStudy = Annotated[str, one_of("study", study_modules)]
+DatasetNames = Annotated[tuple[DatasetName, ...], one_or_several, AfterValidator(distinct)]
+ModelNames = Annotated[tuple[ModelName, ...], one_or_several, AfterValidator(distinct)]
+Seeds = Annotated[int | tuple[int, ...], WrapValidator(_count_or_list)]
 
 
 class StudySettings(StrictModel):
-    """The base of each study's settings. Without its own `seeds`, a study has the scale's."""
+    """The base of each study's settings. Without its own `seeds` or `pack_seconds`, a study has the scale's."""
 
-    seeds: PositiveInt = 1
+    seeds: Seeds = 1
+    pack_seconds: PositiveFloat | None = None
 
-
-class Cluster(StrictModel):
-    """What jobs ask of SLURM."""
-
-    account: _SlurmName | None = None
-    partition: _SlurmName | None = None
-    gpu_partition: _SlurmName | None = None
-    gpu_type: _SlurmName | None = None
-    cpu_only: bool = False
-    gpu_evaluation: bool = False
-    threads: PositiveInt = 4
-    max_minutes: PositiveInt = 2880
+    @property
+    def seed_list(self) -> Sequence[int]:
+        return seeds_of(self.seeds)
 
 
-class Settings(StrictModel):
+class Settings(Machine):
     """docs/configuration.md describes each key."""
 
     scale: str
     description: str = ""
-    seeds: PositiveInt
-    only: Annotated[tuple[Annotated[str, among("study")], ...], _listed] = ()
+    seeds: Seeds
+    pack_seconds: PositiveFloat = 120
+    only: Annotated[tuple[Annotated[str, one_of("study")], ...], one_or_several] = ()
     exclude: DatasetNames = ()
-    mirrors: Annotated[tuple[str, ...], _listed] = ()
-    downloads: str = "downloads"
-    device: Literal["auto", "cpu", "cuda"] = "auto"
-    threads: PositiveInt = 1
-    checkpoint_seconds: PositiveFloat = 300
-    cluster: Cluster = Cluster()
     # Each entry of these two is checked by its own model.
     datasets: dict[str, dict[str, Any]] = Field(default_factory=dict)
-    studies: dict[Annotated[str, among("study")], dict[str, Any]] = Field(default_factory=dict)
-
-
-def mirror_folders(configured: Iterable[str]) -> list[str]:
-    """The folders in GMULAB_MIRRORS, and then those of the config key."""
-    return [folder for folder in (*os.environ.get("GMULAB_MIRRORS", "").split(os.pathsep), *configured) if folder]
+    studies: dict[Annotated[str, one_of("study")], dict[str, Any]] = Field(default_factory=dict)

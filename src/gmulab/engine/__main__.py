@@ -1,4 +1,4 @@
-"""Carry out the job that a description file sets out."""
+"""Carry out the tasks that a job's description lists, skipping those that are finished."""
 
 import argparse
 import gc
@@ -7,33 +7,60 @@ import sys
 from contextlib import nullcontext
 from pathlib import Path
 
-from gmulab.data.storage import read_document
-from gmulab.engine.gpus import one_gpu
+from gmulab.data.storage import read_document, write_document
+from gmulab.engine.locks import one_gpu
 from gmulab.engine.logs import logging_to
+from gmulab.engine.resources import local_gpus, mirror_folders, on_cluster
+
+
+def parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m gmulab.engine", description=__doc__)
+    parser.set_defaults(threads=1, device="cpu", checkpoint_seconds=300, mirrors=[], downloads="downloads")
+    verbs = parser.add_subparsers(required=True)
+    for name in ("fetch", "corrupt", "train", "evaluate", "measure"):
+        verb = verbs.add_parser(name, argument_default=argparse.SUPPRESS)
+        verb.add_argument("tasks", type=Path)
+        verb.add_argument("--receipt", type=Path, required=True)
+        verb.add_argument("--log", type=Path, required=True)
+        verb.add_argument("--threads", type=int)
+        if name == "fetch":
+            verb.add_argument("--downloads")
+            verb.add_argument("--mirrors", nargs="*")
+        elif name != "corrupt":
+            verb.add_argument("--device")
+        if name == "train":
+            verb.add_argument("--checkpoint-seconds", type=float)
+    return parser.parse_args()
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="python -m gmulab.engine", description=__doc__)
-    parser.add_argument("description", type=Path)
-    parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--log", type=Path, required=True)
-    arguments = parser.parse_args()
+    arguments = parse()
     for name in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ[name] = str(arguments.threads)
     # Numerical libraries read their thread count as they load, so they are imported only now.
-    from gmulab.engine.job import run_step, run_tasks
+    from gmulab.data.context import Context
+    from gmulab.engine.job import run_tasks
 
+    machine = Context(
+        folder=Path(),
+        mirrors=tuple(Path(folder).expanduser() for folder in mirror_folders(arguments.mirrors)),
+        downloads=Path(arguments.downloads).expanduser(),
+        device=arguments.device,
+        threads=arguments.threads,
+        checkpoint_seconds=arguments.checkpoint_seconds,
+    )
+    shared_gpus = () if machine.device == "cpu" or on_cluster() else local_gpus()
     with logging_to(arguments.log) as complain:
         try:
-            job = read_document(arguments.description)
-            if "step" in job:
-                run_step(job["step"])
-                return 0
-            with one_gpu(job["shared_gpus"]) if job["shared_gpus"] else nullcontext():
-                return 1 if run_tasks(job, arguments.threads, complain) else 0
+            tasks = read_document(arguments.tasks)["tasks"]
+            with one_gpu(shared_gpus) if shared_gpus else nullcontext():
+                if run_tasks(tasks, machine, str(arguments.log), complain):
+                    return 1
         except Exception as error:
-            complain(arguments.description.stem, error)
+            complain(str(arguments.tasks.parent), error)
             return 1
+    write_document(arguments.receipt, {"results": [task["folder"] for task in tasks]})
+    return 0
 
 
 if __name__ == "__main__":

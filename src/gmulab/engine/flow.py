@@ -1,174 +1,241 @@
-"""What the Snakefile asks of the plan. docs/architecture.md explains receipts and stamps."""
+"""What the rules in workflow/ ask of the plan. docs/architecture.md explains descriptions and receipts."""
 
+import json
 import os
-import re
 import shlex
 import sys
-import time
 import uuid
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import astuple
+from functools import cache, partial
+from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
-from gmulab.config.load import load_config, scale_names
-from gmulab.config.settings import mirror_folders
-from gmulab.data.storage import atomic, write_document, write_text
+from gmulab.data.storage import FORMAT_VERSION, atomic, read_document, write_document, write_text
 from gmulab.engine import resources
-from gmulab.engine.code import PACKAGE
 from gmulab.engine.locks import busy_message, try_lock
 from gmulab.engine.packing import Job
 from gmulab.engine.paths import state_folder
+from gmulab.engine.schedule import Schedule
+from gmulab.engine.source import PACKAGE
 from gmulab.engine.steps import Step
-from gmulab.errors import GmulabError
-from gmulab.studies.plan import Plan
+from gmulab.engine.task import Cost
+from gmulab.errors import GmulabError, did_you_mean
 
-# A target's path, or the wildcard by which Snakemake tells a cluster job what to make.
-_SCALE_IN_ARGUMENT = re.compile(r"(?:figures/|results/|\.gmulab/|scale=)(\w+)")
-_RESOURCES = ("mem_mb", "runtime", "gpu", "gpu_model", "slurm_account", "slurm_partition")
+Result = TypeVar("Result")
+Wildcards = Mapping[str, str]
+Inputs = Callable[[Wildcards], list[str]]
 
 
-class Wiring:
-    """The plans of the configured scale and of any other that the command line's `arguments` name."""
+class Project(Protocol):
+    """config/, with the command line's overrides. `scale` is the one that they choose."""
 
-    def __init__(self, overrides: Mapping[str, Any], arguments: Iterable[str], in_conda: bool) -> None:
-        self._python = _conda_python() if in_conda else shlex.quote(sys.executable)
-        self.on_cluster = resources.on_cluster()
-        self.plan = Plan(load_config({"scale": "paper", **overrides} if self.on_cluster else overrides))
-        named = set(_SCALE_IN_ARGUMENT.findall(" ".join(arguments))).intersection(scale_names())
-        others = {scale: Plan(load_config({**overrides, "scale": scale})) for scale in named - {self.plan.scale}}
-        self.plans = {self.plan.scale: self.plan, **others}
-        everything: list[Job | Step] = [job for plan in self.plans.values() for job in plan.jobs]
-        everything += [step for plan in self.plans.values() for step in plan.steps]
-        self._work = {(work.scale, work.rule, work.name): work for work in everything}
+    scale: str
 
-    def banner(self) -> str:
-        others = [scale for scale in sorted(self.plans) if scale != self.plan.scale]
-        return f"Scale: {self.plan.scale}" + (f" (and {', '.join(others)}, for the paths asked for)" if others else "")
+    def machine(self, scale: str) -> resources.Machine: ...
 
-    def command(self, rule: str) -> Callable[[Any], str]:
-        """The shell words that start a job of `rule`."""
-        return lambda wildcards: (
-            f"{self._python} -m gmulab.engine {_description(wildcards.scale, rule, wildcards.name)}"
-        )
+    def schedule(self, scale: str) -> Schedule: ...
 
-    def synchronise(self) -> None:
-        """Make receipts and stamps agree with the results on disk, whatever their timestamps say."""
-        self._locks = {scale: try_lock(scale) for scale in self.plans}
-        for work in self._work.values():
-            if self._locks[work.scale] is None:
-                # The Snakemake that has the lock keeps them true, so a dry run beside it leaves them alone.
-                continue
-            if isinstance(work, Step):
-                _mark_if_stale(work)
-            elif work.pending:
-                Path(work.receipt).unlink(missing_ok=True)
-            elif not Path(work.receipt).exists():
-                write_text(Path(work.receipt), "")
 
-    def start(self, remote_jobs: bool) -> None:
-        """Check that jobs may start, and write the file that tells each what to do."""
+def or_exit(function: Callable[..., Result], *arguments: Any) -> Result:
+    """Call `function`, and spare the user Snakemake's traceback if it finds a mistake."""
+    try:
+        return function(*arguments)
+    except GmulabError as error:
+        sys.exit(str(error))
+
+
+class Flow:
+    """A scale is planned when a rule first asks about it. The Snakemake inside a cluster job plans nothing."""
+
+    def __init__(
+        self, project: Project, workflow: Any, ancient: Callable[[str], str], say: Callable[[str], None]
+    ) -> None:
+        self._project, self._workflow, self._ancient, self._say = project, workflow, ancient, say
+        self._schedule, self._step = cache(self._plan), cache(self._find_step)
+        self.machine = cache(partial(or_exit, project.machine))
+        self._locks: dict[str, object] = {}
+        self._jobs: dict[str, Job] = {}
+        self._described: set[str] = set()
+        in_conda = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
+        self.python = _conda_python() if in_conda else shlex.quote(sys.executable)
+
+    def start(self) -> None:
+        """Check that jobs may start."""
         if busy := [scale for scale, lock in self._locks.items() if lock is None]:
             sys.exit(busy_message(busy[0]))
-        if remote_jobs and not self.on_cluster:
-            sys.exit("To send jobs to a cluster without `--profile slurm`, set GMULAB_CLUSTER=1.")
-        for (scale, rule, name), work in self._work.items():
-            settings = self.plans[scale].settings
-            if isinstance(work, Step):
-                content: dict[str, Any] = {"step": work.describe()}
+        if self._workflow.non_local_exec:
+            if not resources.on_cluster():
+                sys.exit("To send jobs to a cluster without `--profile slurm`, set GMULAB_CLUSTER=1.")
+            resources.pass_on_slurm_conf()
+
+    def results(self, *rules: str, study: str | None = None) -> Inputs:
+        """A target: all that `rules` make at the chosen scale, or only what belongs to `study`."""
+
+        def files(wildcards: Wildcards) -> list[str]:
+            schedule = self._schedule(self._project.scale)
+            jobs = schedule.jobs([task for task in schedule.tasks.values() if task.rule in rules])
+            steps = [step for step in schedule.steps if step.rule in rules]
+            steps = [step for step in steps if study is None or list(step.fields.get("study", ())) == [study]]
+            return [*map(self._receipt, jobs), *(output for step in steps for output in step.outputs)]
+
+        return self._planned(files)
+
+    def tasks(self, pattern: str) -> Callable[[Wildcards], str]:
+        """The description of a job, which lists its tasks with their functions, settings and folders."""
+
+        def description(wildcards: Wildcards) -> str:
+            path = pattern.format(**wildcards)
+            # Spelling out every task would add a fifth to a dry run.
+            if (job := self._job(wildcards)) and not (self._workflow.dryrun and Path(path).exists()):
+                needed = not self._workflow.dryrun and self._schedule(job.scale).pending(job.tasks[0])
+                tasks = (task.describe(job.scale) for task in job.tasks if needed)
+                self._describe(path, job.scale, lambda: {"cost": astuple(job.cost), "tasks": [*tasks]})
+            return self._ancient(path)
+
+        return description
+
+    def settings(self, rule: str, pattern: str) -> Callable[[Wildcards], str]:
+        """The description of a step of `rule`. If the plan has none, Snakemake finds this input missing."""
+
+        def description(wildcards: Wildcards) -> str:
+            scale, path = wildcards["scale"], pattern.format(**wildcards)
+            if (step := self._step(rule, *wildcards.items())) is None:
+                names = {step.name for step in self._schedule(scale).steps if step.rule in (rule, "table", "figure")}
+                Path(path).unlink(missing_ok=True)
+                return path + ("" if Path(path).stem in names else did_you_mean(Path(path).stem, names))
+            stale = self._schedule(scale).stale(step)
+            self._describe(path, scale, partial(step.describe, scale))
+            if stale and self._locks[scale]:
+                _make_older([*step.outputs, step.provenance], than=path)
+            return path if stale else self._ancient(path)
+
+        return description
+
+    def receipts(self, *sources: str, of: str | None = None) -> Inputs:
+        """The receipts of the jobs of the rules `sources` that a job reads, or that a step `of` that rule does."""
+
+        def receipts(wildcards: Wildcards) -> list[str]:
+            schedule = self._schedule(wildcards["scale"])
+            if of is None:
+                jobs = schedule.upstream(job) if (job := self._job(wildcards)) else []
+            elif (step := self._step(of, *wildcards.items())) and of == "run" and schedule.pending(step.tasks[0]):
+                jobs = [Job(schedule.scale, [wildcards["study"]], step.tasks)]
             else:
-                gpu = resources.uses_gpu(work, settings)
-                content = {
-                    "tasks": [task.describe(scale) for task in work.pending],
-                    "log": work.log,
-                    "mirrors": mirror_folders(settings.mirrors),
-                    "downloads": settings.downloads,
-                    "device": resources.device(work, settings),
-                    "shared_gpus": resources.local_gpus() if gpu and not self.on_cluster else [],
-                    "checkpoint_seconds": settings.checkpoint_seconds,
-                }
-            write_document(_description(scale, rule, name), content)
+                jobs = schedule.jobs(step.tasks if step else [])
+            return [self._receipt(job) for job in jobs if job.rule in sources]
 
-    def inputs(self, rule: str, ancient: Callable[[str], str]) -> Callable[[Any], list[str]]:
-        """The input function of `rule`. What is finished is marked `ancient`, so its timestamp never counts."""
+        return self._planned(receipts)
 
-        def inputs(wildcards: Any) -> list[str]:
-            work = self._find(rule, wildcards)
-            files = [ancient(file) for file in self.outputs(s for s in work.upstream if not s.pending)]
-            if not work.pending:
-                # Finished work does not wait for inputs that were deleted since.
-                return files
-            stamps = [work.stamp] if isinstance(work, Step) and Path(work.stamp).exists() else []
-            return [*files, *self.outputs(source for source in work.upstream if source.pending), *stamps]
+    def files(self, rule: str, *patterns: str) -> Inputs:
+        """What a step of `rule` reads. Besides its wildcards, `patterns` may name its fields, such as each {study}."""
 
-        return inputs
+        def files(wildcards: Wildcards) -> list[str]:
+            if (step := self._step(rule, *wildcards.items())) is None:
+                return []
+            fields = {key: [value] for key, value in wildcards.items()} | dict(step.fields)
+            paths = [path for pattern in patterns for path in _expand(pattern, fields)]
+            # What is up to date is `ancient`, so that its timestamp never counts.
+            return [
+                path if self._schedule(wildcards["scale"]).outdated(path) else self._ancient(path) for path in paths
+            ]
 
-    def threads(self, rule: str) -> Callable[[Any], int]:
-        return lambda w: resources.threads(self._find(rule, w), self.plans[w.scale].settings)
+        return self._planned(files)
 
-    def resources(self, rule: str) -> dict[str, Callable[[Any, int], Any]]:
-        def resource(key: str) -> Callable[[Any, int], Any]:
-            def value(wildcards: Any, attempt: int) -> Any:
-                settings = self.plans[wildcards.scale].settings
-                return resources.request(self._find(rule, wildcards), settings, attempt)[key]
-
-            return value
-
-        return {key: resource(key) for key in (_RESOURCES if self.on_cluster else ["gpu"])}
-
-    def caption(self, rule: str) -> Callable[[Any], str]:
-        def caption(wildcards: Any) -> str:
-            step = self._find(rule, wildcards)
-            return f"{step.params['title']}. {step.params['caption']}" if isinstance(step, Step) else ""
+    def caption(self, rule: str) -> Callable[[Wildcards], str]:
+        def caption(wildcards: Wildcards) -> str:
+            step = self._step(rule, *wildcards.items())
+            return "{title}. {caption}".format(**step.call["options"]) if step else ""
 
         return caption
 
-    def names(self, rule: str) -> str:
-        """A pattern that matches the names of the planned steps of `rule`, and nothing if there are none."""
-        return "|".join(sorted({re.escape(name) for _, each, name in self._work if each == rule})) or "(?!)"
+    def setting(self, key: str) -> Callable[[Wildcards], Any]:
+        """The config `key` at a job's scale."""
+        return lambda wildcards: getattr(self.machine(wildcards["scale"]), key)
 
-    def scales(self, rule: str) -> str:
-        """Like `names`, for the scales that have such steps."""
-        return "|".join(sorted({re.escape(scale) for scale, each, _ in self._work if each == rule})) or "(?!)"
+    def threads(self, wildcards: Wildcards) -> int:
+        return resources.threads(self.machine(wildcards["scale"]))
 
-    def outputs(self, works: Iterable[Job | Step]) -> list[str]:
-        return [file for work in works for file in ([work.receipt] if isinstance(work, Job) else work.outputs)]
+    def device(self, rule: str) -> Callable[[Wildcards, Any], str]:
+        return lambda wildcards, input: resources.device(
+            rule, self._cost(wildcards, input), self.machine(wildcards["scale"])
+        )
 
-    def receipts(self, *rules: str) -> list[str]:
-        return self.outputs(job for job in self.plan.jobs if job.rule in rules)
+    def resources(self, rule: str) -> dict[str, Callable[..., int | str | None]]:
+        def resource(key: str) -> Callable[..., int | str | None]:
+            def value(wildcards: Wildcards, input: Any, attempt: int) -> int | str | None:
+                cost, machine = self._cost(wildcards, input), self.machine(wildcards["scale"])
+                return resources.request(rule, cost, machine, attempt)[key]
 
-    def study(self, name: str) -> list[str]:
-        return self.outputs([self.plan.metrics[name], self.plan.statistics[name], *self.plan.artifacts[name]])
+            return value
 
-    def _find(self, rule: str, wildcards: Any) -> Job | Step:
-        name = wildcards.name
-        if (work := self._work.get((wildcards.scale, rule, name))) is None:
-            raise GmulabError(
-                f"the plan has no {rule} job {name}. If it was queued, the code or the settings have changed since: "
-                "run Snakemake again."
-            )
-        return work
+        return {key: resource(key) for key in resources.request(rule, Cost(), resources.Machine(), 1)}
+
+    def _cost(self, wildcards: Wildcards, input: Any) -> Cost:
+        return job.cost if (job := self._job(wildcards)) else Cost(*read_document(Path(input.tasks))["cost"])
+
+    def _planned(self, inputs: Inputs) -> Inputs:
+        return inputs if self._workflow.is_main_process else lambda wildcards: []
+
+    def _plan(self, scale: str) -> Schedule:
+        schedule = or_exit(self._project.schedule, scale)
+        self._say(f"Scale: {scale}")
+        self._locks[scale] = or_exit(try_lock, scale)
+        or_exit(list, map(schedule.pending, schedule.tasks.values()))
+        return schedule
+
+    def _job(self, wildcards: Wildcards) -> Job | None:
+        return self._jobs.get(f"{wildcards['scale']}/{wildcards['job']}")
+
+    def _find_step(self, rule: str, *items: tuple[str, str]) -> Step | None:
+        wildcards = dict(items)
+        schedule = self._schedule(wildcards["scale"])
+        if rule == "run":
+            path = "results/runs/{scale}/{study}/{dataset}/{model}/seed{seed}/run.json".format(**wildcards)
+            return or_exit(schedule.pointer, path, wildcards["study"])
+        name = wildcards.get("name") or wildcards.get("study") or rule
+        return next((step for step in schedule.steps if (step.rule, step.name) == (rule, name)), None)
+
+    def _receipt(self, job: Job) -> str:
+        """The path of the receipt of `job`, which is first made to agree with the results on disk."""
+        receipt = Path(f"{job.stem}.done")
+        self._jobs[f"{job.scale}/{receipt.stem}"] = job
+        if self._schedule(job.scale).pending(job.tasks[0]):
+            if self._locks[job.scale]:
+                receipt.unlink(missing_ok=True)
+            return str(receipt)
+        if not receipt.exists():
+            write_document(receipt, {"results": [task.folder(job.scale) for task in job.tasks]})
+        return self._ancient(str(receipt))
+
+    def _describe(self, path: str, scale: str, content: Callable[[], Mapping[str, Any]]) -> None:
+        # A dry run beside a working Snakemake leaves that one's descriptions alone.
+        if path not in self._described and (self._locks[scale] or not Path(path).exists()):
+            # Snakemake passes over a newer input whose checksum it has seen, so the content is new each time.
+            document = {"format_version": FORMAT_VERSION, "planned": uuid.uuid4().hex, **content()}
+            write_text(Path(path), json.dumps(document))
+            self._described.add(path)
 
 
-def _description(scale: str, rule: str, name: str) -> Path:
-    return Path(f"{state_folder(scale)}/{rule}/{name}.json")
+def _expand(pattern: str, fields: Mapping[str, Sequence[str]]) -> list[str]:
+    keys = [part.partition("}")[0] for part in pattern.split("{")[1:]]
+    choices = product(*(fields.get(key, ()) for key in keys))
+    return [pattern.format(**dict(zip(keys, values, strict=True))) for values in choices]
+
+
+def _make_older(outputs: Iterable[str], than: str) -> None:
+    """Snakemake redoes a step whose description is newer than an output, which a fast clock can have prevented."""
+    moment = Path(than).stat().st_mtime
+    for path in map(Path, outputs):
+        if path.exists() and path.stat().st_mtime >= moment:
+            os.utime(path, (moment - 10, moment - 10))
 
 
 def _conda_python() -> str:
     """The conda environment has the libraries, and borrows gmulab itself through a link."""
-    link = Path(".gmulab/path/gmulab")
+    link = Path(state_folder("path"), "gmulab")
     if link.resolve() != PACKAGE:
-        with atomic(link) as partial:
-            partial.symlink_to(PACKAGE)
+        with atomic(link) as temporary:
+            temporary.symlink_to(PACKAGE)
     return f"PYTHONPATH={link.parent} python"
-
-
-def _mark_if_stale(step: Step) -> None:
-    if not step.pending:
-        Path(step.stamp).unlink(missing_ok=True)
-        return
-    if existing := [path for path in map(Path, (*step.outputs, step.sidecar)) if path.exists()]:
-        # Snakemake passes over a newer input whose checksum it has seen, so the content is new each time.
-        write_text(Path(step.stamp), uuid.uuid4().hex)
-        before = time.time() - 10
-        if all(path.stat().st_mtime > before for path in existing):
-            os.utime(existing[-1], (before, before))

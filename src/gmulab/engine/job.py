@@ -1,115 +1,137 @@
-"""Running tasks and steps, and storing their records."""
+"""Running tasks, and storing their records."""
 
-import importlib
+import shutil
 import sys
 import time
+from collections import ChainMap
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext, suppress
+from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset
 from gmulab.data.storage import read_document, write_document
-from gmulab.engine.code import code_digest
+from gmulab.engine.code import load_code
+from gmulab.engine.locks import alone_on
 from gmulab.engine.logs import Complain
 from gmulab.engine.paths import FAILURE, RECORD
 from gmulab.engine.provenance import environment
-from gmulab.engine.references import resolve
-from gmulab.engine.signature import signature
+from gmulab.engine.records import Record, carry, damage, finish, list_files, read_record, set_aside, source_folders
+from gmulab.engine.task import Description, identity, spelt
 from gmulab.errors import GmulabError
 
-Description = Mapping[str, Any]
 _STOPPED = "it was stopped before it finished, by a signal or by a limit on time or memory"
 
 
-def run_tasks(job: Description, threads: int, complain: Complain) -> int:
-    """Run each unfinished task of `job`, carrying on past failures. Returns how many failed."""
-    runner, failures = _Runner(job, threads), 0
-    tasks = [task for task in job["tasks"] if not Path(task["folder"], RECORD).exists()]
-    _load_code(tasks)
-    for task in tasks:
+def run_tasks(tasks: Sequence[Description], machine: Context, log: str, complain: Complain) -> int:
+    """Finish each of `tasks` with the settings of `machine`, carrying on past failures. Returns how many failed."""
+    runner, failures = _Runner(machine, log), 0
+    # All code is loaded first, so that an edit made while the job runs changes nothing.
+    definitions = [_load(task) for task in tasks]
+    for task, code in zip(tasks, definitions, strict=True):
         print(task["name"], file=sys.stderr, flush=True)
         try:
-            runner.run(task)
+            with alone_on(task["digest"]) if task["folder"].startswith("results/runs/") else nullcontext():
+                runner.run(task, code)
         except Exception as error:
             failures += 1
-            write_document(Path(task["folder"], FAILURE), {"error": complain(task["name"], error), "log": job["log"]})
+            write_document(Path(task["folder"], FAILURE), {"error": complain(task["name"], error), "log": log})
     return failures
 
 
-def run_step(step: Description) -> None:
-    """Write a step's outputs, and then the sidecar that vouches for them, with whatever its function returns."""
-    _load_code([step])
-    Path(step["sidecar"]).unlink(missing_ok=True)
-    made_from = signature(step["folders"], [read_document(Path(file))["signature"] for file in step["earlier"]])
-    details = resolve(step["function"])(**step["params"])
-    write_document(Path(step["sidecar"]), {"digest": step["digest"], "signature": made_from, **(details or {})})
-
-
-def _load_code(descriptions: Sequence[Description]) -> None:
-    """Import what `descriptions` will call, and only then check it, so that a later edit cannot slip in."""
-    if not descriptions:
-        return
-    for module in dict.fromkeys(module for description in descriptions for module in description["modules"]):
-        importlib.import_module(module)
-    _load_code([source for description in descriptions for source in description.get("generated", {}).values()])
-    for description in descriptions:
-        if code_digest(tuple(description["modules"])) != description["code"]:
-            name = description["name"]
-            raise GmulabError(f"the code behind {name} changed after it was planned. Run Snakemake again.")
+def _load(task: Description) -> dict[str, str]:
+    """The digests of the definitions that `task` and its generated inputs use."""
+    if (code := load_code(spelt(task["function"], task["params"]))).digest != task["code"]:
+        raise GmulabError(f"the code behind {task['name']} changed after it was planned. Run Snakemake again.")
+    return dict(ChainMap(dict(code.definitions), *map(_load, task["generated"].values())))
 
 
 class _Runner:
-    def __init__(self, job: Description, threads: int) -> None:
-        self.job, self.threads = job, threads
+    def __init__(self, machine: Context, log: str) -> None:
+        self._machine, self._log = machine, log
+        self._content, self._neighbours = cache(_checked_content), cache(_finished_in)
         # Neighbours in a pack usually share their data, so the latest is kept.
         self._latest: dict[str, Dataset] = {}
 
-    def run(self, task: Description) -> None:
-        function, context = resolve(task["function"]), self._context(task)
+    def run(self, task: Description, code: Mapping[str, str]) -> None:
+        folder = Path(task["folder"])
+        read = {role: self._content(source) for role, source in source_folders(task).items()}
+        if (record := read_record(folder)) and _serves(folder, record, task, read):
+            return
+        if (folder / RECORD).exists():
+            problem = damage(folder, record, thorough=True) if record else f"{folder / RECORD} is damaged"
+            print(f"{problem or 'What it read has changed'}, so it is made again.", file=sys.stderr, flush=True)
+            set_aside(folder)
+        # An edit to the code behind a dataset renames all that follows it, yet often leaves its contents as they were.
+        for other, record in self._neighbours(folder.parent).items():
+            if _serves(other, record, task, read):
+                carry(other, folder, record | identity(task))
+                return
+        self._compute(task, code, read)
+
+    def _compute(self, task: Description, code: Mapping[str, str], read: Mapping[str, str]) -> None:
+        context, attempt = self._context(task), Path(task["folder"], "checkpoint-inputs.json")
+        with suppress(GmulabError):
+            if read_document(attempt)["read"] != read:
+                shutil.rmtree(context.folder)  # Its checkpoint is of other data.
+        write_document(attempt, {"read": read})
         # A process that is killed cannot say so afterwards.
-        write_document(context.folder / FAILURE, {"error": _STOPPED, "log": self.job["log"], "running": True})
+        write_document(context.folder / FAILURE, {"error": _STOPPED, "log": self._log, "running": True})
         started, cpu_started = time.perf_counter(), time.process_time()
-        result = function(context, **{**task["params"], **task["locations"]})
+        result = resolve_name(task["function"])(context, **(task["arguments"] or task["params"]))
         if isinstance(result, Dataset):
             result.save(context.folder)
             context.notes["data_digests"] = {name: split.digest for name, split in result.splits.items()}
             result = None
         rows = [_plain(row) for row in result or []]
         record = {
-            **{key: task[key] for key in ("name", "digest", "function", "params", "inputs", "generated")},
+            **identity(task),
             **environment(),
             "finished": datetime.now(UTC).isoformat(timespec="seconds"),
             "seconds": round(time.perf_counter() - started, 3),
             "cpu_seconds": round(time.process_time() - cpu_started, 3),
-            "threads": self.threads,
+            "threads": context.threads,
             "notes": context.notes,
             "rows": [{**context.provenance, **row} for row in rows],
         }
-        write_document(context.folder / RECORD, record)
-        for leftover in (
-            file for name in (FAILURE, "checkpoint-*", ".partial-*") for file in context.folder.glob(name)
-        ):
-            leftover.unlink(missing_ok=True)
+        finish(context.folder, {**record, "read": read, "files": list_files(context.folder), "code": code})
 
     def _context(self, task: Description) -> Context:
-        return Context(
+        return replace(
+            self._machine,
             folder=Path(task["folder"]),
-            inputs={name: Path(folder) for name, folder in task["inputs"].items()},
-            generated={name: partial(self._generate, source) for name, source in task["generated"].items()},
-            mirrors=tuple(Path(mirror).expanduser() for mirror in self.job["mirrors"]),
-            downloads=Path(self.job["downloads"]).expanduser(),
-            device=self.job["device"],
-            threads=self.threads,
-            checkpoint_seconds=self.job["checkpoint_seconds"],
+            inputs={role: Path(folder) for role, folder in task["inputs"].items()},
+            generated={role: partial(self._generate, source) for role, source in task["generated"].items()},
+            notes={},
+            provenance={},
         )
 
     def _generate(self, task: Description) -> Dataset:
         if task["digest"] not in self._latest:
-            self._latest = {task["digest"]: resolve(task["function"])(self._context(task), **task["params"])}
+            self._latest = {task["digest"]: resolve_name(task["function"])(self._context(task), **task["params"])}
         return self._latest[task["digest"]]
+
+
+def _checked_content(folder: str) -> str:
+    record = read_record(folder)
+    if problem := damage(folder, record, thorough=True) if record else f"{folder}/{RECORD} is missing or damaged":
+        raise GmulabError(f"{problem}. Restore it, or delete it and run Snakemake again to have it rebuilt.")
+    return (record or {})["content"]
+
+
+def _finished_in(parent: Path) -> dict[Path, Record]:
+    return {file.parent: record for file in parent.glob(f"*/{RECORD}") if (record := read_record(file.parent))}
+
+
+def _serves(folder: Path, record: Record, task: Description, read: Mapping[str, str]) -> bool:
+    """Whether `folder` holds the whole result of the same computation on the same contents."""
+    same = record.get("computation") == task["computation"] and record["read"] == read
+    return same and not damage(folder, record, thorough=True)
 
 
 def _plain(row: Mapping[str, Any]) -> dict[str, Any]:

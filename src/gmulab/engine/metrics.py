@@ -1,50 +1,77 @@
 """A study's metrics.csv, from the records of its planned tasks. A missing record is an error, never a gap."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
-import pandas as pd
-
-from gmulab.config.recorded import METRICS, checksum
-from gmulab.data.frames import write_csv
 from gmulab.data.storage import read_document
-from gmulab.engine.paths import RECORD
+from gmulab.engine import steps
+from gmulab.engine.paths import METRICS, PROVENANCE, RECORD
+from gmulab.engine.records import Record, read_record, source_folders
+from gmulab.engine.task import Labels
 from gmulab.errors import GmulabError
 
+RECORDED = "recorded"
 COLUMNS = {"study": "", "dataset": "", "setting": "", "model": "", "seed": 0, "metric": "", "value": None}
 
 
-def collect(
-    study: str, sources: Sequence[Mapping[str, Any]], folder: str, protocol: Mapping[str, Any]
-) -> dict[str, Any]:
-    """Write metrics.csv, and return what is kept beside it: its checksum, its provenance and the `protocol`."""
-    records = [read_document(Path(source["folder"], RECORD)) for source in sources]
+class Measurement(TypedDict):
+    folder: str
+    labels: Labels
+
+
+def collect(study: str, sources: Sequence[Measurement], protocol: Mapping[str, Any], out: str) -> dict[str, Any]:
+    """Write the metrics to `out`, and return their provenance, of which the `protocol` is a part."""
+    # Planning reads this module too.
+    import pandas as pd
+
+    from gmulab.data.frames import write_csv
+
+    records = {source["folder"]: read_document(Path(source["folder"], RECORD)) for source in sources}
     rows = [
         {**COLUMNS, **source["labels"], **row, "study": study}
-        for source, record in zip(sources, records, strict=True)
-        for row in record["rows"]
+        for source in sources
+        for row in records[source["folder"]]["rows"]
     ]
     metrics = pd.DataFrame(rows) if rows else pd.DataFrame(columns=list(COLUMNS))
     if (repeated := metrics.drop(columns="value").duplicated()).any():
         raise GmulabError(f"the study {study} measured the same thing twice: {metrics[repeated].iloc[0].to_dict()}")
-    write_csv(metrics, Path(folder, METRICS))
-    made = dict(zip((source["folder"] for source in sources), records, strict=True))
-    return {"checksum": checksum(Path(folder)), **_provenance(_with_inputs(made)), **protocol}
+    provenance = _provenance(_with_inputs(dict(records)))
+    write_csv(metrics, Path(out))
+    # In the order of the rows, so that `gmulab trace` finds each row's task.
+    counted = [f"{len(records[source['folder']]['rows'])} {source['folder']}" for source in sources]
+    return {"checksum": checksum(Path(out)), **provenance, **protocol, "sources": counted}
 
 
-def _with_inputs(made: dict[str, dict[str, Any]]) -> list[dict[str, Any]]:
+def checksum(metrics: Path) -> str:
+    """A hash of the file, which is the same if git has changed its line endings."""
+    return hashlib.sha256(metrics.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+
+
+def read_provenance(folder: Path) -> dict[str, Any]:
+    """How the metrics in `folder` were made, once they are known to be as they were written."""
+    made = read_document(folder / PROVENANCE) if (folder / PROVENANCE).exists() else {}
+    if not (folder / METRICS).is_file() or checksum(folder / METRICS) != made.get("checksum"):
+        remedy = "Restore both from git" if folder.parent.name == RECORDED else "Run Snakemake to have it rebuilt"
+        raise GmulabError(f"{folder / METRICS} is not the file that {PROVENANCE} beside it describes. {remedy}.")
+    return made
+
+
+def _with_inputs(made: dict[str, Record]) -> list[Record]:
     """The records `made`, and those of the runs and data behind them that have not been deleted since."""
     records = list(made.values())
     for record in records:
-        for folder in record["inputs"].values():
-            if folder not in made and Path(folder, RECORD).exists():
-                made[folder] = read_document(Path(folder, RECORD))
-                records.append(made[folder])
+        for role, folder in source_folders(record).items():
+            if folder not in made and (source := read_record(folder)):
+                made[folder] = source
+                records.append(source)
+            if folder in made and made[folder]["content"] != record["read"][role]:
+                raise GmulabError(f"{folder} has changed since {record['name']} read it. Run Snakemake again.")
     return records
 
 
-def _provenance(records: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+def _provenance(records: Sequence[Record]) -> dict[str, Any]:
     versions = {f"{name} {version}" for record in records for name, version in record["versions"].items() if version}
     return {
         "commits": sorted({record["commit"] for record in records if record["commit"]}),
@@ -53,4 +80,9 @@ def _provenance(records: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
         "versions": sorted(versions),
         "seconds": round(sum(record["seconds"] for record in records)),
         "finished": max((record["finished"] for record in records), default=None),
+        "kept": sum("kept" in record for record in records),
     }
+
+
+if __name__ == "__main__":
+    steps.main("out")

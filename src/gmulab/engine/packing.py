@@ -1,89 +1,95 @@
 """Tasks gathered into the jobs that Snakemake schedules."""
 
-import hashlib
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
-from gmulab.engine.paths import RECORD, slug, state_folder
+from gmulab.engine.code import digest_of
+from gmulab.engine.paths import slug, state_folder
 from gmulab.engine.task import Cost, Task
+
+# Where a pack is too long, it is cut between datasets if possible, then between seeds, and then between models.
+_CUTS: Sequence[Callable[[Task], Hashable]] = (
+    lambda task: task.name.dataset,
+    lambda task: task.name.seed,
+    lambda task: task.name.model,
+    id,
+)
+_LONGEST_LIST = 80
 
 
 @dataclass(eq=False)
 class Job:
-    """Tasks of one rule that run in turn in one process, which skips those already finished.
+    """Tasks of one rule, which `studies` need, that run in turn in one process.
 
     The only output that Snakemake knows of is a receipt, so it never deletes a result, even when the job fails.
     """
 
     scale: str
-    rule: str
-    label: str
-    tasks: list[Task] = field(default_factory=list)
-    upstream: list["Job"] = field(default_factory=list)
-
-    @cached_property
-    def name(self) -> str:
-        digest = hashlib.sha256(" ".join(task.path for task in self.tasks).encode()).hexdigest()[:12]
-        return f"{slug(self.label)}/{digest}"
+    studies: Sequence[str]
+    tasks: Sequence[Task]
 
     @property
-    def receipt(self) -> str:
-        return f"{state_folder(self.scale)}/{self.rule}/{self.name}.done"
-
-    @property
-    def log(self) -> str:
-        return f"logs/{self.scale}/{self.rule}/{self.name}.log"
+    def rule(self) -> str:
+        return self.tasks[0].rule
 
     @cached_property
-    def pending(self) -> list[Task]:
-        """The tasks that had no record when this was first asked."""
-        return [task for task in self.tasks if not Path(f"{task.folder(self.scale)}/{RECORD}").exists()]
+    def stem(self) -> str:
+        """The path of its description and its receipt, without their suffixes, as the rules in workflow/ have it."""
+        _, *columns = zip(*(task.name for task in self.tasks), strict=True)
+        study, dataset, model, seed = map(_listed, [self.studies, *columns])
+        about = {"data": dataset, "corrupt": f"{dataset}/{model}"}.get(
+            self.rule, f"{study}/{dataset}/{model}/seed{seed}"
+        )
+        return f"{state_folder(self.scale)}/{self.rule}/{about}/{digest_of([task.path for task in self.tasks])}"
 
     @cached_property
     def cost(self) -> Cost:
-        costs = [task.cost for task in self.tasks]
-        gpu_seconds = sum(cost.cpu_seconds if cost.gpu_seconds is None else cost.gpu_seconds for cost in costs)
-        return Cost(
-            sum(cost.cpu_seconds for cost in costs),
-            gpu_seconds if any(cost.gpu_seconds is not None for cost in costs) else None,
-            max(cost.memory_mb for cost in costs),
-        )
+        gpu_seconds = sum(task.cost.gpu_seconds or 0 for task in self.tasks)
+        return Cost(_seconds(self.tasks), gpu_seconds or None, max(task.cost.memory_mb for task in self.tasks))
 
 
-def stored_inputs(task: Task) -> Iterator[Task]:
-    """The stored tasks that `task` reads, directly or through data that is generated on demand."""
-    for source in task.inputs.values():
-        yield from [source] if source.stored else stored_inputs(source)
+def kind_of(task: Task) -> Hashable:
+    """What the tasks of a pack have in common.
+
+    An equal depth keeps packs from waiting for each other, and equal downloads keep a failed one from holding up more.
+    """
+    downloads = frozenset(name for name, source in task.datasets.items() if source.downloads)
+    return task.rule, task.depth, task.cost.gpu_seconds is None, downloads
 
 
-def with_upstream(tasks: Iterable[Task], scale: str) -> dict[str, Task]:
-    """`tasks` and all that they depend on, by folder, each after its inputs."""
-    found: dict[str, Task] = {}
+def pack(
+    tasks: Sequence[Task], seconds: float, cuts: Sequence[Callable[[Task], Hashable]] = _CUTS
+) -> Iterator[list[Task]]:
+    """`tasks` in packs that take up to `seconds` on one core. A task that takes longer is alone."""
+    current: list[Task] = []
+    for group in grouped(tasks, cuts[0]).values():
+        if len(group) > 1 and _seconds(group) > seconds:
+            yield from pack(group, seconds, cuts[1:])
+            continue
+        if current and _seconds(current) + _seconds(group) > seconds:
+            yield current
+            current = []
+        current += group
+    if current:
+        yield current
 
-    def visit(task: Task) -> None:
-        if (folder := task.folder(scale)) not in found:
-            for source in stored_inputs(task):
-                visit(source)
-            found[folder] = task
 
+def grouped(tasks: Iterable[Task], key: Callable[[Task], Hashable]) -> dict[Hashable, list[Task]]:
+    groups = defaultdict(list)
     for task in tasks:
-        visit(task)
-    return found
+        groups[key(task)].append(task)
+    return groups
 
 
-def pack(tasks: Iterable[Task], scale: str) -> dict[str, Job]:
-    """The job of each of `tasks` and of all that they depend on, by the task's folder."""
-    jobs: dict[tuple[str, str], Job] = {}
-    job_of: dict[str, Job] = {}
-    for folder, task in with_upstream(tasks, scale).items():
-        key = (task.rule, task.pack or folder)
-        if key not in jobs:
-            jobs[key] = Job(scale, task.rule, task.pack or task.name)
-        job = job_of[folder] = jobs[key]
-        job.tasks.append(task)
-        for source in stored_inputs(task):
-            if (other := job_of[source.folder(scale)]) is not job and other not in job.upstream:
-                job.upstream.append(other)
-    return job_of
+def _seconds(tasks: Iterable[Task]) -> float:
+    return sum(task.cost.cpu_seconds for task in tasks)
+
+
+def _listed(values: Iterable[object]) -> str:
+    """The distinct `values` as a wildcard, such as "cnn+gmu_cnn"."""
+    names = [slug(str(value)) for value in dict.fromkeys(values) if value not in ("", None)]
+    if len(names) > 1 and len("+".join(names)) > _LONGEST_LIST:
+        return f"{names[0]}+{len(names) - 1}_more"
+    return "+".join(names) or "-"

@@ -1,12 +1,13 @@
 """Where things are. Generated paths are relative to the working directory."""
 
 import re
+from functools import cache
 from pathlib import Path
 
-from gmulab.engine.code import PACKAGE
+from gmulab.engine.source import PACKAGE
 
-RECORD = "record.json"
-FAILURE = "failure.json"
+RECORD, FAILURE = "record.json", "failure.json"
+METRICS, PROVENANCE = "metrics.csv", "metrics.json"
 # The folder under results/ that holds each rule's tasks.
 AREAS = {"data": "data", "corrupt": "data", "train": "runs", "evaluate": "measurements", "measure": "measurements"}
 
@@ -23,14 +24,16 @@ def config_folder() -> Path:
 
 
 def state_folder(scale: str) -> str:
-    """Receipts and job descriptions. All of it is derived from results/, so it may be deleted between runs."""
+    """Jobs' descriptions and receipts. It is derived from results/ and config/, so it may be deleted between runs."""
     return f".gmulab/{scale}"
 
 
-def sidecar_of_artifact(scale: str, name: str) -> str:
+def caption_file(scale: str, name: str) -> str:
+    """The file with a table's or figure's title, caption and provenance."""
     return f"figures/{scale}/.meta/{name}.json"
 
 
+@cache
 def slug(name: str) -> str:
-    """`name` as a relative path that is safe in a shell and as a wildcard."""
-    return "/".join(re.sub(r"[^A-Za-z0-9_.=-]+", "_", part).strip(".")[:100] or "_" for part in name.split("/"))
+    """`name` as one part of a path, which is safe in a shell and as a wildcard."""
+    return re.sub(r"[^A-Za-z0-9_.=-]+", "_", name).strip(".")[:100] or "_"

@@ -1,25 +1,71 @@
-"""What each job asks of the machine or the cluster."""
+"""The machine's settings, none of which enters a digest, and what each job asks of it or of the cluster."""
 
 import math
 import os
+import shlex
 import shutil
 import subprocess
+from collections.abc import Iterable
 from functools import cache
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Literal
 
-from gmulab.config.settings import Settings
-from gmulab.engine.packing import Job
-from gmulab.engine.steps import Step
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, field_validator
+
+from gmulab.data.storage import write_text
+from gmulab.data.strict import StrictModel
 from gmulab.engine.task import Cost
 
-_STEP = Cost(cpu_seconds=60, memory_mb=4000)
 _START_UP_MINUTES = 10
 _SAFETY_FACTOR = 3
+_SlurmName = Annotated[str, Field(pattern=r"^[\w.,:@-]+$")]
+# `--config only=vision` means the same as `only: [vision]`.
+one_or_several = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 
 
 def on_cluster() -> bool:
     """Whether jobs go to a scheduler. The SLURM profile sets this variable, and its jobs inherit it."""
     return os.environ.get("GMULAB_CLUSTER") == "1"
+
+
+class Cluster(StrictModel):
+    """What jobs ask of SLURM."""
+
+    account: _SlurmName | None = None
+    partition: _SlurmName | None = None
+    gpu_partition: _SlurmName | None = None
+    gpu_type: _SlurmName | None = None
+    cpu_only: bool = False
+    cpu_fallback: bool = False
+    gpu_evaluation: bool = False
+    threads: PositiveInt = 4
+    max_minutes: PositiveInt = 2880
+
+    @field_validator("gpu_type")
+    @classmethod
+    def _can_be_submitted(cls, name: str | None) -> str | None:
+        if name and on_cluster() and (refused := set(name) & set(",:@-")):
+            raise ValueError(
+                f'Snakemake\'s SLURM plugin refuses a GPU type with "{min(refused)}" in it. '
+                "Leave gpu_type out, and set gpu_partition to a partition that has those GPUs"
+            )
+        return name
+
+
+class Machine(StrictModel):
+    """docs/configuration.md describes each key."""
+
+    mirrors: Annotated[tuple[str, ...], one_or_several] = ()
+    downloads: str = "downloads"
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    threads: PositiveInt = 1
+    checkpoint_seconds: PositiveFloat = 300
+    cluster: Cluster = Cluster()
+
+
+def mirror_folders(configured: Iterable[str]) -> list[str]:
+    """The folders in GMULAB_MIRRORS, and then those of the config key."""
+    return [folder for folder in (*os.environ.get("GMULAB_MIRRORS", "").split(os.pathsep), *configured) if folder]
 
 
 @cache
@@ -35,31 +81,32 @@ def local_gpus() -> tuple[str, ...]:
     return tuple(listing.stdout.split()) if listing.returncode == 0 else ()
 
 
-def uses_gpu(work: Job | Step, settings: Settings) -> bool:
+def uses_gpu(rule: str, cost: Cost, machine: Machine) -> bool:
     """On a cluster, training holds a GPU. Locally, a job does if it would be faster for it."""
-    if isinstance(work, Step) or work.cost.gpu_seconds is None or settings.device == "cpu":
+    if cost.gpu_seconds is None or machine.device == "cpu":
         return False
     if on_cluster():
-        return not settings.cluster.cpu_only and (work.rule == "train" or settings.cluster.gpu_evaluation)
-    return bool(local_gpus()) and (settings.device == "cuda" or work.cost.gpu_seconds < work.cost.cpu_seconds)
+        return not machine.cluster.cpu_only and (rule == "train" or machine.cluster.gpu_evaluation)
+    return bool(local_gpus()) and (machine.device == "cuda" or cost.gpu_seconds < cost.cpu_seconds)
 
 
-def device(work: Job, settings: Settings) -> str:
-    """A job that was granted no GPU keeps off those that other jobs hold."""
-    return settings.device if uses_gpu(work, settings) or not (on_cluster() or local_gpus()) else "cpu"
+def device(rule: str, cost: Cost, machine: Machine) -> str:
+    """A cluster job must use the GPU that it holds, and a job that was granted none keeps off those of others."""
+    if uses_gpu(rule, cost, machine):
+        return "cuda" if on_cluster() and not machine.cluster.cpu_fallback else machine.device
+    return "cpu" if on_cluster() or local_gpus() else machine.device
 
 
-def threads(work: Job | Step, settings: Settings) -> int:
-    if isinstance(work, Step) or work.rule == "data":
-        return 1
-    return settings.cluster.threads if on_cluster() else settings.threads
+def threads(machine: Machine) -> int:
+    return machine.cluster.threads if on_cluster() else machine.threads
 
 
-def request(work: Job | Step, settings: Settings, attempt: int) -> dict[str, Any]:
+def request(rule: str, cost: Cost, machine: Machine, attempt: int) -> dict[str, int | str | None]:
     """Snakemake resources, where None asks for nothing. Memory and time grow with each `attempt`, counted from 1."""
-    cluster, gpu = settings.cluster, uses_gpu(work, settings)
-    cost = work.cost if isinstance(work, Job) else _STEP
-    seconds = cost.gpu_seconds if gpu and cost.gpu_seconds else cost.cpu_seconds / math.sqrt(threads(work, settings))
+    cluster, gpu = machine.cluster, uses_gpu(rule, cost, machine)
+    if not on_cluster():
+        return {"gpu": 1 if gpu else None}
+    seconds = cost.gpu_seconds if gpu and cost.gpu_seconds else cost.cpu_seconds / math.sqrt(cluster.threads)
     minutes = (_START_UP_MINUTES + _SAFETY_FACTOR * seconds / 60) * 2 ** (attempt - 1)
     return {
         "mem_mb": math.ceil(cost.memory_mb * 1.5 ** (attempt - 1)),
@@ -69,3 +116,12 @@ def request(work: Job | Step, settings: Settings, attempt: int) -> dict[str, Any
         "slurm_account": cluster.account,
         "slurm_partition": (cluster.gpu_partition if gpu else None) or cluster.partition,
     }
+
+
+def pass_on_slurm_conf() -> None:
+    """Snakemake's plugin calls srun without SLURM_CONF, so put an srun that restores it first on the jobs' PATH."""
+    if config := os.environ.get("SLURM_CONF"):
+        wrapper, path = Path(".gmulab/bin/srun").absolute(), os.environ["PATH"]
+        write_text(wrapper, f'#!/bin/sh\nSLURM_CONF={shlex.quote(config)} PATH={shlex.quote(path)} exec srun "$@"\n')
+        wrapper.chmod(0o755)
+        os.environ["PATH"] = f"{wrapper.parent}{os.pathsep}{path}"

@@ -1,21 +1,23 @@
-"""What is done, what failed, what is left, and what no plan refers to any more."""
+"""What is done, what failed, what is left, and why a run that was once done is stale."""
 
-import os
-import re
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gmulab.config.load import load_config, scale_names
 from gmulab.data.storage import read_document
+from gmulab.engine.code import digest_of
+from gmulab.engine.keep import changed_code, settings_of, unplanned
 from gmulab.engine.locks import try_lock
-from gmulab.engine.packing import with_upstream
-from gmulab.engine.paths import AREAS, FAILURE, RECORD
+from gmulab.engine.paths import FAILURE, RECORD
+from gmulab.engine.records import Record, damage, read_record
+from gmulab.engine.schedule import Schedule
 from gmulab.engine.task import Task
-from gmulab.studies.plan import Plan
+from gmulab.errors import GmulabError
 
-_DIGEST = re.compile(r"[0-9a-f]{12}")
+_MOST_NAMED = 4
 
 
 @dataclass(frozen=True)
@@ -36,38 +38,64 @@ def duration(seconds: float) -> str:
     return f"{seconds / 3600:,.1f} h" if seconds >= 3600 else f"{max(1, round(seconds / 60))} min"
 
 
-def study_status(plan: Plan, study: str) -> StudyStatus:
-    status, busy = StudyStatus([], [], []), try_lock(plan.scale) is None
-    for folder, task in with_upstream(plan.roots(study), plan.scale).items():
-        if Path(folder, RECORD).exists():
-            status.done.append(task)
-        elif (failure := _failure(folder)) and not (busy and failure.get("running")):
+def study_status(schedule: Schedule, study: str) -> StudyStatus:
+    status, busy = StudyStatus([], [], []), try_lock(schedule.scale) is None
+    for folder, task in schedule.by_study[study].items():
+        failure = {}
+        with suppress(GmulabError):
+            failure = read_document(Path(folder, FAILURE)) if schedule.pending(task) else {}
+        if failure and not (busy and failure.get("running")):
             status.failed.append((task, failure["error"], failure["log"]))
         else:
-            status.to_do.append(task)
+            (status.to_do if schedule.pending(task) else status.done).append(task)
     return status
 
 
-def _failure(folder: str) -> dict[str, Any] | None:
-    return read_document(Path(folder, FAILURE)) if Path(folder, FAILURE).exists() else None
+def differences(ours: Any, theirs: Any, key: str = "") -> Iterator[tuple[str, Any, Any]]:
+    """Each nested `key` at which two settings differ, with both values."""
+    if isinstance(ours, dict) and isinstance(theirs, dict):
+        for name in {**theirs, **ours}:
+            yield from differences(ours.get(name), theirs.get(name), f"{key}.{name}" if key else str(name))
+    elif ours != theirs:
+        yield key, ours, theirs
 
 
-def scales_with_results() -> list[str]:
-    return [scale for scale in scale_names() if any(Path("results", area, scale).is_dir() for area in AREAS.values())]
+class Reasons:
+    """Why tasks are stale, from the results of earlier settings and code that are still on disk."""
+
+    def __init__(self, schedule: Schedule) -> None:
+        self._schedule = schedule
+        # By folder and by settings, since a release may have renamed a task.
+        self._earlier: dict[object, list[Record]] = defaultdict(list)
+        for folder in unplanned(schedule):
+            if folder.parts[1] != "measurements" and (record := read_record(folder)):
+                self._earlier[folder.parent].append(record)
+                self._earlier[digest_of(settings_of(record))].append(record)
+
+    def why(self, task: Task) -> str | None:
+        """None if `task` is up to date, or was never done."""
+        schedule, folder = self._schedule, Path(task.folder(self._schedule.scale))
+        if not schedule.pending(task):
+            return None
+        if (folder / RECORD).exists():
+            record = read_record(folder)
+            return (damage(folder, record) if record else f"{folder / RECORD} is damaged") or self._inputs(task)
+        settings = settings_of(task.describe(schedule.scale))
+        if alike := self._earlier.get(digest_of(settings)):
+            if not (known := [changed_code(task, record) for record in alike if "code" in record]):
+                return "an earlier release made it"
+            return f"its code changed: {_some(changed)}" if (changed := min(known, key=len)) else self._inputs(task)
+        changes = [list(differences(settings, settings_of(record))) for record in self._earlier.get(folder.parent, [])]
+        texts = [f"{key} from {then} to {now}" for key, now, then in min(changes, key=len, default=[])]
+        return f"its settings changed: {_some(texts)}" if texts else None
+
+    def _inputs(self, task: Task) -> str:
+        for source in task.sources.values():
+            if reason := self.why(source):
+                return f"it reads {source.name}, where {reason} (it is redone only if that gives other contents)"
+        return f"the contents of {_some([str(source.name) for source in task.sources.values()])} changed"
 
 
-def unplanned_folders(scale: str) -> list[Path]:
-    """The task folders of `scale` that config/ no longer leads to, whatever `only` and `exclude` say."""
-    config = load_config({"scale": scale, "exclude": []})
-    usual = Plan(load_config({"scale": scale, "exclude": [], "only": []}))
-    planned = {Path(folder) for plan in (usual, Plan(config)) for folder in plan.job_of}
-    kept = planned.union(*(folder.parents for folder in planned))
-    areas = sorted({Path("results", area, scale) for area in AREAS.values()})
-    return [folder for area in areas for folder in _task_folders(area) if folder not in kept]
-
-
-def _task_folders(area: Path) -> Iterator[Path]:
-    for parent, children, files in os.walk(area):
-        if _DIGEST.fullmatch(Path(parent).name) and (files or not children):
-            children.clear()
-            yield Path(parent)
+def _some(names: list[str]) -> str:
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")

@@ -1,14 +1,50 @@
 """The first block of a vision network, which is all that a GMU network, its baseline and its control differ in."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Literal
 
+import torch
 from torch import nn
 
-from gmulab.errors import GmulabError, did_you_mean
+from gmulab.errors import GmulabError
 from gmulab.nn.control import NormalizedConv2d
 from gmulab.nn.conv import GMUConv2d
+from gmulab.registry import Registry
 
-UNITS = ("convolution", "normalized", "gmu")
+Activated = tuple[nn.Module, nn.Module]
+
+
+def _convolution(
+    channels: int,
+    width: int,
+    *,
+    kernel_size: int,
+    stride: int,
+    padding: int,
+    bias: bool,
+    dilation: int = 1,
+    groups: int = 1,
+    padding_mode: Literal["zeros", "reflect", "replicate", "circular"] = "zeros",
+    device: str | None = None,
+    dtype: torch.dtype | None = None,
+) -> Activated:
+    # The options are spelt out so that planning can check them.
+    window = kernel_size, stride, padding, dilation
+    return nn.Conv2d(channels, width, *window, groups, bias, padding_mode, device, dtype), nn.ReLU(inplace=True)
+
+
+def _normalized(channels: int, width: int, **options: Any) -> Activated:
+    return NormalizedConv2d(channels, width, **options), nn.ReLU(inplace=True)
+
+
+def _gmu(channels: int, width: int, *, bias: bool, **options: Any) -> Activated:
+    # A GMU is nonlinear already, so no ReLU follows it.
+    return GMUConv2d(channels, width, **options), nn.Identity()
+
+
+UNITS: Registry[Callable[..., Activated]] = Registry(
+    "unit", {"convolution": _convolution, "normalized": _normalized, "gmu": _gmu}
+)
 
 
 def first_block(
@@ -23,14 +59,10 @@ def first_block(
     **options: Any,
 ) -> tuple[nn.Module, nn.Module, nn.Module]:
     """The layer, its batch norm and its activation. `options` go to the layer, and `bias` to a convolution only."""
-    shape: dict[str, Any] = {"kernel_size": kernel_size, "stride": stride, "padding": padding}
-    if unit == "gmu":
-        # A GMU is nonlinear already, so no ReLU follows it.
-        return GMUConv2d(channels, width, **shape, **options), nn.BatchNorm2d(width), nn.Identity()
-    if unit not in UNITS:
-        raise GmulabError(f'unknown unit "{unit}"{did_you_mean(unit, UNITS)}')
-    layer = NormalizedConv2d if unit == "normalized" else nn.Conv2d
-    return layer(channels, width, **shape, bias=bias, **options), nn.BatchNorm2d(width), nn.ReLU(inplace=True)
+    layer, activation = UNITS[unit](
+        channels, width, kernel_size=kernel_size, stride=stride, padding=padding, bias=bias, **options
+    )
+    return layer, nn.BatchNorm2d(width), activation
 
 
 def convolution_block(channels: int, width: int, kernel_size: int, padding: int) -> list[nn.Module]:

@@ -8,25 +8,26 @@ from typing import Any
 from pypdf import PageObject, PaperSize, PdfReader, PdfWriter, Transformation
 
 from gmulab.data.storage import atomic, read_document
-from gmulab.engine.paths import sidecar_of_artifact
+from gmulab.engine import steps
+from gmulab.engine.paths import caption_file
 from gmulab.report.style import styled
 from gmulab.report.tables import picture
 
 MARGIN = 30
 
 
-def booklet(scale: str, sections: Sequence[Mapping[str, Any]], verdicts: str, scatter: str) -> None:
+def booklet(scale: str, sections: Sequence[Mapping[str, Any]], verdicts: str, scatter: str, out: str) -> None:
     writer = PdfWriter()
     for section in [{"title": "Verdicts", "artifacts": [verdicts, scatter]}, *sections]:
         heading = None
         for name in section["artifacts"]:
-            details = read_document(Path(sidecar_of_artifact(scale, name)))
+            details = read_document(Path(caption_file(scale, name)))
             parts = [PdfReader(Path("figures", scale, f"{name}.pdf")).pages[0]]
             # A table's file has its caption, and a figure's has none.
             page = _stack(writer, [*parts, _caption(details)] if details["plotted"] else parts)
             heading = heading or writer.add_outline_item(title=section["title"], page_number=page)
             writer.add_outline_item(title=details["title"], page_number=page, parent=heading)
-    with atomic(Path("figures", scale, "paper_figures.pdf")) as partial:
+    with atomic(Path(out)) as partial:
         writer.write(partial)
 
 
@@ -54,3 +55,7 @@ def _stack(writer: PdfWriter, parts: Sequence[PageObject]) -> PageObject:
         page.merge_transformed_page(part, Transformation().scale(factor).translate(left, top - MARGIN))
     page.compress_content_streams()
     return page
+
+
+if __name__ == "__main__":
+    steps.main("out")

@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from gmulab.config.recorded import METRICS
 from gmulab.data.frames import read_csv
+from gmulab.engine.paths import METRICS
 
 
 class NotRun(Exception):

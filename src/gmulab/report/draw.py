@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import pandas as pd
@@ -10,7 +11,8 @@ from matplotlib.figure import Figure
 
 from gmulab.data.frames import write_csv
 from gmulab.data.storage import atomic, write_text
-from gmulab.engine.references import bind
+from gmulab.engine import steps
+from gmulab.engine.calls import Call
 from gmulab.report import tables
 from gmulab.report.content import NotRun, Plot, Results, Table
 from gmulab.report.grids import NOT_RUN
@@ -24,19 +26,18 @@ def draw(
     title: str,
     caption: str,
     scale: str,
-    maker: Mapping[str, Any],
+    maker: Call,
     study: str,
     inputs: Mapping[str, str],
-    published: str,
     origin: str = "",
 ) -> dict[str, Any]:
-    """Write the files, and return what the HTML report shows.
+    """Write the files, and return what the HTML report shows and `gmulab trace` follows.
 
-    `published` is a digest of the published values. `origin` names the scale that recorded results were run at.
+    `origin` names the scale that recorded results were run at.
     """
     with styled():
         try:
-            content: Table | Plot = bind(maker)(Results(scale, study, inputs))
+            content: Table | Plot = resolve_name(maker["function"])(Results(scale, study, inputs), **maker["options"])
         except NotRun:
             content = Table({}, pd.DataFrame({"status": [NOT_RUN]}), [f"This was {NOT_RUN}."])
         caption = " ".join([caption, *content.notes, f"Scale: {origin or scale}."])
@@ -47,7 +48,8 @@ def draw(
         write_text(Path(f"{stem}.md"), tables.markdown(title, caption, panels))
         write_text(Path(f"{stem}.tex"), tables.latex(title, caption, panels))
     shown = {"plotted": isinstance(content, Plot), "panels": [asdict(panel) for panel in panels]}
-    return {"kind": kind, "title": title, "caption": caption, "notes": content.notes, "published": published, **shown}
+    about = {"kind": kind, "title": title, "caption": caption, "notes": content.notes}
+    return {**about, **shown, "study": study, "inputs": inputs}
 
 
 def _save(figure: Figure, stem: str) -> None:
@@ -55,3 +57,7 @@ def _save(figure: Figure, stem: str) -> None:
     for suffix, metadata in (("pdf", {"CreationDate": None}), ("png", {})):
         with atomic(Path(f"{stem}.{suffix}")) as partial:
             figure.savefig(partial, metadata=metadata)
+
+
+if __name__ == "__main__":
+    steps.main("stem")

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from gmulab.config.recorded import read_record
 from gmulab.data.frames import read_csv
 from gmulab.data.storage import write_text
+from gmulab.engine import steps
+from gmulab.engine.metrics import read_provenance
 from gmulab.report.pages import embedded, render, shown
 
 
@@ -17,10 +18,8 @@ def index(
     verdicts: str,
     scatter: str,
     method: str,
-    templates: str,
-) -> dict[str, Any]:
-    """Write index.html. `templates` is a digest of the templates."""
-
+    out: str,
+) -> None:
     def with_data(name: str) -> dict[str, Any]:
         return {**shown(scale, name), "csv": embedded(Path("figures", scale, f"{name}.csv"))}
 
@@ -28,7 +27,7 @@ def index(
         {
             **section,
             "artifacts": [with_data(name) for name in section["artifacts"]],
-            "record": read_record(scale, section["name"]),
+            "record": read_provenance(Path("results", scale, section["name"])),
         }
         for section in sections
     ]
@@ -44,5 +43,8 @@ def index(
         comparison=embedded(Path("results", scale, "comparison.csv")),
         sections=filled,
     )
-    write_text(Path("figures", scale, "index.html"), page)
-    return {"templates": templates}
+    write_text(Path(out), page)
+
+
+if __name__ == "__main__":
+    steps.main("out")

@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from gmulab.data.storage import read_document
-from gmulab.engine.paths import sidecar_of_artifact
+from gmulab.engine.paths import caption_file
 
 
 def render(template: str, **values: Any) -> str:
@@ -24,6 +24,6 @@ def embedded(file: Path) -> str:
 
 def shown(scale: str, name: str, root: Path = Path()) -> dict[str, Any]:
     """What the macro `artifact` of base.html needs, for a table or figure that was drawn in the folder `root`."""
-    details = read_document(root / sidecar_of_artifact(scale, name))
+    details = read_document(root / caption_file(scale, name))
     image = embedded(root / "figures" / scale / f"{name}.png") if details["plotted"] else ""
     return {**details, "name": name, "png": image}

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 from pydantic import Field, RootModel
 
-from gmulab.config.overlays import read_layer, validate
+from gmulab.config.overlays import read_overlay, validate
 from gmulab.config.settings import InstalledStudy
 from gmulab.data.frames import read_csv
 from gmulab.data.strict import StrictModel
@@ -41,7 +41,7 @@ class Counterparts(RootModel[dict[str, Counterpart]]):
 
 
 def counterparts() -> Counterparts:
-    return validate(Counterparts, [read_layer(config_folder() / _COUNTERPARTS)])
+    return validate(Counterparts, [read_overlay(config_folder() / _COUNTERPARTS)])
 
 
 def published(table: str | None = None) -> pd.DataFrame:

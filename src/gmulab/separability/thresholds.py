@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from gmulab.errors import GmulabError
-from gmulab.seeds import derive_seed
+from gmulab.seeds import derive_seed, seeds_of
 from gmulab.separability.bounds import projection_classifier
 from gmulab.separability.exact import is_separable
 from gmulab.separability.subspaces import random_subspaces
@@ -18,14 +18,16 @@ def draw_trial(dimension: int, rank: int, trial: int) -> tuple[np.ndarray, np.ra
     return random_subspaces(2, dimension, rank, rng), rng
 
 
-def exact_thresholds(dimension: int, rank: int, widths: Sequence[int], trials: int) -> Iterator[int | None]:
+def exact_thresholds(
+    dimension: int, rank: int, widths: Sequence[int], trials: int | Sequence[int]
+) -> Iterator[int | None]:
     """For each trial, the first of the increasing `widths` that is separable, or None if none is.
 
     A trial's narrower layers are the first rows of its widest. Extra rows can be given v = 0, so separability
     only switches on as the width grows, and a search finds every answer from a few tests.
     """
     index = bisect.bisect_left(widths, rank * (rank + 1) // 2)
-    for trial in range(trials):
+    for trial in seeds_of(trials):
         bases, rng = draw_trial(dimension, rank, trial)
         weights = rng.standard_normal((widths[-1], dimension))
         # Thresholds vary little between trials, so each search starts at the last answer.

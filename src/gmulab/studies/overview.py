@@ -1,14 +1,24 @@
-"""The steps that span all of a scale's studies: the verdicts, the page and the gathered PDF."""
+"""The steps that draw a table or figure, and those that span a scale's studies: the verdicts, the page and the PDF."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from gmulab.config.load import Config
-from gmulab.engine.code import PACKAGE
-from gmulab.engine.paths import sidecar_of_artifact
-from gmulab.engine.steps import Step, drawing, files_digest, published_digest
+from gmulab.engine.calls import Call, call, deferred_imports, plain_call
+from gmulab.engine.paths import METRICS, PROVENANCE, caption_file, config_folder
+from gmulab.engine.source import PACKAGE
+from gmulab.engine.steps import Step
 from gmulab.studies.study import Artifact, Study
 
+with deferred_imports():
+    from gmulab.report.booklet import booklet
+    from gmulab.report.draw import draw
+    from gmulab.report.index import index
+    from gmulab.verdicts.artifacts import scatter, verdicts
+    from gmulab.verdicts.claims import claims
+    from gmulab.verdicts.comparison import comparison
+    from gmulab.verdicts.headline import headline
+
+FORMATS = {"table": ("pdf", "png", "csv", "tex", "md"), "figure": ("pdf", "png", "csv")}
 # The order in which a reader meets the studies. Any other comes last.
 READING_ORDER = (
     "vision", "vision_ablation", "transfer", "tabular", "sparse_linear", "synthetic", "theory", "cost",
@@ -17,7 +27,7 @@ READING_ORDER = (
 VERDICTS = Artifact(
     "verdicts",
     "table",
-    "gmulab.verdicts.artifacts:verdicts",
+    call(verdicts),
     "What holds",
     "A claim is supported if its effect is shown to meet the condition, and contradicted if it is shown not to, at "
     "the 5% level after Holm's correction within each paper. The 95% intervals are not corrected. Where a claim has "
@@ -26,52 +36,97 @@ VERDICTS = Artifact(
 SCATTER = Artifact(
     "published_against_reproduced",
     "figure",
-    "gmulab.verdicts.artifacts:scatter",
+    call(scatter),
     "Published against reproduced",
     "Each point is an accuracy that the GMU paper prints, with our mean and its 95% interval over seeds. "
     "comparison.csv says how each run differed from the paper's.",
 )
 
 
-def overview(
-    config: Config,
-    studies: Mapping[str, Study],
-    metrics: Sequence[Step],
-    statistics: Sequence[Step],
-    drawn: Sequence[Step],
-) -> list[Step]:
+def drawing(
+    scale: str, artifact: Artifact, files: Sequence[str], fields: Mapping[str, Sequence[str]], origin: str = ""
+) -> Step:
+    """The step that draws `artifact` from its inputs and `files`. A record was run at the scale `origin`."""
+    stem, tasks = f"figures/{scale}/{artifact.name}", list(artifact.inputs.values())
+    drawn = plain_call(
+        draw,
+        stem=stem,
+        kind=artifact.kind,
+        title=artifact.title,
+        caption=artifact.caption,
+        scale=scale,
+        maker=artifact.call,
+        study="".join(fields.get("study", ())),
+        inputs={key: task.folder(scale) for key, task in artifact.inputs.items()},
+        origin=origin,
+    )
+    outputs, provenance = [f"{stem}.{suffix}" for suffix in FORMATS[artifact.kind]], caption_file(scale, artifact.name)
+    return Step(artifact.kind, artifact.name, drawn, outputs, provenance, [*files, *_published()], tasks, fields)
+
+
+def overview(config: Config, studies: Mapping[str, Study], drawn: Sequence[Step]) -> list[Step]:
     scale, names = config.settings.scale, list(studies)
+    results, figures = f"results/{scale}", f"figures/{scale}"
+    metrics, made, summaries = (
+        [f"{results}/{name}/{file}" for name in names] for file in (METRICS, PROVENANCE, "summary.csv")
+    )
 
-    def verdict(name: str, upstream: Sequence[Step], **params: Any) -> Step:
-        function, params = f"gmulab.verdicts.{name}:{name}", {"scale": scale, "studies": names, **params}
-        outputs, sidecar = [f"results/{scale}/{name}.csv"], f"results/{scale}/.{name}.json"
-        return Step(scale, "verdict", name, function, params, outputs, sidecar, upstream)
+    def across(name: str, making: Call, outputs: Sequence[str], files: Sequence[str]) -> Step:
+        return Step(name, name, making, outputs, f"{results}/.{name}.json", files, fields={"study": names})
 
-    def gathering(rule: str, name: str, suffix: str, **params: Any) -> Step:
-        function, params = f"gmulab.report.{rule}:{rule}", {"scale": scale, "sections": sections, **params}
-        outputs, sidecar = [f"figures/{scale}/{name}.{suffix}"], sidecar_of_artifact(scale, name)
-        return Step(scale, rule, name, function, params, outputs, sidecar, [*metrics, *front, *drawn])
+    judged, compared = f"{results}/claims.csv", f"{results}/comparison.csv"
+    document, table = f"{results}/headline.json", f"{results}/headline.csv"
+    judging = plain_call(claims, metrics=metrics, papers=config.papers.model_dump(mode="json"), out=judged)
+    comparing = plain_call(comparison, summaries=summaries, out=compared)
+    front = [
+        drawing(scale, VERDICTS, [judged], {"overall": ["claims"]}),
+        drawing(scale, SCATTER, [compared], {"overall": ["comparison"]}),
+    ]
+    shown = [*front, *drawn]
 
-    claims = verdict("claims", metrics, papers=config.papers.model_dump(mode="json"))
-    comparison = verdict("comparison", [*metrics, *statistics], published=published_digest())
-    front = [claims, comparison, drawing(scale, VERDICTS, [claims]), drawing(scale, SCATTER, [comparison])]
+    def gathering(rule: str, making: Call, name: str, more: Sequence[str] = ()) -> Step:
+        files = [*more, *(file for step in shown for file in (*step.outputs, step.provenance))]
+        fields = {"study": names, "name": [step.name for step in shown]}
+        return Step(rule, rule, making, [making["options"]["out"]], caption_file(scale, name), files, fields=fields)
+
     sections = [
         {"name": name, "title": studies[name].title, "artifacts": [each.name for each in studies[name].artifacts]}
         for name in dict.fromkeys([*READING_ORDER, *names])
         if name in studies
     ]
-    shared = {"verdicts": VERDICTS.name, "scatter": SCATTER.name}
-    templates = files_digest((PACKAGE / "report" / "templates").iterdir())
+    page = plain_call(
+        index,
+        scale=scale,
+        description=config.settings.description,
+        sections=sections,
+        verdicts=VERDICTS.name,
+        scatter=SCATTER.name,
+        method=VERDICTS.caption,
+        out=f"{figures}/index.html",
+    )
+    pdf = plain_call(
+        booklet,
+        scale=scale,
+        sections=sections,
+        verdicts=VERDICTS.name,
+        scatter=SCATTER.name,
+        out=f"{figures}/paper_figures.pdf",
+    )
+    templates = sorted(map(str, (PACKAGE / "report" / "templates").iterdir()))
     return [
-        *front,
-        gathering(
-            "index",
-            "index",
-            "html",
-            description=config.settings.description,
-            method=VERDICTS.caption,
-            templates=templates,
-            **shared,
+        across(
+            "headline",
+            plain_call(headline, metrics=metrics, document=document, table=table),
+            [document, table],
+            metrics,
         ),
-        gathering("booklet", "paper_figures", "pdf", **shared),
+        across("claims", judging, [judged], [*metrics, *made]),
+        across("comparison", comparing, [compared], [*summaries, *made, *_published()]),
+        *front,
+        gathering("index", page, "index", [judged, compared, *made, *templates]),
+        gathering("booklet", pdf, "paper_figures"),
     ]
+
+
+def _published() -> list[str]:
+    return sorted(map(str, (config_folder() / "published").glob("[!.]*.*")))

@@ -4,11 +4,19 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
-from gmulab.engine.task import Cost, Task
+from gmulab.engine.calls import Call, call, checked, deferred_imports, signature_of
+from gmulab.engine.task import Cost, Labels, Name, Task
+from gmulab.errors import GmulabError, did_you_mean
+from gmulab.models import Specification, specification
 from gmulab.training.settings import Selection, Training
 
+with deferred_imports():
+    from gmulab.training.evaluate import evaluate as score_network
+    from gmulab.training.train import train as train_network
+
+HOOKS = ("initialise", "augment", "loss", "observe")
 # Round figures for estimates only: (multiply-adds a second, seconds of overhead a step).
 _CPU_CORE = (2.5e10, 1e-3)
 _GPU = (1.5e12, 6e-3)
@@ -31,49 +39,62 @@ class Workload:
         return Cost(cpu, gpu, math.ceil(megabytes))
 
 
+def network(model: str, width: int | None = None, **options: Any) -> Specification:
+    """The catalogue's `model` with `options`, which are checked. If its builder takes no `width`, it keeps its size."""
+    chosen = specification(model, **options, **({"width": width} if width and not has_fixed_size(model) else {}))
+    try:
+        checked(chosen["builder"], chosen["options"], given=2)
+    except GmulabError as error:
+        raise GmulabError(f'the model "{model}": {error}') from None
+    return chosen
+
+
+@cache
+def has_fixed_size(model: str) -> bool:
+    entry = specification(model)
+    try:
+        names = signature_of(entry["builder"], entry["options"]).names
+    except GmulabError as error:
+        raise GmulabError(f'the model "{model}": {error}') from None
+    return names is not None and "width" not in names
+
+
 def train(
-    name: str,
+    name: Name,
     data: Task,
-    model: Mapping[str, Any],
+    model: Specification,
     training: Training,
     seed: int,
     workload: Workload,
     *,
-    hooks: Mapping[str, Mapping[str, Any]] | None = None,
-    pack: str | None = None,
+    selection: Selection = "last_epoch",
+    hooks: Mapping[str, Call] | None = None,
 ) -> Task:
-    """Train `model`, from `gmulab.models.specification`, on `data`. Runs that share `seed` see the same batches."""
+    """Train `model` on `data`. Runs that share `seed` see the same batches. `selection` picks what is reported."""
     epochs = training.epochs * (len(training.search) or 1)
     if training.search and training.search_epochs:
         epochs = training.epochs + training.search_epochs * len(training.search)
-    params = {"model": model, "training": _as_json(training), "seed": seed, "hooks": hooks or {}}
+    for unknown in set(hooks or ()) - set(HOOKS):
+        raise GmulabError(f'the trainer has no hook "{unknown}"{did_you_mean(unknown, HOOKS)}')
+    fitting = call(train_network, model=model, training=_as_json(training), seed=seed, hooks=hooks or {})
     cost = workload.cost(3 * epochs, training.batch_size)
-    return Task("train", name, "gmulab.training.train:train", params, {"data": data}, cost=cost, pack=pack)
+    return Task("train", name, fitting, {"data": data}, {"selection": selection}, cost)
 
 
 def evaluate(
     run: Task,
     data: Task,
-    labels: Mapping[str, str | int | float],
+    labels: Labels,
     workload: Workload,
     *,
     splits: Mapping[str, str],
     metrics: Sequence[str] = ("accuracy",),
-    selection: Selection = "last_epoch",
     parameters: bool = False,
-    pack: str | None = None,
 ) -> Task:
-    """Score `run` on `data`, where `splits` maps each setting to a split. It is packed as `run` is by default."""
-    return Task(
-        "evaluate",
-        run.name,
-        "gmulab.training.evaluate:evaluate",
-        {"splits": splits, "metrics": metrics, "selection": selection, "parameters": parameters},
-        {"run": run, "data": data},
-        labels=labels,
-        cost=workload.cost(2 * len(splits), 100),
-        pack=pack or run.pack or run.name,
-    )
+    """Score `run` on `data`, where `splits` maps each setting to a split."""
+    selection = cast(Selection, run.labels["selection"])
+    scoring = call(score_network, splits=splits, metrics=metrics, selection=selection, parameters=parameters)
+    return Task("evaluate", run.name, scoring, {"run": run, "data": data}, labels, workload.cost(2 * len(splits), 100))
 
 
 @cache

@@ -5,25 +5,26 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeVar
 
 from gmulab.config.datasets import Source
-from gmulab.engine.task import Task
+from gmulab.engine.calls import Call
+from gmulab.engine.task import Name, Task
 from gmulab.errors import GmulabError
 
 Kind = TypeVar("Kind", bound=Source)
+_NO_CALL: Call = {"function": "", "options": {}}
 
 
 @dataclass(frozen=True)
 class Artifact:
-    """A table or figure, figures/<scale>/<name>.*, made by `function(results, **params)`.
+    """A table or figure, figures/<scale>/<name>.*, made by a `call` that is given the results.
 
     It reads its own study's metrics and statistics, and the folders of `inputs`.
     """
 
     name: str
     kind: Literal["table", "figure"]
-    function: str
+    call: Call
     title: str
     caption: str
-    params: Mapping[str, Any] = field(default_factory=dict)
     inputs: Mapping[str, Task] = field(default_factory=dict)
 
 
@@ -57,11 +58,11 @@ class Study:
 class Catalog:
     """The datasets that config names. `used` holds those that were asked for.
 
-    A `hollow` catalog reads no file, and its tasks cannot be run: it plans a study whose results are already there.
+    For a study that is `recorded`, it reads no file, and its tasks cannot be run.
     """
 
-    def __init__(self, sources: Mapping[str, Source], hollow: bool = False) -> None:
-        self._sources, self._hollow = sources, hollow
+    def __init__(self, sources: Mapping[str, Source], recorded: bool = False) -> None:
+        self._sources, self._recorded = sources, recorded
         self.used: dict[str, Task] = {}
 
     def source(self, name: str, kind: type[Kind]) -> Kind:
@@ -72,6 +73,6 @@ class Catalog:
 
     def dataset(self, name: str) -> Task:
         if name not in self.used:
-            task = Task("data", name, "") if self._hollow else self._sources[name].task(name)
+            task = Task("data", Name(dataset=name), _NO_CALL) if self._recorded else self._sources[name].task(name)
             self.used[name] = replace(task, dataset=name)
         return self.used[name]

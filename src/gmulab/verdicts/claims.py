@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from gmulab.config.claims import Claim, Papers
-from gmulab.config.recorded import METRICS, read_record
 from gmulab.data.frames import read_csv, write_csv
+from gmulab.engine import steps
+from gmulab.engine.metrics import read_provenance
 from gmulab.errors import GmulabError
 from gmulab.report.grids import NOT_RUN
 from gmulab.stats.bounds import Evidence, weigh
@@ -44,8 +45,8 @@ class Finding:
     note: str = ""
 
 
-def claims(scale: str, studies: Sequence[str], papers: Mapping[str, Any]) -> None:
-    results = {name: (read_csv(Path("results", scale, name, METRICS)), read_record(scale, name)) for name in studies}
+def claims(metrics: Sequence[str], papers: Mapping[str, Any], out: str) -> None:
+    results = {file.parent.name: (read_csv(file), read_provenance(file.parent)) for file in map(Path, metrics)}
     rows = []
     for key, paper in Papers.model_validate(papers).root.items():
         found = [_row(f"{key}.claims.{name}", claim, results) | {"claim": name} for name, claim in paper.claims.items()]
@@ -53,7 +54,7 @@ def claims(scale: str, studies: Sequence[str], papers: Mapping[str, Any]) -> Non
             {"paper": paper.title, **row}
             for row in sorted(corrected(found), key=lambda row: VERDICTS.index(row["verdict"]))
         ]
-    write_csv(pd.DataFrame(rows, columns=list(COLUMNS)), Path("results", scale, "claims.csv"))
+    write_csv(pd.DataFrame(rows, columns=list(COLUMNS)), Path(out))
 
 
 def corrected(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -151,3 +152,7 @@ def _condition(claim: Claim) -> str:
 
 def _label(column: str, value: object) -> str:
     return value if isinstance(value, str) else f"{column} {value:g}"
+
+
+if __name__ == "__main__":
+    steps.main("metrics", "out")

@@ -7,9 +7,10 @@ from typing import Any
 import pandas as pd
 
 from gmulab.config.load import EDITED
-from gmulab.config.recorded import read_record
 from gmulab.data.frames import read_csv, write_csv
 from gmulab.data.tabular.options import UNVERIFIED
+from gmulab.engine import steps
+from gmulab.engine.metrics import read_provenance
 from gmulab.report.grids import NOT_RUN
 from gmulab.report.published import Counterpart, counterparts
 from gmulab.report.published import published as printed_cells
@@ -30,10 +31,9 @@ _PHRASES = {
 }
 
 
-def comparison(scale: str, studies: Sequence[str], published: str) -> dict[str, Any]:
-    """Write comparison.csv. `published` is a digest of the published values."""
+def comparison(summaries: Sequence[str], out: str) -> None:
     entries = counterparts()
-    ours = {study: (_cells(scale, study), read_record(scale, study)) for study in studies}
+    ours = {file.parent.name: (_cells(file), read_provenance(file.parent)) for file in map(Path, summaries)}
     rows = []
     for cell in printed_cells().to_dict("records"):
         counterpart = entries.of(cell)
@@ -45,13 +45,11 @@ def comparison(scale: str, studies: Sequence[str], published: str) -> dict[str, 
         )
         rows.append({**cell, "published": cell["value"], **(absent if quoted or not found else found)})
     table = pd.DataFrame(rows, columns=COLUMNS).astype({"seeds": "Int64"})
-    write_csv(table, Path("results", scale, "comparison.csv"))
-    return {"published": published}
+    write_csv(table, Path(out))
 
 
-def _cells(scale: str, study: str) -> dict[tuple, dict[str, Any]]:
-    summary = read_csv(Path("results", scale, study, "summary.csv"))
-    return {tuple(cell[key] for key in KEYS): cell for cell in summary.to_dict("records")}
+def _cells(summary: Path) -> dict[tuple, dict[str, Any]]:
+    return {tuple(cell[key] for key in KEYS): cell for cell in read_csv(summary).to_dict("records")}
 
 
 def _measured(
@@ -94,3 +92,7 @@ def _labels(cell: Mapping[str, Any]) -> Iterator[str]:
         yield _SOURCES[text["source"]]
     if "hardware" in text:
         yield f"timed on {text['hardware']}, in batches of {cell['batch']:g}"
+
+
+if __name__ == "__main__":
+    steps.main("summaries", "out")

@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from gmulab.config.recorded import METRICS
 from gmulab.data.frames import read_csv, write_csv
+from gmulab.engine import steps
 from gmulab.errors import GmulabError
 from gmulab.seeds import derive_seed
 from gmulab.stats.intervals import bootstrap_interval
@@ -19,13 +19,14 @@ _DECLARED = ("name", "family", "a", "b", "metric", "alternative")
 _FOUND = ("pairs", "wins", "losses", "ties", "pvalue", "difference", "low", "high")
 
 
-def summarise(folder: str, comparisons: Sequence[Mapping[str, Any]]) -> None:
-    summary = summarise_seeds(read_csv(Path(folder, METRICS)))
-    write_csv(summary, Path(folder, "summary.csv"))
-    rows = [row for comparison in comparisons if (row := _compare(summary, comparison))]
-    tests = pd.DataFrame(rows, columns=[*_DECLARED, *_FOUND])
-    tests["holm_pvalue"] = tests.groupby("family")["pvalue"].transform(holm)
-    write_csv(tests, Path(folder, "comparisons.csv"))
+def summarise(metrics: str, summary: str, tests: str, comparisons: Sequence[Mapping[str, Any]]) -> None:
+    """Write the cells of `metrics` to `summary`, and the declared `comparisons` to `tests`."""
+    cells = summarise_seeds(read_csv(Path(metrics)))
+    write_csv(cells, Path(summary))
+    rows = [row for comparison in comparisons if (row := _compare(cells, comparison))]
+    found = pd.DataFrame(rows, columns=[*_DECLARED, *_FOUND])
+    found["holm_pvalue"] = found.groupby("family")["pvalue"].transform(holm)
+    write_csv(found, Path(tests))
 
 
 def _compare(summary: pd.DataFrame, comparison: Mapping[str, Any]) -> dict[str, Any] | None:
@@ -50,3 +51,7 @@ def _compare(summary: pd.DataFrame, comparison: Mapping[str, Any]) -> dict[str, 
         "low": interval.low,
         "high": interval.high,
     }
+
+
+if __name__ == "__main__":
+    steps.main("metrics", "summary", "tests")

@@ -9,7 +9,11 @@ from pydantic import Field, PositiveFloat
 from gmulab.config.datasets.images import ImageSource
 from gmulab.data.checksum import checksum
 from gmulab.data.defaults import KADRA_SEED, MAX_SIZE_MB
-from gmulab.engine.task import Task
+from gmulab.engine.calls import call, deferred_imports
+from gmulab.engine.task import Name, Task
+
+with deferred_imports():
+    from gmulab.data.image_folder import image_folder
 
 
 class ImageFolder(ImageSource):
@@ -27,6 +31,6 @@ class ImageFolder(ImageSource):
         return checksum(Path(self.path).expanduser())
 
     def task(self, name: str) -> Task:
-        params = self.model_dump(include={"size", "split_seed", "drop_rare_classes", "max_size"})
-        function, where = "gmulab.data.image_folder:image_folder", {"path": str(Path(self.path).expanduser())}
-        return Task("data", name, function, {**params, "checksum": self.checksum}, pack=name, locations=where)
+        options = self.model_dump(include={"size", "split_seed", "drop_rare_classes", "max_size"})
+        reading = call(image_folder, path=str(Path(self.path).expanduser()), checksum=self.checksum, **options)
+        return Task("data", Name(dataset=name), reading, locations=("path",))

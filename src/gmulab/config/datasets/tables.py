@@ -1,7 +1,6 @@
 """Sources of tables."""
 
 from abc import abstractmethod
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -12,9 +11,11 @@ from gmulab.config.datasets import Source
 from gmulab.data.checksum import checksum
 from gmulab.data.defaults import KADRA_SEED
 from gmulab.data.tabular.options import OpenmlTask, ReadOptions
-from gmulab.engine.task import Cost, Task
+from gmulab.engine.calls import Call, call, deferred_imports
+from gmulab.engine.task import Cost, Name, Task
 
-TASKS = "gmulab.data.tabular.tasks"
+with deferred_imports():
+    from gmulab.data.tabular.tasks import bundled_table, openml_table, table_file
 
 
 class TableSource(Source):
@@ -31,9 +32,9 @@ class TableSource(Source):
     def split(self, name: str, seed: int) -> Task:
         """The task that splits the table by `seed`, and encodes it."""
 
-    def _task(self, name: str, function: str, pack: str, **params: Any) -> Task:
-        cells = self.rows * self.width
-        return Task("data", name, f"{TASKS}:{function}", params, cost=Cost(1 + cells / 1e6), pack=pack, dataset=name)
+    def _task(self, name: str, reading: Call, **options: Any) -> Task:
+        cost = Cost(1 + self.rows * self.width / 1e6)
+        return Task("data", Name(dataset=name), reading, cost=cost, dataset=name, **options)
 
     def _fields_of(self, model: type[ReadOptions | OpenmlTask]) -> dict[str, Any]:
         return self.model_dump(mode="json", include=set(model.model_fields), exclude_unset=True)
@@ -46,7 +47,7 @@ class BundledTable(TableSource):
     table: Literal["breast_cancer", "digits", "iris", "wine"]
 
     def split(self, name: str, seed: int) -> Task:
-        return self._task(name, "bundled_table", "bundled_tables", table=self.table, seed=seed)
+        return self._task(name, call(bundled_table, table=self.table, seed=seed))
 
 
 class TableFile(TableSource, ReadOptions):
@@ -61,9 +62,9 @@ class TableFile(TableSource, ReadOptions):
         return checksum(Path(self.path).expanduser())
 
     def split(self, name: str, seed: int) -> Task:
-        options = self._fields_of(ReadOptions)
-        task = self._task(name, "table_file", name, checksum=self._checksum, options=options, seed=seed)
-        return replace(task, locations={"path": str(Path(self.path).expanduser())})
+        path, options = str(Path(self.path).expanduser()), self._fields_of(ReadOptions)
+        reading = call(table_file, path=path, checksum=self._checksum, options=options, seed=seed)
+        return self._task(name, reading, locations=("path",))
 
 
 class OpenmlTable(TableSource, ReadOptions, OpenmlTask):
@@ -80,4 +81,5 @@ class OpenmlTable(TableSource, ReadOptions, OpenmlTask):
 
     def split(self, name: str, seed: int) -> Task:
         task, options = {"mirror": name, **self._fields_of(OpenmlTask)}, self._fields_of(ReadOptions)
-        return self._task(name, "openml_table", name, task=task, options=options, benchmark=self.benchmark, seed=seed)
+        reading = call(openml_table, task=task, options=options, benchmark=self.benchmark, seed=seed)
+        return self._task(name, reading, downloads=True)

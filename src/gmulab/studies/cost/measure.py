@@ -9,10 +9,9 @@ import numpy as np
 import torch
 
 from gmulab.data.context import Context
+from gmulab.models import Specification
 from gmulab.training.batches import choose_device, place
 from gmulab.training.timing import hardware, inference, interleave
-
-Specification = Mapping[str, Any]
 
 
 def _build(model: Specification, input_shape: Sequence[int], classes: int) -> torch.nn.Module:

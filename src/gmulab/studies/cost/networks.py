@@ -2,7 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from gmulab.models import specification
+from gmulab.models import Specification
+from gmulab.studies.runs import network
 
 # Each table's width after encoding, from Table 14, and its number of classes.
 TABLES = {
@@ -13,7 +14,7 @@ TABLES = {
     "numerai28.6": (21, 2), "walking-activity": (4, 22), "ldpa": (14, 11), "aloi": (128, 1000), "skin-seg": (3, 2),
 }  # fmt: skip
 
-Networks = dict[str, dict[str, Any]]
+Networks = dict[str, Specification]
 
 
 class Family(NamedTuple):
@@ -28,8 +29,8 @@ class Family(NamedTuple):
 
     def networks(self, baseline_label: str, **options: Any) -> Networks:
         """Their specifications by label, the baseline first."""
-        gmus = {f"GMU-{order}": specification(self.gmu, order=order, **options) for order in self.orders}
-        return {baseline_label: specification(self.baseline, **options), **gmus}
+        gmus = {f"GMU-{order}": network(self.gmu, order=order, **options) for order in self.orders}
+        return {baseline_label: network(self.baseline, **options), **gmus}
 
 
 _MNIST = Family("cnn", "gmu_cnn", (3,), (1, 28, 28), 10, 2.5e7)
@@ -61,7 +62,7 @@ def counted() -> list[dict[str, Any]]:
         {
             "dataset": "Tabular (Average)",
             "setting": "ResNet-530",
-            "networks": {label: specification(name) for label, name in tabular.items()},
+            "networks": {label: network(name) for label, name in tabular.items()},
             "sizes": [((width,), classes) for width, classes in TABLES.values()],
         },
     ]

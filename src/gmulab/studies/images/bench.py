@@ -2,45 +2,34 @@
 
 import math
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from gmulab.config.datasets.images import ImageSource, Released
 from gmulab.corruptions.suites import IDENTITY, RELEASED_ONLY, SUITES, recipe, severities
-from gmulab.engine.references import hook
-from gmulab.engine.task import Cost, Task
+from gmulab.engine.calls import call, deferred_imports, hook
+from gmulab.engine.task import Cost, Labels, Name, Task
 from gmulab.errors import GmulabError, did_you_mean
-from gmulab.models import specification
+from gmulab.models import Specification, roles
 from gmulab.seeds import derive_seed
 from gmulab.studies import runs
 from gmulab.studies.images.settings import Adaptation, Setup, Shifted
 from gmulab.studies.study import Catalog
 from gmulab.training.settings import Selection
 
+with deferred_imports():
+    from gmulab.data.image_views import testing_view, training_view
+    from gmulab.studies.images.corrupted import corrupt_test_set
+    from gmulab.training.adapt import evaluate_adapted
+    from gmulab.training.augment import augment
+
 CLEAN = "clean"
 RULE = "Baselines keep their last epoch, and GMU networks and controls the epoch with the lowest training loss."
 CONTROL = 'A model named "normalized" is the control: a convolution on normalised, dithered patches.'
-RESNET = "gmulab.models.resnet:resnet"
 # For estimates only: multiply-adds for each pixel and squared width, and the like cost of all else for each width.
 WORK = {"gmulab.models.vgg:vgg16": (75, 1300), "gmulab.models.cnn:norb_cnn": (5, 200)}
 USUAL_WORK, USUAL_WIDTH = (9, 200), 64
-# Runs shorter than these share a job: with all other such runs, or with the other models of their seed.
-TINY_SECONDS, SHORT_SECONDS = 2, 120
-# So do the corruptions of test sets with fewer values than this, whatever their dataset.
-TINY_VALUES = 500_000
-
-Labels = Mapping[str, Any]
-
-
-def unit_of(model: str) -> str:
-    """The first layer's unit: "gmu", "normalized" for a control, or "convolution" for a baseline."""
-    return specification(model)["options"].get("unit", "convolution")
-
-
-def selection_of(model: str) -> Selection:
-    """The GMU paper's rule. A control gets the GMU's, so that the two differ in their unit alone."""
-    return "last_epoch" if unit_of(model) == "convolution" else "lowest_loss"
 
 
 class Bench:
@@ -56,48 +45,44 @@ class Bench:
 
     def view(self, data: Task, split: str, shape: Sequence[int] | None = None) -> Task:
         """`split` of `data` as a test set of this setup."""
-        params = {"split": split, "rows": self.setup.test_rows, "crop": self.setup.crop, "shape": shape}
-        return Task("data", data.name, "gmulab.data.image_views:testing_view", params, {"data": data}, stored=False)
+        viewing = call(testing_view, split=split, rows=self.setup.test_rows, crop=self.setup.crop, shape=shape)
+        return Task("data", data.name, viewing, {"data": data}, stored=False)
 
-    def train(self, model: str, seed: int, *, name: str | None = None, **options: Any) -> Task:
-        """A run of the catalog's `model`. With further `options` it needs a `name` of its own."""
-        setup, data = self.setup, self.data
-        network = specification(model, **({"width": setup.width} if setup.width else {}), **options)
-        if setup.width and network["builder"] == RESNET:
-            raise GmulabError(f'the model "{model}" has a fixed width, so set "width" to null for {setup.dataset}')
+    def train(
+        self, model: str, seed: int, *, name: str | None = None, selection: Selection | None = None, **options: Any
+    ) -> Task:
+        """A run of the catalogue's `model`. With further `options` it needs a `name` of its own."""
+        setup, data, network = self.setup, self.data, runs.network(model, self.setup.width, **options)
         if setup.train_rows:
-            function = "gmulab.data.image_views:training_view"
-            data = Task("data", data.name, function, {"rows": setup.train_rows}, {"data": data}, stored=False)
+            data = Task("data", data.name, call(training_view, rows=setup.train_rows), {"data": data}, stored=False)
         hooks = {}
         if setup.crop or setup.augmentation.rotation or setup.augmentation.shift:
-            changes = setup.augmentation.model_dump()
-            hooks["augment"] = hook("gmulab.training.augment:augment", crop=setup.crop, **changes)
-        run = runs.train(
-            f"images/{setup.dataset}/{name or model}/seed{seed}",
+            hooks["augment"] = hook(augment, crop=setup.crop, **setup.augmentation.model_dump())
+        return runs.train(
+            Name("images", setup.dataset, name or model, seed),
             data,
             network,
             setup.training,
             derive_seed(setup.dataset, seed),
             self._workload(network, self.train_rows),
+            selection=selection or roles.selection(model),
             hooks=hooks,
         )
-        if (seconds := run.cost.cpu_seconds) >= SHORT_SECONDS:
-            return run
-        return replace(run, pack="images" if seconds < TINY_SECONDS else f"images/{setup.dataset}/seed{seed}")
 
-    def score(self, run: Task, data: Task, setting: str, labels: Labels, selection: Selection) -> Task:
-        workload = self._testing(run, setting)
-        labels = {"dataset": self.setup.dataset, **self.subset(self), **labels}
-        return runs.evaluate(run, data, labels, workload, splits={setting: "test"}, selection=selection)
+    def score(self, run: Task, data: Task, setting: str, metrics: Sequence[str] = ("accuracy",)) -> Task:
+        """The task that scores `run` on the test set `data`, which its rows call `setting`."""
+        labels = {
+            "dataset": self.setup.dataset,
+            **self.subset(self),
+            "model": run.name.model,
+            "seed": run.name.seed or 0,
+        }
+        return runs.evaluate(run, data, labels, self._testing(run, setting), splits={setting: "test"}, metrics=metrics)
 
-    def score_adapted(
-        self, run: Task, data: Task, setting: str, labels: Labels, selection: Selection, adaptation: Adaptation
-    ) -> Task:
-        return replace(
-            self.score(run, data, setting, {**labels, "setting": setting}, selection),
-            function="gmulab.training.adapt:evaluate_adapted",
-            params={"selection": selection, **adaptation.model_dump()},
-        )
+    def score_adapted(self, run: Task, data: Task, setting: str, adaptation: Adaptation) -> Task:
+        plain = self.score(run, data, setting)
+        adapting = call(evaluate_adapted, selection=plain.params["selection"], **adaptation.model_dump())
+        return replace(plain, call=adapting, labels={**plain.labels, "setting": setting})
 
     def subset(self, tester: "Bench") -> Labels:
         """The label by which a score says so if it used only part of this training set or of `tester`'s test set."""
@@ -108,7 +93,7 @@ class Bench:
     def _testing(self, run: Task, setting: str) -> runs.Workload:
         return self._workload(run.params["model"], self.test_rows)
 
-    def _workload(self, network: Mapping[str, Any], rows: int) -> runs.Workload:
+    def _workload(self, network: Specification, rows: int) -> runs.Workload:
         pixels = self.setup.crop**2 if self.setup.crop else math.prod(self.source.shape[1:])
         width = self.setup.width or USUAL_WIDTH
         products, other = WORK.get(network["builder"], USUAL_WORK)
@@ -147,15 +132,9 @@ class ShiftedBench(Bench):
     def _regenerated(self, name: str, suite: str) -> Task:
         recipe(suite, name, 1)
         values = self.copies * self.test_rows * math.prod(self.source.shape)
-        return Task(
-            "corrupt",
-            f"{self.setup.dataset}-corrupted/{name}",
-            "gmulab.studies.images.corrupted:corrupt_test_set",
-            {"name": name, "suite": suite},
-            {"data": self.clean},
-            cost=Cost(1 + values / 5e6, memory_mb=2000 + 3 * values // 10**6),
-            pack="images" if values < TINY_VALUES else self.setup.dataset,
-        )
+        cost = Cost(1 + values / 5e6, memory_mb=2000 + 3 * values // 10**6)
+        where = Name(dataset=f"{self.setup.dataset}-corrupted", model=name)
+        return Task("corrupt", where, call(corrupt_test_set, name=name, suite=suite), {"data": self.clean}, cost=cost)
 
     def _testing(self, run: Task, setting: str) -> runs.Workload:
         workload = super()._testing(run, setting)

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
-from gmulab.config.settings import DatasetName, ModelNames, taking
+from gmulab.config.settings import DatasetName, ModelNames, models_for
 from gmulab.data.strict import StrictModel
 from gmulab.training.settings import Training
 
@@ -20,7 +20,7 @@ class Adaptation(StrictModel):
     batch_size: int = Field(default=200, ge=2)
 
 
-ImageModels = Annotated[ModelNames, Field(min_length=1), taking("images")]
+ImageModels = Annotated[ModelNames, Field(min_length=1), models_for("images")]
 
 
 class Setup(StrictModel):

@@ -1,15 +1,16 @@
 """Settings and tasks that the separability studies and the bridge share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveInt, model_validator
 
 from gmulab.data.strict import StrictModel
-from gmulab.engine.task import Cost, Task
+from gmulab.engine.calls import call, deferred_imports
+from gmulab.engine.task import Cost, Name, Task
 
-# Work shorter than this shares one job with the rest of its study.
-SHORT_SECONDS = 60
+with deferred_imports():
+    from gmulab.studies.subspaces.samples import sample, union
 
 
 def _increasing(values: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -61,16 +62,14 @@ class Union(StrictModel):
         return list(dict.fromkeys(Union(**fields) for fields in changed))
 
     def data(self, seed: int, unit_norm: bool = False) -> Task:
-        params = {**self.model_dump(), "seed": seed, "unit_norm": unit_norm}
-        function = "gmulab.studies.subspaces.samples:union"
-        return Task("data", f"subspaces/{self.name}/seed{seed}", function, params, stored=False)
+        drawing = call(union, **self.model_dump(), seed=seed, unit_norm=unit_norm)
+        return Task("data", Name("subspaces", self.name, seed=seed), drawing, stored=False)
 
 
-def sample(source: Task, per_class: int, seed: int, unit_norm: bool = False) -> Task:
+def sampled(source: Task, per_class: int, seed: int, unit_norm: bool = False) -> Task:
     """Flat vectors drawn from the dataset `source`."""
-    params = {"per_class": per_class, "seed": seed, "unit_norm": unit_norm}
-    function = "gmulab.studies.subspaces.samples:sample"
-    return Task("data", f"{source.name}/sample/seed{seed}", function, params, {"data": source}, stored=False)
+    drawing = call(sample, per_class=per_class, seed=seed, unit_norm=unit_norm)
+    return Task("data", source.name._replace(seed=seed), drawing, {"data": source}, stored=False)
 
 
 def probe_cost(rows: int, classes: int, widths: Sequence[int], fits: int = 1) -> Cost:
@@ -78,27 +77,3 @@ def probe_cost(rows: int, classes: int, widths: Sequence[int], fits: int = 1) ->
     seconds = fits * sum(0.02 + rows * (classes * (width + 40) + width**2 / 500) / 2e7 for width in widths)
     megabytes = 1500 + 8 * max(widths) * (6 * rows + (2 * classes + 6) * max(widths)) // 10**6
     return Cost(seconds, None, megabytes)
-
-
-def pack_name(study: str, group: str, seconds: float) -> str:
-    """The pack of a `group` of tasks that take `seconds` in all."""
-    return study if seconds < SHORT_SECONDS else f"{study}/{group}"
-
-
-def training_pack(group: str, seconds: float) -> str:
-    """Like `pack_name`, but short runs of all these studies share a job, since an optimiser takes seconds to import."""
-    return "subspace_networks" if seconds < SHORT_SECONDS else group
-
-
-def probe_task(
-    name: str,
-    data: Task,
-    labels: Mapping[str, Any],
-    cost: Cost,
-    pack: str,
-    coordinates: Mapping[str, Any],
-    **params: Any,
-) -> Task:
-    """Probe `data` at several widths. `params` go to `probing.probe_widths`."""
-    function, params = "gmulab.studies.subspaces.probing:probe_widths", {**params, "coordinates": coordinates}
-    return Task("measure", name, function, params, {"data": data}, labels=labels, cost=cost, pack=pack)

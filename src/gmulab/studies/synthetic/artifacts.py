@@ -1,10 +1,15 @@
 """Declarations of the tables, figures and paired tests that experiments feed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
+from gmulab.engine.calls import call, deferred_imports
 from gmulab.studies.study import Artifact, Comparison
 from gmulab.studies.synthetic.experiment import Experiment
+from gmulab.studies.synthetic.networks import role_of
+
+with deferred_imports():
+    from gmulab.studies.synthetic.tables import accuracy_table
 
 _RULE = "Every network keeps its last epoch, at the learning rate that did best on validation data."
 
@@ -13,21 +18,21 @@ def table(number: int, subject: str, caption: str, dataset: str, experiment: Exp
     return Artifact(
         f"gmu_table{number}",
         "table",
-        "gmulab.studies.synthetic.tables:accuracy_table",
+        call(accuracy_table, number=str(number), **_layout(dataset, experiment)),
         f"Table {number}: {subject}",
         f"{caption} {_RULE}",
-        {"number": str(number), **_layout(dataset, experiment)},
     )
 
 
-def figure(number: int, subject: str, caption: str, function: str, **experiments: Experiment[Any]) -> Artifact:
+def figure(
+    number: int, subject: str, caption: str, function: Callable[..., object], **experiments: Experiment[Any]
+) -> Artifact:
     return Artifact(
         f"gmu_figure{number}",
         "figure",
-        f"gmulab.studies.synthetic.figures:{function}",
+        call(function, layouts=[_layout(dataset, experiment) for dataset, experiment in experiments.items()]),
         f"Figure {number}: {subject}",
         f"{caption} {_RULE}",
-        {"layouts": [_layout(dataset, experiment) for dataset, experiment in experiments.items()]},
     )
 
 
@@ -41,6 +46,15 @@ def comparisons(
         for other in others
         if other != reference
     ]
+
+
+def against_baselines(
+    reference: str, models: Sequence[str], dataset: str, settings: Sequence[str], suffix: str
+) -> list[Comparison]:
+    """`reference`, and each of `models` that is not the paper's, against every baseline."""
+    baselines = [model for model in models if role_of(model) == "baseline"]
+    challengers = [reference, *(model for model in models if role_of(model) == "candidate")]
+    return [test for model in challengers for test in comparisons(model, baselines, dataset, settings, suffix)]
 
 
 def _layout(dataset: str, experiment: Experiment[Any]) -> dict[str, Any]:

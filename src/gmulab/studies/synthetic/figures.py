@@ -10,6 +10,7 @@ from matplotlib.ticker import EngFormatter, LogLocator
 from gmulab.report.content import Plot, Results, select
 from gmulab.report.grids import interval_note
 from gmulab.report.style import band, mark_not_run, panels, series
+from gmulab.studies.synthetic.networks import role_of
 
 Layout = Mapping[str, Any]
 TITLES = {"fourier": "Fourier series against noise", "subspace_distance": "Distance from a subspace"}
@@ -77,7 +78,7 @@ def _curves(axes: Axes, cells: pd.DataFrame, x: str, models: Sequence[str], titl
         mark_not_run(axes)
         return
     for index, model in enumerate(models):
-        style = "-" if "GMU" in model or "RBF" in model else "--"
+        style = "--" if role_of(model) == "baseline" else "-"
         band(axes, cells[cells["model"] == model], x, label=model, linestyle=style, shade=0.07, **series(index))
     # With few seeds an interval can reach past what an accuracy can be.
     low, high = axes.get_ylim()

@@ -6,7 +6,9 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
-from gmulab.models import specification
+from gmulab.models import Specification, catalog
+from gmulab.models.roles import role
+from gmulab.studies import runs
 
 _NAME = re.compile(
     r"""GMU\((?P<layer>\d+)\) | GMU-(?P<single>\d+) | GMU-(?P<power>[1-9]\d*)D | (?P<linear>Linear|Perceptron)
@@ -16,38 +18,50 @@ _NAME = re.compile(
 )
 
 
-def _parse(name: str) -> re.Match[str]:
-    if not (parts := _NAME.fullmatch(name)):
+def _known(name: str) -> str:
+    if not _NAME.fullmatch(name) and name not in catalog():
         examples = "GMU(3), GMU(3)-MLP, GMU-3, GMU-3D, mu-RBF, Linear, MLP, MLP-256, R-[2,1] or MLP (norm.)"
-        raise ValueError(f'unknown network "{name}". Names look like {examples}')
-    return parts
+        raise ValueError(f'unknown network "{name}". Names look like {examples}, or are those of the catalogue')
+    return name
 
 
-NetworkName = Annotated[str, AfterValidator(lambda name: _parse(name).string)]
+NetworkName = Annotated[str, AfterValidator(_known)]
 
 
-def network(name: str, width: int, unit: Mapping[str, Any], standardize: bool) -> dict[str, Any]:
+def network(name: str, width: int, unit: Mapping[str, Any], standardize: bool) -> Specification:
     """The specification of the network `name`, whose GMUs have the options `unit`. The name may override `width`."""
-    parts = _parse(name)
+    model, options = _entry(name, width, unit, standardize)
+    return runs.network(model, **options)
+
+
+def role_of(name: str) -> str:
+    """The catalogue's role for the network `name`. Units of order 0 make an RBF network, which is a baseline."""
+    model, options = _entry(name, 1, {}, False)
+    return role("mu_rbf" if model == "gmu_mlp" and options.get("order") == 0 else model)
+
+
+def _entry(name: str, width: int, unit: Mapping[str, Any], standardize: bool) -> tuple[str, dict[str, Any]]:
+    if not (parts := _NAME.fullmatch(name)):
+        return name, {"width": width}
     if parts["linear"]:
-        return specification("linear")
+        return "linear", {}
     if parts["power"]:
-        return specification("power_gmu", degree=int(parts["power"]))
+        return "power_gmu", {"degree": int(parts["power"])}
     if parts["single"]:
-        return specification("single_gmu", **_unit(int(parts["single"]), unit))
+        return "single_gmu", _unit(int(parts["single"]), unit)
     if parts["layer"]:
-        return specification("gmu_layer", **_unit(int(parts["layer"]), unit))
+        return "gmu_layer", _unit(int(parts["layer"]), unit)
     hidden = {"width": int(parts["width"] or width), "standardize": standardize or bool(parts["standardize"])}
     if parts["rbf"]:
-        return specification("mu_rbf", **hidden)
+        return "mu_rbf", hidden
     if parts["order"]:
-        return specification("gmu_mlp", **hidden, **_unit(int(parts["order"]), unit))
+        return "gmu_mlp", hidden | _unit(int(parts["order"]), unit)
     if parts["blocks"]:
-        return specification("resnet_1_1", **hidden, groups=[int(blocks) for blocks in parts["blocks"].split(",")])
-    return specification("mlp", **hidden)
+        return "resnet_1_1", {**hidden, "groups": [int(blocks) for blocks in parts["blocks"].split(",")]}
+    return "mlp", hidden
 
 
-def multiply_adds(model: Mapping[str, Any], d: int, classes: int) -> int:
+def multiply_adds(model: Specification, d: int, classes: int) -> int:
     """Roughly what one input costs the specified `model`."""
     options = model["options"]
     width, rows = options.get("width", classes), options.get("order", 0) * options.get("degree", 1) + 1

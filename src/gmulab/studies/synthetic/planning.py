@@ -1,76 +1,53 @@
-"""From an experiment's settings to its tasks, packed so that starting a job costs little beside its work."""
+"""From an experiment's settings to its tasks."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from gmulab.engine.task import Cost, Task
+from gmulab.engine.calls import call, deferred_imports
+from gmulab.engine.task import Cost, Name, Task
 from gmulab.seeds import derive_seed
 from gmulab.studies import runs
 from gmulab.studies.synthetic.experiment import Experiment
 from gmulab.studies.synthetic.networks import multiply_adds, network
 from gmulab.studies.synthetic.rows import Row
 
-_HERE = "gmulab.studies.synthetic"
+with deferred_imports():
+    from gmulab.studies.synthetic.data import draw
+    from gmulab.studies.synthetic.references import converged_linear, rates
 
 
-class Planner:
-    """Plans the experiments of `study`, starting a new job after about `pack_seconds` of training."""
-
-    def __init__(self, study: str, seeds: int, pack_seconds: float) -> None:
-        self.study, self.seeds, self.pack_seconds = study, seeds, pack_seconds
-        self._planned_seconds = 0.0
-        self._runs: dict[str, Task] = {}
-
-    def measurements(self, dataset: str, experiment: Experiment[Any]) -> Iterator[Task]:
-        """The tasks whose rows appear in metrics.csv under the name `dataset`."""
-        for row in experiment.rows:
-            for seed in range(self.seeds):
-                yield from self._instance(dataset, experiment, row, seed)
-
-    def _instance(self, dataset: str, experiment: Experiment[Any], row: Row, index: int) -> Iterator[Task]:
-        """Everything measured on one draw of a row's task. Its models, sizes and widths share that draw."""
-        options = row.options()
-        stem = f"{self.study}/{dataset}/{'_'.join(f'{key}={value}' for key, value in options.items())}/seed{index}"
-        seed = derive_seed(row.task, json.dumps(options, sort_keys=True), index)
-        source = {"task": row.task, "seed": seed, "options": options}
-        test_source = {**source, "options": {**options, **row.test_options()}}
-        test = _data(stem, test_source, test=experiment.test_size)
-        labels: dict[str, Any] = {"dataset": dataset, "setting": row.setting, "seed": index}
-        framing: dict[str, Any] = {"cost": Cost(0.5), "pack": self._pack(), "labels": labels}
-        yield Task("evaluate", f"{stem}/rates", f"{_HERE}.references:rates", test_source, {"test": test}, **framing)
-        for point in experiment.points():
-            n, width = point["train_size"], point.get("width", experiment.width)
-            data = _data(stem, source, train=n, validation=experiment.validation_size)
-            training = experiment.training_for(n)
-            if experiment.converged_linear:
-                function = f"{_HERE}.references:converged_linear"
-                yield Task("evaluate", f"{stem}/linear", function, {}, {"data": data, "test": test}, **framing)
-            for name in experiment.models:
-                model = network(name, width, experiment.unit.model_dump(), experiment.standardize)
-                size = multiply_adds(model, options["d"], options.get("classes", 2))
-                workload = runs.Workload(n, 4 * options["d"], size)
-                run = runs.train(f"{stem}/{name}_n={n}", data, model, training, seed, workload)
-                yield runs.evaluate(
-                    self._packed(run),
-                    test,
-                    {**labels, "model": name, **point},
-                    replace(workload, rows=experiment.test_size),
-                    splits={row.setting: "test"},
-                    parameters=True,
-                )
-
-    def _pack(self) -> str:
-        return f"{self.study}/pack{int(self._planned_seconds // self.pack_seconds)}"
-
-    def _packed(self, run: Task) -> Task:
-        """`run` in the current pack, or the same run where an earlier row has already asked for it."""
-        if run.path not in self._runs:
-            self._runs[run.path] = replace(run, pack=self._pack())
-            self._planned_seconds += run.cost.cpu_seconds
-        return self._runs[run.path]
+def measurements(study: str, dataset: str, experiment: Experiment[Any], seeds: Sequence[int]) -> Iterator[Task]:
+    """The tasks whose rows appear in metrics.csv under the name `dataset`."""
+    for row in experiment.rows:
+        for seed in seeds:
+            yield from _instance(study, dataset, experiment, row, seed)
 
 
-def _data(name: str, source: Mapping[str, Any], **sizes: int) -> Task:
-    return Task("data", name, f"{_HERE}.data:draw", {**source, "sizes": sizes}, stored=False)
+def _instance(study: str, dataset: str, experiment: Experiment[Any], row: Row, index: int) -> Iterator[Task]:
+    """Everything measured on one draw of a row's task. Its models, sizes and widths share that draw."""
+    options, test_options = row.options(), row.options() | row.test_options()
+    name = Name(study, "_".join([dataset, *(f"{key}={value}" for key, value in options.items())]), seed=index)
+    seed = derive_seed(row.task, json.dumps(options, sort_keys=True), index)
+
+    def drawn(options: Mapping[str, Any], **sizes: int) -> Task:
+        return Task("data", name, call(draw, task=row.task, seed=seed, sizes=sizes, options=options), stored=False)
+
+    test = drawn(test_options, test=experiment.test_size)
+    labels: dict[str, Any] = {"dataset": dataset, "setting": row.setting, "seed": index}
+    framing = call(rates, task=row.task, seed=seed, options=test_options)
+    yield Task("measure", name._replace(model="rates"), framing, {"test": test}, labels, Cost(0.1))
+    for point in experiment.points():
+        n, width = point["train_size"], point.get("width", experiment.width)
+        data, training = drawn(options, train=n, validation=experiment.validation_size), experiment.training_for(n)
+        if experiment.converged_linear:
+            inputs = {"data": data, "test": test}
+            yield Task("measure", name._replace(model="linear"), call(converged_linear), inputs, labels, Cost(0.5))
+        for model in experiment.models:
+            built = network(model, width, experiment.unit.model_dump(), experiment.standardize)
+            workload = runs.Workload(n, 4 * options["d"], multiply_adds(built, options["d"], options.get("classes", 2)))
+            size = f"_width={width}" if "width" in point and "width" in built["options"] else ""
+            run = runs.train(name._replace(model=f"{model}_n={n}{size}"), data, built, training, seed, workload)
+            own, testing = {**labels, "model": model, **point}, replace(workload, rows=experiment.test_size)
+            yield runs.evaluate(run, test, own, testing, splits={row.setting: "test"}, parameters=True)

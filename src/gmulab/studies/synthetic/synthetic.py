@@ -2,13 +2,12 @@
 
 from typing import Any, Literal
 
-from pydantic import PositiveFloat
-
 from gmulab.config.settings import StudySettings
+from gmulab.engine.calls import deferred_imports
 from gmulab.studies.study import Catalog, Study
-from gmulab.studies.synthetic.artifacts import comparisons, figure, table
+from gmulab.studies.synthetic.artifacts import against_baselines, figure, table
 from gmulab.studies.synthetic.experiment import Experiment, Sweep
-from gmulab.studies.synthetic.planning import Planner
+from gmulab.studies.synthetic.planning import measurements
 from gmulab.studies.synthetic.rows import (
     FourierRow,
     GaussianRow,
@@ -17,6 +16,9 @@ from gmulab.studies.synthetic.rows import (
     SubspaceRow,
     TreeRow,
 )
+
+with deferred_imports():
+    from gmulab.studies.synthetic.figures import scaling, single_units
 
 Name = Literal[
     "tree",
@@ -33,7 +35,6 @@ _SCALING = "Baselines are dashed. The grey steps are the Pareto front of the mea
 
 class Settings(StudySettings):
     experiments: tuple[Name, ...]
-    pack_seconds: PositiveFloat
     tree: Experiment[TreeRow]
     polynomial: Experiment[PolynomialRow]
     gaussian: Experiment[GaussianRow]
@@ -48,8 +49,8 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
     def chosen(*names: Name) -> dict[str, Experiment[Any]]:
         return {name: getattr(settings, name) for name in names}
 
-    planner = Planner("synthetic", settings.seeds, settings.pack_seconds)
-    measurements = [task for named in chosen(*settings.experiments).items() for task in planner.measurements(*named)]
+    experiments = chosen(*settings.experiments).items()
+    tasks = [task for named in experiments for task in measurements("synthetic", *named, settings.seed_list)]
     trees = (
         "Inputs are standardised one by one. α is one Gaussian draw per sample. The marked rows, which the paired "
         "tests leave out, draw it for each edge: Gaussian as the paper prints it, or uniform from 0 to 1 or 4."
@@ -62,17 +63,16 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
             4,
             "one unit against networks",
             "Parameter counts are in brackets. GMU-k has k rows, and GMU-kD has one row and its powers up to k.",
-            "single_units",
+            single_units,
             **chosen("fourier", "subspace_distance"),
         ),
-        figure(5, "sparse neural structure under shift", _SCALING, "scaling", **chosen("sparse_neural")),
-        figure(6, "scaling on polynomial boundaries", _SCALING, "scaling", **chosen("polynomial_scaling")),
-        figure(7, "scaling on conditional Gaussians", _SCALING, "scaling", **chosen("gaussian_scaling")),
+        figure(5, "sparse neural structure under shift", _SCALING, scaling, **chosen("sparse_neural")),
+        figure(6, "scaling on polynomial boundaries", _SCALING, scaling, **chosen("polynomial_scaling")),
+        figure(7, "scaling on conditional Gaussians", _SCALING, scaling, **chosen("gaussian_scaling")),
     ]
     tests = []
     for name, experiment in chosen("tree", "polynomial", "gaussian").items():
-        baselines = [model for model in experiment.models if "GMU" not in model or model == "GMU(0)-MLP"]
         # Another reading of a row is no further evidence.
         rows = [row.setting for row in experiment.rows if "alpha=" not in row.setting]
-        tests += comparisons("GMU(3)-MLP", baselines, name, rows, f" ({name})")
-    return Study("More synthetic tasks", measurements, artifacts, tests)
+        tests += against_baselines("GMU(3)-MLP", experiment.models, name, rows, f" ({name})")
+    return Study("More synthetic tasks", tasks, artifacts, tests)

@@ -7,19 +7,20 @@ from typing import Annotated
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from gmulab.config.datasets.tables import TableSource
-from gmulab.config.settings import ModelNames, taking
+from gmulab.config.settings import ModelNames, models_for
 from gmulab.data.defaults import TEST_SHARE
 from gmulab.data.strict import StrictModel
-from gmulab.engine.task import Cost, Task
-from gmulab.models import specification
+from gmulab.engine.calls import call, deferred_imports
+from gmulab.engine.task import Cost, Name, Task
+from gmulab.models.roles import role, selection
 from gmulab.seeds import derive_seed
 from gmulab.studies import runs
-from gmulab.studies.tables.names import is_gmu
 from gmulab.training.settings import Training
 
+with deferred_imports():
+    from gmulab.studies.tables.boosting import boost
+
 METRICS = ("balanced_accuracy", "accuracy")
-# Runs shorter than these share a job: with all other such runs, or with the other runs on their dataset.
-TINY_SECONDS, SHORT_SECONDS = 2, 20
 Share = Annotated[float, Field(gt=0, le=1)]
 
 
@@ -36,7 +37,7 @@ class Boosting(StrictModel):
 class Recipe(StrictModel):
     """docs/tabular.md describes each key."""
 
-    models: Annotated[ModelNames, taking("tables")]
+    models: Annotated[ModelNames, models_for("tables")]
     width: int | None = Field(default=None, ge=4, multiple_of=4)
     training: Training
     max_steps: PositiveInt | None = None
@@ -47,12 +48,12 @@ class Recipe(StrictModel):
         return [*(["xgboost"] if self.xgboost else []), *self.models]
 
     @property
-    def gmus(self) -> list[str]:
-        return [model for model in self.models if is_gmu(model)]
+    def challengers(self) -> list[str]:
+        return [model for model in self.models if role(model) != "baseline"]
 
     @property
     def baselines(self) -> list[str]:
-        return [model for model in reversed(self.contestants) if not is_gmu(model)]
+        return [model for model in reversed(self.contestants) if role(model) == "baseline"]
 
     def training_on(self, table: TableSource) -> Training:
         """`training`, cut to about `max_steps` steps."""
@@ -62,41 +63,26 @@ class Recipe(StrictModel):
 
     def measurements(self, dataset: str, table: TableSource, data: Task, seed: int) -> Iterator[Task]:
         """Every model's scores on the split `data`."""
-        training, width, folder = self.training_on(table), self.width or 512, f"tabular/{dataset}"
+        training, width, paired = self.training_on(table), self.width or 512, derive_seed(dataset, seed)
         rows, size = training_rows(table), (4 * table.width, width * (4 * width + 3 * table.width + table.classes))
         fitting, testing = runs.Workload(rows, *size), runs.Workload(table.rows - rows, *size)
-        seconds = fitting.cost(3 * training.epochs, training.batch_size).cpu_seconds
-        pack = "tabular" if seconds < TINY_SECONDS else folder
         labels: dict[str, str | int] = {"dataset": dataset, "seed": seed}
         for model in self.models:
-            network = specification(model, **({"width": self.width} if self.width else {}))
-            name, paired = f"{folder}/{model}/seed{seed}", derive_seed(dataset, seed)
-            yield runs.evaluate(
-                runs.train(
-                    name, data, network, training, paired, fitting, pack=pack if seconds < SHORT_SECONDS else None
-                ),
-                data,
-                {**labels, "model": model},
-                testing,
-                splits={"": "test"},
-                metrics=METRICS,
-                selection="lowest_loss" if is_gmu(model) else "last_epoch",
-                parameters=True,
-                pack=pack,
-            )
+            name, network = Name("tabular", dataset, model, seed), runs.network(model, self.width)
+            run = runs.train(name, data, network, training, paired, fitting, selection=selection(model))
+            own = {**labels, "model": model}
+            yield runs.evaluate(run, data, own, testing, splits={"": "test"}, metrics=METRICS, parameters=True)
         if self.xgboost:
             # Beyond two classes, each round grows a tree for every class.
             trees = self.xgboost.trees * (table.classes if table.classes > 2 else 1)
             seconds = 0.1 + trees * (3e-4 + rows * (table.width + 20) / 3e8)
             yield Task(
                 "measure",
-                f"{folder}/xgboost/seed{seed}",
-                "gmulab.studies.tables.boosting:boost",
-                {**self.xgboost.model_dump(), "seed": derive_seed(dataset, seed)},
+                Name("tabular", dataset, "xgboost", seed),
+                call(boost, **self.xgboost.model_dump(), seed=paired),
                 {"data": data},
                 labels={**labels, "model": "xgboost"},
                 cost=Cost(seconds, memory_mb=2000 + rows * (table.width + 2 * table.classes) // 50_000),
-                pack="xgboost" if seconds < SHORT_SECONDS else None,
             )
 
 

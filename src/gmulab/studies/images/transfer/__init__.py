@@ -1,11 +1,18 @@
 """Networks trained on one dataset and tested unchanged on another: the GMU paper's Table 2."""
 
+from dataclasses import replace
 from itertools import product
 
 from gmulab.config.settings import StudySettings
-from gmulab.studies.images.bench import CONTROL, RULE, Bench, selection_of
+from gmulab.engine.calls import call, deferred_imports
+from gmulab.engine.calls import hook as hook
+from gmulab.engine.calls import plain_call as plain_call
+from gmulab.studies.images.bench import CONTROL, RULE, Bench
 from gmulab.studies.images.settings import ImageModels, Setup
 from gmulab.studies.study import Artifact, Catalog, Study
+
+with deferred_imports():
+    from gmulab.studies.images.transfer.tables import table2
 
 
 class Domain(Setup):
@@ -24,16 +31,14 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         channels, *sides = bench.source.shape
         shape = [channels, *([domain.crop] * 2 if domain.crop else sides)]
         data = bench.clean if other is bench else other.view(other.data, "test", shape)
-        for model, seed in product(domain.models, range(settings.seeds)):
-            labels = {"dataset": target.dataset, "model": model, "seed": seed, **bench.subset(other)}
-            run = bench.train(model, seed)
-            measurements.append(bench.score(run, data, f"train={domain.dataset}", labels, selection_of(model)))
-    table2 = Artifact(
+        for model, seed in product(domain.models, settings.seed_list):
+            task = bench.score(bench.train(model, seed), data, f"train={domain.dataset}")
+            measurements.append(replace(task, labels={**task.labels, "dataset": target.dataset, **bench.subset(other)}))
+    table = Artifact(
         "gmu_table2",
         "table",
-        "gmulab.studies.images.transfer.tables:table2",
+        call(table2, domains=[(domain.dataset, domain.models) for domain, _ in domains]),
         "Table 2: accuracy within and across datasets",
         f"Test images are converted to the training images' size and colours. {CONTROL} {RULE}",
-        {"domains": [(domain.dataset, domain.models) for domain, _ in domains]},
     )
-    return Study("Transfer between datasets", measurements, [table2])
+    return Study("Transfer between datasets", measurements, [table])

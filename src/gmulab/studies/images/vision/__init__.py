@@ -1,6 +1,7 @@
 """GMU networks against their baselines and controls on clean and corrupted images: the GMU paper's Tables 4 to 8."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Self
 
@@ -8,17 +9,11 @@ from pydantic import model_validator
 
 from gmulab.config.settings import StudySettings
 from gmulab.engine.task import Task
-from gmulab.studies.images.bench import ShiftedBench, selection_of, unit_of
+from gmulab.models.roles import contests, role
+from gmulab.studies.images.bench import ShiftedBench
 from gmulab.studies.images.settings import Experiment
 from gmulab.studies.images.vision.artifacts import artifacts
 from gmulab.studies.study import Catalog, Comparison, Study
-
-# Which unit is tested against which, and the family within which Holm's correction runs.
-CONTESTS = {
-    ("gmu", "convolution"): "GMU against baseline",
-    ("gmu", "normalized"): "GMU against control",
-    ("normalized", "convolution"): "Control against baseline",
-}
 
 
 class Settings(StudySettings):
@@ -38,29 +33,29 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
     chosen = {key: (each, ShiftedBench(each, catalog)) for key, each in settings.experiments.items() if each}
     return Study(
         "Images",
-        [task for each in chosen.values() for task in measurements(*each, settings.seeds)],
-        artifacts(chosen, [key for key in settings.experiments if key not in chosen]),
+        [task for each in chosen.values() for task in measurements(*each, settings.seed_list)],
+        artifacts(chosen, [key for key in settings.experiments if key not in chosen], settings.seed_list[0]),
         [comparison for each in chosen.values() for comparison in comparisons(*each)],
     )
 
 
-def measurements(experiment: Experiment, bench: ShiftedBench, seeds: int) -> Iterator[Task]:
+def measurements(experiment: Experiment, bench: ShiftedBench, seeds: Sequence[int]) -> Iterator[Task]:
     """One task for each run and test set, so that a new corruption costs nothing but its own scores."""
-    for model, seed in product(experiment.models, range(seeds)):
-        run, labels, selection = bench.train(model, seed), {"model": model, "seed": seed}, selection_of(model)
+    for model, seed in product(experiment.models, seeds):
+        run = bench.train(model, seed)
         for setting, data in bench.test_sets.items():
-            yield bench.score(run, data, setting, labels, selection)
+            yield bench.score(run, data, setting)
             if experiment.adaptation:
-                yield bench.score_adapted(run, data, setting, labels, selection, experiment.adaptation)
+                yield bench.score_adapted(run, data, setting, experiment.adaptation)
 
 
 def comparisons(experiment: Experiment, bench: ShiftedBench) -> Iterator[Comparison]:
-    """Table 8's one-sided tests, with one pair for each corruption."""
+    """Table 8's one-sided tests, with one pair for each corruption. Each pair of roles is a family for Holm's rule."""
     if len(bench.corruptions) < 2:
         return
     where = {"dataset": [experiment.dataset], "setting": bench.corruptions}
-    for a, b in product(experiment.models, repeat=2):
-        if family := CONTESTS.get((unit_of(a), unit_of(b))):
-            for metric, suffix in (("accuracy", ""), ("accuracy_tta", ", adapted")):
-                name = f"{experiment.dataset}: {a} against {b}{suffix}"
-                yield Comparison(name, a, b, metric, ("setting",), where, "greater", family=family)
+    for a, b in contests(experiment.models):
+        family = re.sub("[Gg]mu", "GMU", f"{role(a).capitalize()} against {role(b)}")
+        for metric, suffix in (("accuracy", ""), ("accuracy_tta", ", adapted")):
+            name = f"{experiment.dataset}: {a} against {b}{suffix}"
+            yield Comparison(name, a, b, metric, ("setting",), where, "greater", family=family)

@@ -12,10 +12,10 @@ from matplotlib.figure import Figure
 
 from gmulab.data.dataset import Dataset
 from gmulab.data.storage import read_document
+from gmulab.models.roles import role
 from gmulab.report.content import NotRun, Plot, Results, select
 from gmulab.report.grids import interval_note
 from gmulab.report.style import plain, series
-from gmulab.studies.images.bench import unit_of
 from gmulab.studies.images.scores import describe, row_names, with_means
 
 METRICS = {"accuracy": "Accuracy", "accuracy_tta": "Accuracy with test-time adaptation"}
@@ -45,7 +45,7 @@ def _dots(axes: Axes, cells: pd.DataFrame, settings: list[str], models: Sequence
     # A control looks the same in every panel, however many GMU networks come before it.
     styles = (style for style in count() if style != CONTROL_STYLE)
     for index, model in enumerate(models):
-        style = series(CONTROL_STYLE if unit_of(model) == "normalized" else next(styles))
+        style = series(CONTROL_STYLE if role(model) == "control" else next(styles))
         own = cells[cells["model"] == model]
         heights = own["setting"].map(settings.index) + 0.7 * ((index + 0.5) / len(models) - 0.5)
         axes.errorbar(own["mean"], heights, xerr=own["high"] - own["mean"], ls="", label=model, **style)

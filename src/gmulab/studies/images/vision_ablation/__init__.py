@@ -7,9 +7,15 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from gmulab.config.settings import StudySettings
+from gmulab.engine.calls import call, deferred_imports
+from gmulab.engine.calls import hook as hook
+from gmulab.engine.calls import plain_call as plain_call
 from gmulab.studies.images.bench import ShiftedBench
 from gmulab.studies.images.settings import Shifted
 from gmulab.studies.study import Artifact, Catalog, Comparison, Study
+
+with deferred_imports():
+    from gmulab.studies.images.vision_ablation.figure import ablation
 
 DITHERS: dict[str, dict[str, Any]] = {"none": {"dither": 0.0}, "training": {"dither_in_eval": False}, "always": {}}
 PAPERS_ORDER = 3
@@ -55,23 +61,23 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
     figure = Artifact(
         "vision_ablation",
         "figure",
-        "gmulab.studies.images.vision_ablation.figure:ablation",
+        call(
+            ablation,
+            variants=[{"model": each.name, **asdict(each)} for each in variants],
+            settings=bench.settings if bench else [],
+        ),
         "Where the robustness comes from",
         "The four-layer network with each kind of first layer. Every network keeps its last epoch. A ReLU follows a "
         "convolution, and none follows a GMU. Every GMU spans the constant patch, even if it does not normalise.",
-        {
-            "variants": [{"model": each.name, **asdict(each)} for each in variants],
-            "settings": bench.settings if bench else [],
-        },
     )
     if bench is None:
         return Study("Ablation of the first layer", [], [figure])
 
     measurements = []
-    for variant, seed in product(variants, range(settings.seeds)):
+    for variant, seed in product(variants, settings.seed_list):
         model, options = variant.network
-        run, labels = bench.train(model, seed, name=variant.name, **options), {"model": variant.name, "seed": seed}
-        measurements += [bench.score(run, data, name, labels, "last_epoch") for name, data in bench.test_sets.items()]
+        run = bench.train(model, seed, name=variant.name, selection="last_epoch", **options)
+        measurements += [bench.score(run, data, name) for name, data in bench.test_sets.items()]
     # The unit's own effect, under each treatment of the patches.
     pairs = [(Variant(PAPERS_ORDER, *treatment).name, Variant(None, *treatment).name) for treatment in treatments]
     comparisons = [Comparison(f"{a} against {b}", a, b, where={"setting": bench.corruptions}) for a, b in pairs]

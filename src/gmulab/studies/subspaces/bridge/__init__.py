@@ -1,39 +1,48 @@
 """What do learned subspaces save over random features? The experiment that joins the two papers."""
 
+from gmulab.engine.calls import call, deferred_imports
+from gmulab.engine.calls import hook as hook
+from gmulab.engine.calls import plain_call as plain_call
 from gmulab.studies.study import Artifact, Catalog, Study
 from gmulab.studies.subspaces.bridge.planning import measurements
 from gmulab.studies.subspaces.bridge.settings import Settings
 
-_HERE = "gmulab.studies.subspaces.bridge"
+with deferred_imports():
+    from gmulab.studies.subspaces.bridge.figures import bridge
+    from gmulab.studies.subspaces.bridge.initialiser import figure
+    from gmulab.studies.subspaces.bridge.tables import needed_table
 
 
 def plan(settings: Settings, catalog: Catalog) -> Study:
     subspaces, images = settings.subspaces, settings.images
-    sweeps = {"base": subspaces.union.coordinates, "sweeps": subspaces.sweeps()}
     artifacts = [
         Artifact(
             "bridge",
             "figure",
-            f"{_HERE}.figures:bridge",
+            call(
+                bridge,
+                base=subspaces.union.coordinates,
+                sweeps=subspaces.sweeps(),
+                target=subspaces.targets[-1],
+                datasets=images.datasets,
+            ),
             "The bridge: what each kind of layer needs",
             "Above, the least width and the fewest parameters, frozen ones included, that reach a test accuracy on "
             "unions of subspaces: the median and range over seeds. GMUs there are given the true rank. "
             "Below, test accuracy on images.",
-            {**sweeps, "target": subspaces.targets[-1], "datasets": images.datasets},
         ),
         Artifact(
             "bridge_table",
             "table",
-            f"{_HERE}.tables:needed_table",
+            call(needed_table, subspace_targets=subspaces.targets, image_targets=images.targets),
             "The bridge: width / parameters needed for a test accuracy",
             "Each cell is the median over seeds, or the upper of the two middle ones. "
             'A cell with ">" gives the largest size tried, at which half of the seeds or more still fell short.',
-            {"subspace_targets": subspaces.targets, "image_targets": images.targets},
         ),
         Artifact(
             "bridge_initialiser",
             "figure",
-            f"{_HERE}.initialiser:figure",
+            call(figure),
             "Does the SVD initialiser speed up training?",
             "The same GMU network, batches and training settings, from two starting points.",
         ),

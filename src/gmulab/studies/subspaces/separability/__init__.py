@@ -6,16 +6,36 @@ from pydantic import Field, PositiveInt, model_validator
 
 from gmulab.config.settings import StudySettings
 from gmulab.data.strict import StrictModel
-from gmulab.engine.task import Cost, Task
+from gmulab.engine.calls import Call, call, deferred_imports
+from gmulab.engine.calls import hook as hook
+from gmulab.engine.calls import plain_call as plain_call
+from gmulab.engine.task import Cost, Name, Task
 from gmulab.studies.study import Artifact, Catalog, Study
 from gmulab.studies.subspaces.planning import Sizes
 
-_HERE = "gmulab.studies.subspaces.separability"
+with deferred_imports():
+    from gmulab.studies.subspaces.separability.figure1 import figure1
+    from gmulab.studies.subspaces.separability.illustrations import figure3, figure4, figure9, figure10
+    from gmulab.studies.subspaces.separability.measure import by_dimension, by_rank, lemmas, phase
+    from gmulab.studies.subspaces.separability.tables import lemma_table
+
 _ILLUSTRATIONS = {
-    3: ("a principal angle", "A line and a plane, with the principal vectors that make the angle between them."),
-    4: ("a random quadratic layer", "Two lines through the origin, their features, and the exact test's hyperplane."),
-    9: ("XOR as a union of subspaces", "Each class of the XOR problem lies on one line through the origin."),
-    10: ("an activation alone", "With no weights before it, neither activation makes these two lines separable."),
+    3: (
+        figure3,
+        "a principal angle",
+        "A line and a plane, with the principal vectors that make the angle between them.",
+    ),
+    4: (
+        figure4,
+        "a random quadratic layer",
+        "Two lines through the origin, their features, and the exact test's hyperplane.",
+    ),
+    9: (figure9, "XOR as a union of subspaces", "Each class of the XOR problem lies on one line through the origin."),
+    10: (
+        figure10,
+        "an activation alone",
+        "With no weights before it, neither activation makes these two lines separable.",
+    ),
 }
 
 
@@ -57,7 +77,7 @@ class Lemmas(StrictModel):
 
 
 class Settings(StudySettings):
-    """`seeds` is the number of trials."""
+    """Each seed is a trial."""
 
     phase: Phase
     thresholds: Thresholds
@@ -65,47 +85,48 @@ class Settings(StudySettings):
 
 
 def plan(settings: Settings, catalog: Catalog) -> Study:
-    phase, thresholds, trials = settings.phase, settings.thresholds, settings.seeds
+    pairs, thresholds, trials = settings.phase.pairs(), settings.thresholds, settings.seeds
 
-    def measure(experiment: str, params: dict[str, object], seconds: float) -> Task:
-        name, function = f"separability/{experiment}", f"{_HERE}.measure:{experiment}"
-        labels = {"dataset": "subspaces", "experiment": experiment}
-        params = {**params, "trials": trials}
-        return Task("measure", name, function, params, labels=labels, cost=Cost(trials * seconds), pack="separability")
+    def measure(experiment: str, measuring: Call, seconds: float) -> Task:
+        labels, cost = {"dataset": "subspaces", "experiment": experiment}, Cost(len(settings.seed_list) * seconds)
+        return Task("measure", Name("separability", experiment), measuring, labels=labels, cost=cost)
 
     measurements = [
-        measure("phase", {"pairs": phase.pairs(), "widths": phase.widths}, 0.01 * len(phase.pairs())),
+        measure("phase", call(phase, pairs=pairs, widths=settings.phase.widths, trials=trials), 0.01 * len(pairs)),
         measure(
             "by_rank",
-            thresholds.model_dump(include={"ranks", "dimensions_per_rank", "fit_from_rank"}),
+            call(
+                by_rank,
+                **thresholds.model_dump(include={"ranks", "dimensions_per_rank", "fit_from_rank"}),
+                trials=trials,
+            ),
             sum(0.05 + 1.5 * (rank / 20) ** 5 for rank in thresholds.ranks),
         ),
         measure(
-            "by_dimension", thresholds.model_dump(include={"dimensions", "rank"}), 0.1 * len(thresholds.dimensions)
+            "by_dimension",
+            call(by_dimension, dimensions=thresholds.dimensions, rank=thresholds.rank, trials=trials),
+            0.1 * len(thresholds.dimensions),
         ),
-        measure("lemmas", settings.lemmas.model_dump(), 2e-6 * settings.lemmas.samples),
+        measure("lemmas", call(lemmas, **settings.lemmas.model_dump(), trials=trials), 2e-6 * settings.lemmas.samples),
     ]
-    figure1 = Artifact(
+    widths = Artifact(
         "separability_figure1",
         "figure",
-        f"{_HERE}.figure1:figure1",
+        call(figure1, **settings.phase.model_dump()),
         "Figure 1: the width that separates two subspaces",
         "Above, the share of trials in which a random quadratic layer passes the exact test. Below, the first width "
         "that separates, as the median and range of the trials. The bound is reconstructed from the paper's proof.",
-        phase.model_dump(),
     )
-    lemmas = Artifact(
+    checks = Artifact(
         "separability_lemmas",
         "table",
-        f"{_HERE}.tables:lemmas",
+        call(lemma_table),
         "Numerical checks of Lemmas B.1 to B.4",
         "The statements are reconstructed from their proofs. B.3 says that the eigenvalues of E[aa'] - I are equal, "
         "and B.4 that they lie between γ1 and γ2. The verdicts use quadrature, which sampling confirms.",
     )
     illustrations = [
-        Artifact(
-            f"separability_figure{n}", "figure", f"{_HERE}.illustrations:figure{n}", f"Figure {n}: {title}", caption
-        )
-        for n, (title, caption) in _ILLUSTRATIONS.items()
+        Artifact(f"separability_figure{n}", "figure", call(draw), f"Figure {n}: {title}", caption)
+        for n, (draw, title, caption) in _ILLUSTRATIONS.items()
     ]
-    return Study("Separability: the exact test", measurements, [figure1, lemmas, *illustrations])
+    return Study("Separability: the exact test", measurements, [widths, checks, *illustrations])

@@ -7,50 +7,51 @@ import numpy as np
 
 from gmulab.data.context import Context
 from gmulab.errors import GmulabError
-from gmulab.seeds import derive_seed
+from gmulab.seeds import derive_seed, seeds_of
 from gmulab.separability import lemmas as claims
 from gmulab.separability.bounds import reconstructed_theorem_width
 from gmulab.separability.subspaces import principal_angles, subspaces_at_angles
 from gmulab.separability.thresholds import draw_trial, exact_thresholds, projection_threshold
 from gmulab.studies.subspaces.coordinates import cell
 
+Trials = int | Sequence[int]
 Rows = Iterator[dict[str, Any]]
 
 
-def phase(context: Context, *, pairs: Sequence[Sequence[int]], widths: Sequence[int], trials: int) -> Rows:
+def phase(context: Context, *, pairs: Sequence[Sequence[int]], widths: Sequence[int], trials: Trials) -> Rows:
     """How many of `widths` separate. They are always the widest, so the count gives a trial's whole column."""
     for dimension, rank in pairs:
-        for trial, first in enumerate(exact_thresholds(dimension, rank, widths, trials)):
+        for trial, first in zip(seeds_of(trials), exact_thresholds(dimension, rank, widths, trials), strict=True):
             count = 0 if first is None else len(widths) - widths.index(first)
             place = cell(dimension=dimension, rank=rank)
             yield {**place, "model": "exact", "seed": trial, "metric": "separable_widths", "value": count}
 
 
-def by_dimension(context: Context, *, dimensions: Sequence[int], rank: int, trials: int) -> Rows:
+def by_dimension(context: Context, *, dimensions: Sequence[int], rank: int, trials: Trials) -> Rows:
     for dimension in dimensions:
-        yield from _threshold_rows(dimension, rank, _thresholds(dimension, rank, trials))
+        yield from _threshold_rows(dimension, rank, _thresholds(dimension, rank, trials), trials)
 
 
 def by_rank(
-    context: Context, *, ranks: Sequence[int], dimensions_per_rank: int, fit_from_rank: int, trials: int
+    context: Context, *, ranks: Sequence[int], dimensions_per_rank: int, fit_from_rank: int, trials: Trials
 ) -> Rows:
     """Thresholds, and for each trial the slope of their logarithm against that of the rank."""
     found = {rank: _thresholds(dimensions_per_rank * rank, rank, trials) for rank in ranks}
     for rank in ranks:
-        yield from _threshold_rows(dimensions_per_rank * rank, rank, found[rank])
+        yield from _threshold_rows(dimensions_per_rank * rank, rank, found[rank], trials)
     fitted = [rank for rank in ranks if rank >= fit_from_rank]
     for model in found[ranks[0]]:
         slopes = np.polyfit(np.log(fitted), np.log([found[rank][model] for rank in fitted]), 1)[0]
-        for trial, slope in enumerate(slopes):
+        for trial, slope in zip(seeds_of(trials), slopes, strict=True):
             place = {"setting": f"rank={fitted[0]}..{fitted[-1]}"}
             yield {**place, "model": model, "seed": trial, "metric": "exponent", "value": slope}
 
 
-def _thresholds(dimension: int, rank: int, trials: int) -> dict[str, list[int]]:
+def _thresholds(dimension: int, rank: int, trials: Trials) -> dict[str, list[int]]:
     exact = [width for width in exact_thresholds(dimension, rank, range(1, rank * (rank + 1) + 1), trials) if width]
-    if len(exact) < trials:
+    if len(exact) < len(seeds_of(trials)):
         raise GmulabError(f"r(r + 1) units did not separate at d = {dimension}, r = {rank}. Do the subspaces meet?")
-    draws = [draw_trial(dimension, rank, trial) for trial in range(trials)]
+    draws = [draw_trial(dimension, rank, trial) for trial in seeds_of(trials)]
     return {
         "exact": exact,
         "projection": [projection_threshold(bases, rng) for bases, rng in draws],
@@ -58,18 +59,19 @@ def _thresholds(dimension: int, rank: int, trials: int) -> dict[str, list[int]]:
     }
 
 
-def _threshold_rows(dimension: int, rank: int, found: Mapping[str, list[int]]) -> Rows:
+def _threshold_rows(dimension: int, rank: int, found: Mapping[str, list[int]], trials: Trials) -> Rows:
     place = cell(dimension=dimension, rank=rank)
     for model, widths in found.items():
         yield from (
-            {**place, "model": model, "seed": n, "metric": "threshold", "value": w} for n, w in enumerate(widths)
+            {**place, "model": model, "seed": n, "metric": "threshold", "value": w}
+            for n, w in zip(seeds_of(trials), widths, strict=True)
         )
 
 
 def lemmas(
-    context: Context, *, samples: int, degrees: Sequence[int], angles: Sequence[Sequence[float]], trials: int
+    context: Context, *, samples: int, degrees: Sequence[int], angles: Sequence[Sequence[float]], trials: Trials
 ) -> Rows:
-    for trial in range(trials):
+    for trial in seeds_of(trials):
         rng = np.random.default_rng(derive_seed("lemmas", trial))
         checks = {("B.1", f"m = {m}"): _extremes(m, samples, rng) for m in degrees}
         for case in angles:

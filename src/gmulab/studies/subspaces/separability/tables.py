@@ -11,7 +11,7 @@ _SAMPLED = {"sampled_smallest": "Smallest", "sampled_largest": "Largest"}
 _ROUNDING = 1e-9
 
 
-def lemmas(results: Results) -> Table:
+def lemma_table(results: Results) -> Table:
     cells = select(results.summary(), experiment="lemmas")
     # Formulas and quadrature are the same in every trial, so they have no interval.
     shown = cells.assign(low=cells["low"].where(cells["metric"].str.startswith("sampled")))

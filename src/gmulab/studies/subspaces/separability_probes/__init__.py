@@ -1,31 +1,28 @@
 """Linear probes on unions of subspaces: the separability paper's Figures 5, 6 and 7."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import product
 
 from pydantic import PositiveInt, model_validator
 
 from gmulab.config.settings import StudySettings
 from gmulab.data.strict import StrictModel
-from gmulab.engine.references import hook
-from gmulab.engine.task import Cost, Task
-from gmulab.models import specification
+from gmulab.engine.calls import call, deferred_imports, hook
+from gmulab.engine.calls import plain_call as plain_call
+from gmulab.engine.task import Cost, Labels, Name, Task
+from gmulab.models import specification as specification
 from gmulab.seeds import derive_seed
 from gmulab.studies import runs
 from gmulab.studies.study import Artifact, Catalog, Study
-from gmulab.studies.subspaces.planning import (
-    Activations,
-    Ridges,
-    Sizes,
-    Union,
-    pack_name,
-    probe_cost,
-    probe_task,
-    training_pack,
-)
+from gmulab.studies.subspaces.planning import Activations, Ridges, Sizes, Union, probe_cost
 from gmulab.training.settings import Training
 
+with deferred_imports():
+    from gmulab.studies.subspaces.probing import probe_widths
+    from gmulab.studies.subspaces.separability_probes.during import probe_curves, probe_layers
+    from gmulab.studies.subspaces.separability_probes.figures import figure5, figure6, figure7
+
 _STUDY = "separability_probes"
-_HERE = f"gmulab.studies.subspaces.{_STUDY}"
 
 
 class Probes(StrictModel):
@@ -67,30 +64,29 @@ class Settings(StudySettings):
 def plan(settings: Settings, catalog: Catalog) -> Study:
     sweeps = settings.figure5
     measurements = [
-        *(_probes("figure5", sweeps, settings.seeds) if sweeps else ()),
-        *(_during_training(settings.figure6, settings.seeds) if settings.figure6 else ()),
-        *(_probes("figure7", settings.figure7, settings.seeds) if settings.figure7 else ()),
+        *(_probes("figure5", sweeps, settings.seed_list) if sweeps else ()),
+        *(_during_training(settings.figure6, settings.seed_list) if settings.figure6 else ()),
+        *(_probes("figure7", settings.figure7, settings.seed_list) if settings.figure7 else ()),
     ]
     artifacts = [
         Artifact(
             "separability_figure5",
             "figure",
-            f"{_HERE}.figures:figure5",
+            call(figure5, base=sweeps.union.coordinates if sweeps else {}),
             "Figure 5: width against rank and number of classes",
             "Training accuracy of a converged linear probe on random features of a union of subspaces.",
-            {"base": sweeps.union.coordinates} if sweeps else {"base": {}},
         ),
         Artifact(
             "separability_figure6",
             "figure",
-            f"{_HERE}.figures:figure6",
+            call(figure6),
             "Figure 6: separability during training",
             "Training accuracy of a converged linear probe on each hidden layer of an MLP. Stars mark initialisation.",
         ),
         Artifact(
             "separability_figure7",
             "figure",
-            f"{_HERE}.figures:figure7",
+            call(figure7),
             "Figure 7: five activations",
             "A converged linear probe on random features, scored on its training points and on fresh ones. "
             "The tuned probe adds a ridge penalty, chosen on validation points.",
@@ -99,45 +95,27 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
     return Study("Separability: probes on synthetic data", measurements, artifacts)
 
 
-def _probes(experiment: str, probes: Probes, seeds: int) -> Iterator[Task]:
-    for union in probes.unions():
-        cost = probe_cost(union.rows, union.classes, probes.widths, 1 + len(probes.ridges or ()))
-        for seed in range(seeds):
-            for activation in probes.activations:
-                group = f"{union.name}/{activation}"
-                yield probe_task(
-                    f"{_STUDY}/{group}/seed{seed}",
-                    union.data(seed),
-                    {"dataset": "subspaces", "experiment": experiment, "model": activation, "seed": seed},
-                    cost,
-                    pack_name(_STUDY, group, seeds * cost.cpu_seconds),
-                    union.coordinates,
-                    activation=activation,
-                    widths=probes.widths,
-                    seed=seed,
-                    ridges=probes.ridges or (),
-                )
+def _probes(experiment: str, probes: Probes, seeds: Sequence[int]) -> Iterator[Task]:
+    widths, ridges = probes.widths, probes.ridges or ()
+    for union, seed, activation in product(probes.unions(), seeds, probes.activations):
+        where = union.coordinates
+        yield Task(
+            "measure",
+            Name(_STUDY, union.name, activation, seed),
+            call(probe_widths, activation=activation, widths=widths, seed=seed, ridges=ridges, coordinates=where),
+            {"data": union.data(seed)},
+            {"dataset": "subspaces", "experiment": experiment, "model": activation, "seed": seed},
+            probe_cost(union.rows, union.classes, widths, 1 + len(ridges)),
+        )
 
 
-def _during_training(during: During, seeds: int) -> Iterator[Task]:
-    union, width = during.union, during.width
+def _during_training(during: During, seeds: Sequence[int]) -> Iterator[Task]:
+    union, width, hooks = during.union, during.width, {"observe": hook(probe_layers)}
     # Probing costs about as much as ten further passes through the network.
     workload = runs.Workload(union.rows, 4 * union.dimension, 10 * width * (union.dimension + width))
-    pack = training_pack(f"{_STUDY}/figure6", seeds * union.rows * during.training.epochs / 10_000)
-    for activation in ("relu", "quadratic"):
-        model = specification(f"gaussian_{activation}_mlp", width=width)
-        for seed in range(seeds):
-            name, data = f"{_STUDY}/{activation}_mlp/seed{seed}", union.data(seed)
-            hooks = {"observe": hook(f"{_HERE}.during:probe_layers")}
-            run_seed = derive_seed("figure6", seed)
-            run = runs.train(name, data, model, during.training, run_seed, workload, hooks=hooks, pack=pack)
-            yield Task(
-                "measure",
-                name,
-                f"{_HERE}.during:probe_curves",
-                {"seed": run_seed},
-                {"run": run, "data": data},
-                labels={"dataset": "subspaces", "experiment": "figure6", "model": activation, "seed": seed},
-                cost=Cost(1),
-                pack=_STUDY,
-            )
+    for activation, seed in product(("relu", "quadratic"), seeds):
+        model, data = runs.network(f"gaussian_{activation}_mlp", width), union.data(seed)
+        name, run_seed = Name(_STUDY, union.name, f"{activation}_mlp", seed), derive_seed("figure6", seed)
+        run = runs.train(name, data, model, during.training, run_seed, workload, hooks=hooks)
+        labels: Labels = {"dataset": "subspaces", "experiment": "figure6", "model": activation, "seed": seed}
+        yield Task("measure", name, call(probe_curves, seed=run_seed), {"run": run, "data": data}, labels, Cost(1))

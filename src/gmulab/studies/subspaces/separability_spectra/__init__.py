@@ -3,8 +3,15 @@
 from pydantic import PositiveInt
 
 from gmulab.config.settings import DatasetNames, StudySettings
-from gmulab.engine.task import Cost, Task
+from gmulab.engine.calls import call, deferred_imports
+from gmulab.engine.calls import hook as hook
+from gmulab.engine.calls import plain_call as plain_call
+from gmulab.engine.task import Cost, Name, Task
 from gmulab.studies.study import Artifact, Catalog, Study
+
+with deferred_imports():
+    from gmulab.studies.subspaces.separability_spectra.figures import figure2
+    from gmulab.studies.subspaces.separability_spectra.measure import counts
 
 
 class Settings(StudySettings):
@@ -18,22 +25,19 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
     measurements = [
         Task(
             "measure",
-            f"separability_spectra/{name}",
-            "gmulab.studies.subspaces.separability_spectra.measure:counts",
-            {"per_class": settings.per_class},
+            Name("separability_spectra", name),
+            call(counts, per_class=settings.per_class),
             {"data": catalog.dataset(name)},
             labels={"dataset": name},
             cost=Cost(1 + settings.per_class / 200),
-            pack="separability_spectra",
         )
         for name in settings.datasets
     ]
     figure = Artifact(
         "separability_figure2",
         "figure",
-        "gmulab.studies.subspaces.separability_spectra.figures:figure2",
+        call(figure2, datasets=settings.datasets),
         "Figure 2: singular values per class",
         "How many singular values make up 95% and 99% of the Frobenius norm of each class's uncentred images.",
-        {"datasets": settings.datasets},
     )
     return Study("Separability: the rank of image classes", measurements, [figure])

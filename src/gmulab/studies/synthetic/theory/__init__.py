@@ -1,16 +1,23 @@
 """The GMU paper's theory, simulated: Figure 3, and Propositions 1 and 2."""
 
+from collections.abc import Callable
 from typing import Annotated, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from gmulab.config.settings import StudySettings
 from gmulab.data.strict import StrictModel
-from gmulab.engine.task import Cost, Task
+from gmulab.engine.calls import call, deferred_imports
+from gmulab.engine.calls import hook as hook
+from gmulab.engine.calls import plain_call as plain_call
+from gmulab.engine.task import Cost, Name, Task
 from gmulab.seeds import derive_seed
 from gmulab.studies.study import Artifact, Catalog, Study
 
-_HERE = "gmulab.studies.synthetic.theory"
+with deferred_imports():
+    from gmulab.studies.synthetic.theory.figures import figure3, propositions
+    from gmulab.studies.synthetic.theory.posteriors import divergences
+    from gmulab.studies.synthetic.theory.variation import simulate
 
 
 class Variation(StrictModel):
@@ -59,34 +66,31 @@ class Settings(StudySettings):
 
 
 def plan(settings: Settings, catalog: Catalog) -> Study:
-    def measure(function: str, subject: StrictModel, seconds: float, seed: int) -> Task:
-        name = function.partition(":")[0]
-        params = {key: sorted(v) if isinstance(v, frozenset) else v for key, v in subject.model_dump().items()}
-        params["seed"] = derive_seed(name, seed)
-        path, labels = f"theory/{name}/seed{seed}", {"seed": seed}
-        return Task("measure", path, f"{_HERE}.{function}", params, labels=labels, cost=Cost(seconds), pack="theory")
+    def measure(name: str, function: Callable[..., object], subject: StrictModel, seconds: float, seed: int) -> Task:
+        options = {key: sorted(v) if isinstance(v, frozenset) else v for key, v in subject.model_dump().items()}
+        measuring = call(function, **options, seed=derive_seed(name, seed))
+        return Task("measure", Name("theory", name, seed=seed), measuring, labels={"seed": seed}, cost=Cost(seconds))
 
     fits = settings.posteriors
     fitting = fits.iterations * sum(0.005 + 2e-6 * n for n in fits.train_sizes)
     simulating = 2e-7 * settings.variation.pairs * sum(settings.variation.dimensions)
-    seeds = range(settings.seeds)
-    measurements = [measure("variation:simulate", settings.variation, simulating, seed) for seed in seeds]
-    measurements += [measure("posteriors:divergences", fits, fitting, seed) for seed in seeds]
-    figure3 = Artifact(
+    seeds = settings.seed_list
+    measurements = [measure("variation", simulate, settings.variation, simulating, seed) for seed in seeds]
+    measurements += [measure("posteriors", divergences, fits, fitting, seed) for seed in seeds]
+    distances = Artifact(
         "gmu_figure3",
         "figure",
-        f"{_HERE}.figures:variation",
+        call(figure3, intrinsic_dimension=settings.variation.intrinsic_dimension),
         "Figure 3: how much distances vary",
         "The coefficient of variation of the k-subspace distance between two Gaussian points; k = 0 is the Euclidean "
         "distance. Markers are simulated, and lines are the closed form.",
-        {"intrinsic_dimension": settings.variation.intrinsic_dimension},
     )
-    propositions = Artifact(
+    recovery = Artifact(
         "gmu_propositions",
         "figure",
-        f"{_HERE}.figures:propositions",
+        call(propositions),
         "Propositions 1 and 2: does one layer recover the posterior?",
         "The KL divergence from each posterior to a layer that minimises the training cross-entropy. Panels b and c "
         "judge the same layers. Only in d, where labels are redrawn from it, is the MAP posterior the true one.",
     )
-    return Study("Theory", measurements, [figure3, propositions])
+    return Study("Theory", measurements, [distances, recovery])

@@ -16,7 +16,7 @@ POSTERIORS = {
 }
 
 
-def variation(results: Results, intrinsic_dimension: int) -> Plot:
+def figure3(results: Results, intrinsic_dimension: int) -> Plot:
     cells = select(results.summary(), metric=["variation", "closed_form"]).drop(columns="train_size")
     titles = {"full_rank": "a. Full-rank data", "low_dimension": f"b. Intrinsic dimension {intrinsic_dimension}"}
     figure, axes = panels(1, 2, size=(3.8, 2.9), sharey=True)

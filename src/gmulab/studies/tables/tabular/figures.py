@@ -6,40 +6,45 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
+from gmulab.models.roles import label
 from gmulab.report.content import NotRun, Plot, Results, select
 from gmulab.report.grids import interval_note
 from gmulab.report.style import panels, plain, series
 from gmulab.stats.intervals import mean_interval
 from gmulab.stats.ranks import critical_difference, indistinct_groups, mean_ranks
-from gmulab.studies.tables.names import label
 
 METRIC = "balanced_accuracy"
 
 
-def differences(results: Results, gmus: Sequence[str], baselines: Sequence[str]) -> Plot:
-    if not (gmus and baselines):
+def differences(results: Results, challengers: Sequence[str], baselines: Sequence[str]) -> Plot:
+    if not (challengers and baselines):
         raise NotRun
     scores = select(results.metrics(), metric=METRIC).pivot(index=["dataset", "seed"], columns="model", values="value")
     gaps = pd.DataFrame(
-        {"dataset": dataset, "model": gmu, "baseline": baseline, **asdict(mean_interval(runs[gmu] - runs[baseline]))}
+        {
+            "dataset": dataset,
+            "model": model,
+            "baseline": baseline,
+            **asdict(mean_interval(runs[model] - runs[baseline])),
+        }
         for baseline in baselines
-        for gmu in gmus
+        for model in challengers
         for dataset, runs in scores.groupby("dataset")
     )
-    order = select(gaps, model=gmus[0], baseline=baselines[0]).sort_values("mean")["dataset"].tolist()
+    order = select(gaps, model=challengers[0], baseline=baselines[0]).sort_values("mean")["dataset"].tolist()
     figure, axes = panels(1, len(baselines), size=(3.6, 1.2 + 0.26 * len(order)), sharey=True)
     for ax, baseline in zip(axes[0], baselines, strict=True):
         ax.axvline(0, color="black", linewidth=0.8)
-        for index, gmu in enumerate(gmus):
-            cells = select(gaps, model=gmu, baseline=baseline).set_index("dataset").loc[order]
-            y = np.arange(len(order)) + 0.5 * ((len(gmus) - 1) / 2 - index) / len(gmus)
+        for index, model in enumerate(challengers):
+            cells = select(gaps, model=model, baseline=baseline).set_index("dataset").loc[order]
+            y = np.arange(len(order)) + 0.5 * ((len(challengers) - 1) / 2 - index) / len(challengers)
             error = cells["high"] - cells["mean"]
-            ax.errorbar(cells["mean"], y, xerr=error, linestyle="none", label=label(gmu), **series(index))
+            ax.errorbar(cells["mean"], y, xerr=error, linestyle="none", label=label(model), **series(index))
         ax.set_yticks(range(len(order)), map(plain, order))
         ax.set(xlabel=f"Balanced accuracy minus {label(baseline)}'s", ylim=(-0.6, len(order) - 0.4))
         ax.locator_params(axis="x", nbins=6)
         ax.grid(axis="y")
-    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=len(gmus))
+    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=len(challengers))
     return Plot(figure, gaps, [interval_note(gaps)])
 
 

@@ -6,13 +6,13 @@ from dataclasses import asdict
 import pandas as pd
 
 from gmulab.data.tabular.options import UNVERIFIED
+from gmulab.models.roles import label, role
 from gmulab.report.content import Results, Table, select
 from gmulab.report.grids import comparison_grid, grid, interval_note
 from gmulab.report.published import counterparts, published
 from gmulab.seeds import derive_seed
 from gmulab.stats.intervals import bootstrap_interval
 from gmulab.stats.paired import holm, paired_test
-from gmulab.studies.tables.names import is_gmu, label
 
 METRIC = "balanced_accuracy"
 TESTS = "The tests are two-sided, with one pair of means over seeds for each dataset. Only equal means tie."
@@ -71,8 +71,8 @@ def _scores(cells: pd.DataFrame, quoted: pd.DataFrame, datasets: Sequence[str], 
 
 
 def _against_quoted(cells: pd.DataFrame, quoted: pd.DataFrame) -> pd.DataFrame:
-    gmus = cells[cells["model"].map(is_gmu)]
-    paired = gmus.merge(quoted, on="dataset", suffixes=("", "_quoted"))
+    challengers = cells[cells["model"].map(role) != "baseline"]
+    paired = challengers.merge(quoted, on="dataset", suffixes=("", "_quoted"))
     rows = []
     for (model, other), pairs in paired.groupby(["model", "model_quoted"], sort=False):
         name, a, b = f"{label(model)} against {other}", pairs["mean"], pairs["mean_quoted"]

@@ -34,14 +34,16 @@ def config(tmp_path, monkeypatch):
         ("config.yaml", "seeds: 1\nseeds: 2", 'the key "seeds" appears twice, again on line 2'),
         ("config.yaml", "seeds: [", "config/config.yaml: while parsing"),
         ("config.yaml", "- scale", "config/config.yaml: the file must hold keys and values"),
-        ("scales/demo.yaml", "seeds: 0", 'config/scales/demo.yaml: "seeds" cannot be 0'),
+        ("scales/demo.yaml", "seeds: 0", 'config/scales/demo.yaml: "seeds": it cannot be 0'),
+        ("config.yaml", "seeds: [1, -1]", '"seeds": it cannot be [1, -1]'),
+        ("config.yaml", "seeds: [3, 3]", '"3" is listed twice'),
         (
             "scales/demo.yaml",
             "seeds: 1\nstudies: {tabular: {training: {learning_rate: -1}}}",
             'config/scales/demo.yaml: "studies.tabular.training.learning_rate" cannot be -1',
         ),
         ("studies/tabular.yaml", "scales: {dmeo: {}}", 'tabular.yaml: unknown scale "dmeo"'),
-        ("studies/unwritten.yaml", "", "there is no module gmulab.studies.unwritten"),
+        ("studies/unwritten.yaml", "", "no module unwritten.py under gmulab/studies"),
     ],
 )
 def test_a_mistake_is_named_with_its_file_and_key(config, file, text, message):
@@ -60,22 +62,24 @@ def test_later_layers_win_key_by_key(config):
 def test_an_excluded_dataset_takes_its_runs_with_it(config):
     def datasets(**overrides):
         plan = Plan(load_config({"scale": "smoke", "only": "tabular", **overrides}))
-        return {name for job in plan.jobs for task in job.tasks for name in task.datasets}
+        return {name for task in plan.schedule.tasks.values() for name in task.datasets}
 
     assert datasets() - datasets(exclude=["iris"]) == {"iris"}
 
 
 def test_the_machines_settings_change_no_digest(config):
     here = {"threads": 3, "device": "cpu", "mirrors": ["x"], "checkpoint_seconds": 1, "cluster": {"account": "a"}}
-    assert [step.digest for step in Plan(load_config(here)).steps] == [s.digest for s in Plan(load_config()).steps]
+    there, usual = Plan(load_config({**here, "pack_seconds": 1})), Plan(load_config())
+    assert list(there.schedule.tasks) == list(usual.schedule.tasks)
+    assert [step.call for step in there.steps] == [step.call for step in usual.steps]
 
 
 def test_every_scale_plans_without_the_numerical_libraries():
     assert scale_names() == ["demo", "paper", "recorded", "smoke", "workstation"]
     script = (
-        "import sys; from gmulab.engine.flow import Wiring;"
-        "flow = Wiring({}, ['figures/paper/x', 'figures/smoke/x', 'figures/workstation/x'], False);"
-        "print(len(flow.plans), *{'torch', 'numpy', 'pandas', 'matplotlib'} & set(sys.modules))"
+        "import sys; import gmulab.cli, gmulab.engine.flow; from gmulab.studies.plan import Project;"
+        "jobs = [Project({}).schedule(scale).job_of for scale in ('demo', 'paper', 'smoke', 'workstation')];"
+        "print(len(jobs), *{'torch', 'numpy', 'pandas', 'matplotlib'} & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True).stdout == "4\n"
 
@@ -88,3 +92,22 @@ def test_where_a_file_comes_from_changes_no_digest(config):
         return [sources[name].task(name).digest for name in datasets]
 
     assert digests("https://one.example", "one.csv") == digests("https://two.example", "two.csv")
+
+
+def test_a_list_of_seeds_plans_those_of_the_runs_that_a_count_would():
+    def planned(seeds):
+        overrides = {"scale": "smoke", "studies": {name: {"seeds": seeds} for name in load_config().studies}}
+        return Plan(load_config(overrides)).schedule.tasks
+
+    listed, counted = planned(["2", 0]), planned(3)
+    wanted = {folder for folder, task in counted.items() if task.name.seed in (0, 2)}
+    assert {folder for folder, task in listed.items() if task.name.seed is not None} == wanted
+    assert {tuple(task.params["trials"]) for task in listed.values() if "trials" in task.params} == {(2, 0)}
+
+
+def test_a_gpu_type_that_the_plugin_would_refuse_stops_only_cluster_runs(monkeypatch):
+    overrides = {"cluster": {"gpu_type": "a100-80gb"}}
+    load_config(overrides)
+    monkeypatch.setenv("GMULAB_CLUSTER", "1")
+    with pytest.raises(GmulabError, match=r"cluster\.gpu_type.* set gpu_partition"):
+        load_config(overrides)

@@ -1,0 +1,101 @@
+"""A task's folder. Its record.json says how it was made and what its files hold, so that damage is noticed."""
+
+import hashlib
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from gmulab.data.storage import check_version, write_document
+from gmulab.engine.code import digest_of
+from gmulab.engine.paths import FAILURE, RECORD
+
+# docs/architecture.md lists the keys.
+Record = dict[str, Any]
+_UNFINISHED = (FAILURE, "checkpoint-", ".partial-")
+
+
+def read_record(folder: str | Path) -> Record | None:
+    """The record in `folder`, or None if it is absent or damaged."""
+    try:
+        with open(f"{folder}/{RECORD}", "rb") as file:  # noqa: PTH123 (planning opens tens of thousands)
+            record = json.load(file)
+        version = record["format_version"]
+    except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
+        return None
+    if version != 1:
+        check_version(version, Path(folder, RECORD))
+    return record
+
+
+def file_hash(path: str | Path) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def damage(folder: str | Path, record: Record, thorough: bool = False) -> str | None:
+    """What is wrong with the files of `record`. Only a `thorough` check reads them, rather than their sizes."""
+    for name, (size, checksum) in record.get("files", {}).items():
+        path = Path(folder, name)
+        if not path.is_file():
+            return f"{path} is missing"
+        if path.stat().st_size != size or (thorough and file_hash(path) != checksum):
+            return f"{path} is damaged"
+    return None
+
+
+def source_folders(made: Mapping[str, Any]) -> dict[str, str]:
+    """The stored inputs in a record or a task's description, by their roles in `Task.sources`."""
+    behind = {role: source_folders(inner) for role, inner in made["generated"].items()}
+    return made["inputs"] | {f"{role}/{inner}": path for role in behind for inner, path in behind[role].items()}
+
+
+def list_files(folder: str | Path) -> dict[str, list[int | str]]:
+    """The size and the hash of each result in `folder`."""
+    files = (file for file in sorted(Path(folder).rglob("*")) if file.is_file())
+    results = (file for file in files if not file.name.startswith((RECORD, *_UNFINISHED)))
+    return {str(file.relative_to(folder)): [file.stat().st_size, file_hash(file)] for file in results}
+
+
+def content_of(record: Record) -> str:
+    """A digest of all that later tasks get from this one. A dataset is its files, but a network is also its code."""
+    if "dataset.json" in record["files"]:
+        return digest_of(record["files"])
+    return digest_of(record["files"], record["computation"], record["read"])
+
+
+def finish(folder: str | Path, record: Record) -> None:
+    """Write the `record`, which marks the task as done, and remove what only an unfinished task needs."""
+    write_document(Path(folder, RECORD), {**record, "content": content_of(record)})
+    for leftover in [file for file in Path(folder).iterdir() if file.name.startswith(_UNFINISHED)]:
+        leftover.unlink(missing_ok=True)
+
+
+def set_aside(folder: str | Path) -> None:
+    """Make room for a task to be redone. What was there stays, under another name, until it is pruned."""
+    if Path(folder, RECORD).exists():
+        Path(folder).rename(Path(folder).with_name(uuid.uuid4().hex[:12]))
+
+
+def carry(source: str | Path, folder: str | Path, record: Record) -> None:
+    """Finish the task in `folder` with the files in `source`, which are linked where the file system allows it."""
+    for name in record["files"]:
+        (target := Path(folder, name)).parent.mkdir(parents=True, exist_ok=True)
+        target.unlink(missing_ok=True)
+        try:
+            target.hardlink_to(Path(source, name))
+        except OSError:
+            shutil.copyfile(Path(source, name), target)
+    finish(folder, record)
+
+
+def task_folders(area: Path) -> Iterator[Path]:
+    """Every folder under `area` that is named by a digest, whether or not any plan leads to it."""
+    for parent, children, files in os.walk(area):
+        name = Path(parent).name
+        if len(name) == 12 and set(name) <= set("0123456789abcdef") and (files or not children):
+            children.clear()
+            yield Path(parent)

@@ -1,0 +1,106 @@
+"""A scale's tasks and steps, set against the results on disk: which are left to do, and in which jobs."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache, cached_property
+from pathlib import Path
+
+from gmulab.data.storage import read_document
+from gmulab.engine.calls import plain_call
+from gmulab.engine.packing import Job, grouped, kind_of, pack
+from gmulab.engine.paths import AREAS, RECORD
+from gmulab.engine.pointer import point_at
+from gmulab.engine.records import Record, damage, file_hash, read_record
+from gmulab.engine.steps import Step, vouching
+from gmulab.engine.task import Task, with_upstream
+from gmulab.errors import GmulabError, did_you_mean
+
+
+class Schedule:
+    """`roots` has the tasks that each study reads, and `pack_seconds` how long its packs may be.
+
+    The disk is read once, when first needed, so an instance describes one moment.
+    """
+
+    def __init__(
+        self, scale: str, roots: Mapping[str, Sequence[Task]], pack_seconds: Mapping[str, float], steps: Sequence[Step]
+    ) -> None:
+        self.scale, self.steps, self._pack_seconds = scale, steps, pack_seconds
+        self.by_study = {study: with_upstream(tasks, scale) for study, tasks in roots.items()}
+        self.tasks = with_upstream((task for tasks in roots.values() for task in tasks), scale)
+        self._maker = {output: step for step in steps for output in (*step.outputs, step.provenance)}
+        self.record, self._task_pending = cache(self._whole_record), cache(self._check_task)
+        self.stale, self._hashed = cache(self._check_step), cache(file_hash)
+
+    def pending(self, task: Task) -> bool:
+        """Whether `task` is unfinished or damaged, or what it read has changed or is about to."""
+        return self._task_pending(task.folder(self.scale))
+
+    def deleted(self, task: Task) -> bool:
+        """Whether `task` is a dataset that is not there. Finished work does not wait for one to be made again."""
+        folder = task.folder(self.scale)
+        return AREAS[task.rule] == "data" and not self.record(folder) and not Path(folder, RECORD).exists()
+
+    def outdated(self, file: str) -> bool:
+        """Whether a step is about to write `file`."""
+        return file in self._maker and self.stale(self._maker[file])
+
+    def _whole_record(self, folder: str) -> Record | None:
+        record = read_record(folder)
+        return record if record and "content" in record and not damage(folder, record) else None
+
+    def _check_task(self, folder: str) -> bool:
+        if (record := self.record(folder)) is None:
+            return True
+        return any(
+            self.pending(source) or self._content(source) != record["read"].get(role)
+            for role, source in self.tasks[folder].sources.items()
+            if not self.deleted(source)
+        )
+
+    def _content(self, task: Task) -> str | None:
+        return (self.record(task.folder(self.scale)) or {}).get("content")
+
+    def _check_step(self, step: Step) -> bool:
+        if any(map(self.pending, step.tasks)) or any(map(self.outdated, step.files)):
+            return True
+        try:
+            saved = read_document(Path(step.provenance))
+            return not vouching(step.describe(self.scale), self._hashed).items() <= saved.items()
+        except (GmulabError, OSError):
+            return True
+
+    @cached_property
+    def job_of(self) -> dict[str, Job]:
+        """The job of each task, by its folder. Finished tasks are packed apart, so a dry run shows only real work."""
+
+        def studies(task: Task) -> tuple[str, ...]:
+            folder = task.folder(self.scale)
+            return tuple(study for study, tasks in self.by_study.items() if folder in tasks)
+
+        jobs = []
+        for tasks in grouped(self.tasks.values(), lambda t: (self.pending(t), studies(t), kind_of(t))).values():
+            needing = studies(tasks[0])
+            packs = pack(tasks, min(self._pack_seconds[study] for study in needing))
+            jobs += [Job(self.scale, needing, each) for each in packs]
+        return {task.folder(self.scale): job for job in jobs for task in job.tasks}
+
+    def jobs(self, tasks: Sequence[Task]) -> list[Job]:
+        return list(dict.fromkeys(self.job_of[task.folder(self.scale)] for task in tasks))
+
+    def upstream(self, job: Job) -> list[Job]:
+        needed = self.pending(job.tasks[0])
+        return self.jobs([s for task in job.tasks for s in task.sources.values() if needed or not self.deleted(s)])
+
+    def pointer(self, path: str, study: str) -> Step:
+        """The step that writes `path`, the run.json of one of the runs of `study`."""
+        if study not in self.by_study:
+            raise GmulabError(f'{path}: no study "{study}" is planned{did_you_mean(study, self.by_study)}')
+        runs = [task for task in self.by_study[study].values() if task.rule == "train" and "selection" in task.labels]
+        named = grouped(runs, lambda run: f"results/runs/{self.scale}/{run.name._replace(study=study)}/run.json")
+        if len(found := named.get(path, [])) != 1:
+            problem = "could be several runs" if found else f"is not a run{did_you_mean(path, map(str, named))}"
+            raise GmulabError(f"{path} {problem}")
+        call = plain_call(point_at, folder=found[0].folder(self.scale), labels=found[0].labels, out=path)
+        return Step(
+            "run", path.removeprefix(f"results/runs/{self.scale}/").removesuffix(".json"), call, [], path, tasks=found
+        )

@@ -1,0 +1,70 @@
+"""A run's network, with the weights that were reported."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from gmulab.data.storage import read_document
+from gmulab.engine.paths import RECORD
+from gmulab.engine.records import Record, damage, read_record
+from gmulab.errors import GmulabError
+
+if TYPE_CHECKING:
+    import torch
+
+Selection = Literal["last_epoch", "lowest_loss"]
+
+
+def load_network(
+    run: str | os.PathLike[str], *, selection: Selection | None = None, device: "str | torch.device" = "cpu"
+) -> "torch.nn.Module":
+    """The network of a `run`, in evaluation mode. That is its folder, a run.json, or the folder of its seed.
+
+    Its weights are those whose scores were reported, unless a `selection` names the other rule.
+    """
+    from gmulab.training.store import load_model
+
+    if selection not in (None, "last_epoch", "lowest_loss"):
+        raise GmulabError(f'selection must be "last_epoch" or "lowest_loss", not {selection!r}.')
+    folder, reported = _find(Path(run).expanduser())
+    if (record := read_record(folder)) is None and (folder / RECORD).exists():
+        raise GmulabError(f"{folder / RECORD} is damaged. Restore it, or run Snakemake to have the run rebuilt.")
+    if record and (problem := damage(folder, record, thorough=True)):
+        raise GmulabError(f"{problem}. Restore it, or delete it and run Snakemake to have the run rebuilt.")
+    if not (folder / "model.json").exists():
+        raise GmulabError(f"{folder} holds no network. Those of the pipeline are under results/runs.")
+    return load_model(folder, selection or reported or _reported(folder, record or {}), device)
+
+
+def _find(path: Path) -> tuple[Path, Selection | None]:
+    if not path.exists():
+        raise GmulabError(f"{path} does not exist. `gmulab trace` shows the folders of a figure's runs.")
+    folder = path if path.is_dir() else path.parent
+    if (folder / "model.json").is_file() or (folder / RECORD).is_file():
+        return folder, next((rule for rule in ("last_epoch", "lowest_loss") if path.stem == rule), None)
+    if (folder / "run.json").is_file():
+        pointer = read_document(folder / "run.json")
+        return _find(Path(os.path.normpath(folder / pointer["folder"])))[0], pointer["selection"]
+    if len(found := sorted(file.parent for file in folder.glob("*/model.json"))) == 1:
+        return found[0], None
+    if found:
+        raise GmulabError(
+            f"{path} holds runs of several settings or versions of the code: {', '.join(each.name for each in found)}. "
+            "Name one of them. `gmulab trace` shows which is behind a number."
+        )
+    raise GmulabError(f"{path} is not a finished run, whose folder would hold a model.json.")
+
+
+def _reported(folder: Path, record: Record) -> Selection:
+    if "labels" in record:
+        return record["labels"]["selection"]
+    # The first release stored the rule only with the scores.
+    own = "/".join(folder.absolute().parts[-len(Path(record.get("name", "")).parts) - 4 :])
+    scores = Path(str(folder.absolute()).removesuffix(own), own.replace("/runs/", "/measurements/", 1)).parent
+    readers = (read_record(file.parent) or {} for file in scores.glob(f"*/{RECORD}"))
+    rules = {each["params"].get("selection") for each in readers if each.get("inputs", {}).get("run") == own}
+    if len(rules) == 1:
+        return rules.pop() or "last_epoch"
+    model = read_document(folder / "model.json")
+    is_baseline = model["options"].get("unit", "convolution") == "convolution"
+    return "last_epoch" if is_baseline and not model["builder"].endswith(":gmu_resnet") else "lowest_loss"

@@ -1,0 +1,208 @@
+"""Stored results: damage is never trusted, unchanged contents cost no training, and harmless edits can be kept."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from gmulab.config.load import load_config
+from gmulab.data.frames import read_csv
+from gmulab.engine.paths import workflow_root
+from gmulab.errors import GmulabError
+from gmulab.runs import load_network
+from gmulab.studies.plan import Plan
+from tests.running import carry_out, gmulab, tasks
+
+# The rate rises until the loss does, so the two selection rules pick different epochs.
+CONFIG = """
+scale: smoke
+only: [tabular]
+seeds: 1
+studies:
+  tabular:
+    datasets: [iris]
+    models: [tabular_resnet, gmu_s]
+    xgboost: null
+    training: {epochs: 12, schedule: cosine, final_rate: 100}
+"""
+METRICS = Path("results/smoke/tabular/metrics.csv")
+pytestmark = pytest.mark.xdist_group("results")
+
+
+def plan():
+    return Plan(load_config())
+
+
+def left():
+    schedule = plan().schedule
+    return sorted(
+        f"{task.rule} {task.name.model}".strip() for task in schedule.tasks.values() if schedule.pending(task)
+    )
+
+
+def folder(rule="train", model="gmu_s"):
+    return next(Path(task.folder("smoke")) for task in tasks(plan(), rule) if task.name.model in (model, ""))
+
+
+def record(*which):
+    return json.loads((folder(*which) / "record.json").read_text())
+
+
+def cut(path):
+    content = path.read_bytes()
+    path.unlink()
+    path.write_bytes(content[: len(content) // 2])
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    project = tmp_path_factory.mktemp("built")
+    shutil.copytree(workflow_root() / "config", project / "config")
+    (project / "config/config.yaml").write_text(CONFIG)
+    for file in (project / "config/studies").iterdir():
+        if file.stem != "tabular":
+            file.unlink()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(project)
+        carry_out(plan(), "gmu_table3")
+    return project
+
+
+@pytest.fixture(autouse=True)
+def project(built, tmp_path, monkeypatch):
+    shutil.copytree(built, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def no_training(monkeypatch):
+    monkeypatch.setattr("gmulab.training.train.fit", lambda *_, **__: pytest.fail("a network was trained"))
+
+
+@pytest.mark.parametrize("harm", [cut, Path.unlink])
+@pytest.mark.parametrize("name", ["last_epoch.safetensors", "model.json", "curve.csv", "record.json"])
+def test_a_damaged_run_is_named_and_rebuilt(name, harm):
+    before = METRICS.read_text()
+    harm(file := folder() / name)
+    assert left() == ["evaluate gmu_s", "train gmu_s"]
+    if file.exists() or name != "record.json":
+        assert f"stale, because {file} is {'damaged' if harm is cut else 'missing'}" in gmulab("status")
+        with pytest.raises(GmulabError, match=str(file)):
+            load_network(file.parent)
+    carry_out(plan())
+    assert left() == [] and METRICS.read_text() == before
+
+
+def test_damage_that_keeps_the_size_stops_whatever_reads_the_file():
+    (file := folder("data") / "train_x.npy").write_bytes(file.read_bytes()[:-8] + b"12345678")
+    with pytest.raises(GmulabError, match=f"{file} is damaged"):
+        carry_out(Plan(load_config({"seeds": 2})))
+
+
+@pytest.mark.parametrize("file", [METRICS, METRICS.with_name("summary.csv"), Path("figures/smoke/gmu_table3.pdf")])
+def test_a_cut_output_is_stale_with_all_that_follows_it(file):
+    assert not plan().schedule.outdated("figures/smoke/gmu_table3.csv")
+    cut(file)
+    assert plan().schedule.outdated(str(file)) and plan().schedule.outdated("figures/smoke/gmu_table3.csv")
+    assert left() == []
+
+
+def test_a_deleted_dataset_is_rebuilt_only_when_it_is_needed():
+    shutil.rmtree("results/data")
+    assert left() == ["data"] and not plan().schedule.outdated(str(METRICS))
+
+
+def test_other_contents_under_the_same_digest_retrain_and_lose_nothing(monkeypatch):
+    before = record()
+    shutil.rmtree("results/data")
+    monkeypatch.setattr("gmulab.data.dataset.np.save", lambda path, array, save=np.save: save(path, array[::-1]))
+    with pytest.raises(GmulabError, match="has changed since"):
+        carry_out(plan())
+    assert "because the contents of iris changed" in gmulab("status")
+    carry_out(plan())
+    assert record()["notes"]["data_digest"] != before["notes"]["data_digest"]
+    assert before in [json.loads(file.read_text()) for file in folder().parent.glob("*/record.json")]
+
+
+def test_an_edit_to_a_reader_that_leaves_the_data_as_it_was_retrains_nothing(copied, no_training):
+    before, scores = record(), METRICS.read_text()
+    copied.edit("data/tabular/tasks", '"scikit-learn"', '"scikit" + "-learn"')
+    assert "it reads iris, where its code changed: gmulab.data.tabular.tasks:bundled_table" in gmulab("status")
+    carry_out(plan())
+    assert left() == [] and METRICS.read_text() == scores
+    assert record()["digest"] != before["digest"] and record()["finished"] == before["finished"]
+
+
+def test_an_edit_to_a_network_is_scored_again_even_if_its_weights_are_the_same(copied):
+    before, scored = record(), record("evaluate")
+    copied.edit("models/tabular", "    if width % len(ORDERS)", "    pass\n    if width % len(ORDERS)")
+    assert left() == ["evaluate gmu_s", "train gmu_s"]
+    carry_out(plan())
+    assert record()["files"] == before["files"] and record("evaluate")["read"] != scored["read"]
+
+
+def test_keep_lists_and_then_carries_runs_across_edits_and_says_so(copied, no_training):
+    before, scores = record(), METRICS.read_text()
+    for edit in range(2):
+        copied.edit("training/train", "    data, settings", "    pass\n    data, settings")
+        assert "stale, because its code changed: gmulab.training.train:train:\n    tabular/iris/" in gmulab("status")
+        assert "`gmulab keep` can save them" in gmulab("prune")
+        listed = gmulab("keep")
+        assert "Found 4 results" in listed and "  gmulab.training.train:train\n" in listed and len(left()) == 4
+        assert "Kept 1 results" in gmulab("keep", "runs/*gmu_s", "--yes")
+        assert "Kept 3 results" in gmulab("keep", "--yes")
+        assert left() == [] and len(record()["kept"]) == edit + 1
+        gmulab("prune", "--yes")
+    carry_out(plan())
+    assert METRICS.read_text() == scores and record()["finished"] == before["finished"]
+    assert record()["kept"][0]["changed"] == ["gmulab.training.train:train"]
+    assert "4 of its results were kept" in (traced := gmulab("trace", METRICS)) and "kept by `gmulab keep`" in traced
+
+
+def test_keep_refuses_other_settings_and_damaged_runs(copied):
+    cut(folder() / "last_epoch.safetensors")
+    copied.edit("training/train", "    data, settings", "    pass\n    data, settings")
+    assert "gmu_s" not in (listed := gmulab("keep")) and "Found 2 results" in listed
+    Path("config/config.yaml").write_text(CONFIG.replace("epochs: 12", "epochs: 13"))
+    assert "Found 0 results" in gmulab("keep")
+    assert "its settings changed: training.epochs from 12 to 13" in gmulab("status")
+
+
+def test_trace_leads_from_a_row_or_a_table_to_its_runs():
+    rows = read_csv(METRICS)
+    line = 2 + rows.index[rows["model"] == "gmu_s"][0]
+    traced = gmulab("trace", METRICS, "--line", line)
+    for fact in (folder(), folder("data"), folder("evaluate"), '"epochs": 12', record()["notes"]["data_digest"]):
+        assert str(fact) in traced
+    assert f"commit: {record()['commit'] or 'none'}" in traced and "tabular_resnet" not in traced
+    table = gmulab("trace", "figures/smoke/gmu_table3.pdf")
+    assert str(folder()) in table and str(folder("train", "tabular_resnet")) in table
+    assert "tabular_resnet" not in gmulab("trace", "figures/smoke/gmu_table3.md", "model=gmu_s")
+    for arguments, message in [
+        ([METRICS, "--line", 1], "none on line 1"),
+        ([METRICS, "modle=a"], 'did you mean "model"'),
+        ([METRICS, "model=gmu-s"], 'did you mean "gmu_s"'),
+        (["config/config.yaml"], "neither a table or figure"),
+    ]:
+        with pytest.raises(GmulabError, match=message):
+            gmulab("trace", *arguments)
+
+
+def test_a_loaded_network_has_the_weights_that_were_reported():
+    for model, rule in (("gmu_s", "lowest_loss"), ("tabular_resnet", "last_epoch")):
+        run = folder("train", model)
+        assert (run / "lowest_loss.safetensors").exists()
+        for path in (run, str(run), run.parent, run / "model.json"):
+            torch.testing.assert_close(dict(load_network(path).state_dict()), load_file(run / f"{rule}.safetensors"))
+        x, y = (np.load(folder("data") / f"test_{part}.npy") for part in "xy")
+        accuracy = np.mean(load_network(run)(torch.from_numpy(x)).argmax(1).numpy() == y)
+        assert [accuracy] == list(read_csv(METRICS).query("model == @model and metric == 'accuracy'")["value"])
+    other = load_network(run, selection="lowest_loss").state_dict()
+    torch.testing.assert_close(dict(other), load_file(run / "lowest_loss.safetensors"))
+    shutil.copytree(run, run.with_name("0123456789ab"))
+    with pytest.raises(GmulabError, match="runs of several settings"):
+        load_network(run.parent)
