@@ -14,9 +14,9 @@ from gmulab.studies.study import Artifact, Catalog, Study
 from gmulab.studies.subspaces.planning import Sizes
 
 with deferred_imports():
-    from gmulab.studies.subspaces.separability.figure1 import figure1
     from gmulab.studies.subspaces.separability.illustrations import figure3, figure4, figure9, figure10
     from gmulab.studies.subspaces.separability.measure import by_dimension, by_rank, lemmas, phase
+    from gmulab.studies.subspaces.separability.phase_diagram import figure1
     from gmulab.studies.subspaces.separability.tables import lemma_table
 
 _ILLUSTRATIONS = {
