@@ -94,3 +94,18 @@ def test_holm_rejects_what_the_step_down_procedure_rejects(pvalues):
             break
         rejected.add(index)
     assert set(np.flatnonzero(holm(pvalues) <= 0.3)) == rejected
+
+
+@given(st.lists(st.tuples(st.integers(80, 100), st.integers(80, 100)), min_size=1, max_size=12))
+def test_scores_that_have_been_through_float32_give_the_same_result(counts):
+    a, b = np.array(counts).T / 100
+    narrow_a, narrow_b = a.astype(np.float32), b.astype(np.float32)
+    for pair in [(narrow_a, narrow_b), (narrow_a, b), (narrow_a.tolist(), narrow_b.tolist())]:
+        assert paired_test(*pair) == paired_test(a, b)
+        assert paired_test(*pair, tie=0.02) == paired_test(a, b, tie=0.02)
+
+
+def test_small_true_differences_are_not_taken_for_rounding():
+    assert paired_test(np.float32([1e5, 2e-3]), np.float32([9e4, 1e-3])).wins == 2
+    assert paired_test([16_000_001, 16_000_002], [16_000_000, 16_000_000]).wins == 2
+    assert paired_test([0.7 + 1e-9], [0.7]).wins == 1

@@ -50,9 +50,10 @@ def paired_test(
         raise GmulabError(f'method must be "exact", "table" or "normal", not {method!r}')
     if not tie >= 0:
         raise GmulabError(f"tie must be zero or more, not {tie}")
-    noise = _NOISE * max(np.abs(first).max(), np.abs(second).max())
-    differences = first - second
-    differences = differences[np.abs(differences) > tie + noise]
+    noise = _rounding_error(np.asarray(a)) + _rounding_error(np.asarray(b))
+    noise += _NOISE * max(np.abs(first).max(), np.abs(second).max())
+    untied = np.abs(first - second) > tie + noise
+    differences, noise = (first - second)[untied], noise[untied]
     wins, losses = int((differences > 0).sum()), int((differences < 0).sum())
     if not len(differences):
         return PairedTest(0, 0, len(first), 1.0)
@@ -73,10 +74,22 @@ def holm(pvalues: ArrayLike) -> np.ndarray:
     return np.minimum(adjusted, 1.0)
 
 
-def _doubled_ranks(sizes: np.ndarray, noise: float) -> np.ndarray:
-    """Twice the mean ranks, which makes them whole numbers."""
+def _rounding_error(values: np.ndarray) -> np.ndarray:
+    """How far each value may be from the number that it stands for, if it has been through a type below float64."""
+    wide = values.astype(np.float64)
+    # A tensor's `item()` and `tolist()` give float64 that still carries the rounding of float32.
+    with np.errstate(over="ignore"):
+        was_float32 = (wide.astype(np.float32) == wide).all() and (wide % 1).any()
+    if values.dtype == np.float16 or was_float32:
+        return np.abs(wide) * np.finfo(np.float16 if values.dtype == np.float16 else np.float32).eps
+    return np.zeros_like(wide)
+
+
+def _doubled_ranks(sizes: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """Twice the mean ranks, which makes them whole numbers. Neighbours share one if their `noise` overlaps."""
     order = np.argsort(sizes)
-    group = np.concatenate([[0], np.cumsum(np.diff(sizes[order]) > noise)])
+    apart = np.diff(sizes[order]) > noise[order][1:] + noise[order][:-1]
+    group = np.concatenate([[0], np.cumsum(apart)])
     counts = np.bincount(group)
     ranks = np.empty(len(sizes), dtype=np.int64)
     ranks[order] = (2 * np.cumsum(counts) - counts + 1)[group]
