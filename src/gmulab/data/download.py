@@ -8,14 +8,18 @@ import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from time import sleep
 
-import pooch
 from filelock import FileLock
 
-from gmulab.data.storage import atomic
+from gmulab.data.transfer import PassingError, Transfer
 from gmulab.errors import GmulabError
 
 UNPACKED = "gunzip-"
+# Seconds before each retry. The series starts again whenever a download gets further than before.
+WAITS = (1, 2, 4, 8)
+# The most that a server's Retry-After can make us wait.
+LONGEST_WAIT = 120
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,7 @@ def find_in_mirrors(name: str, mirrors: Sequence[Path]) -> Iterator[Path]:
 def fetch(remote: Remote, mirrors: Sequence[Path], folder: Path, *, timeout: float = 60) -> Path:
     """The checked file: a mirror's copy in place, else an earlier download in `folder`, else a new one.
 
-    A URL is given up after `timeout` seconds of silence.
+    An attempt at a URL ends after `timeout` seconds of silence.
     """
     faults = [f"{mirror}: no such mirror folder" for mirror in mirrors if not Path(mirror).is_dir()]
 
@@ -87,13 +91,10 @@ def fetch(remote: Remote, mirrors: Sequence[Path], folder: Path, *, timeout: flo
     with FileLock(folder / f".{remote.name}.lock"):
         if target.exists() and passes(target, target):
             return target
-        for url in remote.urls:
-            try:
-                _download(remote, url, target, timeout)
-            except (OSError, ValueError) as error:  # the errors of requests are among these
-                faults.append(f"{url}: {error}")
-            else:
-                return target
+        failures = _download(remote, target, timeout)
+        if failures is None:
+            return target
+        faults += failures
 
     tried = "".join(f"\n  {fault}" for fault in faults or ["it has no URL, and no mirror holds it"])
     raise GmulabError(
@@ -101,10 +102,30 @@ def fetch(remote: Remote, mirrors: Sequence[Path], folder: Path, *, timeout: flo
     )
 
 
-def _download(remote: Remote, url: str, target: Path, timeout: float) -> None:
-    print(f"downloading {url}", file=sys.stderr)
-    with atomic(target) as partial:
-        pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), chunk_size=1 << 20, timeout=timeout)(url, partial, None)
-        if fault := remote.fault(partial):
-            raise GmulabError(f"{partial.stat().st_size:,} bytes arrived, but {fault}")
-    print(f"saved {target} ({target.stat().st_size:,} bytes)", file=sys.stderr)
+def _download(remote: Remote, target: Path, timeout: float) -> list[str] | None:
+    """Try the URLs in turn, then again those that may recover. Returns why each failed, or None if one did not."""
+    transfers = [Transfer(url, target) for url in remote.urls]
+    hopeful, failures, waits = list(transfers), {}, iter(WAITS)
+    while hopeful:
+        furthest, asked_wait = max(transfer.furthest for transfer in transfers), 0.0
+        for transfer in list(hopeful):
+            try:
+                transfer.complete(remote.fault, timeout)
+            except PassingError as error:
+                failures[transfer.url], asked_wait = error, max(asked_wait, error.retry_after)
+            except (OSError, ValueError) as error:  # the errors of requests are among these
+                failures[transfer.url] = error
+                hopeful.remove(transfer)
+            else:
+                for other in transfers:
+                    other.discard()
+                print(f"saved {target} ({target.stat().st_size:,} bytes)", file=sys.stderr)
+                return None
+        if max(transfer.furthest for transfer in transfers) > furthest:
+            waits = iter(WAITS)
+        if not hopeful or (wait := next(waits, None)) is None:
+            break
+        wait = min(max(wait, asked_wait), LONGEST_WAIT)
+        print(f"{failures[hopeful[-1].url]}; trying again in {wait:g} s", file=sys.stderr)
+        sleep(wait)
+    return [f"{transfer.url}: {failures[transfer.url]}{transfer.give_up()}" for transfer in transfers]
