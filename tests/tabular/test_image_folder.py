@@ -1,7 +1,11 @@
+import os
+
 import numpy as np
 import pytest
 from PIL import Image
 
+from gmulab.data import listing
+from gmulab.data.checksum import checksum
 from gmulab.data.image_folder import read_images
 from gmulab.errors import GmulabError
 
@@ -55,3 +59,66 @@ def test_refusals(folder):
     (folder / "très clair").rename(folder / "test")
     with pytest.raises(GmulabError, match="splits, not classes"):
         read_images(folder, 4)
+
+
+def test_a_refusal_says_why_images_were_left_out(folder):
+    for number in range(5):
+        (folder / f"dark/{number}.png").write_bytes(b"" if number else b"words")
+    with pytest.raises(GmulabError, match=r"(?s)one class.*dark/1.png and 3 more: an empty file.*0.png: not an image"):
+        read_images(folder, 4)
+
+
+@pytest.fixture
+def linked(folder, tmp_path_factory):
+    """`folder`, with a link to another disk's two images, and every kind of link that must not be followed."""
+    disk = tmp_path_factory.mktemp("disk")
+    (disk / "batch/deeper").mkdir(parents=True)
+    for name, level in [("batch/a.png", 50), ("batch/deeper/b.png", 60), ("outside.png", 70)]:
+        Image.new("L", (9, 7), level).save(disk / name)
+    links = {"batch": disk / "batch", "batch/deeper/up": disk, "batch/home": folder, "copy": disk / "batch"}
+    links |= {"above": "../..", "here": ".", "itself": "itself", "nowhere": "gone", "other": "../très clair"}
+    for name, target in links.items():
+        (folder / "dark" / name).symlink_to(target)
+    os.mkfifo(folder / "dark/pipe.png")
+    return folder
+
+
+def test_linked_folders_are_read_once_and_the_other_links_are_explained(linked):
+    images = read_images(linked, 4)
+    assert images.x[images.labels == "dark", 0, 0].tolist() == [10, 11, 12, 13, 14, 50, 60]
+    assert images.describe()["classes"]["très clair"] == 5
+    assert {name.removeprefix("dark/"): reason for name, reason in images.dropped.items()} == {
+        **dict.fromkeys(["above", "here", "batch/home", "batch/deeper/up"], "a link to a folder that contains it"),
+        **dict.fromkeys(["itself", "nowhere"], "a broken link"),
+        "copy": "the same folder as dark/batch",
+        "other": "the same folder as très clair",
+        "pipe.png": "not a regular file",
+    }
+
+
+def test_the_checksum_changes_exactly_when_the_images_do(linked):
+    (linked / "dark/__MACOSX").mkdir()
+    places = ["0.png", "batch/deeper/b.png", "batch/new.png", "batch/../outside.png", "Thumbs.db", "__MACOSX/0.png"]
+    changed = []
+    for level, name in enumerate(places, 100):
+        before, pixels = checksum(linked), read_images(linked, 4).x
+        Image.new("L", (9, 7), level).save(linked / "dark" / name, "PNG")
+        changed.append((checksum(linked) != before, not np.array_equal(read_images(linked, 4).x, pixels)))
+    assert changed == [(True, True)] * 3 + [(False, False)] * 3
+
+
+def test_files_come_in_the_order_of_a_sorted_walk_which_stored_splits_rely_on(tmp_path):
+    walk = ["z", "a/b", "a/z", "a/c/a", "a/c/d/a", "a/c d/a", "a b/a", "a-b/a"]
+    for name in walk:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    assert listing.list_files(tmp_path).files == walk
+
+
+def test_too_many_files_are_refused_by_the_reader_and_the_checksum(folder, monkeypatch):
+    monkeypatch.setattr(listing, "MOST_ENTRIES", 12)
+    assert len(read_images(folder, 4).x) == 10
+    (folder / "dark/more.png").touch()
+    for read in (checksum, lambda path: read_images(path, 4)):
+        with pytest.raises(GmulabError, match="past the limit of 12 files"):
+            read(folder)

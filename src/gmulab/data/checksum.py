@@ -2,24 +2,25 @@
 
 import hashlib
 import os
+from contextlib import suppress
 from pathlib import Path
 
+from gmulab.data.listing import list_files
 from gmulab.errors import GmulabError
 
 
 def checksum(path: Path) -> str:
-    """A SHA-256 of a file's contents, or of the names and contents of a folder's visible files."""
+    """A SHA-256 of a file's contents, or of the names and contents of the files that a folder's reader is given."""
     if not path.exists():
         raise GmulabError(f"{path} does not exist. Check the path; a relative one starts from {Path.cwd()}.")
     if not path.is_dir():
         return _of_file(path)
     digest = hashlib.sha256()
-    for parent, subfolders, names in os.walk(path, followlinks=True):
-        # Class folders may be links. Deeper links are not read, and might lead in a circle.
-        followed = (name for name in subfolders if parent == str(path) or not Path(parent, name).is_symlink())
-        subfolders[:] = sorted(name for name in followed if not name.startswith("."))
-        for file in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
-            digest.update(os.fsencode(file.relative_to(path)) + (_of_file(file) if file.is_file() else "").encode())
+    for name in list_files(path).files:
+        digest.update(os.fsencode(name))
+        # What to do about a file that cannot be opened is for the reader to say.
+        with suppress(GmulabError):
+            digest.update(_of_file(path / name).encode())
     return digest.hexdigest()
 
 

@@ -1,8 +1,7 @@
 """A folder of images with one subfolder per class."""
 
-import os
-import unicodedata
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -10,33 +9,42 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from PIL import Image, ImageOps
+from PIL import Image
 
-from gmulab.data.account import account_text
+from gmulab.data.account import account_text, printable
 from gmulab.data.checksum import check_unchanged
 from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset, Split
 from gmulab.data.defaults import MAX_SIZE_MB
+from gmulab.data.image_decoding import UnreadableImageError, decode_image, find_ranges, fit_image
+from gmulab.data.image_depth import Ranges, ranges_notes
+from gmulab.data.listing import as_text, list_files
 from gmulab.data.splitting import rare_classes, refuse_oversize, split_rows
 from gmulab.errors import GmulabError
 
 SPLIT_NAMES = {"train", "training", "test", "testing", "val", "valid", "validation"}
-SYSTEM_FILES = {"__macosx", "thumbs.db", "desktop.ini"}
+REASONS_SHOWN = 5
+FEW_GREY_LEVELS = 16
 
 
 @dataclass(frozen=True)
 class Images:
-    """`x` is uint8, (n, size, size) if every image is grey and (n, size, size, 3) otherwise."""
+    """`x` is uint8, (n, size, size) if every image is grey and (n, size, size, 3) otherwise.
+
+    `ranges` scaled the images of more than 8 bits. A model of `x` needs new images to be scaled by them too.
+    """
 
     x: np.ndarray
     labels: pd.Categorical
     dropped: dict[str, str]
     notes: list[str]
+    ranges: Ranges
 
     def describe(self) -> dict[str, Any]:
         """What was read, as JSON."""
         classes = {name: int(count) for name, count in self.labels.value_counts().items()}
-        return {"rows": len(self.x), "classes": classes, "dropped": self.dropped, "notes": self.notes}
+        read = {"rows": len(self.x), "classes": classes, "dropped": self.dropped, "notes": self.notes}
+        return read | {"ranges": self.ranges}
 
     def split(self, seed: int) -> Dataset:
         y = self.labels.codes.astype(np.int64)
@@ -46,41 +54,85 @@ class Images:
 
 def read_images(folder: Path, size: int, *, drop_rare_classes: bool = False, max_size: float = MAX_SIZE_MB) -> Images:
     """Every readable image under the class folders, upright, and stretched to `size` pixels square."""
-    classes, dropped = _list_classes(folder)
-    files = [(label, path) for label, paths in classes.items() for path in paths]
+    files, classes, dropped = list_classes(folder)
     refuse_oversize(len(files) * size**2 * 3 / 2**20, max_size, f"{folder} has {len(files):,} images. Use fewer")
+    ranges = find_ranges(folder / name for name in files)
     x = np.empty((len(files), size, size, 3), np.uint8)
     labels: list[str] = []
     sizes: Counter[tuple[int, int]] = Counter()
-    for label, path in files:
-        try:
-            with Image.open(path) as image:
-                original = image.size
-                x[len(labels)] = np.asarray(_rgb(image).resize((size, size), Image.Resampling.BICUBIC))
-        except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-            unknown = isinstance(error, Image.UnidentifiedImageError)
-            dropped[_text(path.relative_to(folder))] = "not a readable image" if unknown else f"unreadable ({error})"
-        else:
-            labels.append(label)
-            sizes[original] += 1
+    for name, image in readable_images(folder, files, ranges, dropped):
+        x[len(labels)] = fit_image(image, (size, size), grey=False)
+        labels.append(class_of(name))
+        sizes[image.size] += 1
     counts = pd.Series(labels, dtype=object).value_counts().sort_index()
-    dropped |= {label: "holds no image" for label in classes if label not in counts}
-    rare = rare_classes(counts, str(folder), drop=drop_rare_classes)
+    try:
+        rare = rare_classes(counts, str(folder), drop=drop_rare_classes)
+    except GmulabError as error:
+        raise GmulabError(f"{error}{why_left_out(dropped)}") from None
+    dropped |= {label: "holds no readable image" for label in classes if label not in counts}
     dropped |= dict.fromkeys(rare, "class too small to split")
     kept = np.flatnonzero(~pd.Series(labels).isin(rare))
     grey = all((image == image[..., :1]).all() for image in x[: len(labels)])
     x = x[kept, ..., 0] if grey else x[kept]
-    (width, height), _ = sizes.most_common(1)[0]
-    found = f"{width} x {height}" + (f" and {len(sizes) - 1:,} other sizes" if len(sizes) > 1 else "")
-    notes = [f"Read as {'grey' if grey else 'colour'} images of {size} x {size} pixels, from {found}."]
-    if copies := len(x) - len({hash(image.tobytes()) for image in x}):
-        notes.append(f"{copies:,} of them repeat another image. Copies that fall in both splits flatter every model.")
-    return Images(x, pd.Categorical(np.array(labels, dtype=object)[kept]), dropped, notes)
+    notes = [f"Read as {'grey' if grey else 'colour'} images of {size} x {size} pixels, from {sizes_text(sizes)}."]
+    notes += [*ranges_notes(ranges), *(_contrast_notes(x) if ranges else []), *_copies_notes(x)]
+    return Images(x, pd.Categorical(np.array(labels, dtype=object)[kept]), dropped, notes, ranges)
 
 
 def image_folder(context: Context, *, path: str, checksum: str, split_seed: int, **options: Any) -> Dataset:
     """The data task. The splits of one folder share a job, which reads it once."""
     return _read_once(Path(path), checksum, **options).split(split_seed)
+
+
+def list_classes(folder: Path) -> tuple[list[str], list[str], dict[str, str]]:
+    """The files in class folders, the classes in order, and the reason for each entry that is left out."""
+    listing = list_files(folder)
+    left_out = {as_text(name): reason for name, reason in listing.left_out.items()}
+    classes = sorted({as_text(name) for name in listing.folders if "/" not in name})
+    if not classes:
+        raise GmulabError(
+            f"{folder} has no subfolders. Put the images of each class in a subfolder named after it."
+            + why_left_out(left_out)
+        )
+    if {name.lower() for name in classes} <= SPLIT_NAMES:
+        raise GmulabError(
+            f"the subfolders of {folder} look like splits, not classes. "
+            f"Give one of them, such as {folder / classes[0]}."
+        )
+    left_out |= {as_text(name): "not in a class folder" for name in listing.files if "/" not in name}
+    return [name for name in listing.files if "/" in name], classes, left_out
+
+
+def class_of(name: str) -> str:
+    return as_text(name.partition("/")[0])
+
+
+def readable_images(
+    folder: Path, names: Iterable[str], ranges: Ranges, left_out: dict[str, str]
+) -> Iterator[tuple[str, Image.Image]]:
+    """Each of the files `names` with its image, one at a time. One that cannot be read is added to `left_out`."""
+    for name in names:
+        try:
+            yield name, decode_image(folder / name, ranges)
+        except UnreadableImageError as error:
+            left_out[as_text(name)] = str(error)
+
+
+def why_left_out(left_out: Mapping[str, str]) -> str:
+    """A suffix for an error message, with the commonest reasons and an example of each."""
+    by_reason = defaultdict(list)
+    for name, reason in left_out.items():
+        by_reason[reason].append(name)
+    lines = []
+    for reason, (first, *others) in sorted(by_reason.items(), key=lambda item: -len(item[1]))[:REASONS_SHOWN]:
+        lines.append(printable(f"{first}{f' and {len(others):,} more' if others else ''}: {reason}"))
+    return "\n  ".join([f"\nLeft out ({len(left_out):,}):", *lines]) if lines else ""
+
+
+def sizes_text(sizes: Counter[tuple[int, int]]) -> str:
+    """The commonest (width, height), and how many others there are."""
+    (width, height), _ = sizes.most_common(1)[0]
+    return f"{width} x {height}" + (f" and {len(sizes) - 1:,} other sizes" if len(sizes) > 1 else "")
 
 
 @lru_cache(1)
@@ -91,43 +143,18 @@ def _read_once(folder: Path, checksum: str, **options: Any) -> Images:
     return images
 
 
-def _list_classes(folder: Path) -> tuple[dict[str, list[Path]], dict[str, str]]:
-    """The files of each class, in a fixed order, and the entries that belong to no class."""
-    entries = [entry for entry in sorted(folder.iterdir()) if _visible(entry.name)]
-    classes = [entry for entry in entries if entry.is_dir()]
-    if not classes:
-        raise GmulabError(f"{folder} has no subfolders. Put the images of each class in a subfolder named after it.")
-    if {entry.name.lower() for entry in classes} <= SPLIT_NAMES:
-        raise GmulabError(
-            f"the subfolders of {folder} look like splits, not classes. "
-            f"gmulab makes its own splits, so give it one of them, such as {classes[0]}."
-        )
-    files: dict[str, list[Path]] = defaultdict(list)
-    for entry in classes:
-        for parent, subfolders, names in os.walk(entry):
-            subfolders[:] = sorted(filter(_visible, subfolders))
-            files[_text(entry.name)] += [Path(parent, name) for name in sorted(filter(_visible, names))]
-    return files, {_text(entry.name): "not in a class folder" for entry in entries if not entry.is_dir()}
+def _contrast_notes(x: np.ndarray) -> list[str]:
+    """One hot pixel, or a mark for missing values such as -9999, widens the range for every image."""
+    faint = sum(np.ptp(np.percentile(image, [5, 95])) < FEW_GREY_LEVELS for image in x)
+    if faint <= len(x) / 2:
+        return []
+    return [
+        f"{faint:,} of the images have little contrast on that scale: most of their pixels lie within "
+        f"{FEW_GREY_LEVELS} grey levels. If a few extreme values widened the range, clip them first."
+    ]
 
 
-def _visible(name: str) -> bool:
-    return not name.startswith(".") and name.lower() not in SYSTEM_FILES
-
-
-def _text(name: str | Path) -> str:
-    """A file's name as text that can be stored, even if its bytes are not UTF-8."""
-    return unicodedata.normalize("NFC", os.fsencode(name).decode("utf-8", "backslashreplace"))
-
-
-def _rgb(image: Image.Image) -> Image.Image:
-    image = ImageOps.exif_transpose(image)
-    if image.mode.startswith("I") or image.mode == "F":
-        # Pillow would clip these deeper images at 255 instead of scaling them.
-        pixels = np.nan_to_num(np.asarray(image, np.float64))
-        white = 1 if image.mode == "F" else 65535
-        if pixels.min() < 0 or pixels.max() > white:
-            raise ValueError(f"its values lie outside 0 to {white}")
-        image = Image.fromarray(np.round(255 * pixels / white).astype(np.uint8))
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return image.convert("RGB")
+def _copies_notes(x: np.ndarray) -> list[str]:
+    if copies := len(x) - len({hash(image.tobytes()) for image in x}):
+        return [f"{copies:,} of them repeat another image. Copies that fall in both splits flatter every model."]
+    return []

@@ -1,0 +1,72 @@
+"""Bringing deep images, those of more than 8 bits, down to bytes.
+
+A 16-bit file does not say how many of its bits the camera filled, and floats have no fixed range at all. So the range
+is found from the values. All the images of a set share it, since brightness may be what tells their classes apart.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+# The values that become black and white, for "integer" images and for "float" ones.
+Ranges = Mapping[str, Sequence[float]]
+
+# 1, then the largest values of 8, 10, 12, 14 and 16 bits.
+USUAL_WHITES = (1, 255, 1023, 4095, 16383, 65535)
+# Values that fill less of the usual range than this would keep under 32 grey levels in it.
+LEAST_SHARE = 1 / 8
+STRIP_ROWS = 64
+
+
+def common_ranges(images: Iterable[np.ndarray]) -> dict[str, list[float]]:
+    """One range for each kind of number among the deep `images`, each (H, W, channels)."""
+    extremes: dict[str, tuple[float, float]] = {}
+    for pixels in images:
+        colours = pixels[..., : _colours(pixels)]
+        if (finite := np.isfinite(colours)).any():
+            start = colours.flat[finite.argmax()]
+            low, high = (float(extreme(colours, where=finite, initial=start)) for extreme in (np.min, np.max))
+            lowest, highest = extremes.get(_kind(pixels), (low, high))
+            extremes[_kind(pixels)] = min(low, lowest), max(high, highest)
+    return {kind: _black_and_white(low, high) for kind, (low, high) in extremes.items()}
+
+
+def to_bytes(pixels: np.ndarray, ranges: Ranges) -> np.ndarray:
+    """Deep `pixels` (H, W, channels) as uint8. A kind of number that `ranges` lacks takes this image's own range."""
+    black, white = ranges.get(_kind(pixels)) or common_ranges([pixels]).get(_kind(pixels), (0, 1))
+    colours = _colours(pixels)
+    # Opacity, if there is any, runs over the whole of its type.
+    opaque = 1 if _kind(pixels) == "float" else np.iinfo(pixels.dtype).max
+    low, high = np.array([(black, white)] * colours + [(0, opaque)] * (pixels.shape[2] - colours), np.float64).T
+    result = np.empty(pixels.shape, np.uint8)
+    # A whole scan in float64 could take gigabytes.
+    for top in range(0, len(pixels), STRIP_ROWS):
+        shares = (pixels[top : top + STRIP_ROWS].clip(low, high) - low) / (high - low)
+        result[top : top + STRIP_ROWS] = np.rint(255 * np.nan_to_num(shares))
+    return result
+
+
+def ranges_notes(ranges: Ranges) -> list[str]:
+    return [
+        f"In {kind} images of more than 8 bits, {black:g} is taken for black and {white:g} for white."
+        for kind, (black, white) in ranges.items()
+    ]
+
+
+def _black_and_white(low: float, high: float) -> list[float]:
+    """The smallest usual range that holds the values, or else, if that would cost them their contrast, their own."""
+    white = next((white for white in USUAL_WHITES if high <= white), None)
+    if low == high:
+        return [min(low, 0), white or high]
+    if white is None or low < 0 or high - low < LEAST_SHARE * white:
+        return [low, high]
+    return [0, white]
+
+
+def _kind(pixels: np.ndarray) -> str:
+    return "float" if pixels.dtype.kind == "f" else "integer"
+
+
+def _colours(pixels: np.ndarray) -> int:
+    """How many of the channels are colours. One more, the second or the fourth, is opacity."""
+    return 1 if pixels.shape[2] <= 2 else 3
