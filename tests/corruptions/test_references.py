@@ -1,5 +1,7 @@
 """Our generators against what the published ones made of the same real images."""
 
+import os
+
 import numpy as np
 import pytest
 
@@ -8,14 +10,30 @@ from gmulab.corruptions.blur import streak
 from gmulab.corruptions.suites import SUITES, severities
 
 DETERMINISTIC = {"brightness", "canny_edges", "contrast", "defocus_blur", "gaussian_blur", "pixelate", "saturate"}
+DETERMINISTIC |= {"jpeg_compression", "scale", "stripe", "zoom_blur"}
+# These only toss coins, so each published image is one of a few that we can make too.
+FEW_OUTCOMES = {"rotate": 2, "shear": 2, "translate": 4}
 CASES = [(suite, name, severity) for suite in SUITES for name in SUITES[suite] for severity in severities(suite)]
+RANDOM_CASES = [case for case in CASES if case[1] not in DETERMINISTIC]
+FILES = {"mnist": "mnist_c_*.npz", "cifar": "cifar10_c_*.npz", "imagenet": "imagenet_c_*.npz"}
+# Photographs are slow, so few are used, and each random kind is tried at one severity, unless this is set.
+THOROUGH = bool(os.environ.get("GMULAB_ALL_REFERENCES"))
+
+
+class References(dict):
+    def __missing__(self, name):
+        pytest.skip(f"no published output for {name}")
 
 
 @pytest.fixture(scope="module")
 def references(shared):
     folder = shared / "data/corruption_references"
-    mnist, cifar = (dict(np.load(folder / f"{name}_c_reference.npz")) for name in ("mnist", "cifar10"))
-    return {"mnist": mnist | {name: mnist[name][None] for name in SUITES["mnist"]}, "cifar": cifar}
+    found = {suite: References() for suite in FILES}
+    for suite, pattern in FILES.items():
+        for file in folder.glob(pattern):
+            for name, array in np.load(file).items():
+                found[suite][name] = array[None] if suite == "mnist" and name in SUITES[suite] else array
+    return found
 
 
 def statistics(clean, corrupted):
@@ -26,26 +44,52 @@ def statistics(clean, corrupted):
 
 
 def standard_errors_apart(clean, reference, suite, name, severity):
-    ours = np.mean([statistics(clean, corrupt(clean, name, suite=suite, severity=severity, seed=s)) for s in (0, 1)], 0)
-    gaps = ours - statistics(clean, reference)
+    """`reference` is the published images, or for photographs only their statistics."""
+    draws = [corrupt(clean, name, suite=suite, severity=severity, seed=s) for s in range(1 + (suite != "imagenet"))]
+    ours = np.mean([statistics(clean, draw) for draw in draws], 0)
+    gaps = ours - (reference if suite == "imagenet" else statistics(clean, reference))
     return np.abs(gaps.mean(0)) / gaps.std(0, ddof=1) * np.sqrt(len(gaps))
 
 
 @pytest.mark.parametrize(("suite", "name", "severity"), [case for case in CASES if case[1] in DETERMINISTIC])
 def test_deterministic_kinds_are_within_one_grey_level(references, suite, name, severity):
-    ours = corrupt(references[suite]["clean"], name, suite=suite, severity=severity)
-    gaps = np.abs(ours.astype(int) - references[suite][name][severity - 1])
-    assert gaps.max() <= 1 and gaps.mean() < 0.1
+    reference = references[suite][name][severity - 1]
+    ours = corrupt(references[suite]["clean"][: len(reference)], name, suite=suite, severity=severity)
+    gaps = np.abs(ours.astype(int) - reference)
+    # A factor such as 2 or 0.2 gives many whole results, which the published code's rounding drops by a level.
+    assert gaps.max() <= 1 and gaps.mean() < (0.25 if suite == "imagenet" else 0.1)
 
 
-@pytest.mark.parametrize(("suite", "name", "severity"), [case for case in CASES if case[1] not in DETERMINISTIC])
+@pytest.mark.parametrize("name", FEW_OUTCOMES)
+def test_each_moved_reference_is_one_of_our_outcomes_and_all_occur(references, name):
+    matched = set()
+    for clean, moved in zip(references["mnist"]["clean"][:16], references["mnist"][name][0], strict=False):
+        outcomes = corrupt(np.tile(clean, (24, 1, 1)), name, suite="mnist")
+        gaps = np.abs(outcomes.astype(int) - moved).max((1, 2))
+        assert gaps.min() <= 1
+        matched.add(gaps.argmin())
+    assert len(matched) == FEW_OUTCOMES[name]
+
+
+@pytest.mark.parametrize(("suite", "name", "severity"), [case for case in RANDOM_CASES if case[0] != "imagenet"])
 def test_random_kinds_are_within_sampling_noise(references, suite, name, severity):
-    # Some 170 statistics are compared, so chance alone would pass three standard errors now and then.
+    # Some 240 statistics are compared, so chance alone would pass three standard errors now and then.
     clean, reference = references[suite]["clean"], references[suite][name][severity - 1]
     assert standard_errors_apart(clean, reference, suite, name, severity).max() < 4
 
 
-@pytest.mark.parametrize("name", ["glass_blur", "impulse_noise", "motion_blur", "shot_noise", "spatter"])
+@pytest.mark.parametrize(
+    ("name", "severity"), [case[1:] for case in RANDOM_CASES if case[0] == "imagenet" and (THOROUGH or case[2] == 3)]
+)
+def test_random_kinds_on_photographs_are_within_sampling_noise(references, name, severity):
+    photos, count = references["imagenet"], None if THOROUGH else 12
+    clean, reference = photos["clean"][:count], photos[name][severity - 1, :count]
+    assert standard_errors_apart(clean, reference, "imagenet", name, severity).max() < 4
+
+
+@pytest.mark.parametrize(
+    "name", ["gaussian_noise", "snow", "glass_blur", "impulse_noise", "motion_blur", "shot_noise", "spatter"]
+)
 def test_the_statistics_tell_neighbouring_severities_apart(references, name):
     clean, reference = references["cifar"]["clean"], references["cifar"][name][4]
     assert standard_errors_apart(clean, reference, "cifar", name, 4).max() > 4

@@ -5,6 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.random import Generator
 from scipy import ndimage
 
+from gmulab.corruptions.geometry import zoom
 from gmulab.corruptions.pixels import to_bytes
 
 
@@ -23,6 +24,26 @@ def defocus_blur(x: np.ndarray, rng: Generator, radius: float, sigma: float) -> 
     return ndimage.correlate(x, kernel[None, :, :, None], mode="mirror")
 
 
+def wide_defocus_blur(x: np.ndarray, rng: Generator, radius: int, sigma: float) -> np.ndarray:
+    """ImageNet-C's defocus. A disk of radius 8 or more touches its frame, where softening it also brightens it."""
+    reach = max(radius, 8)
+    offsets = np.arange(-reach, reach + 1)
+    disk = np.hypot(offsets[:, None], offsets) <= radius
+    kernel = ndimage.gaussian_filter(disk / disk.sum(), sigma, mode="mirror", radius=1 if radius <= 8 else 2)
+    # With hundreds of weights, a product of spectra is much the quicker way.
+    padded = np.pad(x, ((0, 0), (reach, reach), (reach, reach), (0, 0)), mode="reflect")
+    size = padded.shape[1:3]
+    spectra = np.fft.rfft2(padded, axes=(1, 2)) * np.fft.rfft2(kernel, size)[..., None]
+    return np.fft.irfft2(spectra, size, axes=(1, 2))[:, 2 * reach :, 2 * reach :]
+
+
+def zoom_blur(x: np.ndarray, rng: Generator, stop: float, step: float) -> np.ndarray:
+    """The mean of the image and its enlargements by 1, 1 + `step` and so on."""
+    # Rounding decides whether `stop` itself is among them, as it does in the published generators.
+    factors = np.arange(1, stop, step)
+    return sum((zoom(x, factor) for factor in factors), x) / (len(factors) + 1)
+
+
 def motion_blur(x: np.ndarray, rng: Generator, radius: int, sigma: float) -> np.ndarray:
     return streak(x, np.radians(rng.uniform(-45, 45, len(x))), radius, sigma)
 
@@ -31,12 +52,12 @@ def streak(x: np.ndarray, angles: np.ndarray, radius: int, sigma: float) -> np.n
     """Average each pixel with those ahead of it at its image's angle (n,), by the weights of half a Gaussian."""
     reach = 2 * radius
     weights = np.exp(-0.5 * (np.arange(reach + 1, dtype=np.float32) / sigma) ** 2)
-    padded = np.pad(x, ((0, 0), (reach, reach), (0, reach), (0, 0)), mode="edge")
+    padded = np.pad(x, ((0, 0), (reach, reach), (reach, reach), (0, 0)), mode="edge")
     shifted = np.moveaxis(sliding_window_view(padded, x.shape[1:3], axis=(1, 2)), 3, -1)
     result = np.zeros_like(x)
     for step, weight in enumerate(weights / weights.sum()):
         down, right = np.rint([step * np.sin(angles), step * np.cos(angles)]).astype(int)
-        result += weight * shifted[np.arange(len(x)), reach + down, right]
+        result += weight * shifted[np.arange(len(x)), reach + down, reach + right]
     return to_bytes(result) / np.float32(255)
 
 
@@ -48,6 +69,25 @@ def swapping_glass(x: np.ndarray, rng: Generator, sigma: float, passes: int) -> 
 def overwriting_glass(x: np.ndarray, rng: Generator, sigma: float, passes: int) -> np.ndarray:
     """CIFAR-10-C's glass, in which a pixel takes its neighbour's value and gives none back."""
     return smooth(_shuffle(smooth(x, sigma), rng, passes, swap=False), sigma)
+
+
+def wide_glass(x: np.ndarray, rng: Generator, sigma: float, reach: int, passes: int) -> np.ndarray:
+    """ImageNet-C's glass. From the bottom right, each pixel takes the value of one up to `reach` away on any side."""
+    n, height, width, channels = x.shape
+    flat = to_bytes(smooth(x, sigma)).reshape(-1, channels)
+    places = np.arange(len(flat))
+    visited = places.reshape(n, height, width)[:, reach + 1 : height - reach + 1, reach + 1 : width - reach + 1]
+    for _ in range(passes):
+        down, right = rng.integers(-reach, reach, (2, *visited.shape))
+        source = places.copy()
+        source[visited] += down * width + right
+        # A source further on has been overwritten already, and passes on what it took. Following all such chains at
+        # once spares a loop over the pixels.
+        last = np.where(source > places, source, places)
+        while not np.array_equal(further := last[last], last):
+            last = further
+        flat = flat[source[last]]
+    return smooth(flat.reshape(x.shape) / np.float32(255), sigma)
 
 
 def _shuffle(x: np.ndarray, rng: Generator, passes: int, *, swap: bool) -> np.ndarray:

@@ -34,6 +34,52 @@ def elastic_transform(x: np.ndarray, rng: Generator, strength: float, smoothness
     return _sample(x, grid[:, None] + strength * side * field, "reflect")
 
 
+def shear(x: np.ndarray, rng: Generator, angle: float) -> np.ndarray:
+    """Tilt the columns by `angle` radians, either way.
+
+    The height changes too, because that is how scikit-image sheared when MNIST-C was made.
+    """
+    angles = rng.choice([-angle, angle], len(x))
+    return _about_centre(x, np.array([[np.cos(angles), np.zeros(len(x))], [-np.sin(angles), np.ones(len(x))]]))
+
+
+def rotate(x: np.ndarray, rng: Generator, angle: float) -> np.ndarray:
+    """Turn by `angle` radians, either way."""
+    angles = rng.choice([-angle, angle], len(x))
+    return _about_centre(x, np.array([[np.cos(angles), np.sin(angles)], [-np.sin(angles), np.cos(angles)]]))
+
+
+def scale(x: np.ndarray, rng: Generator, factor: float) -> np.ndarray:
+    return _about_centre(x, np.dstack([np.eye(2) / factor] * len(x)))
+
+
+def translate(x: np.ndarray, rng: Generator, step: int) -> np.ndarray:
+    """Move by `step` pixels along both axes, each either way."""
+    moves = rng.choice([-step, step], (2, len(x), 1, 1))
+    return _sample(x, np.indices(x.shape[1:3])[:, None] + moves, "grid-constant")
+
+
+def zoom(x: np.ndarray, factor: float) -> np.ndarray:
+    """Enlarge the centre of each image by about `factor`, on the published generators' grid of whole pixels."""
+    for axis in (1, 2):
+        side = x.shape[axis]
+        taken = int(np.ceil(side / factor))
+        enlarged = round(taken * factor)
+        positions = (side - taken) // 2 + np.linspace(0, taken - 1, enlarged)[(enlarged - side) // 2 :][:side]
+        before = positions.astype(int)
+        share = (positions - before).astype(np.float32).reshape(-1, *[1] * (3 - axis))
+        low, high = x.take(before, axis), x.take(before + 1, axis, mode="clip")
+        x = low + share * (high - low)
+    return x
+
+
+def _about_centre(x: np.ndarray, backwards: np.ndarray) -> np.ndarray:
+    """Map each image linearly, onto black. `backwards` (2, 2, n) takes a new (row, column) to the old one."""
+    centre = (np.array(x.shape[1:3]) - 1)[:, None, None] / 2
+    offsets = np.einsum("ijn,jhw->inhw", backwards, np.indices(x.shape[1:3]) - centre)
+    return _sample(x, centre[:, None] + offsets, "grid-constant")
+
+
 def _sample(x: np.ndarray, positions: np.ndarray, mode: str) -> np.ndarray:
     """Interpolate each image linearly at its own rows and columns, given as (2, n, H, W)."""
     coordinates = np.stack([np.indices(x.shape[:3])[0], *positions])

@@ -34,6 +34,21 @@ def saturate(x: np.ndarray, rng: Generator, factor: float, offset: float) -> np.
     return value - share * np.minimum(chroma * factor + value * offset, value)
 
 
+def stripe(x: np.ndarray, rng: Generator) -> np.ndarray:
+    """Invert the left and the right quarter."""
+    width = x.shape[2]
+    from_edge = np.minimum(np.arange(width), np.arange(width)[::-1])
+    return np.where(from_edge[:, None] < width // 4, 1 - x, x)
+
+
+def gaussian_noise(x: np.ndarray, rng: Generator, deviation: float) -> np.ndarray:
+    return x + deviation * rng.standard_normal(x.shape, np.float32)
+
+
+def speckle_noise(x: np.ndarray, rng: Generator, deviation: float) -> np.ndarray:
+    return x + x * deviation * rng.standard_normal(x.shape, np.float32)
+
+
 def shot_noise(x: np.ndarray, rng: Generator, photons: float) -> np.ndarray:
     return rng.poisson(x * photons) / photons
 

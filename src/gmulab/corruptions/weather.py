@@ -1,12 +1,15 @@
-"""Fog and spatter."""
+"""Fog, snow and spatter."""
 
 import numpy as np
 from numpy.random import Generator
 from scipy import ndimage
 
-from gmulab.corruptions.blur import smooth
+from gmulab.corruptions.blur import smooth, streak
+from gmulab.corruptions.geometry import zoom
+from gmulab.corruptions.pixels import to_bytes
 
 COLOURS = {"soot": (63, 63, 63), "mud": (63, 42, 20), "water": (175, 238, 238)}
+LUMA = (0.299, 0.587, 0.114)
 # Maps are made a few at a time, so that they stay in the processor's cache.
 MAP_PIXELS = 1 << 18
 
@@ -38,8 +41,35 @@ def _haze(n: int, size: int, decay: float, height: int, width: int, rng: Generat
     return (grid[:, :height, :width] - low) / (high - low)
 
 
+def snow(
+    x: np.ndarray,
+    rng: Generator,
+    mean: float,
+    spread: float,
+    flake_size: float,
+    threshold: float,
+    radius: int,
+    sigma: float,
+    kept: float,
+) -> np.ndarray:
+    """Flakes where enlarged noise passes `threshold`, streaked as they fall. `kept` of the scene is not whitened."""
+    noise = zoom(mean + spread * rng.standard_normal((*x.shape[:3], 1), np.float32), flake_size)
+    flakes = to_bytes(noise * (noise >= threshold)) / np.float32(255)
+    flakes = streak(flakes, np.radians(rng.uniform(-135, -45, len(x))), radius, sigma)
+    grey = x if x.shape[-1] == 1 else (x @ np.array(LUMA, np.float32))[..., None]
+    return kept * x + (1 - kept) * np.maximum(x, 1.5 * grey + 0.5) + flakes + flakes[:, ::-1, ::-1]
+
+
 def spatter(
-    x: np.ndarray, rng: Generator, liquid: str, mean: float, spread: float, blur: float, threshold: float, finish: float
+    x: np.ndarray,
+    rng: Generator,
+    liquid: str,
+    mean: float,
+    spread: float,
+    blur: float,
+    threshold: float,
+    finish: float,
+    margin: float = 0,
 ) -> np.ndarray:
     """Drops where smoothed noise passes `threshold`. `finish` is water's peak, or the blur of an opaque liquid."""
     depth = smooth(mean + spread * rng.standard_normal(x.shape[:3], np.float32), blur)
@@ -48,19 +78,21 @@ def spatter(
     if x.shape[-1] == 1:
         colour = colour.mean()
     if liquid == "water":
-        return x + finish * _glints(depth * wet)[..., None] * colour
+        return x + finish * _glints(depth * wet, margin)[..., None] * colour
     cover = smooth(wet.astype(np.float32), finish)
     return x + np.where(cover < 0.8, 0, cover)[..., None] * (colour - x)
 
 
-def _glints(depth: np.ndarray) -> np.ndarray:
+def _glints(depth: np.ndarray, margin: float) -> np.ndarray:
     """Light on drops of `depth` (n, H, W), peaking at 1: the embossed distance to the nearest rim.
 
-    This approximates CIFAR-10-C, which finds the rims with OpenCV's edge detector.
+    This approximates the published generators, which find the rims with OpenCV's edge detector. Distances are rounded
+    down, and `margin` keeps whole ones whole. Only large drops have enough of those to need it.
     """
     # A long step between images keeps their distances apart.
     distance = np.minimum(ndimage.distance_transform_edt(~_rims(depth), sampling=(20, 1, 1)), 20)
-    levels = ndimage.uniform_filter(distance, 3, mode="mirror", axes=(1, 2)).astype(int).reshape(len(depth), -1)
+    smoothed = ndimage.uniform_filter(distance, 3, mode="mirror", axes=(1, 2))
+    levels = (smoothed + margin).astype(int).reshape(len(depth), -1)
     # Equalise each image's histogram.
     at_most = np.stack([(levels <= level).sum(1) for level in range(21)], 1)
     ranks = np.take_along_axis(at_most, levels, 1).reshape(depth.shape)
