@@ -123,6 +123,7 @@ def test_pixels_are_scaled_as_asked(files, model, options, scaled, tmp_path):
     ("model", "options", "message"),
     [
         ("gone.onnx", {}, "does not exist"),
+        (RUN.parent, {}, "folder of one run, such as .*version1"),
         ("cut.onnx", {}, "cannot be opened"),
         ("weights.pt", {}, "torch.export.save"),
         ("table.onnx", {}, r"\(n, 360\), which are not grey or RGB images"),

@@ -105,7 +105,8 @@ def fetch(remote: Remote, mirrors: Sequence[Path], folder: Path, *, timeout: flo
 def _download(remote: Remote, target: Path, timeout: float) -> list[str] | None:
     """Try the URLs in turn, then again those that may recover. Returns why each failed, or None if one did not."""
     transfers = [Transfer(url, target) for url in remote.urls]
-    hopeful, failures, waits = list(transfers), {}, iter(WAITS)
+    hopeful, waits = list(transfers), iter(WAITS)
+    failures: dict[str, Exception] = {}
     while hopeful:
         furthest, asked_wait = max(transfer.furthest for transfer in transfers), 0.0
         for transfer in list(hopeful):
@@ -123,9 +124,9 @@ def _download(remote: Remote, target: Path, timeout: float) -> list[str] | None:
                 return None
         if max(transfer.furthest for transfer in transfers) > furthest:
             waits = iter(WAITS)
-        if not hopeful or (wait := next(waits, None)) is None:
+        if not hopeful or (usual_wait := next(waits, None)) is None:
             break
-        wait = min(max(wait, asked_wait), LONGEST_WAIT)
+        wait = min(max(usual_wait, asked_wait), LONGEST_WAIT)
         print(f"{failures[hopeful[-1].url]}; trying again in {wait:g} s", file=sys.stderr)
         sleep(wait)
     return [f"{transfer.url}: {failures[transfer.url]}{transfer.give_up()}" for transfer in transfers]

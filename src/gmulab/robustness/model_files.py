@@ -37,11 +37,15 @@ def open_model(path: Path) -> Model:
         raise GmulabError(f"{path} does not exist. Check the path.")
     if path.name == "model.json" or (path / "model.json").is_file():
         return _our_network(path if path.is_dir() else path.parent)
+    if path.is_dir():
+        inside = next(path.rglob("model.json"), None)
+        example = f", such as {inside.parent}" if inside else ""
+        raise GmulabError(f"{path} has no model.json. Give a model's file, or the folder of one run{example}.")
     openers = {".onnx": _onnx_file, ".pt2": _exported_program}
     suffix = ".pt2" if _is_exported_program(path) else path.suffix.lower()
     if suffix not in openers:
         raise GmulabError(
-            f"{path} is not a run's folder (one with a model.json), an .onnx file or an exported torch program. "
+            f"{path} is neither an .onnx file nor an exported torch program. "
             "Weights alone do not describe a network: save it with "
             'torch.export.save(torch.export.export(model.eval(), (batch,)), "model.pt2").'
         )
