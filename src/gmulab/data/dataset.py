@@ -13,9 +13,10 @@ from gmulab.data.storage import atomic, read_document, write_document
 
 @dataclass(frozen=True)
 class Split:
-    """Inputs and labels.
+    """Inputs and targets.
 
-    `x` is float32 (n, d) for tables, and uint8 (n, H, W) or (n, H, W, C) for images. `y` is int64 (n,).
+    `x` is float32 (n, d) for tables, and uint8 (n, H, W) or (n, H, W, C) for images. `y` (n,) is int64
+    for classes, and float64 for regression.
     """
 
     x: np.ndarray
@@ -45,14 +46,19 @@ class Split:
 class Dataset:
     """Named splits: usually "train" and "test", sometimes "validation" or further test sets.
 
-    `provenance` holds short labels, such as {"source": "regenerated"}, that become columns of every metric
-    measured on the data. `details` holds any other JSON worth keeping with it.
+    `classes` is 0 for regression. `provenance` holds short labels, such as {"source": "regenerated"}, that become
+    columns of every metric measured on the data. `details` holds any other JSON worth keeping with it.
     """
 
     splits: dict[str, Split]
     classes: int
     provenance: dict[str, str] = field(default_factory=dict)
     details: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def regression(self) -> bool:
+        """Whether the target is a number rather than a class."""
+        return self.classes == 0
 
     def save(self, folder: Path) -> None:
         for name, split in self.splits.items():

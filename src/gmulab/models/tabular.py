@@ -1,46 +1,35 @@
 """Residual networks for tables, which differ in their first layer."""
 
-import torch
+from typing import Any
+
 from torch import Tensor, nn
 
 from gmulab.errors import GmulabError
+from gmulab.models.former_batch_norm import batch_norm, upgrade_pickled
 from gmulab.nn.mixed import MixedOrderGMU
 
 ORDERS = (0, 1, 2, 3)
 
 
 class DebiasedBatchNorm(nn.BatchNorm1d):
-    """Batch norm whose running statistics owe nothing to their starting values of 0 and 1.
+    """The name under which the first release pickled these networks' batch norm. It unpickles as torch's own."""
 
-    GMU outputs vary so little that the start would drown them for a hundred steps, and a short run on a small table
-    would score at chance. Training is unchanged, and so is evaluation after a few hundred steps.
-    """
-
-    running_mean: Tensor
-    running_var: Tensor
-    num_batches_tracked: Tensor
-    momentum: float
-
-    def forward(self, input: Tensor) -> Tensor:
-        if self.training:
-            return super().forward(input)
-        steps = self.num_batches_tracked
-        start = torch.where(steps > 0, (1 - self.momentum) ** steps.to(self.running_var.dtype), 0)
-        mean, variance = self.running_mean / (1 - start), (self.running_var - start).clamp_min(0) / (1 - start)
-        return nn.functional.batch_norm(input, mean, variance, self.weight, self.bias, eps=self.eps)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        upgrade_pickled(self)
 
 
 class ResidualBlock(nn.Module):
     """Two linear layers with batch norm, around which the input is carried: (n, width) to (n, width)."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, former_momentum: float = 0.1) -> None:
         super().__init__()
         self.body = nn.Sequential(
             nn.Linear(width, width, bias=False),
-            DebiasedBatchNorm(width),
+            batch_norm(width, former_momentum),
             nn.ReLU(inplace=True),
             nn.Linear(width, width, bias=False),
-            DebiasedBatchNorm(width),
+            batch_norm(width, former_momentum),
         )
 
     def forward(self, x: Tensor) -> Tensor:
@@ -50,7 +39,7 @@ class ResidualBlock(nn.Module):
 def tabular_resnet(input_shape: tuple[int, ...], classes: int, width: int = 530, dropout: float = 0.2) -> nn.Module:
     """The baseline. At width 530 it has about as many parameters as GMU-S."""
     first = nn.Linear(_features(input_shape), width, bias=False)
-    return nn.Sequential(first, DebiasedBatchNorm(width), nn.ReLU(inplace=True), *_trunk(width, classes, dropout))
+    return nn.Sequential(first, batch_norm(width), nn.ReLU(inplace=True), *_trunk(width, classes, dropout))
 
 
 def gmu_resnet(
@@ -62,7 +51,7 @@ def gmu_resnet(
     # A lone input has no deviation to be normalised by, so it is given a zero for company.
     padding = [nn.ZeroPad1d((0, 1))] if _features(input_shape) == 1 else []
     first = MixedOrderGMU(input_shape[0] + len(padding), width // len(ORDERS), ORDERS, powers)
-    return nn.Sequential(*padding, first, DebiasedBatchNorm(width), *_trunk(width, classes, dropout))
+    return nn.Sequential(*padding, first, batch_norm(width), *_trunk(width, classes, dropout))
 
 
 def _trunk(width: int, classes: int, dropout: float) -> list[nn.Module]:

@@ -3,6 +3,8 @@
 import signal
 import threading
 import time
+import warnings
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,10 +24,20 @@ class Checkpoint:
         self._signal: int | None = None
 
     def load(self) -> dict[str, Any] | None:
+        """The saved state, or None if there is none that can be trusted."""
         if not self.path.exists():
             return None
-        state = torch.load(self.path, map_location="cpu", weights_only=True)
-        check_version(state.get("format_version"), self.path)
+        try:
+            # The file is a zip archive, whose checksums torch writes but does not check.
+            with zipfile.ZipFile(self.path) as archive:
+                if entry := archive.testzip():
+                    raise zipfile.BadZipFile(f"{entry} does not match its checksum")
+            state = torch.load(self.path, map_location="cpu", weights_only=True)
+            version = state["format_version"]
+        except Exception as error:  # Damage surfaces as almost any exception.
+            warnings.warn(f"{self.path} is damaged ({error}), so the run starts again", stacklevel=2)
+            return None
+        check_version(version, self.path)
         return state
 
     def due(self) -> bool:

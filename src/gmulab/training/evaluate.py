@@ -9,7 +9,8 @@ import numpy as np
 from gmulab.data.context import Context
 from gmulab.data.storage import read_document
 from gmulab.training.batches import choose_device
-from gmulab.training.scoring import METRICS, predict
+from gmulab.training.metrics import score
+from gmulab.training.scoring import as_predictions, predict
 from gmulab.training.settings import Selection
 from gmulab.training.store import SELECTIONS, load_model, weights_file
 
@@ -29,11 +30,12 @@ def evaluate(
         if (file := weights_file(run, rule)) not in predictions:
             model = load_model(run, rule, device)
             predictions[file] = {
-                name: predict(model, data.splits[name].x, device).argmax(1) for name in splits.values()
+                name: as_predictions(predict(model, data.splits[name].x, device), data.regression)
+                for name in splits.values()
             }
         for setting, name in splits.items():
             for metric in metrics:
-                row = {"setting": setting, "value": METRICS[metric](data.splits[name].y, predictions[file][name])}
+                row = {"setting": setting, "value": score(metric, data.splits[name].y, predictions[file][name])}
                 rows.append({**row, "metric": f"{metric}_{rule}", "selection": rule})
                 if rule == selection:
                     rows.append({**row, "metric": metric, "selection": rule})

@@ -1,8 +1,8 @@
 """The training loop of every study."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager, nullcontext
+from collections.abc import Callable, Mapping
+from contextlib import closing, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,10 +12,13 @@ from torch import Tensor, nn
 from gmulab.data.dataset import Split
 from gmulab.errors import GmulabError
 from gmulab.seeds import derive_seed
-from gmulab.training.batches import as_inputs, batch_slices, place, to_device
+from gmulab.training.batches import as_inputs, even_slices, inference_batch_size, place, to_device, widest_float
+from gmulab.training.calibration import CALIBRATION_ROWS, calibrate
 from gmulab.training.checkpoint import Checkpoint
+from gmulab.training.isolation import seeded, usual_modes, without_denormals
 from gmulab.training.optimizer import Optimizer
 from gmulab.training.progress import Progress
+from gmulab.training.regression import squared_error
 from gmulab.training.replay import Replay
 from gmulab.training.settings import Training
 
@@ -40,7 +43,7 @@ class History:
         self.curve.append(row)
         if not self.lowest_epoch or row["loss"] < self.curve[self.lowest_epoch - 1]["loss"]:
             self.lowest_epoch = len(self.curve)
-            self.lowest_weights = {name: value.detach().clone() for name, value in model.state_dict().items()}
+            self.lowest_weights = _snapshot(model)
 
 
 def fit(
@@ -59,18 +62,21 @@ def fit(
 ) -> History:
     """Train `model` in place, leaving it on `device` with the last epoch's weights, in evaluation mode.
 
-    Batches and augmentation depend on `seed` alone, so models that share it see the same data. The caller's random
-    state is left as it was. `augment(inputs, generator)` gets a generator on the device. `observe(model, epoch)`
-    adds columns to the curve after each epoch, counted from 1. With a `label`, progress is shown.
+    With no `classes` the task is regression. Batches and augmentation depend on `seed` alone, so models that share it
+    see the same data. `augment(inputs, generator)` gets a generator on the device. `observe(model, epoch)` adds
+    columns to the curve after each epoch, counted from 1. With a `label`, progress is shown.
+
+    Batch norm is calibrated in all weights that are kept or observed. The caller's random state and torch settings
+    are left as they were.
     """
     if len(data) < 2:
         raise GmulabError(f"training needs at least 2 rows, and there are {len(data)}")
     with (
-        _own_random_state(device),
-        _without_denormals(),
+        usual_modes(device),
+        seeded(device, derive_seed(seed, "noise")),
+        without_denormals(),
         checkpoint.catching_signals() if checkpoint else nullcontext(),
     ):
-        _seed(device, derive_seed(seed, "noise"))
         trainer = _Trainer(place(model, device), data, training, classes, seed, device, loss, augment)
         if checkpoint and (saved := checkpoint.load()):
             trainer.restore(saved)
@@ -81,14 +87,13 @@ def fit(
             while len(history.curve) < training.epochs:
                 row = trainer.run_epoch(checkpoint)
                 if observe:
-                    with _own_random_state(device):
-                        row |= {name: float(value) for name, value in observe(model.eval(), int(row["epoch"])).items()}
+                    trainer.calibrate()
+                    with seeded(device, derive_seed(seed, "observe", row["epoch"])):
+                        row |= {name: float(value) for name, value in observe(model, int(row["epoch"])).items()}
                 history.add(row, model)
                 progress.advance(f"loss {row['loss']:.4g}")
-    # The last update comes after the last loss, so no loss has vouched for it.
-    if not all(torch.isfinite(weight.sum()) for weight in model.parameters()):
-        raise DivergedError("the weights are not finite after the last step. Try a lower learning_rate.")
-    model.eval()
+        trainer.finish()
+        trainer.save_if_due(checkpoint)
     return history
 
 
@@ -109,30 +114,12 @@ def backward_pass(model: nn.Module, loss: Loss, training: Training, device: torc
 
 def balanced_class_weights(y: Tensor, classes: int) -> Tensor:
     """Weights (classes,) under which every class present in `y` counts equally."""
-    counts = torch.bincount(y, minlength=classes)
+    counts = torch.bincount(y, minlength=classes).float()
     return torch.where(counts > 0, len(y) / ((counts > 0).sum() * counts), 0.0)
 
 
-def _own_random_state(device: torch.device) -> Any:
-    return torch.random.fork_rng(devices=[device] if device.type == "cuda" else [])
-
-
-def _seed(device: torch.device, seed: int) -> None:
-    """Unlike `torch.manual_seed`, this leaves other GPUs alone."""
-    torch.default_generator.manual_seed(seed)
-    if device.type == "cuda":
-        with torch.cuda.device(device):
-            torch.cuda.manual_seed(seed)
-
-
-@contextmanager
-def _without_denormals() -> Iterator[None]:
-    """As gradients vanish, Adam's moments become denormal numbers, which slow a CPU many times over."""
-    torch.set_flush_denormal(True)
-    try:
-        yield
-    finally:
-        torch.set_flush_denormal(False)
+def _snapshot(model: nn.Module) -> dict[str, Tensor]:
+    return {name: value.detach().clone() for name, value in model.state_dict().items()}
 
 
 class _Trainer:
@@ -151,40 +138,74 @@ class _Trainer:
     ) -> None:
         self.model, self.training, self.seed, self.device, self.augment = model, training, seed, device, augment
         self.x, self.y = to_device(data.x, device), to_device(data.y, device)
-        class_weights = balanced_class_weights(self.y, classes) if training.class_weights else None
-        self.backward = backward_pass(model, loss or nn.CrossEntropyLoss(class_weights), training, device)
+        if loss is None and classes:
+            loss = nn.CrossEntropyLoss(balanced_class_weights(self.y, classes) if training.class_weights else None)
+        self.backward = backward_pass(model, loss or squared_error, training, device)
         model.zero_grad()
         self.optimizer = Optimizer(model.parameters(), training)
         self.generator = torch.Generator(device)
-        self.history, self.step = History(), 0
+        self.history = History()
+        # How far the current epoch has come.
+        self.step = self.rows_done = 0
         # Summed on the device, so that a step never waits for a GPU.
-        self.total_loss = torch.zeros((), dtype=torch.float64, device=device)
+        self.total_loss = torch.zeros((), dtype=widest_float(device), device=device)
 
     def run_epoch(self, checkpoint: Checkpoint | None) -> dict[str, float]:
         """Take the current epoch's remaining steps, and return its row of the curve."""
-        epoch, rows = len(self.history.curve), len(self.y)
-        shuffler = torch.Generator().manual_seed(derive_seed(self.seed, "order", epoch))
-        order = torch.randperm(rows, generator=shuffler).to(self.device)
+        epoch = len(self.history.curve)
+        order = self._shuffled("order", epoch)
         self.model.train()
-        for batch in batch_slices(rows, self.training.batch_size)[self.step :]:
+        for batch in even_slices(len(order), self.training.batch_size)[self.step :]:
             self._take_step(order[batch], epoch)
-            if checkpoint and checkpoint.due():
-                self._finite_total()
-                checkpoint.save(self._state())
-        row = {"epoch": epoch + 1, "loss": self._finite_total() / rows, "learning_rate": self.training.rate(epoch)}
-        self.step = 0
+            self.save_if_due(checkpoint)
+        loss = self._finite_total() / self.rows_done
+        self.step = self.rows_done = 0
         self.total_loss.zero_()
-        return row
+        return {"epoch": epoch + 1, "loss": loss, "learning_rate": self.training.rate(epoch)}
 
-    def _take_step(self, rows: Tensor, epoch: int) -> None:
+    def calibrate(self) -> None:
+        """Always on the same inputs, so that the statistics depend on the weights alone."""
+        rows = self._shuffled("calibration")[:CALIBRATION_ROWS]
+        batches = even_slices(len(rows), inference_batch_size(self.x))
+        with seeded(self.device, derive_seed(self.seed, "calibration noise")):
+            calibrate(self.model, (self._inputs(rows[batch], "calibration", batch.start) for batch in batches))
+        # The last update comes after the last loss, so no loss has vouched for it.
+        statistics = [buffer for name, buffer in self.model.named_buffers() if name.endswith("running_var")]
+        if not all(torch.isfinite(values.sum()) for values in (*self.model.parameters(), *statistics)):
+            raise DivergedError("the weights or their statistics are not finite. Try a lower learning_rate.")
+
+    def finish(self) -> None:
+        """Calibrate both sets of kept weights, and leave the last epoch's in the model."""
+        self.calibrate()
+        last = _snapshot(self.model)
+        if self.history.lowest_epoch != len(self.history.curve):
+            self.model.load_state_dict(self.history.lowest_weights)
+            self.calibrate()
+        self.history.lowest_weights = _snapshot(self.model)
+        self.model.load_state_dict(last)
+
+    def save_if_due(self, checkpoint: Checkpoint | None) -> None:
+        if checkpoint and checkpoint.due():
+            self._finite_total()
+            checkpoint.save(self._state())
+
+    def _shuffled(self, *names: str | int) -> Tensor:
+        shuffler = torch.Generator().manual_seed(derive_seed(self.seed, *names))
+        return torch.randperm(len(self.y), generator=shuffler).to(self.device)
+
+    def _inputs(self, rows: Tensor, *names: str | int) -> Tensor:
         inputs = as_inputs(self.x.index_select(0, rows))
         if self.augment:
-            self.generator.manual_seed(derive_seed(self.seed, "augment", epoch, self.step))
+            self.generator.manual_seed(derive_seed(self.seed, "augment", *names))
             inputs = self.augment(inputs, self.generator)
-        loss = self.backward(inputs, self.y[rows])
+        return inputs
+
+    def _take_step(self, rows: Tensor, epoch: int) -> None:
+        loss = self.backward(self._inputs(rows, epoch, self.step), self.y[rows])
         self.optimizer.step(self.training.rate(epoch))
         self.total_loss.add_(loss, alpha=len(rows))
         self.step += 1
+        self.rows_done += len(rows)
 
     def _finite_total(self) -> float:
         total = self.total_loss.item()
@@ -201,6 +222,7 @@ class _Trainer:
             "optimizer": self.optimizer.state,
             "history": vars(self.history),
             "step": self.step,
+            "rows_done": self.rows_done,
             "total_loss": self.total_loss,
             "cpu_random": torch.get_rng_state(),
             "cuda_random": torch.cuda.get_rng_state(self.device) if self.device.type == "cuda" else None,
@@ -210,6 +232,8 @@ class _Trainer:
         self.model.load_state_dict(state["model"])
         self.optimizer.restore(state["optimizer"])
         self.history, self.step = History(**state["history"]), state["step"]
+        # The first release did not count rows, and filled every batch but the last.
+        self.rows_done = state.get("rows_done", min(self.step * self.training.batch_size, len(self.y)))
         self.total_loss.copy_(state["total_loss"])
         torch.set_rng_state(state["cpu_random"])
         if self.device.type == "cuda" and state["cuda_random"] is not None:

@@ -7,33 +7,39 @@ from pkgutil import resolve_name
 from typing import Any, get_args
 
 import torch
-from safetensors.torch import load_file, save_file
-from torch import Tensor, nn
+from torch import nn
 
 from gmulab.data.storage import FORMAT_VERSION, atomic, read_document, write_document
+from gmulab.errors import GmulabError
 from gmulab.training.batches import place
+from gmulab.training.isolation import in_float32, seeded, usual_modes
 from gmulab.training.loop import History
+from gmulab.training.regression import in_own_units
 from gmulab.training.settings import Selection
+from gmulab.training.weights import read_weights, write_weights
 
 SELECTIONS: tuple[Selection, ...] = get_args(Selection)
 
 
 def construct(description: Mapping[str, Any], seed: int = 0) -> nn.Module:
-    """A fresh network from its `builder`, `options`, `input_shape` and `classes`, with weights drawn from `seed`."""
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
-        builder = resolve_name(description["builder"])
-        return builder(tuple(description["input_shape"]), description["classes"], **description["options"])
+    """A fresh network from its `builder`, `options`, `input_shape` and `classes`, with weights drawn from `seed`.
+
+    It is on the CPU, in float32. With no classes it has one output, for regression.
+    """
+    builder, cpu = resolve_name(description["builder"]), torch.device("cpu")
+    with usual_modes(cpu), seeded(cpu, seed), in_float32():
+        return builder(tuple(description["input_shape"]), description["classes"] or 1, **description["options"])
 
 
 def save_model(folder: Path, description: Mapping[str, Any], model: nn.Module, history: History) -> None:
     epochs = {"last_epoch": len(history.curve), "lowest_loss": history.lowest_epoch}
     # Where the two rules pick the same epoch, one file serves both.
     files = dict.fromkeys(SELECTIONS, "last_epoch.safetensors")
-    _save_weights(model.state_dict(), folder / files["last_epoch"])
+    metadata = {"format_version": str(FORMAT_VERSION)}
+    write_weights(folder / files["last_epoch"], model.state_dict(), metadata)
     if epochs["lowest_loss"] != epochs["last_epoch"]:
         files["lowest_loss"] = "lowest_loss.safetensors"
-        _save_weights(history.lowest_weights, folder / files["lowest_loss"])
+        write_weights(folder / files["lowest_loss"], history.lowest_weights, metadata)
     with atomic(folder / "curve.csv") as partial, partial.open("w", newline="", encoding="utf-8") as file:
         writer = csv.DictWriter(file, list(dict.fromkeys(name for row in history.curve for name in row)))
         writer.writeheader()
@@ -46,13 +52,12 @@ def weights_file(folder: Path, selection: Selection) -> Path:
 
 
 def load_model(folder: Path, selection: Selection = "last_epoch", device: torch.device | str = "cpu") -> nn.Module:
-    """The network stored in the run's `folder`, in evaluation mode."""
-    model = construct(read_document(folder / "model.json"))
-    model.load_state_dict(load_file(weights_file(folder, selection)))
-    return place(model, device).eval()
-
-
-def _save_weights(weights: Mapping[str, Tensor], path: Path) -> None:
-    with atomic(path) as partial:
-        tensors = {name: value.detach().cpu().contiguous() for name, value in weights.items()}
-        save_file(tensors, partial, metadata={"format_version": str(FORMAT_VERSION)})
+    """The network stored in the run's `folder`, in evaluation mode. A regression's outputs are in its own units."""
+    description, file = read_document(folder / "model.json"), weights_file(folder, selection)
+    remedy = "Restore it, or delete its folder to have the run trained again."
+    model, (weights, _) = construct(description), read_weights(file, remedy)
+    try:
+        model.load_state_dict(weights)
+    except RuntimeError as error:
+        raise GmulabError(f"{file} does not fit the network that model.json describes. {remedy}") from error
+    return place(in_own_units(model, description.get("target")), device).eval()

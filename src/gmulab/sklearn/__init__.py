@@ -1,0 +1,117 @@
+"""The tabular GMU network as scikit-learn estimators. Pickles store this module's path, so they are defined here."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from scipy.special import softmax
+from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.multiclass import check_classification_targets
+from torch.nn.functional import cross_entropy
+
+from gmulab.errors import GmulabError
+from gmulab.sklearn.base import GMUEstimator
+from gmulab.sklearn.rows import Rows
+from gmulab.sklearn.saved import array_from_json, array_to_json
+from gmulab.training.regression import in_own_units, standardize
+
+__all__ = ["GMUClassifier", "GMURegressor"]
+
+
+class GMUClassifier(ClassifierMixin, GMUEstimator):
+    """A residual network whose first layer holds GMUs of orders 0 to 3, trained as in the GMU paper.
+
+    It takes an array of numbers, or a data frame that may also hold categories and dates, and either may have gaps.
+    The learning rate halves after each quarter of `epochs`, and the epoch with the lowest training loss is kept.
+    `device` is used for training; the fitted `network_` is on the CPU, in float64.
+
+    Fitted attributes: `classes_`, `n_features_in_`, `feature_names_in_`, `encoder_`, `data_min_`, `data_range_`,
+    `network_` and `loss_curve_`.
+    """
+
+    _file_key = "gmu_classifier"
+
+    def __init__(
+        self,
+        model: Literal["gmu_s", "gmu_d"] = "gmu_s",
+        *,
+        width: int = 512,
+        epochs: int = 200,
+        batch_size: int = 200,
+        learning_rate: float = 5e-4,
+        dropout: float = 0.2,
+        class_weight: Literal["balanced"] | Mapping[Any, float] | None = "balanced",
+        device: str | torch.device = "auto",
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        super().__init__(
+            model, width=width, epochs=epochs, batch_size=batch_size, learning_rate=learning_rate, dropout=dropout,
+            device=device, random_state=random_state,
+        )  # fmt: skip
+        self.class_weight = class_weight
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Train on `X` (n, d) and the labels `y` (n,). A row of weight 2 counts as two rows."""
+        frame, y, weights = self._start_fit(X, y, sample_weight, numeric=False)
+        check_classification_targets(y)
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise GmulabError(f'y has only one class, "{self.classes_[0]}". A classifier needs at least two.')
+        rows = Rows.merged(self._fit_encoder(frame), labels, weights)
+        by_class = compute_class_weight(self.class_weight, classes=self.classes_, y=y, sample_weight=weights)
+        if not (np.isfinite(by_class).all() and by_class.min() >= 0 and by_class.any()):
+            raise GmulabError(f"class_weight cannot be {self.class_weight}. None may be negative, or all be zero.")
+        self.network_ = self._train(
+            rows._replace(weights=rows.weights * by_class[rows.y]),
+            len(self.classes_),
+            lambda outputs, labels: cross_entropy(outputs, labels.long(), reduction="none"),
+        )
+        return self
+
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """The probabilities (n, classes), in the order of `classes_`."""
+        return softmax(self._outputs(X), axis=1)
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """The likeliest class (n,) of each row."""
+        likeliest = self._outputs(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    def _stored(self) -> tuple[torch.nn.Module, dict[str, Any]]:
+        return self.network_, {"classes": array_to_json(self.classes_)}
+
+    def _restore(self, weights: dict[str, torch.Tensor], state: Mapping[str, Any]) -> None:
+        self.classes_ = array_from_json(state["classes"])
+        self.network_ = self._rebuilt(weights, len(self.classes_))
+
+
+class GMURegressor(RegressorMixin, GMUEstimator):
+    """The network of `GMUClassifier`, with one output, trained on the squared error of the standardised target.
+
+    Its `network_` gives the target's own units. `loss_curve_` is in units of the target's variance.
+    """
+
+    _file_key = "gmu_regressor"
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Train on `X` (n, d) and the numbers `y` (n,). A row of weight 2 counts as two rows."""
+        frame, y, weights = self._start_fit(X, y, sample_weight, numeric=True)
+        rows = Rows.merged(self._fit_encoder(frame), y.astype(np.float64), weights)
+        scores, self._target = standardize(rows.y, rows.weights)
+        network = self._train(rows._replace(y=scores), 0, lambda outputs, scores: (outputs[:, 0] - scores).square())
+        self.network_ = in_own_units(network, self._target)
+        return self
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """The predicted value (n,) of each row."""
+        return self._outputs(X)[:, 0]
+
+    def _stored(self) -> tuple[torch.nn.Module, dict[str, Any]]:
+        return self.network_.get_submodule("0"), {"target": self._target}
+
+    def _restore(self, weights: dict[str, torch.Tensor], state: Mapping[str, Any]) -> None:
+        self._target = state["target"]
+        self.network_ = in_own_units(self._rebuilt(weights, 0), self._target)

@@ -1,0 +1,84 @@
+"""Choosing the learning rate on the validation split."""
+
+import hashlib
+import json
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+from pydantic import BaseModel, ValidationError
+from torch import nn
+
+from gmulab.data.dataset import Dataset
+from gmulab.data.storage import read_document, write_document
+from gmulab.errors import GmulabError
+from gmulab.training.loop import DivergedError, History
+from gmulab.training.metrics import score
+from gmulab.training.scoring import as_predictions, predict
+from gmulab.training.settings import Training
+
+Trained = tuple[nn.Module, History]
+# The score and the loss of each rate that has been tried, or None where training diverged.
+Scores = dict[str, dict[str, float] | None]
+
+
+class _Stored(BaseModel):
+    validation: Scores
+    # The first release stored none.
+    checksum: str | None = None
+
+
+def search(
+    attempt: Callable[[float, int], Trained],
+    validate: Callable[[nn.Module], dict[str, float]],
+    settings: Training,
+    path: Path,
+) -> Trained:
+    """The result of `attempt(rate, epochs)` at the best rate. Scores are kept in `path`, so a restart repeats none."""
+    epochs = min(settings.search_epochs or settings.epochs, settings.epochs)
+    scores = _stored_scores(path)
+    trained: dict[float, Trained] = {}
+    for rate in settings.search:
+        if str(rate) in scores:
+            continue
+        try:
+            trained[rate] = attempt(rate, epochs)
+            scores[str(rate)] = validate(trained[rate][0])
+        except DivergedError:
+            scores[str(rate)] = None
+        write_document(path, {"validation": scores, "checksum": _checksum(scores)})
+    merits = {rate: (found["score"], -found["loss"]) for rate in settings.search if (found := scores[str(rate)])}
+    if not merits:
+        raise DivergedError(f"the loss is not finite at any rate in training.search, {list(settings.search)}")
+    best = max(merits, key=merits.__getitem__)
+    return trained[best] if epochs == settings.epochs and best in trained else attempt(best, settings.epochs)
+
+
+def validation_scores(model: nn.Module, data: Dataset, settings: Training, device: torch.device) -> dict[str, float]:
+    """R², or the accuracy, which is balanced if the classes are weighted; and the loss, which breaks ties."""
+    split = data.splits["validation"]
+    outputs = predict(model, split.x, device)
+    predictions = as_predictions(outputs, data.regression)
+    if data.regression:
+        return {"score": score("r2", split.y, predictions), "loss": score("rmse", split.y, predictions) ** 2}
+    loss = nn.functional.cross_entropy(torch.from_numpy(outputs), torch.tensor(split.y))
+    metric = "balanced_accuracy" if settings.class_weights else "accuracy"
+    return {"score": score(metric, split.y, predictions), "loss": loss.item()}
+
+
+def _stored_scores(path: Path) -> Scores:
+    if not path.exists():
+        return {}
+    try:
+        stored = _Stored.model_validate(read_document(path))
+        if stored.checksum in (None, _checksum(stored.validation)):
+            return stored.validation
+    except (GmulabError, ValidationError):
+        pass
+    warnings.warn(f"{path} is damaged, so the search starts again", stacklevel=2)
+    return {}
+
+
+def _checksum(scores: Scores) -> str:
+    return hashlib.sha256(json.dumps(scores).encode()).hexdigest()
