@@ -70,7 +70,9 @@ def test_mixed_precision_learns():
 
 def test_a_plain_step_never_waits_for_the_device():
     model = network(0.1)
-    model.register_forward_pre_hook(lambda *_: torch.cuda.set_sync_debug_mode("error"))
+    model.register_forward_pre_hook(
+        lambda *_: torch.cuda.set_sync_debug_mode("error" if torch.is_grad_enabled() else "default")
+    )
     next(model.parameters()).register_post_accumulate_grad_hook(lambda _: torch.cuda.set_sync_debug_mode("default"))
     try:
         assert len(trained(model, cuda_graph=False).curve) == 8

@@ -14,10 +14,11 @@ from torch import nn
 from gmulab.data.dataset import Split
 from gmulab.errors import GmulabError
 from gmulab.nn import GMU
-from gmulab.training.batches import as_inputs, batch_slices
+from gmulab.training.batches import as_inputs, batch_slices, even_slices
 from gmulab.training.checkpoint import Checkpoint
 from gmulab.training.loop import balanced_class_weights, fit
-from gmulab.training.scoring import balanced_accuracy, predict
+from gmulab.training.metrics import balanced_accuracy
+from gmulab.training.scoring import predict
 from gmulab.training.settings import Training
 
 CPU = torch.device("cpu")
@@ -95,7 +96,9 @@ def test_the_seed_alone_decides_and_the_callers_random_state_is_kept():
 def test_paired_models_see_the_same_augmented_batches():
     seen = [[], []]
     for model, batches in zip((network(), nn.Linear(5, 3)), seen, strict=True):
-        model.register_forward_pre_hook(lambda module, inputs, batches=batches: batches.append(inputs[0]))
+        model.register_forward_pre_hook(
+            lambda _, inputs, batches=batches: batches.append(inputs[0]) if torch.is_grad_enabled() else None
+        )
         trained(model, augment=jitter)
     assert torch.equal(torch.cat(seen[0]), torch.cat(seen[1]))
 
@@ -112,6 +115,22 @@ def test_batches_cover_each_row_once_and_none_is_alone(rows, size):
     batches = [range(rows)[batch] for batch in batch_slices(rows, size)]
     assert [row for batch in batches for row in batch] == list(range(rows))
     assert all(2 <= len(batch) <= size + 1 for batch in batches)
+
+
+@given(st.integers(2, 2000), st.integers(2, 200))
+def test_training_batches_are_as_many_but_even(rows, size):
+    batches = [range(rows)[batch] for batch in even_slices(rows, size)]
+    assert [row for batch in batches for row in batch] == list(range(rows))
+    assert len(batches) == len(batch_slices(rows, size))
+    assert max(2, max(map(len, batches)) - 1) <= min(map(len, batches))
+
+
+def test_an_epoch_uses_every_row_and_has_no_small_batch():
+    model, data, batches = nn.Linear(5, 3), blobs(1402), []
+    model.register_forward_pre_hook(lambda _, inputs: batches.append(inputs[0]))
+    trained(model, data, training=Training(epochs=1))
+    assert {len(batch) for batch in batches} == {175, 176}
+    assert sorted(torch.cat(batches).tolist()) == sorted(data.x.tolist())
 
 
 def test_images_become_channels_first_in_the_unit_range():
@@ -142,6 +161,8 @@ def test_a_resumed_run_ends_as_an_uninterrupted_one(tmp_path, optimizer, stop_at
     steps = []
 
     def interrupt(inputs, generator):
+        if not torch.is_grad_enabled():  # Calibration is no step.
+            return jitter(inputs, generator)
         steps.append(1)
         if how == "crash" and len(steps) == stop_at:
             raise SystemExit(137)
@@ -156,7 +177,24 @@ def test_a_resumed_run_ends_as_an_uninterrupted_one(tmp_path, optimizer, stop_at
     resumed, history = trained(training=training, augment=interrupt, checkpoint=Checkpoint(tmp_path / "run.pt", 1e9))
     assert same_weights(whole, resumed)
     assert (history.curve, history.lowest_epoch) == (expected.curve, expected.lowest_epoch)
+    torch.testing.assert_close(history.lowest_weights, expected.lowest_weights, rtol=0, atol=0)
     assert len(steps) == 16 + (how == "crash")
+
+
+def test_a_signal_during_calibration_loses_no_step(tmp_path):
+    steps = []
+
+    def interrupt(inputs, generator):
+        steps.append(torch.is_grad_enabled())
+        if steps == [True] * 16 + [False]:
+            os.kill(os.getpid(), signal.SIGTERM)
+        return inputs
+
+    with pytest.raises(SystemExit):
+        trained(augment=interrupt, checkpoint=Checkpoint(tmp_path / "run.pt", 1e9))
+    resumed, _ = trained(augment=interrupt, checkpoint=Checkpoint(tmp_path / "run.pt", 1e9))
+    assert sum(steps) == 16
+    assert same_weights(resumed, trained()[0])
 
 
 def test_a_loss_that_is_not_finite_fails_and_is_never_saved(tmp_path):

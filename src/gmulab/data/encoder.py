@@ -28,17 +28,13 @@ _DATES = ("datetime64", "datetime", "date")
 
 
 class Number(StrictModel):
-    """A column of numbers, or of dates as days since 1970. With `gaps`, a second input marks its missing values.
-
-    One with no `median` refuses gaps.
-    """
+    """A column of numbers, or of dates as days since 1970. One with no `median` refuses gaps."""
 
     kind: Literal["number", "date"] = "number"
     name: str
     low: float
     median: float | None
     high: float
-    gaps: bool = False
 
     def read(self, column: pd.Series) -> np.ndarray:
         """The values (n,), ready for scikit-learn's scaler."""
@@ -50,9 +46,9 @@ class Number(StrictModel):
         return self._rescaled(values)
 
     def examples(self) -> np.ndarray:
-        """Four values with the range, the median and the gaps of the training rows."""
+        """Three values with the range and the median of the training rows."""
         middle = self.low if self.median is None else self.median
-        return self._rescaled(np.array([self.low, middle, self.high, np.nan if self.gaps else middle]))
+        return self._rescaled(np.array([self.low, middle, self.high]))
 
     def _rescaled(self, values: np.ndarray) -> np.ndarray:
         # A column that never varied taught the network nothing, so no later value may move its input.
@@ -76,14 +72,14 @@ class Category(StrictModel):
         return np.append(pd.Index(self.categories).get_indexer(labels), -1)[codes]
 
     def examples(self) -> np.ndarray:
-        return np.zeros(4)
+        return np.zeros(3)
 
 
 class Encoder(StrictModel):
     """What the training rows say about each column. scikit-learn's transformers are rebuilt from that.
 
-    The inputs are the numbers, scaled to [0, 1] and with the median in their gaps; then the marks for gaps; then the
-    categories, one-hot. Within each part the columns keep their order.
+    The inputs are the numbers, scaled to [0, 1] and with the median in their gaps, and then the categories, one-hot.
+    Within each part the columns keep their order.
     """
 
     columns: tuple[Annotated[Number | Category, Field(discriminator="kind")], ...]
@@ -115,7 +111,7 @@ class Encoder(StrictModel):
     @property
     def width(self) -> int:
         """The number of inputs."""
-        return sum(1 + column.gaps if isinstance(column, Number) else len(column.categories) for column in self.columns)
+        return sum(1 if isinstance(column, Number) else len(column.categories) for column in self.columns)
 
     def transform(self, frame: pd.DataFrame, dtype: DTypeLike = np.float32) -> np.ndarray:
         """The inputs (n, width) for `frame`. Columns are found by name, and any others are ignored."""
@@ -142,7 +138,8 @@ def _transformer(columns: tuple[Number | Category, ...]) -> ColumnTransformer:
         for index, column in enumerate(columns)
         if isinstance(column, Category) and column.categories
     }
-    scale = make_pipeline(MinMaxScaler(), SimpleImputer(strategy="median", add_indicator=True))
+    # Gaps get no input of their own: it would outweigh the scaled numbers in the distances that a GMU measures.
+    scale = make_pipeline(MinMaxScaler(), SimpleImputer(strategy="median"))
     one_hot = OneHotEncoder(categories=list(levels.values()), handle_unknown="ignore", sparse_output=False)
     transformer = ColumnTransformer([("numbers", scale, numbers), ("categories", one_hot, list(levels))], n_jobs=1)
     return transformer.fit(np.stack([column.examples() for column in columns]).T)
@@ -163,7 +160,7 @@ def _describe(column: pd.Series, name: str, max_categories: int | None) -> Numbe
         kind: Literal["number", "date"] = "date" if content in _DATES else "number"
         # Halving keeps the mean of the two middle values finite.
         low, median, high = 2 * np.nanquantile(_numbers(column, name, kind) / 2, [0, 0.5, 1])
-        return Number(kind=kind, name=name, low=low, median=median, high=high, gaps=bool(gaps.any()))
+        return Number(kind=kind, name=name, low=low, median=median, high=high)
     codes, labels = _factorized(column, name)
     counts = pd.Series(np.bincount(codes[codes >= 0]), labels).groupby(level=0).sum()
     if len(counts) == 1 and not gaps.any():

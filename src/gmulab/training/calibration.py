@@ -4,7 +4,10 @@ The running averages kept in training start at 0 and 1, and lag behind the weigh
 drowns any layer whose outputs vary little, as a GMU's do.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from statistics import mean
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -26,17 +29,28 @@ def calibrate(model: nn.Module, batches: Iterable[Tensor]) -> None:
         if isinstance(module, _DropoutNd):
             module.eval()
     norms = [norm for norm in model.modules() if isinstance(norm, _BatchNorm) and norm.training]
-    momenta = {norm: norm.momentum for norm in norms if norm.track_running_stats}
-    measured = {id(buffer) for norm in momenta for buffer in (norm.running_mean, norm.running_var)}
-    others = {name: buffer.clone() for name, buffer in model.named_buffers() if id(buffer) not in measured}
-    if momenta:
-        for norm in momenta:
-            norm.reset_running_stats()
-            norm.momentum = None  # Every batch then counts equally.
-        for inputs in batches:
-            model(inputs)
-        for norm, momentum in momenta.items():
-            norm.momentum = momentum
+    if norms := [norm for norm in norms if norm.track_running_stats]:
+        measured = {id(buffer) for norm in norms for buffer in (norm.running_mean, norm.running_var)}
+        others = {name: buffer.clone() for name, buffer in model.named_buffers() if id(buffer) not in measured}
+        with ExitStack() as stack:
+            for norm in norms:
+                stack.enter_context(_averaging(norm))
+            for inputs in batches:
+                model(inputs)
         for name, value in others.items():
             model.get_buffer(name).copy_(value)
     model.eval()
+
+
+@contextmanager
+def _averaging(norm: Any) -> Iterator[None]:
+    """Replace the statistics of `norm` with their plain mean over the batches that it meets."""
+    momentum, sizes = norm.momentum, []
+    norm.reset_running_stats()
+    norm.momentum = None
+    with norm.register_forward_hook(lambda _, __, output: sizes.append(output.numel() // norm.num_features)):
+        yield
+    norm.momentum = momentum
+    # torch stores the sample variance, but trains with the batch's own. With few rows, that gap adds up over layers.
+    if sizes:
+        norm.running_var *= 1 - 1 / mean(sizes)
