@@ -1,7 +1,8 @@
-"""An epoch of the trainer against a plain DataLoader loop over the same model, on a made-up table."""
+"""A short run of the trainer against a plain DataLoader loop over the same model, on a made-up table."""
 
 import argparse
 import copy
+from functools import partial
 
 import torch
 from torch import nn
@@ -10,14 +11,16 @@ from torch.utils.data import DataLoader, TensorDataset
 from benchmarks.measuring import arguments, header, milliseconds, profile_text, ratio, row
 from gmulab.data.dataset import Split
 from gmulab.models import build
+from gmulab.training.batches import inference_batch_size
+from gmulab.training.calibration import calibrate
 from gmulab.training.loop import fit
 from gmulab.training.settings import Training
 from gmulab.training.timing import Step, interleave
 
 ROWS, FEATURES, CLASSES = 4000, 21, 2
 TARGET = 1.3
-# In each round. Recording a CUDA graph takes as long as several of these short epochs.
-EPOCHS = {"cpu": 1, "cuda": 20}
+# In each round. Calibrating batch norm, and recording a CUDA graph, are paid for once in a run.
+EPOCHS = {"cpu": 5, "cuda": 20}
 CASES = {
     "tabular_resnet": ("tabular_resnet", {}),
     "gmu_s": ("gmu_s", {}),
@@ -47,24 +50,27 @@ def plain_epoch(model: nn.Module, data: Split, training: Training, device: torch
 
 def compare(name: str, device: torch.device, rounds: int) -> None:
     data = Split(torch.rand(ROWS, FEATURES).numpy(), torch.randint(CLASSES, (ROWS,)).numpy())
-    model = build(CASES[name][0], (FEATURES,), CLASSES, **CASES[name][1])
+    model = build(CASES[name][0], (FEATURES,), CLASSES, **CASES[name][1]).to(device)
     training = Training(epochs=EPOCHS[device.type])
     epoch = plain_epoch(copy.deepcopy(model), data, training, device)
     steps = {
         "plain": lambda: [epoch() for _ in range(training.epochs)],
-        # The trainer alone pays for setting up in every round.
+        # The trainer alone pays for setting up, and for calibration, in every round.
         "trainer": lambda: fit(model, data, training, classes=CLASSES, seed=0, device=device),
+        "calibration": partial(
+            calibrate, model, torch.tensor(data.x, device=device).split(inference_batch_size(data.x))
+        ),
     }
-    seconds = interleave(steps, device, rounds)
-    speed_up = ratio(*seconds.values(), least=TARGET)
+    plain, trainer, calibration = interleave(steps, device, rounds).values()
+    in_epochs = ratio(calibration, [seconds / training.epochs for seconds in trainer])
     # A graph's operations cannot be timed one by one.
     profile = profile_text(steps["trainer"], device, repeats=1) if device.type == "cpu" else "not run"
-    row(name, *map(milliseconds, seconds.values()), speed_up, profile)
+    row(name, milliseconds(plain), milliseconds(trainer), ratio(plain, trainer, least=TARGET), in_epochs, profile)
 
 
 def main() -> None:
     options = arguments(argparse.ArgumentParser(prog="python -m benchmarks.trainer", description=__doc__), list(CASES))
-    header("Model", "Plain loop, ms", "Trainer, ms", "Speed-up", "The trainer's time")
+    header("Model", "Plain loop, ms", "Trainer, ms", "Speed-up", "Calibration, epochs", "The trainer's time")
     for name in options.names:
         compare(name, options.device, options.rounds or 9)
 
