@@ -42,6 +42,17 @@ def test_a_damaged_checkpoint_is_named_and_the_run_starts_again(tmp_path, how):
         assert run(tmp_path) == weights
 
 
+def test_damage_to_a_checkpoints_index_is_noticed(tmp_path):
+    checkpoint = Checkpoint(tmp_path / "run.pt", 1)
+    checkpoint.save({"weights": torch.ones(3)})
+    content = bytearray(checkpoint.path.read_bytes())
+    # In zip's index, byte 38 of an entry has the flag for a folder.
+    content[content.rindex(b"PK\x01\x02", 0, content.rindex(b"/data/0")) + 38] |= 0x10
+    checkpoint.path.write_bytes(content)
+    with pytest.warns(UserWarning, match="is damaged"):
+        assert checkpoint.load() is None
+
+
 def test_a_checkpoint_of_a_later_version_is_not_taken_for_a_damaged_one(tmp_path):
     torch.save({"format_version": 99}, tmp_path / "run.pt")
     with pytest.raises(GmulabError, match="Upgrade gmulab"):

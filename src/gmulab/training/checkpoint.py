@@ -1,6 +1,7 @@
 """Saving a run in progress: at an interval, and when the process is told to stop."""
 
 import signal
+import stat
 import threading
 import time
 import warnings
@@ -13,6 +14,16 @@ from typing import Any
 import torch
 
 from gmulab.data.storage import FORMAT_VERSION, atomic, check_version
+
+
+def _check_archive(path: Path) -> None:
+    """A checkpoint is a zip archive, whose checksums torch writes but does not check."""
+    with zipfile.ZipFile(path) as archive:
+        if name := archive.testzip():
+            raise zipfile.BadZipFile(f"{name} does not match its checksum")
+        # No checksum covers the attributes, and torch reads a tensor that is marked as a folder as garbage.
+        if any(entry.external_attr & stat.FILE_ATTRIBUTE_DIRECTORY for entry in archive.infolist()):
+            raise zipfile.BadZipFile("a file in it is marked as a folder")
 
 
 class Checkpoint:
@@ -28,10 +39,7 @@ class Checkpoint:
         if not self.path.exists():
             return None
         try:
-            # The file is a zip archive, whose checksums torch writes but does not check.
-            with zipfile.ZipFile(self.path) as archive:
-                if entry := archive.testzip():
-                    raise zipfile.BadZipFile(f"{entry} does not match its checksum")
+            _check_archive(self.path)
             state = torch.load(self.path, map_location="cpu", weights_only=True)
             version = state["format_version"]
         except Exception as error:  # Damage surfaces as almost any exception.
