@@ -1,8 +1,11 @@
 """Saving a run in progress: at an interval, and when the process is told to stop."""
 
 import signal
+import stat
 import threading
 import time
+import warnings
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +14,16 @@ from typing import Any
 import torch
 
 from gmulab.data.storage import FORMAT_VERSION, atomic, check_version
+
+
+def _check_archive(path: Path) -> None:
+    """A checkpoint is a zip archive, whose checksums torch writes but does not check."""
+    with zipfile.ZipFile(path) as archive:
+        if name := archive.testzip():
+            raise zipfile.BadZipFile(f"{name} does not match its checksum")
+        # No checksum covers the attributes, and torch reads a tensor that is marked as a folder as garbage.
+        if any(entry.external_attr & stat.FILE_ATTRIBUTE_DIRECTORY for entry in archive.infolist()):
+            raise zipfile.BadZipFile("a file in it is marked as a folder")
 
 
 class Checkpoint:
@@ -22,10 +35,17 @@ class Checkpoint:
         self._signal: int | None = None
 
     def load(self) -> dict[str, Any] | None:
+        """The saved state, or None if there is none that can be trusted."""
         if not self.path.exists():
             return None
-        state = torch.load(self.path, map_location="cpu", weights_only=True)
-        check_version(state.get("format_version"), self.path)
+        try:
+            _check_archive(self.path)
+            state = torch.load(self.path, map_location="cpu", weights_only=True)
+            version = state["format_version"]
+        except Exception as error:  # Damage surfaces as almost any exception.
+            warnings.warn(f"{self.path} is damaged ({error}), so the run starts again", stacklevel=2)
+            return None
+        check_version(version, self.path)
         return state
 
     def due(self) -> bool:
