@@ -7,6 +7,7 @@ dependencies:
   - pip:
       - charset-normalizer==3.5.3
       - filelock==4.7.0
+      - imagecodecs==2026.3.6
       - Jinja2==3.1.6
       - liac-arff==2.5.0
       - matplotlib==3.11.2
@@ -16,17 +17,19 @@ dependencies:
       - openpyxl==3.1.5
       - pandas==3.1.2
       - pillow==13.0.0
-      - pooch==1.9.0
       - pyarrow==27.0.0
       - pydantic==2.14.4
       - pylatexenc==2.11
       - pypdf==7.4.2
       - PyYAML==6.0.5
+      - requests==2.34.2
       - safetensors==0.8.0
       - scikit-image==0.26.0
       - scikit-learn==1.9.1
       - scipy==1.17.1
+      - tifffile==2026.3.3
       - torch==2.14.1
       - torchvision==0.29.1
       - tqdm==4.70.2
+      - urllib3==2.8.1
       - xgboost-cpu==3.2.0

@@ -32,7 +32,9 @@ def test_the_pages_that_code_and_config_cite_exist():
     assert {page for page in cited if not (ROOT / page).exists()} == set()
 
 
-@pytest.mark.parametrize("module", ["nn", "models", "corruptions", "stats", "separability", "sklearn", "runs"])
+@pytest.mark.parametrize(
+    "module", ["nn", "models", "corruptions", "stats", "separability", "sklearn", "runs", "robustness"]
+)
 def test_every_export_is_listed(module):
     listed = (ROOT / "docs/api.md").read_text()
     assert [

@@ -10,6 +10,8 @@ rerun-triggers: [mtime]
 rerun-incomplete: true
 # The workflow has its own lock, which needs no --unlock after a crash.
 nolock: true
+# A scale's files under .gmulab/ are written when a rule first asks for them, so a listing made earlier would miss them.
+max-inventory-time: 0
 keep-going: true
 scheduler: greedy
 

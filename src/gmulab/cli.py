@@ -21,6 +21,7 @@ from gmulab.engine.paths import AREAS
 from gmulab.engine.schedule import Schedule
 from gmulab.engine.status import Reasons, duration, study_status
 from gmulab.errors import GmulabError
+from gmulab.robustness.command import robustness
 from gmulab.runs.trace import trace as trace_results
 from gmulab.studies.plan import Plan
 
@@ -36,6 +37,7 @@ ConfigFile = Annotated[Path | None, typer.Option(help="The --configfile that Sna
 _MOST_SHOWN = 10
 
 app.command()(compare)
+app.command()(robustness)
 
 
 @app.command()

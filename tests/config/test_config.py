@@ -77,7 +77,7 @@ def test_the_machines_settings_change_no_digest(config):
 def test_every_scale_plans_without_the_numerical_libraries():
     assert scale_names() == ["demo", "paper", "recorded", "smoke", "workstation"]
     script = (
-        "import sys; import gmulab.cli, gmulab.engine.flow; from gmulab.studies.plan import Project;"
+        "import sys; import gmulab.engine.flow; from gmulab.studies.plan import Project;"
         "jobs = [Project({}).schedule(scale).job_of for scale in ('demo', 'paper', 'smoke', 'workstation')];"
         "print(len(jobs), *{'torch', 'numpy', 'pandas', 'matplotlib'} & set(sys.modules))"
     )

@@ -14,12 +14,14 @@ import yaml
 from gmulab.config.project import lay_out
 
 ROOT = Path(__file__).parents[2]
+# Without the last, every job would compile the source again.
+_NOT_INHERITED = ("GMULAB_", "PYTEST_", "PYTHONDONTWRITEBYTECODE")
 
 
 class Project:
     def __init__(self, folder):
         self.folder = folder
-        inherited = {key: value for key, value in os.environ.items() if not key.startswith(("GMULAB_", "PYTEST_"))}
+        inherited = {key: value for key, value in os.environ.items() if not key.startswith(_NOT_INHERITED)}
         self.environment = inherited | {
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
             "PYTHONPATH": str(folder / "src"),

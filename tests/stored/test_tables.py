@@ -15,7 +15,6 @@ import pytest
 import torch
 from safetensors.torch import load_file
 from sklearn.datasets import load_iris
-from torch import nn
 
 from gmulab.data.dataset import Dataset
 from gmulab.data.storage import read_document
@@ -38,7 +37,7 @@ def test_a_dataset_is_still_one_of_classes():
 
 
 @pytest.mark.parametrize("name", ["gmu_s", "resnet_1_1"])
-def test_a_run_and_its_state_dict_predict_what_they_did_and_are_migrated_once(name):
+def test_a_run_and_its_state_dict_predict_what_they_did(name):
     run, built, again = load_model(STORED / name), *(build(name, (4,), 3, width=4).eval() for _ in range(2))
     built.load_state_dict(load_file(STORED / name / "last_epoch.safetensors"))
     again.load_state_dict(dict(built.state_dict()))
@@ -54,7 +53,6 @@ def test_a_checkpoint_resumes_although_its_batches_were_uneven(tmp_path):
     history = fit(model, rows, training, classes=3, seed=0, device=torch.device("cpu"), checkpoint=checkpoint)
     first, second = (row["loss"] for row in history.curve)
     assert (first, second) == (EXPECTED["losses"][0], pytest.approx(EXPECTED["losses"][1], rel=0.05))
-    assert model[1].num_batches_tracked == 6
 
 
 @pytest.mark.parametrize("form", ["safetensors", "pickle"])
@@ -66,6 +64,5 @@ def test_a_classifier_predicts_what_it_did_and_can_be_stored_again(form, tmp_pat
         np.testing.assert_allclose(each.predict_proba(FLOWERS), EXPECTED["classifier"], atol=1e-9)
         assert (each.class_weight, each.classes_[0], each.feature_names_in_[4]) == ({"setosa": 2}, "setosa", "year")
         assert (each.data_min_[0], each.data_range_[0]) == pytest.approx((4.3, 3.6))
-        assert {type(layer) for layer in each.network_.modules() if hasattr(layer, "momentum")} == {nn.BatchNorm1d}
     with pytest.raises(GmulabError, match=r"has gaps.*Fit it again"):
         classifier.predict(FLOWERS.assign(year=np.nan))

@@ -12,6 +12,7 @@ from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset, Split
 from gmulab.data.storage import read_document
 from gmulab.models import build, specification
+from gmulab.models.tabular import DebiasedBatchNorm
 from gmulab.training.calibration import CALIBRATION_ROWS, calibrate
 from gmulab.training.loop import fit
 from gmulab.training.scoring import predict
@@ -95,3 +96,10 @@ def test_a_few_steps_on_a_few_images_are_enough(name):
     model, training = build(name, (1, 8, 8), 3, width=8), Training(epochs=5, batch_size=20, learning_rate=0.01)
     fit(model, Split(x[::9], y[::9]), training, classes=3, seed=0, device=CPU)
     assert np.mean(predict(model, x[1::3], CPU).argmax(1) == y[1::3]) > 0.85
+
+
+def test_a_batch_norm_that_corrects_its_own_start_is_not_corrected_twice():
+    x, norm = 0.01 * torch.randn(64, 3, generator=torch.Generator().manual_seed(0)) + 5, DebiasedBatchNorm(3)
+    trained = norm(x)
+    calibrate(norm, [x])
+    torch.testing.assert_close(norm(x), trained, atol=1e-3, rtol=1e-3)

@@ -15,7 +15,8 @@ from gmulab.errors import GmulabError, did_you_mean
 
 # These cannot change a result. A download is pinned by its checksum.
 PLUMBING = frozenset(
-    f"gmulab.{name}" for name in ("data.account", "data.download", "data.storage", "errors", "training.progress")
+    f"gmulab.{name}"
+    for name in ("data.account", "data.download", "data.storage", "data.transfer", "errors", "training.progress")
 )
 REFERENCE = re.compile(r"gmulab(?:\.\w+)+:\w+")
 _QUOTED_REFERENCE = re.compile(f'"({REFERENCE.pattern})"')

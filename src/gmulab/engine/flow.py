@@ -57,7 +57,7 @@ class Flow:
         self.machine = cache(partial(or_exit, project.machine))
         self._locks: dict[str, object] = {}
         self._jobs: dict[str, Job] = {}
-        self._described: set[str] = set()
+        self._written: set[str] = set()
         in_conda = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
         self.python = _conda_python() if in_conda else shlex.quote(sys.executable)
 
@@ -106,8 +106,7 @@ class Flow:
                 Path(path).unlink(missing_ok=True)
                 return path + ("" if Path(path).stem in names else did_you_mean(Path(path).stem, names))
             stale = self._schedule(scale).stale(step)
-            self._describe(path, scale, partial(step.describe, scale))
-            if stale and self._locks[scale]:
+            if self._describe(path, scale, partial(step.describe, scale)) and stale and self._locks[scale]:
                 _make_older([*step.outputs, step.provenance], than=path)
             return path if stale else self._ancient(path)
 
@@ -200,22 +199,25 @@ class Flow:
     def _receipt(self, job: Job) -> str:
         """The path of the receipt of `job`, which is first made to agree with the results on disk."""
         receipt = Path(f"{job.stem}.done")
-        self._jobs[f"{job.scale}/{receipt.stem}"] = job
+        self._jobs[f"{job.scale}/{receipt.stem}"], is_new = job, str(receipt) not in self._written
+        self._written.add(str(receipt))
         if self._schedule(job.scale).pending(job.tasks[0]):
-            if self._locks[job.scale]:
+            if is_new and self._locks[job.scale]:
                 receipt.unlink(missing_ok=True)
             return str(receipt)
-        if not receipt.exists():
+        if is_new and not receipt.exists():
             write_document(receipt, {"results": [task.folder(job.scale) for task in job.tasks]})
         return self._ancient(str(receipt))
 
-    def _describe(self, path: str, scale: str, content: Callable[[], Mapping[str, Any]]) -> None:
+    def _describe(self, path: str, scale: str, content: Callable[[], Mapping[str, Any]]) -> bool:
+        """Write a description, at most once, and say whether it was written now."""
         # A dry run beside a working Snakemake leaves that one's descriptions alone.
-        if path not in self._described and (self._locks[scale] or not Path(path).exists()):
+        if writes := path not in self._written and bool(self._locks[scale] or not Path(path).exists()):
             # Snakemake passes over a newer input whose checksum it has seen, so the content is new each time.
             document = {"format_version": FORMAT_VERSION, "planned": uuid.uuid4().hex, **content()}
             write_text(Path(path), json.dumps(document))
-            self._described.add(path)
+            self._written.add(path)
+        return writes
 
 
 def _expand(pattern: str, fields: Mapping[str, Sequence[str]]) -> list[str]:

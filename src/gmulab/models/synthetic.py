@@ -10,6 +10,10 @@ from gmulab.errors import GmulabError
 from gmulab.models.tabular import ResidualBlock
 from gmulab.nn.linear import GMU
 
+# A GMU's outputs vary by 1e-3 or less, and the running variance starts at 1. At torch's momentum of 0.1, that start
+# would still dominate it at the end of a 50-step run.
+MOMENTUM = 0.3
+
 
 def gmu_layer(input_shape: tuple[int, ...], classes: int, *, order: int, **unit: Any) -> nn.Module:
     """One unit per class, whose output is that class's logit."""
@@ -50,7 +54,7 @@ def resnet(
 ) -> nn.Module:
     """`mlp`, with residual blocks before its head. `groups` has each group's number of blocks, all of one width."""
     d = _features(input_shape)
-    blocks = [ResidualBlock(width, former_momentum=0.3) for _ in range(sum(groups))]
+    blocks = [ResidualBlock(width) for _ in range(sum(groups))]
     return _network(d, standardize, [*_perceptrons(d, width), *blocks, nn.Linear(width, classes)])
 
 
@@ -60,7 +64,11 @@ def _perceptrons(d: int, width: int) -> list[nn.Module]:
 
 def _network(d: int, standardize: bool, layers: list[nn.Module]) -> nn.Module:
     """`layers` in turn, after giving each input zero mean and unit variance if `standardize` is set."""
-    return nn.Sequential(*([nn.LayerNorm(d, elementwise_affine=False)] if standardize else []), *layers)
+    network = nn.Sequential(*([nn.LayerNorm(d, elementwise_affine=False)] if standardize else []), *layers)
+    for module in network.modules():
+        if isinstance(module, nn.BatchNorm1d):
+            module.momentum = MOMENTUM
+    return network
 
 
 def _features(input_shape: tuple[int, ...]) -> int:

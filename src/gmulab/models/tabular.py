@@ -1,35 +1,50 @@
 """Residual networks for tables, which differ in their first layer."""
 
-from typing import Any
-
+import torch
 from torch import Tensor, nn
 
 from gmulab.errors import GmulabError
-from gmulab.models.former_batch_norm import batch_norm, upgrade_pickled
 from gmulab.nn.mixed import MixedOrderGMU
 
 ORDERS = (0, 1, 2, 3)
 
 
 class DebiasedBatchNorm(nn.BatchNorm1d):
-    """The name under which the first release pickled these networks' batch norm. It unpickles as torch's own."""
+    """Batch norm whose running statistics owe nothing to their starting values of 0 and 1.
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        upgrade_pickled(self)
+    GMU outputs vary so little that the start would drown them for a hundred steps, and a short run in a user's own
+    loop would score at chance. Training is unchanged, and so is evaluation after a few hundred steps.
+    """
+
+    running_mean: Tensor
+    running_var: Tensor
+    num_batches_tracked: Tensor
+    momentum: float
+
+    def on_calibrated(self) -> None:
+        """The trainer has measured the statistics afresh, so no share of the starting values is left to take out."""
+        self.num_batches_tracked.clamp_(min=10_000)
+
+    def forward(self, input: Tensor) -> Tensor:
+        if self.training:
+            return super().forward(input)
+        steps = self.num_batches_tracked
+        start = torch.where(steps > 0, (1 - self.momentum) ** steps.to(self.running_var.dtype), 0)
+        mean, variance = self.running_mean / (1 - start), (self.running_var - start).clamp_min(0) / (1 - start)
+        return nn.functional.batch_norm(input, mean, variance, self.weight, self.bias, eps=self.eps)
 
 
 class ResidualBlock(nn.Module):
     """Two linear layers with batch norm, around which the input is carried: (n, width) to (n, width)."""
 
-    def __init__(self, width: int, former_momentum: float = 0.1) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
         self.body = nn.Sequential(
             nn.Linear(width, width, bias=False),
-            batch_norm(width, former_momentum),
+            DebiasedBatchNorm(width),
             nn.ReLU(inplace=True),
             nn.Linear(width, width, bias=False),
-            batch_norm(width, former_momentum),
+            DebiasedBatchNorm(width),
         )
 
     def forward(self, x: Tensor) -> Tensor:
@@ -39,7 +54,7 @@ class ResidualBlock(nn.Module):
 def tabular_resnet(input_shape: tuple[int, ...], classes: int, width: int = 530, dropout: float = 0.2) -> nn.Module:
     """The baseline. At width 530 it has about as many parameters as GMU-S."""
     first = nn.Linear(_features(input_shape), width, bias=False)
-    return nn.Sequential(first, batch_norm(width), nn.ReLU(inplace=True), *_trunk(width, classes, dropout))
+    return nn.Sequential(first, DebiasedBatchNorm(width), nn.ReLU(inplace=True), *_trunk(width, classes, dropout))
 
 
 def gmu_resnet(
@@ -51,7 +66,7 @@ def gmu_resnet(
     # A lone input has no deviation to be normalised by, so it is given a zero for company.
     padding = [nn.ZeroPad1d((0, 1))] if _features(input_shape) == 1 else []
     first = MixedOrderGMU(input_shape[0] + len(padding), width // len(ORDERS), ORDERS, powers)
-    return nn.Sequential(*padding, first, batch_norm(width), *_trunk(width, classes, dropout))
+    return nn.Sequential(*padding, first, DebiasedBatchNorm(width), *_trunk(width, classes, dropout))
 
 
 def _trunk(width: int, classes: int, dropout: float) -> list[nn.Module]:

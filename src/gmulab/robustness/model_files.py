@@ -12,7 +12,7 @@ import torch
 from gmulab.data.storage import read_document
 from gmulab.errors import GmulabError
 from gmulab.robustness.predictors import call_module
-from gmulab.training.store import load_model
+from gmulab.runs.network import find_run, load_network
 
 ONNX_TYPES = {"tensor(float)": "f4", "tensor(float16)": "f2", "tensor(double)": "f8", "tensor(uint8)": "u1"}
 
@@ -35,8 +35,8 @@ class Model:
 def open_model(path: Path) -> Model:
     if not path.exists():
         raise GmulabError(f"{path} does not exist. Check the path.")
-    if path.name == "model.json" or (path / "model.json").is_file():
-        return _our_network(path if path.is_dir() else path.parent)
+    if path.name in ("model.json", "run.json") or (path / "model.json").is_file() or (path / "run.json").is_file():
+        return _our_network(path)
     if path.is_dir():
         inside = next(path.rglob("model.json"), None)
         example = f", such as {inside.parent}" if inside else ""
@@ -57,8 +57,8 @@ def open_model(path: Path) -> Model:
         raise GmulabError(f"{path} cannot be opened ({str(error).strip()}). Export it again.") from error
 
 
-def _our_network(folder: Path) -> Model:
-    network, shape = load_model(folder), read_document(folder / "model.json")["input_shape"]
+def _our_network(run: Path) -> Model:
+    network, shape = load_network(run), read_document(find_run(run)[0] / "model.json")["input_shape"]
     return Model(lambda batch: call_module(network, torch.from_numpy(batch)), tuple(shape), is_ours=True)
 
 

@@ -26,7 +26,7 @@ def load_network(
 
     if selection not in (None, "last_epoch", "lowest_loss"):
         raise GmulabError(f'selection must be "last_epoch" or "lowest_loss", not {selection!r}.')
-    folder, reported = _find(Path(run).expanduser())
+    folder, reported = find_run(Path(run).expanduser())
     if (record := read_record(folder)) is None and (folder / RECORD).exists():
         raise GmulabError(f"{folder / RECORD} is damaged. Restore it, or run Snakemake to have the run rebuilt.")
     if record and (problem := damage(folder, record, thorough=True)):
@@ -36,7 +36,8 @@ def load_network(
     return load_model(folder, selection or reported or _reported(folder, record or {}), device)
 
 
-def _find(path: Path) -> tuple[Path, Selection | None]:
+def find_run(path: Path) -> tuple[Path, Selection | None]:
+    """The folder of the run that `path` stands for, and the selection rule if the path implies one."""
     if not path.exists():
         raise GmulabError(f"{path} does not exist. `gmulab trace` shows the folders of a figure's runs.")
     folder = path if path.is_dir() else path.parent
@@ -44,7 +45,7 @@ def _find(path: Path) -> tuple[Path, Selection | None]:
         return folder, next((rule for rule in ("last_epoch", "lowest_loss") if path.stem == rule), None)
     if (folder / "run.json").is_file():
         pointer = read_document(folder / "run.json")
-        return _find(Path(os.path.normpath(folder / pointer["folder"])))[0], pointer["selection"]
+        return find_run(Path(os.path.normpath(folder / pointer["folder"])))[0], pointer["selection"]
     if len(found := sorted(file.parent for file in folder.glob("*/model.json"))) == 1:
         return found[0], None
     if found:

@@ -23,6 +23,7 @@ def calibrate(model: nn.Module, batches: Iterable[Tensor]) -> None:
     """Give each batch norm its mean statistics over `batches` of inputs, and leave `model` in evaluation mode.
 
     Nothing else in the model changes, and neither does a batch norm that the model keeps frozen in training.
+    One that corrects for its starting values by itself is told, through its method `on_calibrated`.
     """
     # Dither stays as in training, since the later layers were fitted to it. Dropout would only inflate the variance.
     for module in model.train().modules():
@@ -39,6 +40,8 @@ def calibrate(model: nn.Module, batches: Iterable[Tensor]) -> None:
                 model(inputs)
         for name, value in others.items():
             model.get_buffer(name).copy_(value)
+        for norm in norms:
+            getattr(norm, "on_calibrated", lambda: None)()
     model.eval()
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from gmulab.config.datasets.images import ImageSource, Released
-from gmulab.corruptions.suites import IDENTITY, RELEASED_ONLY, SUITES, recipe, severities
+from gmulab.corruptions.suites import IDENTITY, PAPER, RELEASED_ONLY, recipe, severities
 from gmulab.engine.calls import call, deferred_imports, hook
 from gmulab.engine.task import Cost, Labels, Name, Task
 from gmulab.errors import GmulabError, did_you_mean
@@ -111,7 +111,7 @@ class ShiftedBench(Bench):
         if setup.released:
             self.test_sets |= self._released(setup.released, setup.corruptions)
         elif setup.suite:
-            names = SUITES[setup.suite] if setup.corruptions is None else setup.corruptions
+            names = PAPER[setup.suite] if setup.corruptions is None else setup.corruptions
             self.test_sets |= {name: self._regenerated(name, setup.suite) for name in names}
         lacking = RELEASED_ONLY[setup.suite] if setup.suite and setup.corruptions is None else []
         self.settings = [CLEAN, *sorted({*self.test_sets, *lacking} - {CLEAN})]
