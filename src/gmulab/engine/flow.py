@@ -89,8 +89,7 @@ class Flow:
             path = pattern.format(**wildcards)
             # Spelling out every task would add a fifth to a dry run.
             if (job := self._job(wildcards)) and not (self._workflow.dryrun and Path(path).exists()):
-                needed = not self._workflow.dryrun and self._schedule(job.scale).pending(job.tasks[0])
-                tasks = (task.describe(job.scale) for task in job.tasks if needed)
+                tasks = (task.describe(job.scale) for task in job.tasks if job.pending and not self._workflow.dryrun)
                 self._describe(path, job.scale, lambda: {"cost": astuple(job.cost), "tasks": [*tasks]})
             return self._ancient(path)
 
@@ -117,13 +116,15 @@ class Flow:
 
         def receipts(wildcards: Wildcards) -> list[str]:
             schedule = self._schedule(wildcards["scale"])
-            if of is None:
-                jobs = schedule.upstream(job) if (job := self._job(wildcards)) else []
-            elif (step := self._step(of, *wildcards.items())) and of == "run" and schedule.pending(step.tasks[0]):
-                jobs = [Job(schedule.scale, [wildcards["study"]], step.tasks)]
+            if of is None and (job := self._job(wildcards)):
+                jobs, stale = schedule.upstream(job), job.pending
+            elif of and (step := self._step(of, *wildcards.items())):
+                jobs, stale = schedule.jobs(step.tasks), schedule.stale(step)
+                if of == "run" and jobs[0].pending:
+                    jobs = [Job(schedule.scale, [wildcards["study"]], step.tasks)]
             else:
-                jobs = schedule.jobs(step.tasks if step else [])
-            return [self._receipt(job) for job in jobs if job.rule in sources]
+                return []
+            return self._counting([self._receipt(job) for job in jobs if job.rule in sources], stale)
 
         return self._planned(receipts)
 
@@ -135,10 +136,7 @@ class Flow:
                 return []
             fields = {key: [value] for key, value in wildcards.items()} | dict(step.fields)
             paths = [path for pattern in patterns for path in _expand(pattern, fields)]
-            # What is up to date is `ancient`, so that its timestamp never counts.
-            return [
-                path if self._schedule(wildcards["scale"]).outdated(path) else self._ancient(path) for path in paths
-            ]
+            return self._counting(paths, self._schedule(wildcards["scale"]).stale(step))
 
         return self._planned(files)
 
@@ -201,13 +199,16 @@ class Flow:
         receipt = Path(f"{job.stem}.done")
         self._jobs[f"{job.scale}/{receipt.stem}"], is_new = job, str(receipt) not in self._written
         self._written.add(str(receipt))
-        if self._schedule(job.scale).pending(job.tasks[0]):
+        if job.pending:
             if is_new and self._locks[job.scale]:
                 receipt.unlink(missing_ok=True)
-            return str(receipt)
-        if is_new and not receipt.exists():
+        elif is_new and not receipt.exists():
             write_document(receipt, {"results": [task.folder(job.scale) for task in job.tasks]})
-        return self._ancient(str(receipt))
+        return str(receipt)
+
+    def _counting(self, inputs: list[str], stale: bool) -> list[str]:
+        """The inputs of work that is up to date are `ancient`, so that their timestamps never count."""
+        return inputs if stale else list(map(self._ancient, inputs))
 
     def _describe(self, path: str, scale: str, content: Callable[[], Mapping[str, Any]]) -> bool:
         """Write a description, at most once, and say whether it was written now."""

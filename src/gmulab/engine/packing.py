@@ -29,6 +29,7 @@ class Job:
     scale: str
     studies: Sequence[str]
     tasks: Sequence[Task]
+    pending: bool = True
 
     @property
     def rule(self) -> str:
@@ -42,7 +43,9 @@ class Job:
         about = {"data": dataset, "corrupt": f"{dataset}/{model}"}.get(
             self.rule, f"{study}/{dataset}/{model}/seed{seed}"
         )
-        return f"{state_folder(self.scale)}/{self.rule}/{about}/{digest_of([task.path for task in self.tasks])}"
+        # Finished tasks get another name, since Snakemake distrusts for ever the output of a job that was killed.
+        digest = digest_of([task.path for task in self.tasks], self.pending)
+        return f"{state_folder(self.scale)}/{self.rule}/{about}/{digest}"
 
     @cached_property
     def cost(self) -> Cost:

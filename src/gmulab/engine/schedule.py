@@ -81,15 +81,15 @@ class Schedule:
         for tasks in grouped(self.tasks.values(), lambda t: (self.pending(t), studies(t), kind_of(t))).values():
             needing = studies(tasks[0])
             packs = pack(tasks, min(self._pack_seconds[study] for study in needing))
-            jobs += [Job(self.scale, needing, each) for each in packs]
+            jobs += [Job(self.scale, needing, each, self.pending(tasks[0])) for each in packs]
         return {task.folder(self.scale): job for job in jobs for task in job.tasks}
 
     def jobs(self, tasks: Sequence[Task]) -> list[Job]:
         return list(dict.fromkeys(self.job_of[task.folder(self.scale)] for task in tasks))
 
     def upstream(self, job: Job) -> list[Job]:
-        needed = self.pending(job.tasks[0])
-        return self.jobs([s for task in job.tasks for s in task.sources.values() if needed or not self.deleted(s)])
+        sources = (source for task in job.tasks for source in task.sources.values())
+        return self.jobs([source for source in sources if job.pending or not self.deleted(source)])
 
     def pointer(self, path: str, study: str) -> Step:
         """The step that writes `path`, the run.json of one of the runs of `study`."""
