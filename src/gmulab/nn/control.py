@@ -29,16 +29,20 @@ class NormalizedConv2d(Sliding):
         normalize: bool = True,
         dither: float = 1e-4,
         dither_in_eval: bool = True,
+        device: torch.device | str | None = None,
+        dtype: torch.dtype | None = None,
     ) -> None:
         super().__init__()
         in_channels, out_channels = count("in_channels", in_channels, 1), count("out_channels", out_channels, 1)
-        self._set_dither(dither, dither_in_eval, None)
+        self._set_dither(dither, dither_in_eval, device)
         self._set_window(in_channels, out_channels, kernel_size, stride, padding, dilation)
         if normalize:
             check_normalizable(in_channels * math.prod(self.kernel_size))
         self.normalize = normalize
-        self.weight = nn.Parameter(torch.empty(out_channels, in_channels, *self.kernel_size))
-        self.bias = nn.Parameter(torch.empty(out_channels)) if bias else None
+        self.weight = nn.Parameter(
+            torch.empty(out_channels, in_channels, *self.kernel_size, device=device, dtype=dtype)
+        )
+        self.bias = nn.Parameter(torch.empty(out_channels, device=device, dtype=dtype)) if bias else None
         self.reset_parameters()
 
     def reset_parameters(self) -> None:
@@ -48,7 +52,8 @@ class NormalizedConv2d(Sliding):
             nn.init.uniform_(parameter, -bound, bound)
         self._reset_dither()
 
-    def _respond_to_windows(self, windows: Tensor, channels_last: bool) -> Tensor:
+    def _respond_to_images(self, images: Tensor, channels_last: bool) -> Tensor:
+        windows = self._windows(images)
         x = patches(windows)
         x = (standardised if self.normalize else dithered)(x, self.noise(x), self.dither)
         weight = self.weight.flatten(1)
@@ -56,10 +61,11 @@ class NormalizedConv2d(Sliding):
             # As one more column of the product, the bias costs no pass over the much larger output.
             x, weight = torch.cat([x, torch.ones_like(x[:1])]), torch.cat([weight, self.bias[:, None]], 1)
         weight = weight.to(x.dtype).expand(x.shape[1], -1, -1)
-        return torch.bmm(x.permute(1, 2, 0), weight.mT).mT if channels_last else torch.bmm(weight, x.transpose(0, 1))
+        y = torch.bmm(x.permute(1, 2, 0), weight.mT).mT if channels_last else torch.bmm(weight, x.transpose(0, 1))
+        return y.unflatten(2, windows.shape[4:])
 
     def forward(self, input: Tensor) -> Tensor:
-        return self._slide(self._respond_to_windows, input, self.weight)
+        return self._slide(self._respond_to_images, input, self.weight)
 
     def extra_repr(self) -> str:
         return f"{self._window_repr()}, bias={self.bias is not None}, normalize={self.normalize}, {self._dither_repr()}"

@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Iterator
+from itertools import repeat
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from .basis import orthonormal, spanning_rows
+from .convolved import respond_convolved, spreads, worth_convolving
 from .exponents import cheaper_form
-from .patches import Pair, Sliding, by_image, pair, patches
+from .patches import Pair, Sliding, by_image, memory_format, pair, patches
 from .runtime import eager, widest
 from .standard import Layout, per_chunk, respond_standard
 from .units import Units, count
@@ -55,34 +58,64 @@ class GMUConv2d(Units, Sliding):
         )  # fmt: skip
         self._set_window(in_channels, out_channels, kernel_size, stride, padding, dilation)
 
+    @property
+    def standard(self) -> bool:
+        """Whether these are the paper's convolutional units, which have faster forms that need only float32."""
+        usual = self.bias is None and self.normalize and self.constant and self.activation == "exp"
+        return usual and self.order > 0 and self.sigma >= MIN_STANDARD_SIGMA
+
+    def _basis(self, like: Tensor) -> Tensor:
+        """Orthonormal rows (units, k, d) for what each unit spans beside the row of ones."""
+        return orthonormal(spanning_rows(self.weight.to(widest(like)), self.degree, constant=True))
+
     def _standardised(self, windows: Tensor) -> Iterator[Tensor]:
         """The patches of a few images at a time, scaled so that exp(-z) is 2 to minus their squared residual."""
-        d, noise = self.weight.shape[2], None
-        deviation = 1 / (self.sigma * math.sqrt(d * math.log(2)))
+        d, batch, positions = self.weight.shape[2], windows.shape[3], windows.shape[4] * windows.shape[5]
+        noise, deviation = self.noise(windows, (d, batch, positions)), 1 / (self.sigma * math.sqrt(d * math.log(2)))
         # A compiler does its own tiling, and must not be tied to one batch size.
-        pieces = windows.split(per_chunk(windows, d * math.prod(windows.shape[4:])), 3) if eager() else [windows]
-        for x in map(patches, pieces):
-            if noise is None or self.training:
-                noise = self.noise(x)
-            yield standardised(x, noise, self.dither, deviation)
+        if not eager():
+            yield standardised(patches(windows), noise, self.dither, deviation)
+            return
+        together = per_chunk(windows, 2 * d * positions)
+        pieces = windows.split(together, 3)
+        for piece, share in zip(pieces, repeat(None) if noise is None else noise.split(together, 1), strict=False):
+            yield standardised(patches(piece), share, self.dither, deviation)
 
-    def _respond_to_windows(self, windows: Tensor, channels_last: bool) -> Tensor:
-        standard = self.order and self.bias is None and self.normalize and self.constant and self.activation == "exp"
-        if not standard or self.sigma < MIN_STANDARD_SIGMA:
-            return by_image(self._respond, windows)
-        form = cheaper_form(self.order * self.degree, self.weight.shape[2])
+    def _by_patches(self, images: Tensor, channels_last: bool) -> Tensor:
+        windows, form = self._windows(images), cheaper_form(self.order * self.degree, self.weight.shape[2])
 
         def matrix() -> Tensor:
-            basis = orthonormal(spanning_rows(self.weight.to(widest(windows)), self.degree, constant=True))
-            return form.matrix_for(basis).to(windows.dtype).contiguous()
+            return form.matrix_for(self._basis(images)).to(images.dtype).contiguous()
 
         batch, rows, columns = windows.shape[3:]
         layout = Layout((batch, self.out_channels, rows * columns), channels_last, form)
-        weights = self._operands.get(matrix, [self.weight], self.degree)
-        return respond_standard(layout, weights, self._standardised(windows))
+        weights = self._operands.get(matrix, [self.weight], self.degree, ("matrix", images.dtype))
+        return respond_standard(layout, weights, self._standardised(windows)).unflatten(2, (rows, columns))
+
+    def _by_convolution(self, images: Tensor, channels_last: bool) -> Tensor | None:
+        """The outputs, or None if some patch is too nearly flat for this form."""
+        layout = memory_format(channels_last)
+        images = images.contiguous(memory_format=layout)
+        spread = spreads(images, self._windows, self.sigma)
+        if spread is None:
+            return None
+
+        def kernels() -> Tensor:
+            rows = self._basis(images).to(images.dtype).transpose(0, 1)
+            return rows.reshape(-1, self.in_channels, *self.kernel_size)
+
+        weights = self._operands.get(kernels, [self.weight], self.degree, ("kernels", images.dtype))
+        coordinates = functional.conv2d(images, weights, None, self.stride, self.padding, self.dilation)
+        return respond_convolved(coordinates, spread, self.out_channels, self.weight.shape[2], self.sigma)
+
+    def _respond_to_images(self, images: Tensor, channels_last: bool) -> Tensor:
+        if not self.standard:
+            return by_image(self._respond, self._windows(images))
+        y = self._by_convolution(images, channels_last) if not self.dithering and worth_convolving(images) else None
+        return self._by_patches(images, channels_last) if y is None else y
 
     def forward(self, input: Tensor) -> Tensor:
-        return self._slide(self._respond_to_windows, input, self.weight)
+        return self._slide(self._respond_to_images, input, self.weight)
 
     def extra_repr(self) -> str:
         return f"{self._window_repr()}, {super().extra_repr()}"

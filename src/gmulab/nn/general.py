@@ -9,7 +9,7 @@ from torch import Tensor
 from .activations import ACTIVATIONS
 from .basis import spanning_rows
 from .residual import Errors, Operands, fit, prepare, whitened
-from .runtime import Memo, eager, readable, widest
+from .runtime import Memo, eager, readable, true_float32, widest
 from .vectors import centred, dithered
 
 # float32 rounds to 6e-8. Amplified this much, that is still five times less than the 1e-4 that is promised.
@@ -69,7 +69,7 @@ def respond(
         z, divisor, _ = fit(vectors, flat, operands)
         return vectors, operands, z, divisor
 
-    if readable(x) and x.dtype == torch.float32 and x.shape[0] >= MIN_FLOAT32_FEATURES and x.numel():
+    if readable(x) and x.dtype == torch.float32 and x.shape[0] >= MIN_FLOAT32_FEATURES and x.numel() and true_float32():
         vectors, operands, z, divisor = attempt(x.dtype)
         y = activation.value(z)
         with torch.no_grad():

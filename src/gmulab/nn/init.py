@@ -28,7 +28,7 @@ def class_svd_(layer: GMU, x: Tensor, labels: Tensor) -> Tensor:
     classes = labels.unique()
     if units < len(classes):
         raise ValueError(f"{len(classes)} classes need at least as many units, but the layer has {units}")
-    owners = classes[torch.arange(units) % len(classes)]
+    owners = classes[torch.arange(units, device=labels.device) % len(classes)]
     shares = [x[labels == own][unit // len(classes) :: int((owners == own).sum())] for unit, own in enumerate(owners)]
     if not all(map(len, shares)):
         raise ValueError("a class has fewer points than units; give more points, or use fewer units")

@@ -1,16 +1,19 @@
 """The sliding window of a convolution: from images to patches, and from responses back to images."""
 
 from collections.abc import Callable, Sequence
+from typing import Any, Self
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from .dither import Dithered
-from .runtime import autocasting, eager, without_autocast, working_copy
+from .runtime import autocasting, eager, readable, true_float32, without_autocast, working_copy
 from .units import count
 
 Pair = int | Sequence[int]
+# The gradient of a patch's scale holds the cube of its inverse, which must not underflow.
+MAX_FLOAT32_INPUT = 1e12
 
 
 def pair(name: str, value: Pair, least: int) -> tuple[int, int]:
@@ -24,7 +27,7 @@ def pair(name: str, value: Pair, least: int) -> tuple[int, int]:
 class Sliding(Dithered):
     """A layer that responds to every patch of an image, with the geometry of nn.Conv2d."""
 
-    _layout: Tensor
+    _channels_last = False
 
     def _set_window(
         self, in_channels: int, out_channels: int, kernel_size: Pair, stride: Pair, padding: Pair | str, dilation: Pair
@@ -37,18 +40,43 @@ class Sliding(Dithered):
             raise ValueError(f'padding must be "same", "valid" or a number of pixels, not {padding!r}')
         if padding == "same" and self.stride != (1, 1):
             raise ValueError('padding="same" needs a stride of 1; give the padding in pixels')
-        # Module.to(memory_format=...) only touches tensors of four dimensions, so this one records the request.
-        self.register_buffer("_layout", torch.zeros(1, 2, 2, 1, device=self.dither_seed.device), persistent=False)
+
+    def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
+        """Module.to(memory_format=...) only touches tensors of four dimensions, so one is offered to learn of it."""
+        probe = torch.zeros(2, 2, 2, 2, device="cpu").contiguous(memory_format=memory_format(self._channels_last))
+        self._channels_last = fn(probe).stride(1) == 1
+        return super()._apply(fn, recurse)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        # Pickles of version 0.1 hold their memory format in a buffer.
+        if "_layout" in self._buffers:
+            self._channels_last = self.get_buffer("_layout").stride(1) == 1
+            delattr(self, "_layout")
+
+    def _fresh_noise(self, like: Tensor, d: int, batch: int, positions: int) -> Tensor:
+        """Element j of image i's patches gets row i + j of one table, which takes far fewer draws than a table each.
+
+        The values that one image receives are still all independent, and no two images get the same patch of noise.
+        """
+        table = torch.randn(batch + d, positions, dtype=like.dtype, device=like.device)
+        return table.unfold(0, d, 1)[:batch].permute(2, 0, 1)
+
+    def _span(self) -> tuple[int, int]:
+        """The rows and columns of the image that one patch stretches over."""
+        tall, wide = (step * (size - 1) + 1 for size, step in zip(self.kernel_size, self.dilation, strict=True))
+        return tall, wide
+
+    def _margins(self) -> tuple[int, int, int, int]:
+        """The zeros that go to the left, right, top and bottom of an image."""
+        if not isinstance(self.padding, str):
+            return self.padding[1], self.padding[1], self.padding[0], self.padding[0]
+        tall, wide = self._span() if self.padding == "same" else (1, 1)
+        return (wide - 1) // 2, wide // 2, (tall - 1) // 2, tall // 2
 
     def _windows(self, images: Tensor) -> Tensor:
         """A view (channels, kernel rows, kernel columns, batch, rows, columns) of the padded `images`' patches."""
-        tall, wide = (step * (size - 1) + 1 for size, step in zip(self.kernel_size, self.dilation, strict=True))
-        if isinstance(self.padding, str):
-            extra = (tall - 1, wide - 1) if self.padding == "same" else (0, 0)
-        else:
-            extra = 2 * self.padding[0], 2 * self.padding[1]
-        top, left = extra[0] // 2, extra[1] // 2
-        padded = functional.pad(images, (left, extra[1] - left, top, extra[0] - top)).contiguous()
+        (tall, wide), padded = self._span(), functional.pad(images, self._margins()).contiguous()
         if padded.shape[2] < tall or padded.shape[3] < wide:
             raise RuntimeError(f"the padded input {tuple(padded.shape[2:])} is smaller than the kernel {(tall, wide)}")
         view = padded.unfold(2, tall, self.stride[0]).unfold(3, wide, self.stride[1])
@@ -57,18 +85,16 @@ class Sliding(Dithered):
     def _slide(self, respond: Callable[[Tensor, bool], Tensor], x: Tensor, parameter: Tensor) -> Tensor:
         """Apply `respond` to `x` as nn.Conv2d would.
 
-        It maps `_windows(x)` to (batch, units, positions), and is told whether units should go last in memory.
+        It maps a batch of images to (batch, units, rows, columns), and is told whether units should go last in memory.
         """
         if x.dim() not in (3, 4) or x.shape[-3] != self.in_channels:
             raise RuntimeError(f"expected images ([batch,] {self.in_channels}, height, width), not {tuple(x.shape)}")
         images = working_copy(x if x.dim() == 4 else x[None], parameter)
-        last = self._layout.stride(1) == 1 or (x.dim() == 4 and x.stride(1) == 1 and not x.is_contiguous())
+        last = self._channels_last or (x.dim() == 4 and x.stride(1) == 1 and not x.is_contiguous())
         with without_autocast(x):
-            windows = self._windows(images)
-            y = respond(windows, last).unflatten(2, windows.shape[4:])
-        y = y.contiguous(memory_format=torch.channels_last if last else torch.contiguous_format)
-        y = y if x.dim() == 4 else y[0]
-        return y if autocasting(x) else y.to(x.dtype)
+            y = respond(images.double() if _beyond_float32(images) else images, last)
+        y = y.contiguous(memory_format=memory_format(last)).to(images.dtype if autocasting(x) else x.dtype)
+        return y if x.dim() == 4 else y[0]
 
     def _window_repr(self) -> str:
         return (
@@ -77,15 +103,28 @@ class Sliding(Dithered):
         )
 
 
+def memory_format(channels_last: bool) -> torch.memory_format:
+    return torch.channels_last if channels_last else torch.contiguous_format
+
+
+def _beyond_float32(images: Tensor) -> bool:
+    """Whether float32 is known not to do, because products are set to round or because squares could overflow."""
+    if images.dtype != torch.float32 or not readable(images) or not images.numel():
+        return False
+    values = images.detach()
+    return not (true_float32() and values.amin() >= -MAX_FLOAT32_INPUT and values.amax() <= MAX_FLOAT32_INPUT)
+
+
 def patches(windows: Tensor) -> Tensor:
-    """The patches (d, batch, positions) in `windows`, with d running as in torch.nn.functional.unfold."""
+    """A copy (d, batch, positions) of the patches in `windows`, with d running as in torch.nn.functional.unfold."""
     if not eager():
         # Some versions of torch.export fix the batch size if dimensions before the batch are merged.
-        return windows.movedim(3, 0).contiguous().flatten(4).flatten(1, 3).transpose(0, 1).contiguous()
-    return windows.contiguous().flatten(4).flatten(0, 2)
+        windows = windows.movedim(3, 0).contiguous().flatten(4).flatten(1, 3).transpose(0, 1)
+        return windows.clone(memory_format=torch.contiguous_format)
+    return windows.clone(memory_format=torch.contiguous_format).flatten(4).flatten(0, 2)
 
 
 def by_image(respond: Callable[[Tensor], Tensor], windows: Tensor) -> Tensor:
-    """Apply `respond`, from patches to (units, batch x positions), and copy that to (batch, units, positions)."""
-    x = patches(windows)
-    return respond(x).unflatten(1, x.shape[1:]).transpose(0, 1).clone(memory_format=torch.contiguous_format)
+    """Apply `respond`, from patches to (units, batch x positions), and copy that to (batch, units, rows, columns)."""
+    y = respond(patches(windows)).unflatten(1, windows.shape[3:])
+    return y.transpose(0, 1).clone(memory_format=torch.contiguous_format)

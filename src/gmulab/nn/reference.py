@@ -48,7 +48,8 @@ class Literal(nn.Module):
 
     def forward(self, input: Tensor) -> Tensor:
         if isinstance(self.layer, GMUConv2d):
-            return self.layer._slide(lambda windows, _: by_image(self._respond, windows), input, self.layer.weight)
+            layer = self.layer
+            return layer._slide(lambda images, _: by_image(self._respond, layer._windows(images)), input, layer.weight)
         return over_rows(self._respond, input, next(self.parameters()))
 
 

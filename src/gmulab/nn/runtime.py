@@ -21,7 +21,13 @@ def eager() -> bool:
 
 def readable(x: Tensor) -> bool:
     """Whether Python may branch on the values of `x`, which would stall a GPU and break a traced graph."""
-    return eager() and x.device.type == "cpu" and type(x) in (Tensor, torch.nn.Parameter)
+    return type(x) in (Tensor, torch.nn.Parameter) and eager() and x.device.type == "cpu"
+
+
+def true_float32() -> bool:
+    """Whether the CPU's float32 products keep all their bits, which `set_float32_matmul_precision` can give up."""
+    backend: Any = torch.backends.mkldnn
+    return {backend.matmul.fp32_precision, backend.conv.fp32_precision} <= {"none", "ieee"}
 
 
 def widest(x: Tensor) -> torch.dtype:

@@ -15,8 +15,8 @@ from torch import Tensor
 from .exponents import Exponent, Product
 from .runtime import differentiate, eager, without_autocast
 
-# Values per chunk. A GPU wants few, large kernels; there the limit only bounds memory.
-CPU_CHUNK, GPU_CHUNK = 120_000, 2**25
+# Values in use at once, for each thread of a CPU. A GPU wants few, large kernels; there the limit only bounds memory.
+CPU_CHUNK, GPU_CHUNK = 240_000, 2**27
 
 
 class Layout(NamedTuple):
@@ -29,14 +29,16 @@ class Layout(NamedTuple):
 
 def per_chunk(x: Tensor, values_each: int) -> int:
     """How many images or positions, of `values_each`, to work on at once on the device of `x`."""
-    return max(1, (CPU_CHUNK if x.is_cpu else GPU_CHUNK) // values_each)
+    return max(1, (CPU_CHUNK * torch.get_num_threads() if x.is_cpu else GPU_CHUNK) // values_each)
 
 
-def _tiles(y: Tensor) -> Iterator[tuple[slice, slice, slice]]:
+def _tiles(y: Tensor, matrix: Tensor) -> Iterator[tuple[slice, slice, slice]]:
     """Indices that cut `y` (units, images, positions) into chunks: several small images, or part of a large one."""
     units, images, positions = y.shape
-    together = per_chunk(y, units * positions)
-    length = math.ceil(positions / math.ceil(positions / per_chunk(y, units)))
+    # Each position has the two sides of the matrix product, and its outputs.
+    values = matrix.shape[-1] + math.prod(matrix.shape[:-1]) + units
+    together = per_chunk(y, values * positions)
+    length = math.ceil(positions / math.ceil(positions / per_chunk(y, values)))
     for image, position in itertools.product(range(0, images, together), range(0, positions, length)):
         yield slice(None), slice(image, image + together), slice(position, position + length)
 
@@ -61,7 +63,7 @@ def _streamed(layout: Layout, matrix: Tensor, pieces: Iterable[Tensor]) -> Tenso
     for piece in pieces:
         part = y[done : done + piece.shape[1]].transpose(0, 1)
         done += piece.shape[1]
-        for tile in _tiles(part):
+        for tile in _tiles(part, matrix):
             out = part[tile]
             torch.exp2(layout.form(piece[tile].flatten(1), matrix, product).exponent.view(out.shape), out=out)
     return y
@@ -81,12 +83,16 @@ class _Streamed(torch.autograd.Function):
         with without_autocast(grad):
             if torch.is_grad_enabled():
                 return None, *differentiate(lambda *inputs: _whole(ctx.layout, *inputs), (matrix, *pieces), grad)
-            matrix_grad = torch.zeros_like(matrix)
+            last = grad.stride(1) == 1
+            # The sum over positions is up to four times as fast if its result is laid out like `grad`.
+            matrix_grad = (
+                matrix.new_zeros(matrix.movedim(-1, 0).shape).movedim(0, -1) if last else torch.zeros_like(matrix)
+            )
             piece_grads = [piece.new_zeros(piece.shape) if ctx.needs_input_grad[2] else None for piece in pieces]
-            product = _product(grad.stride(1) == 1)
+            product = _product(last)
             parts = grad.transpose(0, 1).split([piece.shape[1] for piece in pieces], 1)
             for piece, piece_grad, part in zip(pieces, piece_grads, parts, strict=True):
-                for tile in _tiles(part):
+                for tile in _tiles(part, matrix):
                     step = ctx.layout.form(piece[tile].flatten(1), matrix, product)
                     step.exponent.exp2_().view(part[tile].shape).mul_(part[tile])
                     step.backward(matrix_grad, None if piece_grad is None else piece_grad[tile].flatten(1))
