@@ -18,10 +18,23 @@ class Activation(NamedTuple):
     steepness: Callable[[Tensor, Tensor], Tensor]
 
 
+def activate(z: Tensor, name: str, floor: float = FLOOR) -> Tensor:
+    """The activation `name` of `z`, in a form that TorchScript and ONNX can hold."""
+    if name == "exp":
+        return (-z).exp()
+    if name == "neglog":
+        return -z.clamp_min(floor).log()
+    if name == "sqrt":
+        return (1 - z).clamp_min(floor).sqrt()
+    if name != "identity":
+        raise ValueError(f"unknown activation '{name}'; choose from exp, neglog, sqrt, identity")
+    return z
+
+
 ACTIVATIONS = {
     # exp2 is up to three times as fast as exp on a CPU.
     "exp": Activation(lambda z: (z * -math.log2(math.e)).exp2_(), lambda z, y: y),
-    "neglog": Activation(lambda z: -z.clamp_min(FLOOR).log(), lambda z, y: z.reciprocal()),
-    "sqrt": Activation(lambda z: (1 - z).clamp_min(FLOOR).sqrt(), lambda z, y: (1 - z).abs().rsqrt() / 2),
+    "neglog": Activation(lambda z: activate(z, "neglog"), lambda z, y: z.reciprocal()),
+    "sqrt": Activation(lambda z: activate(z, "sqrt"), lambda z, y: (1 - z).abs().rsqrt() / 2),
     "identity": Activation(lambda z: z, lambda z, y: torch.ones_like(z)),
 }

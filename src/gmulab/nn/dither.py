@@ -13,11 +13,16 @@ from .runtime import Memo, widest
 SEEDS = 2**20
 
 
+def _xor(a: Tensor, b: Tensor) -> Tensor:
+    # torch's older ONNX exporter, which traces, knows no exclusive or of integers.
+    return a + b - 2 * torch.bitwise_and(a, b) if torch.jit.is_tracing() else torch.bitwise_xor(a, b)
+
+
 def _scramble(words: Tensor) -> Tensor:
     """A bijection of 32-bit words, held in int64 so that no product overflows."""
     for _ in range(2):
-        words = ((words ^ (words >> 16)) * 0x45D9F3B) & 0xFFFFFFFF
-    return words ^ (words >> 16)
+        words = torch.bitwise_and(_xor(words, words >> 16) * 0x45D9F3B, 0xFFFFFFFF)
+    return _xor(words, words >> 16)
 
 
 def whole(seed: Tensor) -> Tensor:
@@ -25,14 +30,21 @@ def whole(seed: Tensor) -> Tensor:
     return seed.round().long() if seed.is_floating_point() else seed
 
 
-def fixed_pattern(seed: Tensor, features: int, positions: int) -> Tensor:
-    """Standard normal values (features, positions) that depend on `seed` alone.
+def fixed_uniform(seed: Tensor, features: int, positions: int) -> Tensor:
+    """Values (features, positions), uniform between -1 and 1, that depend on the integer `seed` alone.
 
     A hash stands in for torch.Generator, which would need the seed on the host and differs between devices.
     """
-    counter = torch.arange(positions * features, device=seed.device).view(positions, features).T
-    bits = _scramble(_scramble(counter.contiguous()) ^ whole(seed)) >> 9
-    return math.sqrt(2) * torch.erfinv((bits.float() + 0.5) / 2**22 - 1)
+    counter = (
+        torch.arange(features, device=seed.device)[:, None] + torch.arange(positions, device=seed.device) * features
+    )
+    bits = _scramble(_xor(_scramble(counter), seed)) >> 9
+    return (bits.float() + 0.5) / 2**22 - 1
+
+
+def fixed_pattern(seed: Tensor, features: int, positions: int) -> Tensor:
+    """Standard normal values (features, positions) that depend on `seed` alone."""
+    return math.sqrt(2) * torch.erfinv(fixed_uniform(whole(seed), features, positions))
 
 
 class Dithered(nn.Module):

@@ -42,6 +42,12 @@ def _amplification(x: Tensor, operands: Operands, z: Tensor, divisor: Tensor, st
     return torch.addcmul(steepness, steepness, z).clamp_min_(1e-3).mul_(size).amax()
 
 
+def rows_and_bias(groups: Sequence[Group], bias: Tensor | None, form: Form, dtype: torch.dtype) -> tuple:
+    """The bias and then each group's rows, as `prepare` takes them."""
+    shift = None if bias is None else centred(bias.to(dtype).T).T if form.constant else bias.to(dtype)
+    return shift, *(spanning_rows(group.weight.to(dtype), group.degree, form.constant) for group in groups)
+
+
 def respond(
     x: Tensor, noise: Tensor | None, dither: float, groups: Sequence[Group], bias: Tensor | None, form: Form, memo: Memo
 ) -> Tensor:
@@ -49,23 +55,21 @@ def respond(
     activation = ACTIVATIONS[form.activation]
     settings = tuple(group.normalize for group in groups), form.sigma
 
-    def parameters(dtype: torch.dtype) -> tuple:
-        shift = None if bias is None else centred(bias.to(dtype).T).T if form.constant else bias.to(dtype)
-        return shift, *(spanning_rows(group.weight.to(dtype), group.degree, form.constant) for group in groups)
-
     def attempt(dtype: torch.dtype) -> tuple[Tensor, Operands, Tensor, Tensor]:
         flat = centred(x.to(dtype), noise, dither).flatten(1)
         vectors = flat if form.constant else dithered(x.to(dtype), noise, dither).flatten(1)
         if eager() and torch.is_grad_enabled():
             memo.clear()
-            inputs = parameters(dtype)
+            inputs = rows_and_bias(groups, bias, form, dtype)
             with torch.no_grad():
                 operands = prepare(*settings, *inputs)
             z, divisor = Errors.apply(operands, settings, vectors, flat, *inputs)
             return vectors, operands, z, divisor
         learned = [group.weight for group in groups] + ([] if bias is None else [bias])
         key = settings, form.constant, tuple(group.degree for group in groups)
-        operands = memo.get(lambda: whitened(prepare(*settings, *parameters(dtype))), learned, key, dtype)
+        operands = memo.get(
+            lambda: whitened(prepare(*settings, *rows_and_bias(groups, bias, form, dtype))), learned, key, dtype
+        )
         z, divisor, _ = fit(vectors, flat, operands)
         return vectors, operands, z, divisor
 

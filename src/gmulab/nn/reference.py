@@ -43,8 +43,7 @@ class Literal(nn.Module):
             parts = zip(layer.groups(), layer.bias.split(layer.units_per_order), strict=True)
             return torch.cat([equation19(x.flatten(1), group, bias, Form()) for group, bias in parts])
         x = dithered(x, layer.noise(x), layer.dither).flatten(1)
-        group = Group(layer.weight, layer.degree, layer.normalize)
-        return equation19(x, group, layer.bias, Form(layer.constant, layer.activation, layer.sigma))
+        return equation19(x, layer._group(), layer.bias, layer._form())
 
     def forward(self, input: Tensor) -> Tensor:
         if isinstance(self.layer, GMUConv2d):

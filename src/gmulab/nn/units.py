@@ -74,11 +74,15 @@ class Units(Dithered):
             nn.init.uniform_(self.bias, 0, 0.5)
         self._reset_dither()
 
+    def _group(self) -> Group:
+        return Group(self.weight, self.degree, self.normalize)
+
+    def _form(self) -> Form:
+        return Form(self.constant, self.activation, self.sigma)
+
     def _respond(self, x: Tensor) -> Tensor:
         """The outputs (units, batch x positions) for the vectors `x` (d, batch, positions)."""
-        group = Group(self.weight, self.degree, self.normalize)
-        form = Form(self.constant, self.activation, self.sigma)
-        return respond(x, self.noise(x), self.dither, [group], self.bias, form, self._operands)
+        return respond(x, self.noise(x), self.dither, [self._group()], self.bias, self._form(), self._operands)
 
     def extra_repr(self) -> str:
         return (
