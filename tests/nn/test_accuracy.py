@@ -6,7 +6,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gmulab.nn import GMU, GMUConv2d, general, standard
+from gmulab.nn import GMU, GMUConv2d, NormalizedConv2d, general, standard
 from gmulab.nn.dither import fixed_pattern
 from gmulab.nn.mixed import MixedOrderGMU
 from gmulab.nn.reference import Literal, literal
@@ -102,6 +102,17 @@ def test_the_length_of_a_row_does_not_matter(device, scale):
     layer, x = GMU(20, 4, 3, device=device), torch.randn(10, 20, device=device)
     layer.weight.data[:, 1] *= scale
     assert_accurate(layer, x)
+
+
+@pytest.mark.parametrize("scale", [1e-8, 1e11, 1e17, 1e19, 1e37])
+def test_inputs_of_any_size(scale):
+    x = scale * torch.randn(2, 8, 4, 20)
+    for options in {}, {"bias": True}:
+        assert_accurate(GMUConv2d(8, 3, 3, 2, dither=0, **options), x)
+    assert_accurate(GMUConv2d(8, 3, 1, 3, dither=0), x)
+    assert_accurate(GMU(20, 3, 2, normalize=True), x)
+    control = NormalizedConv2d(8, 3, 3, dither=0)
+    torch.testing.assert_close(control(x), control(x / scale))
 
 
 @switches

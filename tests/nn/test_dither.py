@@ -55,6 +55,13 @@ def test_a_flat_patch_looks_like_a_random_one():
     assert stats.ks_2samp(flat, random).pvalue > 0.01
 
 
+def test_in_training_each_image_gets_white_noise_and_its_own_patches():
+    noise = GMUConv2d(1, 1, 3, 1).noise(torch.empty(9, 4, 20_000))
+    assert stats.kstest(noise[:, 3].flatten(), "norm").pvalue > 0.01
+    for values in torch.cat([noise[:, 1], noise[:, 1].roll(1, 1)]), noise[4]:
+        assert (torch.corrcoef(values) - torch.eye(len(values))).abs().max() < 0.03
+
+
 def test_the_fixed_pattern_is_white_standard_normal_noise(device):
     one, other = (fixed_pattern(torch.tensor(seed, device=device), 9, 20_000).cpu() for seed in (0, 1))
     assert stats.kstest(one.flatten(), "norm").pvalue > 0.01

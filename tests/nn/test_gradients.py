@@ -21,6 +21,7 @@ CASES = {
     "even pairs": (lambda: GMUConv2d(1, 2, (2, 3), 1, degree=2, sigma=0.7), (3, 1, 3, 4)),
     "coordinates": (lambda: GMUConv2d(2, 2, 3, 2, stride=2, padding=1), (3, 2, 4, 3)),
     "channels last": (lambda: GMUConv2d(2, 3, 3, 2).to(memory_format=torch.channels_last), (3, 2, 4, 4)),
+    "convolved": (lambda: GMUConv2d(8, 2, (1, 2), 2, padding=(0, 1), sigma=0.7, dither=0), (2, 8, 1, 2)),
     "biased patches": (lambda: GMUConv2d(1, 2, 2, 1, dilation=2, bias=True, constant=False), (2, 1, 4, 3)),
 }
 cases = pytest.mark.parametrize("case", CASES)
