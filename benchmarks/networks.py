@@ -27,8 +27,8 @@ PLAIN = Training(cuda_graph=False)
 
 
 def second_layer(model: nn.Module) -> nn.Module:
-    """`cnn` with a GMU as its second layer, from 64 to 128 channels."""
-    model[4], model[6] = GMUConv2d(64, 128, 3, 3, padding=1), nn.Identity()
+    """`cnn` with a GMU as its second layer, from 64 to 128 channels, without dither."""
+    model[4], model[6] = GMUConv2d(64, 128, 3, 3, padding=1, dither=0), nn.Identity()
     return model
 
 
@@ -59,15 +59,18 @@ CASES = {
 }
 
 
-def training_step(model: nn.Module, x: Tensor, settings: Training) -> Step:
-    """The trainer's step: a forward pass, a backward pass and Adam."""
+def training_step(model: nn.Module, x: Tensor, settings: Training, update: bool = True) -> Step:
+    """The trainer's step: a forward pass, a backward pass and, with `update`, Adam."""
     backward = backward_pass(model.train(), nn.CrossEntropyLoss(), settings, x.device)
     optimizer = Optimizer(model.parameters(), settings)
     labels = torch.randint(CLASSES, (len(x),), device=x.device)
 
     def step() -> None:
         backward(x, labels)
-        optimizer.step(settings.learning_rate)
+        if update:
+            optimizer.step(settings.learning_rate)
+        else:
+            model.zero_grad()
 
     return warmed(step, x.device)
 

@@ -55,7 +55,8 @@ class NormalizedConv2d(Sliding):
     def _respond_to_images(self, images: Tensor, channels_last: bool) -> Tensor:
         windows = self._windows(images)
         x = patches(windows)
-        x = (standardised if self.normalize else dithered)(x, self.noise(x), self.dither)
+        noise = self.noise(x)
+        x = standardised(x, noise, self.dither)[0] if self.normalize else dithered(x, noise, self.dither)
         weight = self.weight.flatten(1)
         if self.bias is not None:
             # As one more column of the product, the bias costs no pass over the much larger output.

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from itertools import repeat
 
 import torch
 from torch import Tensor
@@ -13,7 +12,7 @@ from .convolved import respond_convolved, spreads, worth_convolving
 from .exponents import cheaper_form
 from .patches import Pair, Sliding, by_image, memory_format, pair, patches
 from .runtime import eager, widest
-from .standard import Layout, per_chunk, respond_standard
+from .standard import Layout, Piece, chunks, respond_standard
 from .units import Units, count
 from .vectors import standardised
 
@@ -68,18 +67,18 @@ class GMUConv2d(Units, Sliding):
         """Orthonormal rows (units, k, d) for what each unit spans beside the row of ones."""
         return orthonormal(spanning_rows(self.weight.to(widest(like)), self.degree, constant=True))
 
-    def _standardised(self, windows: Tensor) -> Iterator[Tensor]:
-        """The patches of a few images at a time, scaled so that exp(-z) is 2 to minus their squared residual."""
-        d, batch, positions = self.weight.shape[2], windows.shape[3], windows.shape[4] * windows.shape[5]
-        noise, deviation = self.noise(windows, (d, batch, positions)), 1 / (self.sigma * math.sqrt(d * math.log(2)))
+    def _standardised(self, windows: Tensor) -> Iterator[Piece]:
+        """The patches, a chunk at a time, scaled so that exp(-z) is 2 to minus their squared residual."""
+        d, (batch, rows, columns) = self.weight.shape[2], windows.shape[3:]
+        noise = self.noise(windows, (d, batch, rows * columns))
+        deviation = 1 / (self.sigma * math.sqrt(d * math.log(2)))
         # A compiler does its own tiling, and must not be tied to one batch size.
         if not eager():
             yield standardised(patches(windows), noise, self.dither, deviation)
             return
-        together = per_chunk(windows, 2 * d * positions)
-        pieces = windows.split(together, 3)
-        for piece, share in zip(pieces, repeat(None) if noise is None else noise.split(together, 1), strict=False):
-            yield standardised(patches(piece), share, self.dither, deviation)
+        for images, band in chunks(windows, batch, rows, 2 * d * columns):
+            share = None if noise is None else noise[:, images, band.start * columns : band.stop * columns]
+            yield standardised(patches(windows[:, :, :, images, band]), share, self.dither, deviation)
 
     def _by_patches(self, images: Tensor, channels_last: bool) -> Tensor:
         windows, form = self._windows(images), cheaper_form(self.order * self.degree, self.weight.shape[2])

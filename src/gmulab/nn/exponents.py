@@ -1,6 +1,7 @@
 """Minus the squared residual of a centred patch is a quadratic function of it, with two cheap forms.
 
-Each is built from patches `x` (d, n) and its own `matrix`, and holds that value for every unit as `exponent`.
+Each is built from patches `x` (d, n), their squared `lengths` (n,) and its own `matrix`, and holds that value for every
+unit as `exponent`. Scaling has fixed the lengths, so they need no gradient.
 """
 
 from collections.abc import Callable
@@ -35,14 +36,14 @@ class Pairs:
         gaps = torch.arange(1, d // 2 + 1, device=basis.device)
         return (weights * torch.where(2 * gaps == d, 1, 2)[:, None]).flatten(0, 1).T
 
-    def __init__(self, x: Tensor, matrix: Tensor, product: Product) -> None:
+    def __init__(self, x: Tensor, lengths: Tensor, matrix: Tensor, product: Product) -> None:
         self.x, self.matrix = x, matrix
         products = self._ahead(x) * x[:, None]
         # Some versions of torch.export fix the batch size if dimensions before the batch are merged.
         self.products = products.flatten(0, 1) if eager() else torch.cat(products.unbind())
         self.exponent = product(matrix, self.products)
 
-    def backward(self, matrix_grad: Tensor, x_grad: Tensor | None) -> None:
+    def backward(self, matrix_grad: Tensor, x_grad: Tensor | None = None) -> None:
         """Add the gradients to the arguments, once `exponent` has been overwritten with its own gradient."""
         slope = self.exponent
         matrix_grad.addmm_(slope, self.products.T)
@@ -59,22 +60,21 @@ class Coordinates:
         """The basis as (k, units, d)."""
         return basis.transpose(0, 1)
 
-    def __init__(self, x: Tensor, matrix: Tensor, product: Product) -> None:
+    def __init__(self, x: Tensor, lengths: Tensor, matrix: Tensor, product: Product) -> None:
         self.x, self.matrix = x, matrix
         self.coordinates = product(matrix.flatten(0, 1), x)
         first, *others = self.parts = self.coordinates.split(matrix.shape[1])
-        self.exponent = (first * first).sub_((x * x).sum(0))
+        self.exponent = (first * first).sub_(lengths)
         for part in others:
             self.exponent.addcmul_(part, part)
 
-    def backward(self, matrix_grad: Tensor, x_grad: Tensor | None) -> None:
+    def backward(self, matrix_grad: Tensor, x_grad: Tensor | None = None) -> None:
         """Add the gradients to the arguments, once `exponent` has been overwritten with its own gradient."""
         slope = self.exponent
         self.coordinates.unflatten(0, self.matrix.shape[:2]).mul_(slope)
         matrix_grad.flatten(0, 1).addmm_(self.coordinates, self.x.T, alpha=2)
         if x_grad is not None:
             x_grad.addmm_(self.matrix.flatten(0, 1).T, self.coordinates, alpha=2)
-            x_grad.addcmul_(self.x, slope.sum(0), value=-2)
 
 
 Exponent = type[Pairs] | type[Coordinates]

@@ -6,7 +6,7 @@ the backward pass instead of being stored. Powers are of 2, which is up to three
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -16,7 +16,9 @@ from .exponents import Exponent, Product
 from .runtime import differentiate, eager, without_autocast
 
 # Values in use at once, for each thread of a CPU. A GPU wants few, large kernels; there the limit only bounds memory.
-CPU_CHUNK, GPU_CHUNK = 240_000, 2**27
+CPU_CHUNK, GPU_CHUNK = 2_000_000, 2**27
+# Patches (d, images, positions) and their squared lengths (images, positions).
+Piece = tuple[Tensor, Tensor]
 
 
 class Layout(NamedTuple):
@@ -27,20 +29,25 @@ class Layout(NamedTuple):
     form: Exponent
 
 
-def per_chunk(x: Tensor, values_each: int) -> int:
-    """How many images or positions, of `values_each`, to work on at once on the device of `x`."""
-    return max(1, (CPU_CHUNK * torch.get_num_threads() if x.is_cpu else GPU_CHUNK) // values_each)
+def chunks(like: Tensor, images: int, rows: int, values_each: int) -> list[tuple[slice, slice]]:
+    """Slices that cut `images` x `rows`, of `values_each`, into several small images or part of a large one."""
+    most = max(1, (CPU_CHUNK * torch.get_num_threads() if like.is_cpu else GPU_CHUNK) // values_each)
+    together, length = max(1, most // rows), math.ceil(rows / math.ceil(rows / most))
+    starts = itertools.product(range(0, max(1, images), together), range(0, rows, length))
+    return [(slice(image, image + together), slice(row, row + length)) for image, row in starts]
 
 
-def _tiles(y: Tensor, matrix: Tensor) -> Iterator[tuple[slice, slice, slice]]:
-    """Indices that cut `y` (units, images, positions) into chunks: several small images, or part of a large one."""
-    units, images, positions = y.shape
+def _tiles(matrix: Tensor, y: Tensor, *others: Tensor) -> Iterator[tuple[Tensor, ...]]:
+    """Chunks of `y` (units, images, positions), each with those of `others` (..., images, positions) as (..., n)."""
     # Each position has the two sides of the matrix product, and its outputs.
-    values = matrix.shape[-1] + math.prod(matrix.shape[:-1]) + units
-    together = per_chunk(y, values * positions)
-    length = math.ceil(positions / math.ceil(positions / per_chunk(y, values)))
-    for image, position in itertools.product(range(0, images, together), range(0, positions, length)):
-        yield slice(None), slice(image, image + together), slice(position, position + length)
+    values = matrix.shape[-1] + math.prod(matrix.shape[:-1]) + y.shape[0]
+    for images, positions in chunks(y, *y.shape[1:], values):
+        yield y[:, images, positions], *(other[..., images, positions].flatten(-2) for other in others)
+
+
+def _transposed(matrix: Tensor) -> Tensor:
+    """`matrix`, with its last dimension first in memory."""
+    return matrix.movedim(-1, 0).contiguous().movedim(0, -1)
 
 
 def _product(channels_last: bool) -> Product:
@@ -48,59 +55,74 @@ def _product(channels_last: bool) -> Product:
     return (lambda matrix, x: (x.T @ matrix.T).T) if channels_last else torch.mm
 
 
-def _whole(layout: Layout, matrix: Tensor, *pieces: Tensor) -> Tensor:
+def _whole(layout: Layout, matrix: Tensor, pieces: Iterable[Piece]) -> Tensor:
     """The outputs in one go, for a compiler to fuse or autograd to differentiate."""
-    x = torch.cat(pieces, 1)
-    y = layout.form(x.flatten(1), matrix, _product(layout.channels_last)).exponent.exp2()
-    return y.unflatten(1, x.shape[1:]).transpose(0, 1).clone()
+    patches, lengths = zip(*pieces, strict=True)
+    x, lengths = torch.cat([x.flatten(1) for x in patches], 1), torch.cat([length.flatten() for length in lengths])
+    y = layout.form(x, lengths, matrix, _product(layout.channels_last)).exponent.exp2()
+    return y.unflatten(1, (layout.shape[0], layout.shape[2])).transpose(0, 1).clone()
 
 
-def _streamed(layout: Layout, matrix: Tensor, pieces: Iterable[Tensor]) -> Tensor:
+def _places(y: Tensor, pieces: Iterable[Piece]) -> Iterator[tuple[Tensor, Piece]]:
+    """Each of `pieces`, after its part (units, images, positions) of `y` (batch, units, positions)."""
+    done, y = 0, y.transpose(0, 1)
+    for piece in pieces:
+        images, positions = piece[1].shape
+        image, position = divmod(done, y.shape[2])
+        yield y[:, image : image + images, position : position + positions], piece
+        done += images * positions
+
+
+def _streamed(layout: Layout, matrix: Tensor, pieces: Iterable[Piece]) -> Tensor:
     _, units, positions = layout.shape
     strides = (units * positions, 1, units) if layout.channels_last else (units * positions, positions, 1)
     y, product = matrix.new_empty_strided(layout.shape, strides), _product(layout.channels_last)
-    done = 0
-    for piece in pieces:
-        part = y[done : done + piece.shape[1]].transpose(0, 1)
-        done += piece.shape[1]
-        for tile in _tiles(part, matrix):
-            out = part[tile]
-            torch.exp2(layout.form(piece[tile].flatten(1), matrix, product).exponent.view(out.shape), out=out)
+    for part, piece in _places(y, pieces):
+        for out, x, lengths in _tiles(matrix, part, *piece):
+            torch.exp2(layout.form(x, lengths, matrix, product).exponent.view(out.shape), out=out)
     return y
 
 
 class _Streamed(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, layout: Layout, matrix: Tensor, *pieces: Tensor) -> Tensor:
+    def forward(ctx: Any, layout: Layout, lengths: Sequence[Tensor], matrix: Tensor, *patches: Tensor) -> Tensor:
         # The output is not saved, so the next layer may change it in place, as it may that of nn.Conv2d.
-        ctx.save_for_backward(matrix, *pieces)
-        ctx.layout = layout
-        return _streamed(layout, matrix, pieces)
+        ctx.save_for_backward(matrix, *patches)
+        ctx.layout, ctx.lengths = layout, lengths
+        return _streamed(layout, matrix, zip(patches, lengths, strict=True))
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        matrix, *pieces = ctx.saved_tensors
+        matrix, *patches = ctx.saved_tensors
+
+        def again(matrix: Tensor, *patches: Tensor) -> Tensor:
+            return _whole(ctx.layout, matrix, zip(patches, ctx.lengths, strict=True))
+
         with without_autocast(grad):
             if torch.is_grad_enabled():
-                return None, *differentiate(lambda *inputs: _whole(ctx.layout, *inputs), (matrix, *pieces), grad)
+                return None, None, *differentiate(again, (matrix, *patches), grad)
             last = grad.stride(1) == 1
             # The sum over positions is up to four times as fast if its result is laid out like `grad`.
-            matrix_grad = (
-                matrix.new_zeros(matrix.movedim(-1, 0).shape).movedim(0, -1) if last else torch.zeros_like(matrix)
-            )
-            piece_grads = [piece.new_zeros(piece.shape) if ctx.needs_input_grad[2] else None for piece in pieces]
-            product = _product(last)
-            parts = grad.transpose(0, 1).split([piece.shape[1] for piece in pieces], 1)
-            for piece, piece_grad, part in zip(pieces, piece_grads, parts, strict=True):
-                for tile in _tiles(part, matrix):
-                    step = ctx.layout.form(piece[tile].flatten(1), matrix, product)
-                    step.exponent.exp2_().view(part[tile].shape).mul_(part[tile])
-                    step.backward(matrix_grad, None if piece_grad is None else piece_grad[tile].flatten(1))
-        return None, *(None if found is None else found.mul_(math.log(2)) for found in (matrix_grad, *piece_grads))
+            matrix_grad = _transposed(torch.zeros_like(matrix)) if last else matrix.new_zeros(matrix.shape)
+            patch_grads = [torch.zeros_like(x) if ctx.needs_input_grad[3] else None for x in patches]
+            places = _places(grad, zip(patches, ctx.lengths, strict=True))
+            for (part, piece), patch_grad in zip(places, patch_grads, strict=True):
+                for slope, x, lengths, *x_grad in _tiles(matrix, part, *piece, *[patch_grad] * ctx.needs_input_grad[3]):
+                    step = ctx.layout.form(x, lengths, matrix, _product(last))
+                    step.exponent.exp2_().view(slope.shape).mul_(slope)
+                    step.backward(matrix_grad, *x_grad)
+        return (
+            None,
+            None,
+            *(None if found is None else found.mul_(math.log(2)) for found in (matrix_grad, *patch_grads)),
+        )
 
 
-def respond_standard(layout: Layout, matrix: Tensor, pieces: Iterable[Tensor]) -> Tensor:
-    """2 to the power of minus the squared residuals of centred patches, given in `pieces` (d, images, positions)."""
+def respond_standard(layout: Layout, matrix: Tensor, pieces: Iterable[Piece]) -> Tensor:
+    """2 to the power of minus the squared residuals of standardised patches, which come in consecutive `pieces`."""
     if not eager():
-        return _whole(layout, matrix, *pieces)
-    return _Streamed.apply(layout, matrix, *pieces) if torch.is_grad_enabled() else _streamed(layout, matrix, pieces)
+        return _whole(layout, matrix, pieces)
+    if not torch.is_grad_enabled():
+        return _streamed(layout, matrix, pieces)
+    patches, lengths = zip(*pieces, strict=True)
+    return _Streamed.apply(layout, lengths, matrix, *patches)

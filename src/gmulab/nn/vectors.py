@@ -5,6 +5,8 @@ import math
 import torch
 from torch import Tensor
 
+from .runtime import eager
+
 # A vector with less variance than this counts as flat, and is divided by the root of this instead.
 MIN_VARIANCE = 1e-20
 
@@ -25,16 +27,17 @@ def _less_mean(x: Tensor, noise: Tensor | None, dither: float) -> Tensor:
     That is exact for a bright, nearly flat vector, whose mean would round away its detail and its dither.
     """
     if noise is not None:
-        x.add_(noise, alpha=dither)
+        # Under vmap the noise may have a dimension that `x` lacks.
+        x = x.add_(noise, alpha=dither) if eager() else dithered(x, noise, dither)
     return x.sub_(x.mean(0))
 
 
-def standardised(x: Tensor, noise: Tensor | None, dither: float, deviation: float = 1.0) -> Tensor:
-    """The dithered vectors `x` (d, ...), each centred and scaled to a sample standard deviation of `deviation`.
+def standardised(x: Tensor, noise: Tensor | None, dither: float, deviation: float = 1.0) -> tuple[Tensor, Tensor]:
+    """The dithered vectors `x` (d, ...), centred and scaled to a sample deviation of `deviation`. `x` is overwritten.
 
-    `x` is overwritten.
+    Also their squared lengths (...), which are all the same except where a vector is flat, and have no gradient.
     """
     x = _less_mean(x.sub_(x[0].detach().clone()), noise, dither)
-    freedom = x.shape[0] - 1
-    factor = (x * x).sum(0).clamp_min(freedom * MIN_VARIANCE).rsqrt() * (deviation * math.sqrt(freedom))
-    return x * factor if x.requires_grad else x.mul_(factor)
+    freedom, spread = x.shape[0] - 1, (x * x).sum(0)
+    factor = spread.clamp_min(freedom * MIN_VARIANCE).rsqrt() * (deviation * math.sqrt(freedom))
+    return x * factor if x.requires_grad else x.mul_(factor), (spread * factor * factor).detach()
