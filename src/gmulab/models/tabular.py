@@ -12,14 +12,18 @@ ORDERS = (0, 1, 2, 3)
 class DebiasedBatchNorm(nn.BatchNorm1d):
     """Batch norm whose running statistics owe nothing to their starting values of 0 and 1.
 
-    GMU outputs vary so little that the start would drown them for a hundred steps, and a short run on a small table
-    would score at chance. Training is unchanged, and so is evaluation after a few hundred steps.
+    GMU outputs vary so little that the start would drown them for a hundred steps, and a short run in a user's own
+    loop would score at chance. Training is unchanged, and so is evaluation after a few hundred steps.
     """
 
     running_mean: Tensor
     running_var: Tensor
     num_batches_tracked: Tensor
     momentum: float
+
+    def on_calibrated(self) -> None:
+        """The trainer has measured the statistics afresh, so no share of the starting values is left to take out."""
+        self.num_batches_tracked.clamp_(min=10_000)
 
     def forward(self, input: Tensor) -> Tensor:
         if self.training:
