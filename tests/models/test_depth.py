@@ -8,13 +8,14 @@ from gmulab.models import build, catalog
 from gmulab.nn import GMUConv2d
 
 SHAPE = 1, 28, 28
+NETWORKS = [name for name in catalog() if name.startswith("depth_") or name.endswith("_attention")]
 
 
 def size(name, width):
     return sum(parameter.numel() for parameter in build(name, SHAPE, 10, width=width).parameters())
 
 
-@pytest.mark.parametrize("name", [name for name, entry in catalog().items() if entry.get("role") in ("gmu", "control")])
+@pytest.mark.parametrize("name", [name for name in NETWORKS if catalog()[name]["role"] != "baseline"])
 def test_a_network_is_the_size_of_its_baseline(name):
     baseline = "dot_attention" if name.endswith("attention") else "depth_cnn"
     for width in 16, 24, 32, 64:

@@ -6,6 +6,7 @@ length, its spread, is Σx² - (Σx)² / d. The difference cancels in a bright, 
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
@@ -22,7 +23,7 @@ MAX_CANCELLATION = 100.0
 
 def worth_convolving(images: Tensor) -> bool:
     """Whether to try this form. Without oneDNN, torch may convolve by transforms that mix neighbours' rounding."""
-    direct = readable(images) and torch.backends.mkldnn.is_available() and torch.backends.mkldnn.enabled
+    direct = readable(images) and torch.backends.mkldnn.is_available() and bool(torch.backends.mkldnn.enabled)
     return direct and images.shape[1] >= MIN_CHANNELS and len(images) > 0
 
 
@@ -62,8 +63,10 @@ class _Response(torch.autograd.Function):
         coordinates, spread, factor, exponent = ctx.saved_tensors
         units = grad.shape[1]
         if torch.is_grad_enabled():
-            inputs = coordinates, spread, factor
-            return *differentiate(lambda *inputs: _exponent(*inputs, units).exp2(), inputs, grad), None
+            exponent_of = partial(_exponent, units=units)
+            return *differentiate(
+                lambda *inputs: exponent_of(*inputs).exp2(), (coordinates, spread, factor), grad
+            ), None
         slope = exponent.exp2().mul_(grad)
         of_spread = slope.sum(1, keepdim=True) * factor * -math.log(2)
         of_factor = (slope * exponent).sum(1, keepdim=True) * math.log(2) / factor

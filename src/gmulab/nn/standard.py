@@ -15,7 +15,8 @@ from torch import Tensor
 from .exponents import Exponent, Product
 from .runtime import differentiate, eager, without_autocast
 
-# Values in use at once, for each thread of a CPU. A GPU wants few, large kernels; there the limit only bounds memory.
+# Values in use at once. On a CPU this is for each thread: enough to outweigh the cost of a call, and few enough for the
+# last cache. A GPU wants few, large kernels; there the limit only bounds memory.
 CPU_CHUNK, GPU_CHUNK = 2_000_000, 2**27
 # Patches (d, images, positions) and their squared lengths (images, positions).
 Piece = tuple[Tensor, Tensor]
@@ -41,7 +42,7 @@ def _tiles(matrix: Tensor, y: Tensor, *others: Tensor) -> Iterator[tuple[Tensor,
     """Chunks of `y` (units, images, positions), each with those of `others` (..., images, positions) as (..., n)."""
     # Each position has the two sides of the matrix product, and its outputs.
     values = matrix.shape[-1] + math.prod(matrix.shape[:-1]) + y.shape[0]
-    for images, positions in chunks(y, *y.shape[1:], values):
+    for images, positions in chunks(y, y.shape[1], y.shape[2], values):
         yield y[:, images, positions], *(other[..., images, positions].flatten(-2) for other in others)
 
 
@@ -58,8 +59,8 @@ def _product(channels_last: bool) -> Product:
 def _whole(layout: Layout, matrix: Tensor, pieces: Iterable[Piece]) -> Tensor:
     """The outputs in one go, for a compiler to fuse or autograd to differentiate."""
     patches, lengths = zip(*pieces, strict=True)
-    x, lengths = torch.cat([x.flatten(1) for x in patches], 1), torch.cat([length.flatten() for length in lengths])
-    y = layout.form(x, lengths, matrix, _product(layout.channels_last)).exponent.exp2()
+    x, length = torch.cat([x.flatten(1) for x in patches], 1), torch.cat([length.flatten() for length in lengths])
+    y = layout.form(x, length, matrix, _product(layout.channels_last)).exponent.exp2()
     return y.unflatten(1, (layout.shape[0], layout.shape[2])).transpose(0, 1).clone()
 
 
@@ -107,7 +108,8 @@ class _Streamed(torch.autograd.Function):
             patch_grads = [torch.zeros_like(x) if ctx.needs_input_grad[3] else None for x in patches]
             places = _places(grad, zip(patches, ctx.lengths, strict=True))
             for (part, piece), patch_grad in zip(places, patch_grads, strict=True):
-                for slope, x, lengths, *x_grad in _tiles(matrix, part, *piece, *[patch_grad] * ctx.needs_input_grad[3]):
+                tensors = piece if patch_grad is None else (*piece, patch_grad)
+                for slope, x, lengths, *x_grad in _tiles(matrix, part, *tensors):
                     step = ctx.layout.form(x, lengths, matrix, _product(last))
                     step.exponent.exp2_().view(slope.shape).mul_(slope)
                     step.backward(matrix_grad, *x_grad)

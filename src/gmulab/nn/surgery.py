@@ -67,7 +67,7 @@ def _start_from(layer: GMU | GMUConv2d, weight: Tensor) -> None:
 @torch.no_grad()
 def _counterpart(model: nn.Module, layer: nn.Linear | nn.Conv2d, order: int, unit: str, **options: Any) -> nn.Module:
     weight, bias = effective_weights(layer)
-    options = {"device": layer.weight.device, "dtype": layer.weight.dtype} | options
+    options = {"device": layer.weight.device, "dtype": layer.weight.dtype, **options}
     if isinstance(layer, nn.Linear):
         dense = GMU(layer.in_features, layer.out_features, order, **options)
         _start_from(dense, weight.to(dense.weight.device))
@@ -75,7 +75,8 @@ def _counterpart(model: nn.Module, layer: nn.Linear | nn.Conv2d, order: int, uni
     shape = layer.in_channels, layer.out_channels, layer.kernel_size
     window = layer.stride, layer.padding, layer.dilation
     if unit == "normalized":
-        control = NormalizedConv2d(*shape, *window, **{"bias": bias is not None} | options)
+        options.setdefault("bias", bias is not None)
+        control = NormalizedConv2d(*shape, *window, **options)
         control.weight.copy_(weight)
         if control.bias is not None:
             control.bias.zero_() if bias is None else control.bias.copy_(bias)
