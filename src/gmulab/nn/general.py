@@ -9,7 +9,7 @@ from torch import Tensor
 from .activations import ACTIVATIONS
 from .basis import spanning_rows
 from .residual import Errors, Operands, fit, prepare, whitened
-from .runtime import Memo, eager, readable, widest
+from .runtime import Memo, eager, readable, true_float32, widest
 from .vectors import centred, dithered
 
 # float32 rounds to 6e-8. Amplified this much, that is still five times less than the 1e-4 that is promised.
@@ -42,6 +42,12 @@ def _amplification(x: Tensor, operands: Operands, z: Tensor, divisor: Tensor, st
     return torch.addcmul(steepness, steepness, z).clamp_min_(1e-3).mul_(size).amax()
 
 
+def rows_and_bias(groups: Sequence[Group], bias: Tensor | None, form: Form, dtype: torch.dtype) -> tuple:
+    """The bias and then each group's rows, as `prepare` takes them."""
+    shift = None if bias is None else centred(bias.to(dtype).T).T if form.constant else bias.to(dtype)
+    return shift, *(spanning_rows(group.weight.to(dtype), group.degree, form.constant) for group in groups)
+
+
 def respond(
     x: Tensor, noise: Tensor | None, dither: float, groups: Sequence[Group], bias: Tensor | None, form: Form, memo: Memo
 ) -> Tensor:
@@ -49,27 +55,25 @@ def respond(
     activation = ACTIVATIONS[form.activation]
     settings = tuple(group.normalize for group in groups), form.sigma
 
-    def parameters(dtype: torch.dtype) -> tuple:
-        shift = None if bias is None else centred(bias.to(dtype).T).T if form.constant else bias.to(dtype)
-        return shift, *(spanning_rows(group.weight.to(dtype), group.degree, form.constant) for group in groups)
-
     def attempt(dtype: torch.dtype) -> tuple[Tensor, Operands, Tensor, Tensor]:
         flat = centred(x.to(dtype), noise, dither).flatten(1)
         vectors = flat if form.constant else dithered(x.to(dtype), noise, dither).flatten(1)
         if eager() and torch.is_grad_enabled():
             memo.clear()
-            inputs = parameters(dtype)
+            inputs = rows_and_bias(groups, bias, form, dtype)
             with torch.no_grad():
                 operands = prepare(*settings, *inputs)
             z, divisor = Errors.apply(operands, settings, vectors, flat, *inputs)
             return vectors, operands, z, divisor
         learned = [group.weight for group in groups] + ([] if bias is None else [bias])
         key = settings, form.constant, tuple(group.degree for group in groups)
-        operands = memo.get(lambda: whitened(prepare(*settings, *parameters(dtype))), learned, key, dtype)
+        operands = memo.get(
+            lambda: whitened(prepare(*settings, *rows_and_bias(groups, bias, form, dtype))), learned, key, dtype
+        )
         z, divisor, _ = fit(vectors, flat, operands)
         return vectors, operands, z, divisor
 
-    if readable(x) and x.dtype == torch.float32 and x.shape[0] >= MIN_FLOAT32_FEATURES and x.numel():
+    if readable(x) and x.dtype == torch.float32 and x.shape[0] >= MIN_FLOAT32_FEATURES and x.numel() and true_float32():
         vectors, operands, z, divisor = attempt(x.dtype)
         y = activation.value(z)
         with torch.no_grad():

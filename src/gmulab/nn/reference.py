@@ -43,12 +43,12 @@ class Literal(nn.Module):
             parts = zip(layer.groups(), layer.bias.split(layer.units_per_order), strict=True)
             return torch.cat([equation19(x.flatten(1), group, bias, Form()) for group, bias in parts])
         x = dithered(x, layer.noise(x), layer.dither).flatten(1)
-        group = Group(layer.weight, layer.degree, layer.normalize)
-        return equation19(x, group, layer.bias, Form(layer.constant, layer.activation, layer.sigma))
+        return equation19(x, layer._group(), layer.bias, layer._form())
 
     def forward(self, input: Tensor) -> Tensor:
         if isinstance(self.layer, GMUConv2d):
-            return self.layer._slide(lambda windows, _: by_image(self._respond, windows), input, self.layer.weight)
+            layer = self.layer
+            return layer._slide(lambda images, _: by_image(self._respond, layer._windows(images)), input, layer.weight)
         return over_rows(self._respond, input, next(self.parameters()))
 
 
