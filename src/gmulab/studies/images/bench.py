@@ -69,7 +69,9 @@ class Bench:
             hooks=hooks,
         )
 
-    def score(self, run: Task, data: Task, setting: str, metrics: Sequence[str] = ("accuracy",)) -> Task:
+    def score(
+        self, run: Task, data: Task, setting: str, metrics: Sequence[str] = ("accuracy",), parameters: bool = False
+    ) -> Task:
         """The task that scores `run` on the test set `data`, which its rows call `setting`."""
         labels = {
             "dataset": self.setup.dataset,
@@ -77,7 +79,8 @@ class Bench:
             "model": run.name.model,
             "seed": run.name.seed or 0,
         }
-        return runs.evaluate(run, data, labels, self._testing(run, setting), splits={setting: "test"}, metrics=metrics)
+        workload, splits = self._testing(run, setting), {setting: "test"}
+        return runs.evaluate(run, data, labels, workload, splits=splits, metrics=metrics, parameters=parameters)
 
     def score_adapted(self, run: Task, data: Task, setting: str, adaptation: Adaptation) -> Task:
         plain = self.score(run, data, setting)
