@@ -19,7 +19,7 @@ from gmulab.data.storage import read_document, write_document
 from gmulab.engine.code import load_code
 from gmulab.engine.locks import alone_on
 from gmulab.engine.logs import Complain
-from gmulab.engine.paths import FAILURE, RECORD
+from gmulab.engine.paths import ATTEMPT, FAILURE, RECORD
 from gmulab.engine.provenance import environment
 from gmulab.engine.records import Record, carry, damage, finish, list_files, read_record, set_aside, source_folders
 from gmulab.engine.task import Description, identity, spelt
@@ -75,7 +75,7 @@ class _Runner:
         self._compute(task, code, read)
 
     def _compute(self, task: Description, code: Mapping[str, str], read: Mapping[str, str]) -> None:
-        context, attempt = self._context(task), Path(task["folder"], "checkpoint-inputs.json")
+        context, attempt = self._context(task), Path(task["folder"], ATTEMPT)
         with suppress(GmulabError):
             if read_document(attempt)["read"] != read:
                 shutil.rmtree(context.folder)  # Its checkpoint is of other data.

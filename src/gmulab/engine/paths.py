@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gmulab.engine.source import PACKAGE
 
-RECORD, FAILURE = "record.json", "failure.json"
+RECORD, FAILURE, ATTEMPT = "record.json", "failure.json", "attempt.json"
 METRICS, PROVENANCE = "metrics.csv", "metrics.json"
 # The folder under results/ that holds each rule's tasks.
 AREAS = {"data": "data", "corrupt": "data", "train": "runs", "evaluate": "measurements", "measure": "measurements"}

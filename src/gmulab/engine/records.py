@@ -11,11 +11,11 @@ from typing import Any
 
 from gmulab.data.storage import check_version, write_document
 from gmulab.engine.code import digest_of
-from gmulab.engine.paths import FAILURE, RECORD
+from gmulab.engine.paths import ATTEMPT, FAILURE, RECORD
 
 # docs/architecture.md lists the keys.
 Record = dict[str, Any]
-_UNFINISHED = (FAILURE, "checkpoint-", ".partial-")
+_UNFINISHED = (ATTEMPT, FAILURE, "checkpoint-", ".partial-")
 
 
 def read_record(folder: str | Path) -> Record | None:
