@@ -2,6 +2,24 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from gmulab.data.tabular.options import ReadOptions
+from gmulab.data.tabular.table import read_table
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Read the given bytes or text, or a table of the given columns, each repeated to 24 rows."""
+
+    def read(content, **options):
+        if isinstance(content, dict):
+            columns = {"y": ["a", "b"], **content}
+            frame = pd.DataFrame({name: np.resize(np.array(cells, object), 24) for name, cells in columns.items()})
+            content = frame.to_csv(sep=";", index=False)
+        (path := tmp_path / "table.csv").write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_table(path, ReadOptions(**{"target": "y", **options}))
+
+    return read
+
 
 @pytest.fixture
 def customers():

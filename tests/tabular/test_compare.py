@@ -96,6 +96,7 @@ def test_a_task_of_the_papers_is_read_from_the_mirror(shared, monkeypatch, tmp_p
         ("absent.csv --target plan --out out", "does not exist"),
         ("table.csv --out out", "--target"),
         ("table.csv --target plan --out mine", "index.html, which gmulab did not write"),
+        ("table.csv --target plan", "--out, or add --read-only"),
         ("table.csv --target plan --out table.csv", "cannot be used as a folder"),
         ("table.csv --target plan --out out --width 10", "multiple of 4"),
         ("table.csv --target plan --out out --max-size 0", "--max-size cannot be 0"),
@@ -112,6 +113,21 @@ def test_refusals_leave_everything_as_it_was(customers, tmp_path, arguments, mes
     with pytest.raises(GmulabError, match=message):
         command(*arguments.split())
     assert {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")} == before
+
+
+@pytest.mark.parametrize("content", [b'{"mine": 1}', b"[1]", b"\xff notes", b'{"format_version": 1, "mine": 1}'])
+def test_a_users_own_marker_is_kept(customers, tmp_path, content):
+    customers.to_csv("table.csv")
+    (tmp_path / "compare.json").write_bytes(content)
+    with pytest.raises(GmulabError, match=r"compare\.json, which gmulab did not write\. Choose another folder"):
+        command("table.csv", "--target", "plan", "--out", ".")
+    assert (tmp_path / "compare.json").read_bytes() == content
+
+
+def test_reading_alone_needs_no_folder_and_takes_parquet_parts(customers, tmp_path):
+    customers.to_parquet("parts", partition_cols=["plan"])
+    assert command("parts", "--target", "plan", "--read-only").startswith('60 rows, to predict "plan"')
+    assert [path.name for path in tmp_path.iterdir()] == ["parts"]
 
 
 def test_verdicts_follow_the_corrected_test():

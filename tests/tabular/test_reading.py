@@ -18,21 +18,6 @@ from gmulab.errors import GmulabError
 ROWS = 24
 
 
-@pytest.fixture
-def read(tmp_path):
-    """Read the given bytes, or a table of the given columns, each repeated to `ROWS` rows."""
-
-    def read(content, **options):
-        if isinstance(content, dict):
-            columns = {"y": ["a", "b"], **content}
-            frame = pd.DataFrame({name: np.resize(np.array(cells, object), ROWS) for name, cells in columns.items()})
-            content = frame.to_csv(sep=";", index=False).encode()
-        (path := tmp_path / "table.csv").write_bytes(content)
-        return read_table(path, ReadOptions(**{"target": "y", **options}))
-
-    return read
-
-
 def first(table, count=2):
     return list(table.columns[-1].values[:count])
 

@@ -16,15 +16,16 @@ def _repeatable(metavar: str, text: str) -> Any:
 
 def compare(
     data: Annotated[
-        str, Argument(help="A CSV, TSV, ARFF, Parquet or xlsx file, openml:<task id>, or a folder of class folders.")
+        str,
+        Argument(help="A CSV, TSV, ARFF, Parquet or xlsx file, openml:<task id>, or a folder of parts or of classes."),
     ],
-    out: Annotated[Path, Option(metavar="DIR", help="Where results go. Give the same folder again to resume.")],
+    out: Annotated[Path | None, Option(metavar="DIR", help="Where results go. Give it again to resume.")] = None,
     target: Annotated[str | None, Option(metavar="COLUMN", help="The column to predict.")] = None,
     seeds: Annotated[int | None, Option(min=1, help="How many 80/20 splits.  [default: 10]")] = None,
     epochs: Annotated[int | None, Option(min=1, help="[default: up to 200 for tables, 15 for images]")] = None,
     width: Annotated[int | None, Option(min=4, help="A multiple of 4.  [default: 512 tables, 32 images]")] = None,
     cores: Annotated[int | None, Option(min=1, help="How many jobs at once.  [default: all cores]")] = None,
-    read_only: Annotated[bool, Option("--read-only", help="Say what was read, and stop.")] = False,
+    read_only: Annotated[bool, Option("--read-only", help="Say what was read, and stop. Needs no --out.")] = False,
     drop: Annotated[list[str] | None, _repeatable("COLUMN", "Leave a column out.")] = None,
     categorical: Annotated[list[str] | None, _repeatable("COLUMN", "Take a column as categories, as written.")] = None,
     numeric: Annotated[list[str] | None, _repeatable("COLUMN", "Take a column as numbers.")] = None,

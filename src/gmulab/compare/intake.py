@@ -15,6 +15,7 @@ from gmulab.data.image_folder import read_images
 from gmulab.data.tabular.openml_tasks import read_task
 from gmulab.data.tabular.options import OpenmlTask, ReadOptions
 from gmulab.data.tabular.table import Table, read_table
+from gmulab.data.tabular.typed_formats import parquet_parts
 from gmulab.engine.paths import workflow_root
 from gmulab.errors import GmulabError
 
@@ -30,7 +31,7 @@ def take_in(data: str, options: Mapping[str, Any], mirrors: Sequence[Path], down
         table.notes.append(f"Source: {origin}.")
         return _table_entry(table, {"kind": "openml", **task.model_dump(mode="json", exclude_none=True), **options})
     path = Path(data).expanduser().absolute()
-    if path.is_dir():
+    if path.is_dir() and not parquet_parts(path):
         # The command's usual form has --target, which here can only mean the subfolders.
         entry = {"kind": "image_folder", "path": str(path), **{k: v for k, v in options.items() if k != "target"}}
         folder = _checked(ImageFolder, entry, "a folder of images")
@@ -38,7 +39,7 @@ def take_in(data: str, options: Mapping[str, Any], mirrors: Sequence[Path], down
         test_rows, channels = math.ceil(TEST_SHARE * len(images.x)), 1 if images.x.ndim == 3 else 3
         sizes = {"shape": [channels, folder.size, folder.size], "rows": [len(images.x) - test_rows, test_rows]}
         return entry | sizes, images.describe()
-    if not path.is_file():
+    if not path.is_file() and not path.is_dir():
         raise GmulabError(f"{path} {'is not a regular file' if path.exists() else 'does not exist'}. Check the path.")
     table = read_table(path, _checked(ReadOptions, options, "a table"))
     return _table_entry(table, {"kind": "table", "path": str(path), **options})

@@ -1,6 +1,8 @@
 """The comparison from start to finish."""
 
+import json
 import shutil
+import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,6 +14,7 @@ from gmulab.compare.workspace import SCALE, STUDY, absolute_mirrors, prepare, ru
 from gmulab.data.account import account_text
 from gmulab.data.frames import read_csv
 from gmulab.data.storage import atomic, read_document, write_document, write_text
+from gmulab.data.tabular.typed_formats import parquet_parts
 from gmulab.engine.status import StudyStatus, duration
 from gmulab.errors import GmulabError
 from gmulab.report.pages import render, shown
@@ -25,7 +28,7 @@ UNDECIDED = (
 
 def run(
     data: str,
-    out: Path,
+    out: Path | None,
     reading: Mapping[str, Any],
     *,
     seeds: int | None,
@@ -36,6 +39,12 @@ def run(
 ) -> None:
     if width and width % 4:
         raise GmulabError(f"--width must be a multiple of 4, one share for each order of GMU, not {width}.")
+    if out is None:
+        if not read_only:
+            raise GmulabError("name a folder for the results with --out, or add --read-only to see what would be read.")
+        with tempfile.TemporaryDirectory() as downloads:
+            print(account_text(take_in(data, reading, absolute_mirrors(), Path(downloads))[1]))
+        return
     work = out.absolute() / WORK
     _check_folder(out, Path(data))
     if data.startswith("openml:"):
@@ -59,11 +68,24 @@ def run(
 
 def _check_folder(out: Path, data: Path) -> None:
     if data.is_dir() and out.resolve().is_relative_to(data.resolve()):
-        raise GmulabError(f"--out {out} is inside the image folder, where it would count as a class. Choose another.")
-    if (out / MARKER).exists():
-        read_document(out / MARKER)
-    elif taken := [name for name in ("metrics.csv", "index.html", WORK) if (out / name).exists()]:
-        raise GmulabError(f"{out} has {' and '.join(taken)}, which gmulab did not write. Choose another --out.")
+        kind = "table's" if parquet_parts(data) else "image"
+        raise GmulabError(f"--out {out} is inside the {kind} folder, where it would count as data. Choose another.")
+    if _is_ours(out):
+        read_document(out / MARKER)  # Refuses a later version's folder.
+    elif taken := [name for name in (MARKER, "metrics.csv", "index.html", WORK) if (out / name).exists()]:
+        raise GmulabError(
+            f"{out} has {' and '.join(taken)}, which gmulab did not write. Choose another folder for --out."
+        )
+
+
+def _is_ours(out: Path) -> bool:
+    """Whether the marker in `out` is gmulab's. A user's file of the same name may have a format version too."""
+    try:
+        content = json.loads((out / MARKER).read_bytes())
+    except (OSError, ValueError):
+        return False
+    versioned = isinstance(content, dict) and isinstance(content.get("format_version"), int)
+    return versioned and (len(content) == 1 or (out / WORK / "config").is_dir())
 
 
 def _claim(out: Path) -> None:

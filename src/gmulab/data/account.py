@@ -1,5 +1,6 @@
 """What was read from a user's table or folder of images, as text for a terminal."""
 
+from collections.abc import Sequence
 from typing import Any
 
 LISTED = 60
@@ -23,6 +24,12 @@ def account_text(read: dict[str, Any]) -> str:
 def printable(text: str) -> str:
     """`text` with its control characters spelt out, so that a file's contents cannot drive the terminal."""
     return "".join(letter if letter.isprintable() else letter.encode("unicode_escape").decode() for letter in text)
+
+
+def some(words: Sequence[object]) -> str:
+    """The first few of `words`, shortened to fit a line."""
+    short = [word if len(word) <= 24 else f"{word[:21]}..." for word in map(str, words[:4])]
+    return ", ".join(short + ["..."] * (len(words) > 4))
 
 
 def _first(entries: list[str]) -> list[str]:

@@ -1,62 +1,55 @@
-"""A table before typing. Columns are fetched one at a time, so a large file is never in memory as text."""
+"""A table before its columns are typed, and the limits on its size."""
 
-import itertools
-import tempfile
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from gmulab.errors import GmulabError
 
-CELLS_PER_BATCH = 500_000
-
-# A line number, counted from 1, and the cells on that line.
-Row = tuple[int, list[Any]]
+BYTES, LINE = "bytes after decompression", "bytes in one line"
+LIMITS = {BYTES: 4_000_000_000, LINE: 16_000_000, "rows": 20_000_000, "columns": 100_000, "cells": 500_000_000}
+MISSING = {"", "?", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "-nan", "nat", "null", "(null)", r"\n"}
+MISSING |= {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv", "(blank)"}
+# Among numbers these can only be gaps. Among words they may be real answers.
+MAYBE_MISSING = {"-", "--", "---", "–", "—", ".", "..", "none", "nil", "missing", "unknown", "undefined", "n.d."}
+GAPS = MISSING | MAYBE_MISSING
 
 
 @dataclass
 class Cells:
-    """`column(i)` is text, numbers, timestamps or declared categories, indexed by line (or row) number.
+    """`lines` numbers the rows, in `unit`s. `row_names` are the columns in which pandas or R saved an index."""
 
-    `decimal_point` says that the format itself writes fractions with a point, and `unit` names what the index counts.
-    """
-
-    names: list[str]
-    column: Callable[[int], pd.Series]
-    notes: list[str] = field(default_factory=list)
-    decimal_point: bool = True
+    columns: dict[str, pa.ChunkedArray]
+    lines: pd.Index
+    notes: list[str]
+    row_names: Sequence[str] = ()
     unit: str = "row"
+    decimal_point: bool = True  # Whether the format itself writes fractions with a point.
+    encoding: str | None = None
 
 
-def distinct_names(header: Sequence[str]) -> list[str]:
-    """Tidy column names. A nameless column is named by its position, and a repeated name is numbered."""
-    seen: Counter[str] = Counter()
-    names = []
-    for position, cell in enumerate(header, 1):
-        name = " ".join(unicodedata.normalize("NFC", cell).replace("\ufeff", "").split()) or f"column {position}"
+def check_limit(what: str, amount: int) -> None:
+    if amount > LIMITS[what]:
+        raise GmulabError(f"the table is past the limit of {LIMITS[what]:,} {what}. Save a smaller part of it.")
+
+
+def check_shape(rows: int, columns: int) -> None:
+    for what, amount in (("rows", rows), ("columns", columns), ("cells", rows * columns)):
+        check_limit(what, amount)
+
+
+def distinct_names(header: Iterable[str]) -> list[str]:
+    """Tidy column names. A nameless column is named by its position, and a repeated name gets an unused number."""
+    tidy = (" ".join(unicodedata.normalize("NFC", cell).replace("\ufeff", "").split()) for cell in header)
+    names = [name or f"column {position}" for position, name in enumerate(tidy, 1)]
+    taken, seen = set(names), Counter[str]()
+    for position, name in enumerate(names):
         seen[name] += 1
-        names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+        while seen[name] > 1 and names[position] in taken:
+            names[position] = f"{name} ({seen[name]})"
+            seen[name] += names[position] in taken
     return names
-
-
-def spool(rows: Iterable[Row], types: Sequence[pa.DataType]) -> Callable[[int], pd.Series]:
-    """Write `rows` to a temporary Parquet file, and return a function that reads one column back."""
-    schema = pa.schema([(str(position), kind) for position, kind in enumerate(types)])
-    file = tempfile.TemporaryFile()  # noqa: SIM115 (the returned function owns it)
-    remaining, lines = iter(rows), []
-    with pq.ParquetWriter(file, schema, use_dictionary=False, write_statistics=False) as writer:
-        while batch := list(itertools.islice(remaining, max(1000, CELLS_PER_BATCH // len(types)))):
-            numbers, cells = zip(*batch, strict=True)
-            lines.append(np.array(numbers))
-            writer.write_batch(pa.record_batch(list(zip(*cells, strict=True)), schema=schema))
-    if not lines:
-        raise GmulabError("there are column names but no rows of data. Export the table again.")
-    stored, index = pq.ParquetFile(file), pd.Index(np.concatenate(lines))
-    return lambda position: stored.read([str(position)], use_threads=False).column(0).to_pandas().set_axis(index)

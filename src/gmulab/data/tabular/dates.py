@@ -1,40 +1,90 @@
-"""Dates and times as people write them, turned into days so that they can be scaled like any other number."""
+"""Dates, times and durations as people write them, turned into days so that they can be scaled like any number."""
 
+import re
+
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?"
-TIME = rf"(?:(?:t|,? ){CLOCK}(?: ?(?:z|utc|gmt|[-+]\d\d(?::?\d\d)?))?)?"
-MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-DAY = r"\d{1,2}(?:st|nd|rd|th|\.)?"
-YEAR_FIRST = r"\d{4}[-/.]\d{1,2}[-/.]\d{1,2}|(?:19|20)\d\d-(?:0[1-9]|1[0-2])"
-NAMED = rf"(?:[a-z]{{3,9}},? )?(?:{DAY}[- /]{MONTH}|{MONTH}[- /]{DAY}),?[- /](?:\d\d|\d{{4}})|{MONTH}[- ]\d{{4}}"
+from gmulab.data.tabular.numbers import Readings
+
+NO_YEAR = 1804  # Days with no year are put in a leap year that no table has.
+MONTH_NAMES = (
+    "january janvier enero gennaio janeiro q1,february février febrero febbraio fevereiro,march märz mrz mars marzo "
+    "março,april avril abril aprile q2,mayo maio maggio,june juni juin junio giugno junho,july julio juillet luglio "
+    "julho q3,august août agosto,september septembre septiembre settembre setembro,october oktober octobre octubre "
+    "ottobre outubro q4,november novembre noviembre novembro,december dezember décembre diciembre dicembre dezembro"
+).split(",")
+MONTHS = {name[:n]: m for m, names in enumerate(MONTH_NAMES, 1) for name in names.split() for n in range(3, 11)}
+FILLER = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |\b(of|de|at)\b|(?<=\d)(st|nd|rd|th|er|日|일)\b")
+TIME = re.compile(r"(?:^|(?<=\d)[t:]|,? )(\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?( ?(z|utc|gmt|[-+]\d\d(:?\d\d)?))?)\b")
 # With points and a short year, all parts must have two digits, or version numbers would pass for dates.
-YEAR_LAST = r"\d{1,2}[-/.]\d{1,2}[-/.]\d{4}|\d{1,2}[-/]\d{1,2}[-/]\d\d|\d\d\.\d\d\.\d\d"
-ORDERS = {"dmy": r"\3-\2-\1", "mdy": r"\3-\1-\2"}
+NUMERIC = re.compile(r"\d+[-/]\d+[-/]\d+|(?=.*\d{4}|.{8})\d+\. ?\d+\. ?\d+\.?|(19|20)\d\d[-/]\d\d?|\d+[-/](19|20)\d\d")
+# From the look of a date's parts (Y: four digits, n: one or two, M: a month's name) to their meanings: year, month and
+# day. a and b are a day and a month in either order, and n is a day or a year.
+FORMS = {"Ynn": "ymd", "nnY": "aby", "nnn": "aby", "nMY": "dmy", "nMn": "dmy", "MnY": "mdy", "Mnn": "mdy"}
+FORMS |= {"YMn": "ymd", "MY": "my", "YM": "ym", "Yn": "ym", "nY": "my", "Mn": "mn", "nM": "nm"}
+SECONDS = {"weeks?": 604800, "days?|d": 86400, "hours?|hrs?|h": 3600, "minutes?|mins?|m": 60, "seconds?|secs?|s": 1}
+LENGTHS = "".join(rf"(?:(\d+(?:\.\d+)?) ?(?:{unit})[, t]*)?" for unit in SECONDS)
+DURATION = re.compile(rf"(-?)(?:pt?)?(?=\d){LENGTHS}(?:\+?(?:(\d+):)?(\d+):([0-5]\d(?:\.\d+)?))?")
 
 
-def read_dates(words: pd.Series) -> dict[str, pd.Series]:
-    """The folded `words` as days since 1970, read day first and month first. NaN marks a non-date."""
-    words = words.mask(words.str.fullmatch(CLOCK), "1970-01-01 " + words)
-    settled = to_days(_parse(words[words.str.fullmatch(f"(?:{YEAR_FIRST}|{NAMED}){TIME}")]))
-    year_last = words[words.str.fullmatch(f"(?:{YEAR_LAST}){TIME}")]
-    # Short years follow POSIX: 69 to 99 are in the 1900s.
-    for years, century in ((r"69|[7-9]\d", "19"), (r"\d\d", "20")):
-        year_last = year_last.str.replace(rf"^(\d+\D\d+\D)({years})\b", rf"\g<1>{century}\2", regex=True)
+def to_days(values: pa.ChunkedArray) -> np.ndarray:
+    times = values.to_numpy()
+    return (times if times.dtype.kind == "m" else times - np.datetime64(0, "s")) / np.timedelta64(1, "D")
+
+
+def read_plain_dates(text: pa.ChunkedArray, sample: str) -> Readings:
+    """Let Arrow read ISO 8601, with a time zone if `sample` has one. Raises ArrowInvalid on anything else."""
+    return {"": to_days(text.cast(pa.timestamp("us", "UTC" if re.search(r":[\d.]+[-+Z]", sample) else None)))}
+
+
+def read_dates(words: list[str], middle_year: int | None = None) -> Readings:
+    """The folded `words` as days since 1970, read day first and month first. Short years fall near `middle_year`."""
+    if not any(split := list(map(_split_date, words))):
+        return {"": np.full(len(words), np.nan)}
+    parts = pd.DataFrame(split, columns=[*"ymdabn", "time"])
+    # The 24 of "Sep-24" is a year, unless such numbers range as only days do.
+    low, high = parts.n.min(), parts.n.max()
+    are_days = middle_year == NO_YEAR if middle_year else low >= 1 and high <= 31 and high - low > 12 and low < 10
+    parts["d" if are_days else "y"] = parts["d" if are_days else "y"].fillna(parts.n)
+    first_year = middle_year - 50 if middle_year else _first_year(parts.y[parts.y < 100])
+    year = parts.y.mask(parts.y < 100, first_year + (parts.y - first_year) % 100).fillna(NO_YEAR)
+    time = pd.to_datetime("1970-01-01 " + parts.time.fillna("0:00"), format="mixed", utc=True, errors="coerce")
     readings = {}
-    for order, rearranged in ORDERS.items():
-        iso = year_last.str.replace(r"^(\d+)\D(\d+)\D(\d+)", rearranged, regex=True)
-        # The parser would quietly swap an impossible month with the day.
-        possible = iso.str.match(r"\d+-(?:0?[1-9]|1[0-2])-")
-        if order == "mdy":
-            possible &= ~year_last.str.match(r"\d+\.")  # Those who write dates with points put the day first.
-        readings[order] = settled.reindex(words.index).fillna(to_days(_parse(iso[possible])))
+    for order, day, month in (("dmy", parts.a, parts.b), ("mdy", parts.b, parts.a)):
+        date = {"year": year, "month": parts.m.fillna(month), "day": parts.d.fillna(day).fillna(1)}
+        moments = pd.to_datetime(date, errors="coerce") + (time - pd.Timestamp(0, tz="UTC"))
+        readings[order] = np.array(to_days(pa.chunked_array([pa.array(moments)])))
+    readings["mdy"][[bool(re.match(r"\d\d?\. ?\d", word)) for word in words]] = np.nan  # With points, the day is first.
     return readings
 
 
-def to_days(moments: pd.Series) -> pd.Series:
-    return (moments.dt.as_unit("us") - pd.Timestamp(0, unit="s", tz="UTC")) / pd.Timedelta(days=1)
+def _split_date(word: str) -> dict[str, int | str]:
+    """A date's parts, by their letters in FORMS, and its time of day."""
+    time = TIME.search(word)
+    word = re.sub(r"(?<=\d)[年月년월] ?|(?<=\d{4})m(?=\d)", "-", FILLER.sub("", TIME.sub("", word))).strip("- ")
+    tokens = re.findall(r"q[1-4]|[0-9]+|[^-/.,' 0-9]+", word := word or ("1970-01-01" if time else ""))
+    look = "".join("M" if t in MONTHS else " nn Y "[min(len(t), 5)] if t.isdecimal() else "?" for t in tokens)
+    if look not in FORMS or not ("M" in look or NUMERIC.fullmatch(word)):
+        return {}
+    parts = {part: MONTHS.get(token) or int(token) for part, token in zip(FORMS[look], tokens, strict=True)}
+    return {**parts, "time": time[1].upper() if time else "00:00"}
 
 
-def _parse(words: pd.Series) -> pd.Series:
-    return pd.to_datetime(words.str.upper(), format="mixed", utc=True, errors="coerce")
+def _first_year(short_years: pd.Series) -> int:
+    """Where the century of two-digit years starts: near 1950, but in a wide gap, so that no run of years is cut."""
+    years = sorted(set(map(int, short_years))) or [0]
+    gaps = [range(low + 1, high + 1) for low, high in zip(years, [*years[1:], years[0] + 100], strict=True)]
+    starts = [year % 100 for gap in gaps if 2 * len(gap) >= max(map(len, gaps)) for year in gap]
+    return 1900 + min(starts, key=lambda start: abs(start - 50))
+
+
+def read_duration(word: str) -> float:
+    """A folded `word` such as "1 days 02:03:04", "1h 30m" or "45:30" (minutes and seconds), in days."""
+    if not (match := DURATION.fullmatch(word)):
+        return np.nan
+    seconds = [float(n) * unit for n, unit in zip(match.groups("0")[1:], (*SECONDS.values(), 3600, 60, 1), strict=True)]
+    named, clock = sum(seconds[:-3]), sum(seconds[-3:])
+    # In "-1 days +23:00:00", the sign belongs to the days alone.
+    return ((clock - named if named else -clock) if match[1] else clock + named) / 86400

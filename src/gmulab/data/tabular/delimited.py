@@ -1,65 +1,82 @@
-"""CSV, TSV and their relatives."""
+"""CSV and its relatives, rewritten line by line as plain TSV: with tabs between cells, and no quoting."""
 
+import copy
 import csv
-import itertools
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, tee
 
-from gmulab.data.tabular.cells import Cells, Row
-from gmulab.data.tabular.layout import HEAD, lay_out, names_target
+from gmulab.data.tabular.cells import LIMITS, LINE, Cells, check_shape
+from gmulab.data.tabular.layout import Row, count_named, lay_out, take_head, to_tsv
 from gmulab.data.tabular.options import ReadOptions
-from gmulab.data.tabular.text import open_text
 from gmulab.errors import GmulabError
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
-LONGEST_CELL = 1 << 24
 
 
-def read_delimited(path: Path, encoding: str, options: ReadOptions) -> Cells:
-    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
-    with open_text(path, encoding) as file:
-        head = list(itertools.islice(file, HEAD))
-        separator = _separator(head, options)
-        cells = lay_out(_rows(itertools.chain(head, file), separator), options)
+def read_delimited(file: Iterator[str], lines: int, options: ReadOptions, features: Sequence[str]) -> Cells:
+    csv.field_size_limit(max(csv.field_size_limit(), LIMITS[LINE]))
+    head = [line for _, line in take_head(enumerate(file, 1), options)]
+    separator = _separator(head, options, features)
+    check_shape(lines, min((text.count("\t") + 1 for _, text in _rows(head, separator) if "\t" in text), default=1))
+    cells = lay_out(_rows(chain(head, file), separator, strict=True), options, features)
     # Where fractions take a comma, spreadsheets separate cells with something else.
     cells.decimal_point = separator == ","
     name = next((name for name, character in SEPARATORS.items() if character == separator), f'"{separator}"')
-    cells.notes.insert(0, f"Read as {name}-separated text in {encoding}.")
+    cells.notes.insert(0, f"Read as {name}-separated text")
     return cells
 
 
-def _separator(head: list[str], options: ReadOptions) -> str:
+def _separator(head: list[str], options: ReadOptions, features: Sequence[str]) -> str:
     if options.separator is not None:
         separator = {**SEPARATORS, r"\t": "\t"}.get(options.separator, options.separator)
         if len(separator) != 1 or separator in '"\r\n':
             raise GmulabError(f"--separator takes one character, or one of {', '.join(SEPARATORS)}.")
         return separator
-    if head and (declared := re.fullmatch(r'"?sep=(.)"?\r?\n?', head[0], re.IGNORECASE)):
+    if head and (declared := re.fullmatch(r'"?sep=(.)"?\n?', head[0], re.IGNORECASE)):
         return declared[1]
 
-    def evidence(separator: str) -> tuple[bool, float]:
-        rows = [row for row in csv.reader(head, delimiter=separator, skipinitialspace=True) if len(row) > 1]
-        if not rows:
-            return False, 0
-        width, count = Counter(map(len, rows)).most_common(1)[0]
+    def evidence(separator: str) -> tuple[int, float]:
+        rows = [text for _, text in _rows(head, separator) if "\t" in text or len(features) == 1]
+        tabs, count = max(Counter(text.count("\t") for text in rows).items(), key=lambda n: n[1], default=(0, 0))
+        # R's header is one cell short. With no header, columns are named by their numbers.
+        headers = [text for text in rows if 0 <= tabs - text.count("\t") <= 1]
+        headers = [to_tsv(map(str, range(1, tabs + 2)))] if options.header_row == 0 else headers
+        named = max((count_named(text, options, features) for text in headers), default=0)
         # Spaces are everywhere, so they separate cells only where nothing else does.
-        return any(len(row) == width and names_target(row, options.target) for row in rows), count * (separator != " ")
+        return named, count / (4 if separator == " " else 1)
 
-    return max(SEPARATORS.values(), key=evidence)
+    return max((mark for mark in SEPARATORS.values() if mark == "," or mark in "".join(head)), key=evidence)
 
 
-def _rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
-    # Without `strict`, a quote that is never closed would swallow the rest of the file in silence.
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    line = 1
+def _rows(file: Iterable[str], separator: str, *, strict: bool = False) -> Iterator[Row]:
+    (lines,) = tee(enumerate(file, 1), 1)  # A copy of this iterator can look ahead.
+    for number, line in lines:
+        if separator == " ":
+            line = " ".join(filter(None, line.rstrip("\n").replace("\t", " ").split(" "))) + "\n"
+            line = line.replace('\\"', '""')  # R's way to write a quote in a value.
+        if '"' not in line:
+            line = line if separator == "\t" else line.replace("\t", " ").replace(separator, "\t")
+            yield number, line.rstrip("\n")
+        elif quoted := _unquote(line, (ahead for _, ahead in copy.copy(lines)), separator):
+            yield number, to_tsv(quoted[0])
+            list(islice(lines, quoted[1]))
+        else:
+            mark = re.escape(separator)
+            cells = re.findall(rf'(?:^|{mark}) *(?:"((?:[^"]|"")*)" *(?={mark}|$)|([^{mark}\n]*))', line)
+            if strict and separator != "\t" and re.fullmatch('"[^"]+', cells[-1][1]):
+                raise GmulabError(f"line {number} has unbalanced quotes. Close the quote, or set --separator.")
+            yield number, to_tsv(inside.replace('""', '"') + written for inside, written in cells)
+
+
+def _unquote(line: str, following: Iterator[str], separator: str) -> tuple[list[str], int] | None:
+    """The cells of a row, and how many more lines they take. None if some of its quotes are part of a value."""
+    reader = csv.reader(chain([line], following), delimiter=separator, skipinitialspace=True, strict=True)
     try:
-        for cells in reader:
-            yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise GmulabError(
-            f"the row that starts on line {line} has unbalanced quotes ({error}). "
-            'Close the quote, write a quote inside a value as "", or set --separator.'
-        ) from None
+        cells, more = next(reader), reader.line_num - 1
+    except csv.Error:
+        return None
+    # Two stray quotes in one column, such as ditto marks, would make one cell of all the rows between them.
+    joined = (cell.count(separator) for cell in cells if separator == "\t" or cell[:1] in (separator, "\n"))
+    return None if more and max(joined, default=0) >= more * max(2, len(cells) - 1) else (cells, more)

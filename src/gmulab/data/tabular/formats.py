@@ -1,23 +1,21 @@
-"""Tell a file's format from its contents, since names mislead, and hand it to the reader for that format."""
+"""Open a file, tell its format from its contents, since names mislead, and hand it to the reader for that format."""
 
+import gzip
+import io
 import re
-import zipfile
-import zlib
+from collections.abc import Sequence
 from pathlib import Path
-from xml.etree.ElementTree import ParseError
+from typing import IO, Any
 
-import pyarrow as pa
+import chardet
 
-from gmulab.data.tabular.cells import Cells
+from gmulab.data.tabular.cells import BYTES, LIMITS, LINE, Cells, check_limit
 from gmulab.data.tabular.delimited import read_delimited
 from gmulab.data.tabular.options import ReadOptions
-from gmulab.data.tabular.text import detect_encoding, open_bytes, open_text
-from gmulab.data.tabular.typed_formats import read_arff, read_parquet
+from gmulab.data.tabular.typed_formats import parquet_parts, read_arff, read_parquet
 from gmulab.data.tabular.workbook import read_workbook
 from gmulab.errors import GmulabError
 
-# What a decompressor or parser raises on a file that was cut short or overwritten.
-DAMAGE = (EOFError, OSError, ParseError, zipfile.BadZipFile, zlib.error, pa.ArrowException)
 UNSUPPORTED = {
     rb"\xd0\xcf\x11\xe0": "an old or password-protected Excel file",
     rb"%PDF": "a PDF",
@@ -26,24 +24,63 @@ UNSUPPORTED = {
     rb"(?i)\s*<(!doctype|html|\?xml|table)": "a web page or XML",
     rb"\s*(\[\s*)?\{\s*\"": "JSON",
 }
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030"]
+ENCODINGS += [f"cp{page}" for page in (*range(1250, 1259), 874, 932, 949, 950)]
+# A few Western accents fit many code pages about equally, and chardet then picks one with less confidence than this.
+LEAST_CONFIDENCE = 0.07
 
 
-def read_cells(path: Path, options: ReadOptions) -> Cells:
+def open_bytes(path: Path) -> IO[bytes]:
+    """The contents of `path`, unzipped if it is gzipped, whatever its name."""
+    with path.open("rb") as file:
+        opener: Any = gzip.open if file.read(2) == b"\x1f\x8b" else open
+    return opener(path, "rb")
+
+
+def read_cells(path: Path, options: ReadOptions, features: Sequence[str] = ()) -> Cells:
+    """The table in `path`. With `features`, these are new rows: they have those columns, and need no target."""
+    if path.is_dir():
+        return read_parquet({part.relative_to(path).as_posix(): part for part in parquet_parts(path)})
     with open_bytes(path) as file:
         start = file.read(256)
-    if start.startswith(b"PAR1") and not start[4:5].isalnum() and start[4:5] not in b",;\t":
-        return read_parquet(path)
-    if start.startswith(b"PK\x03\x04"):
-        return read_workbook(path, options)
-    for pattern, what in UNSUPPORTED.items():
-        if re.match(pattern, start):
+        if what := next((what for pattern, what in UNSUPPORTED.items() if re.match(pattern, start)), None):
             raise GmulabError(f"this is {what}. Save the table as CSV, TSV, ARFF, Parquet or xlsx.")
-    encoding = options.encoding or detect_encoding(path)
+        binary = re.match(rb"PAR1[^\w,;\t]|PK\x03\x04", start)
+        lines, sample = _measure(path, text=not binary)
+        if binary:
+            whole = io.BytesIO(start + file.read())
+            return read_workbook(whole, options, features) if start[:2] == b"PK" else read_parquet({"": whole})
+    guess = chardet.detect(sample, include_encodings=ENCODINGS, compat_names=False)
+    detected = guess["confidence"] >= LEAST_CONFIDENCE and guess["encoding"] or "cp1252"
+    encoding = options.encoding or detected.replace("ascii", "utf-8").removesuffix("-sig")
     try:
-        with open_text(path, encoding) as text:
+        "".encode(encoding)
+    except LookupError:
+        raise GmulabError(f'--encoding "{encoding}" is unknown. Use a name such as utf-8, utf-16 or cp1252.') from None
+    try:
+        with io.TextIOWrapper(open_bytes(path), re.sub(r"(?i)^utf.?8$", "utf-8-sig", encoding)) as text:
             opening = next((line.strip() for line in text if line.strip() and line.lstrip()[0] != "%"), "")
-        if opening.lower().startswith("@relation"):
-            return read_arff(path, encoding)
-        return read_delimited(path, encoding, options)
+            text.seek(0)
+            is_arff = opening.lower().startswith("@relation")
+            cells = read_arff(text, lines) if is_arff else read_delimited(text, lines, options, features)
     except UnicodeError as error:
         raise GmulabError(f"this is not text in {encoding} ({error}). Name its encoding with --encoding.") from None
+    cells.notes[0] += f" in {encoding}{'' if detected == 'ascii' else ' (--encoding names another)'}."
+    cells.encoding = encoding
+    return cells
+
+
+def _measure(path: Path, *, text: bool) -> tuple[int, bytes]:
+    """Check the limits before anything is kept in memory. Returns the number of lines, and a sample of the words."""
+    size, lines, sample = 0, 0, list[bytes]()
+    with open_bytes(path) as file:
+        while block := file.read(1 << 18) + (rest := file.readline(LIMITS[LINE] + 1)):
+            check_limit(BYTES, size := size + len(block))
+            if text:
+                check_limit(LINE, 0 if b"\r" in rest[:-2] else len(rest))
+                check_limit("rows", lines := lines + (block.count(b"\n") or block.count(b"\r")))
+                # Numbers would drown the few cells that show the encoding, and the first of those may lie far down.
+                sample = sample or re.split(rb"[,;|\t\r\n]", block, maxsplit=3)[:3]
+                if len(sample) <= 3 and not block.isascii():
+                    sample += [cell for cell in dict.fromkeys(re.split(rb"[,;|\t\r\n]", block)) if not cell.isascii()]
+    return lines, b" ".join([*sample, b""])

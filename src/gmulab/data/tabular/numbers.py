@@ -1,44 +1,63 @@
-"""Numbers as people write them: 1,234.5 and 1.234,5 and 1 234,5; (12) and 12-; $12, 12% and 12 kg."""
+"""Numbers as people write them: 1,234.5 and 1.234,5 and 1 234,5; (12) and 12-; CHF 12, 12% and 12 kg."""
+
+import re
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-PLAIN = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|[-+]?inf(?:inity)?"
-CURRENCY = "$€£¥₹₩₽"
-UNIT = rf"([{CURRENCY}%]|°[cf]?$|(?<=\d) [^\W\d_]{{1,4}}(?:/[^\W\d_]{{1,3}})?$)"
-# The mark before the fraction, and the one between thousands.
-STYLES = {"point": (".", ","), "comma": (",", ".")}
+# A column's values in each style that it might have. NaN marks a gap, or a word that is not in that style.
+Readings = dict[str, np.ndarray]
 
-
-def read_numbers(words: pd.Series) -> dict[str, pd.Series]:
-    """The values of the folded `words` with a decimal point, and with a decimal comma. NaN marks a non-number."""
-    scale = pd.Series(1.0, index=words.index)
-    if not words.str.fullmatch(PLAIN).all():
-        words, scale = _bare(words)
-    return {style: _in_style(words, *marks) * scale for style, marks in STYLES.items()}
-
-
-def _bare(words: pd.Series) -> tuple[pd.Series, pd.Series]:
-    """Strip a unit and move the sign to the front. Returns the words, and the factor that a percent sign stands for."""
-    words = words.str.replace("[−–]", "-", regex=True).str.replace("∞", "inf")
-    scale = pd.Series(np.where(words.str.contains("%"), 0.01, 1.0), index=words.index)
-    marked = words[words.str.contains(r"\d") & words.str.contains(r"[^-+\d.,]")]
-    # Values in different units cannot be compared, so they are left as words.
-    if len(units := marked.str.extract(UNIT)[0].dropna().unique()) == 1:
-        words = words.str.replace(units[0], "").str.strip()
-    words = words.str.replace(r"^\((.+)\)$", r"-\1", regex=True).str.replace(r"^(.+)-$", r"-\1", regex=True)
-    return words.str.replace(r"^- ", "-", regex=True), scale
+SYMBOL = "[$¢-¥₠-₿฿%‰°]"
+UNIT = rf"(?:[^\W\d_]|{SYMBOL})(?:[^-+()\d]{{0,14}}[^-+()\d ])?"
+DIGITS = r"[.,]?\d[\d.,'’ ]*(?:e[-+]?\d+)?|-"  # A dash beside a currency is an accountant's zero.
+AMOUNT = re.compile(rf"([-+(]?) ?({UNIT})? ?([-+(]?) ?({DIGITS})([-)]?) ?({UNIT}[23]?)?([-)]?)")
+KNOWN_UNIT = re.compile(
+    rf"[a-z]{{0,3}}{SYMBOL}[cf]?|[kmc][gml]|(kr|rs|fr|rp|rm|zł|kč)\.?|aed|ars|aud|brl|cad|chf|clp|cny|cop|czk|dkk|egp"
+    "|eur|gbp|hkd|huf|idr|ils|inr|isk|jpy|kes|krw|mxn|myr|ngn|nok|nzd|php|pkr|pln|ron|rub|sar|sek|sgd|thb|try|usd|vnd|zar"
+)
+# D is the decimal mark and G a gap between thousands. The middle groups have two digits in India: 12,34,567.
+NUMBER = r"(?a)[-+]?(((\d+|[1-9]\d{0,2}(G\d{3})+|[1-9]\d?(G\d\d)+G\d{3})(D\d*)?|D\d+)(e[-+]?\d+)?|inf|infinity)%?"
+NOT_THOUSANDS = r"[.,](\d{0,2}|\d{4,})(\D|$)|(^|\D)(0\d*|\d{4,})?[.,]|[.,]\d+[eE]"
 
 
-def _in_style(words: pd.Series, decimal: str, thousands: str) -> pd.Series:
-    gap = f"[{thousands} '’]"
-    # The middle groups have two digits in India: 12,34,567.
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{gap}\d{{3}})+|[1-9]\d?(?:{gap}\d\d)+{gap}\d{{3}})"
-    number = rf"[-+]?(?:(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[-+]?\d+)?|inf|infinity)"
-    valid = words[words.str.fullmatch(number.replace(r"\d", "[0-9]"))]
-    if valid.str.contains(gap).any():
-        valid = valid.str.replace(gap, "", regex=True)
-    # Arrow rounds correctly, so a number has the same value in a CSV file as in Parquet.
-    values = pa.array(valid.str.replace(",", ".").str.lstrip("+"), pa.string()).cast(pa.float64())
-    return pd.Series(np.asarray(values), index=valid.index).reindex(words.index)
+def read_plain_numbers(text: pa.ChunkedArray, sample: str) -> Readings:
+    """Let Arrow read digits with one kind of mark, the one in `sample`. Raises ArrowInvalid on anything else."""
+    style, mark, other = ("comma", ",", "point") if "," in sample else ("point", ".", "comma")
+    pointed = text if mark == "." else pc.replace_substring(pc.replace_substring(text, ".", "?"), ",", ".")
+    values = pointed.cast(pa.float64()).to_numpy()
+    if mark not in sample and not pc.any(pc.match_substring(text, mark)).as_py():
+        return {style: values, other: values}
+    if re.search(NOT_THOUSANDS, sample) or pc.any(pc.match_substring_regex(text, NOT_THOUSANDS)).as_py():
+        return {style: values}
+    return {style: values, other: pc.replace_substring(text, mark, "").cast(pa.float64()).to_numpy()}
+
+
+def strip_unit(words: list[str], *, many: bool, insist: bool) -> tuple[list[str], str]:
+    """The folded `words` with their signs in front and without their unit, if they share one; and that unit."""
+    words = [word.replace("−", "-").replace("–", "-").replace("∞", "inf") for word in words]
+    amounts = [AMOUNT.fullmatch(word) for word in words]
+    marked = {match[0]: (match[2] or "") + (match[6] or "") for match in amounts if match and (match[2] or match[6])}
+    units = {re.sub(r"(?<=\w{3})s$", "", unit) for unit in set(marked.values())}  # 1 year, 2 years
+    unit = units.pop() if len(units) == 1 else ""
+    # "12 kWh" is plainly an amount. "12a" and "pH 7.1" are only if there are `many` like them, and "room 12" is not.
+    shape = r"\d\D+[23]?$|^\D{1,4} -?\d+[.,]\d" if many and len(marked) > len(words) / 2 else r"\d \w{1,4}(/\w{1,3})?$"
+    if not (insist or KNOWN_UNIT.fullmatch(unit) or any(re.search(shape, word) for word in marked)):
+        unit = ""
+    for position, match in enumerate(amounts):
+        if match and (unit or match[0] not in marked):
+            sign, digits = match[1] + match[3] + match[5] + match[7], match[4].strip()
+            sign = sign.removesuffix("-") if digits[-1] in ".," else sign  # The dash in 12.- means no cents.
+            words[position] = sign.replace("()", "-") + ("0" if digits == "-" else digits) + "%" * ("%" in match[0])
+    return words, unit
+
+
+def read_numbers(words: list[str]) -> Readings:
+    """The values of `words`, which have no unit but a percent sign, with a decimal point and with a decimal comma."""
+    scale, readings = np.array([0.01 if word.endswith("%") else 1 for word in words]), {}
+    for style, decimal, gaps in (("point", ".", ", '’"), ("comma", ",", ". '’")):
+        number = re.compile(NUMBER.replace("D", f"[{decimal}]").replace("G", f"[{gaps}]"))
+        plain = str.maketrans(decimal, ".", gaps + "%")
+        readings[style] = scale * [float(word.translate(plain)) if number.fullmatch(word) else np.nan for word in words]
+    return readings

@@ -15,10 +15,9 @@ from filelock import FileLock
 
 from gmulab.data.download import find_in_mirrors
 from gmulab.data.storage import read_document
-from gmulab.data.tabular.formats import read_cells
+from gmulab.data.tabular.formats import open_bytes, read_cells
 from gmulab.data.tabular.options import OFFICIAL, UNVERIFIED, OpenmlTask, ReadOptions, fold
-from gmulab.data.tabular.table import Table, build_table, class_counts, reading
-from gmulab.data.tabular.text import open_bytes
+from gmulab.data.tabular.table import Table, build_table, reading
 from gmulab.errors import GmulabError
 
 TIMEOUT_SECONDS = 900
@@ -95,14 +94,15 @@ def _read(path: Path, task: OpenmlTask, options: ReadOptions, screen: bool) -> T
             cells = read_cells(path, options)
     except GmulabError as error:
         raise WrongCopy(str(error)) from None
+    names = list(cells.columns)
     if task.shape:
-        _expect(path, "rows", len(cells.column(0)), task.shape[0])
-        _expect(path, "columns", len(cells.names), task.shape[1])
-    usual = next((name for name in cells.names if fold(name) in ("class", "target")), cells.names[-1])
-    update = {"target": options.target or usual, "drop": (*cells.names[: task.ignored], *options.drop)}
+        _expect(path, "rows", len(cells.lines), task.shape[0])
+        _expect(path, "columns", len(names), task.shape[1])
+    usual = next((name for name in names if fold(name) in ("class", "target")), names[-1])
+    update = {"target": options.target or usual, "drop": (*names[: task.ignored], *options.drop)}
     with reading(path):
         table = build_table(cells, options.model_copy(update=update), screen=screen)
-    shares = 100 * class_counts(table.target.values) / len(table.target.values)
+    shares = 100 * table.target.values.value_counts() / len(table.target.values)
     found = (round(float(shares.max()), 2), round(float(shares.min()), 2))
     if task.shares and options.target in (None, usual) and not np.allclose(found, task.shares, rtol=0, atol=0.011):
         _expect(path, f'as the largest and smallest percentage in a class of "{table.target.name}"', found, task.shares)

@@ -2,7 +2,7 @@
 
 import difflib
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
@@ -41,7 +41,7 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).strip("\ufeff\0").casefold().split())
 
 
-def find_column(wanted: str, names: Sequence[str], option: str) -> str:
+def find_column(wanted: str, names: Collection[str], option: str, encoding: str | None = None) -> str:
     """The column that a user means by `wanted`, which they gave to `option`."""
     if wanted in names:
         return wanted
@@ -54,10 +54,10 @@ def find_column(wanted: str, names: Sequence[str], option: str) -> str:
     if near := [f'"{spellings[key]}"' for key in difflib.get_close_matches(fold(wanted), spellings)]:
         hint = f"did you mean {' or '.join(near)}?"
     else:
-        hint = f"the columns are {', '.join(names[:30])}{', ...' if len(names) > 30 else ''}"
+        hint = f"the columns are {', '.join(list(names)[:30])}{', ...' if len(names) > 30 else ''}"
     raise GmulabError(
-        f'{option} "{wanted}" is not a column ({hint}). '
-        "If the names were read wrongly, set --header-row, --separator or --encoding."
+        f'{option} "{wanted}" is not a column ({hint}). If the names were read wrongly, set --header-row'
+        + (f", --separator or --encoding (the file was read as {encoding})." if encoding else ".")
     )
 
 

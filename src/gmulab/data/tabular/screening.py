@@ -8,28 +8,42 @@ from gmulab.data.splitting import SMALLEST_CLASS
 from gmulab.data.tabular.columns import FEW, Column
 from gmulab.errors import GmulabError
 
-ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key|index|row ?(number|no)?)$|^(no|nr)\.?$|^#$|^unnamed: )|[a-z](Id|ID)$")
+INDEX = r"(row|orig(inal)?|old|sample|record|case|df)?[\W_]?(index|idx)|(^|[\W_])row[\W_]?(number|num|no|names?)?"
+ID_NAME = re.compile(rf"(?i:(^|[\W_])(id|uuid|key)$|^({INDEX}|no|nr|#)[.\d]*$|[\W_]row ?(number|no)?$)|[a-z](Id|ID)$")
+# What pandas, R and Dask call an index that had no name.
+SAVED_INDEX = re.compile(r"(?i)unnamed:? ?_?[\d.]+(_level_\d+)?|level_\d+|__\w*index\w*__|\.\.\.\d+")
 
 
-def reason_to_drop(column: Column) -> str | None:
-    values = column.values.dropna()
-    if values.empty:
+def reason_to_drop(column: Column, *, first: bool, row_names: bool) -> str | None:
+    is_category = column.kind == "category"
+    values = column.values.array.codes if is_category else column.values.to_numpy()
+    if not len(values := values[values >= 0 if is_category else ~np.isnan(values)]):
         return "empty"
-    distinct = values.nunique()
     # A box that is either ticked or left blank has one value, but still tells rows apart.
-    if distinct == 1 and (column.kind != "category" or len(values) == len(column.values)):
+    if values.min() == values.max() and (not is_category or len(values) == len(column.values)):
         return "constant"
+    whole = column.kind == "number" and (values == values.round()).all()
+    row_names = row_names or bool(SAVED_INDEX.fullmatch(column.name))
+    if not (whole or is_category or row_names):
+        return None
+    distinct = 1 + np.count_nonzero(np.diff(np.sort(values)))
+    if row_names and ((whole and distinct > 2) or distinct == len(values)):
+        return "saved row index"
     mostly_distinct = distinct > len(values) / 2 and (distinct > FEW or distinct == len(column.values))
-    if column.kind == "number" and mostly_distinct and (values % 1 == 0).all():
-        # Row numbers keep their steps of one, apart from rows that were deleted.
-        counting = distinct == len(values) and np.mean(np.diff(np.sort(values)) == 1) >= 0.9
-        return "identifier" if counting or ID_NAME.search(column.name) else None
-    if column.kind == "category":
-        words = np.mean([len(word.split()) for word in values.cat.categories])
-        if (mostly_distinct and words >= 3) or (distinct > 100 and words >= 6):
-            return "free text"
-        return "identifier" if mostly_distinct else None
-    return None
+    if is_category and (mostly_distinct or distinct > 100):
+        words = np.mean([word.count(" ") + 1 for word in column.values.array.categories])
+        return "free text" if words >= (3 if mostly_distinct else 6) else "identifier" if mostly_distinct else None
+    numbered = whole and mostly_distinct and distinct == len(values) and _numbers_rows(values, first=first)
+    return "identifier" if numbered or (whole and mostly_distinct and ID_NAME.search(column.name)) else None
+
+
+def _numbers_rows(values: np.ndarray, *, first: bool) -> bool:
+    """Whether distinct whole numbers are row numbers, perhaps of a table that was since filtered or shuffled."""
+    steps, step = np.diff(np.sort(values)), np.ptp(values) / len(values)
+    in_order = first and step <= 100 and (np.diff(values) == steps).all() and np.ptp(steps) > 0
+    # Measurements that lay this close together would have about len(values) / (2 * step) ties.
+    too_few_ties = len(values) / (2 * step) > (3 if first else 7) and 0 <= values.min() <= 1 + 5 * step
+    return bool(np.mean(steps == 1) >= 0.9 or in_order or too_few_ties)
 
 
 def refuse_continuous(target: Column) -> None:

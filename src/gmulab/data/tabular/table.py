@@ -1,44 +1,59 @@
 """A typed table with its labels, and an account of how it was read."""
 
-from collections.abc import Iterator, Sequence
+import zipfile
+import zlib
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
 import pandas as pd
 import pyarrow as pa
 
+from gmulab.data.account import some
 from gmulab.data.splitting import rare_classes, refuse_oversize
+from gmulab.data.tabular.categories import as_categories, factorize
 from gmulab.data.tabular.cells import Cells
-from gmulab.data.tabular.columns import Column, Typist
-from gmulab.data.tabular.formats import DAMAGE, read_cells
+from gmulab.data.tabular.columns import Column, ColumnParser
+from gmulab.data.tabular.dates import NO_YEAR
+from gmulab.data.tabular.formats import read_cells
 from gmulab.data.tabular.options import ReadOptions, find_column, fold
 from gmulab.data.tabular.screening import reason_to_drop, refuse_continuous
-from gmulab.data.tabular.words import as_categories
 from gmulab.errors import GmulabError
 
 
 @dataclass(frozen=True)
 class Table:
-    """`dropped` maps the names of columns to reasons, and `notes` are sentences on the file and its rows."""
+    """`dropped` maps the names of columns to reasons, and `notes` are sentences on the file and its rows.
+
+    `unused` are the columns that were read but dropped. Every column has the target's rows.
+    """
 
     columns: list[Column]
     target: Column
     dropped: dict[str, str]
     notes: list[str]
+    unused: list[Column] = field(default_factory=list)
+    decimal_point: bool = True
 
     @property
     def widths(self) -> dict[str, int]:
         """The most inputs that each column can need."""
         return {column.name: column.values.nunique() if column.kind == "category" else 1 for column in self.columns}
 
+    def column(self, name: str, option: str) -> Column:
+        """The column that a user gave to `option`, even if it is of no use to a model."""
+        columns = {column.name: column for column in [*self.columns, *self.unused, self.target]}
+        return columns[find_column(name, columns, option)]
+
     def describe(self) -> dict[str, Any]:
         """What was read, as JSON."""
         return {
             "rows": len(self.target.values),
             "target": self.target.name,
-            "classes": {name: int(count) for name, count in class_counts(self.target.values).items()},
+            "classes": {name: int(count) for name, count in self.target.values.value_counts(sort=False).items()},
             "columns": [[column.name, column.kind, _summary(column)] for column in self.columns],
             "dropped": self.dropped,
             "notes": self.notes,
@@ -52,9 +67,11 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except GmulabError as error:
         raise GmulabError(f"{path}: {error}") from None
-    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
-        raise GmulabError(f"{path} cannot be opened: {error.strerror}. Check the path.") from None
-    except DAMAGE as error:
+    except MemoryError:
+        raise GmulabError(f"{path} does not fit in memory. Save a smaller part of it, or allow more.") from None
+    except (EOFError, OSError, ParseError, zipfile.BadZipFile, zlib.error, pa.ArrowException) as error:
+        if isinstance(error, OSError) and error.errno:  # The system's complaint, not a parser's.
+            raise GmulabError(f"{path} cannot be opened: {error.strerror}. Check the path.") from None
         raise GmulabError(f"{path} is damaged or cut short ({error}). Save or copy it again.") from None
 
 
@@ -65,58 +82,51 @@ def read_table(path: Path, options: ReadOptions) -> Table:
 
 
 def build_table(cells: Cells, options: ReadOptions, *, screen: bool = True) -> Table:
-    """Type `cells`. Without `screen`, every column is kept, as a benchmark's definition requires."""
+    """Type `cells`. Without `screen`, every column and declared category is kept, as a benchmark requires."""
+    names = list(cells.columns)
     if options.target is None:
-        raise GmulabError(f"name the column to predict with --target (the columns are {', '.join(cells.names[:30])}).")
-    target_name = find_column(options.target, cells.names, "--target")
-    told = {find_column(name, cells.names, "--numeric"): "number" for name in options.numeric}
-    told |= {find_column(name, cells.names, "--categorical"): "category" for name in options.categorical}
-    dropped = {find_column(name, cells.names, "--drop"): "as asked" for name in options.drop}
+        raise GmulabError(f"name the column to predict with --target (the columns are {', '.join(names[:30])}).")
+    target_name = find_column(options.target, names, "--target", cells.encoding)
+    told = {find_column(name, names, "--numeric", cells.encoding): "number" for name in options.numeric}
+    told |= {find_column(name, names, "--categorical", cells.encoding): "category" for name in options.categorical}
+    dropped = {find_column(name, names, "--drop", cells.encoding): "as asked" for name in options.drop}
     if target_name in dropped:
         raise GmulabError(f'"{target_name}" is the target, so it cannot be given to --drop.')
 
-    typist, notes = Typist(cells, options), list(cells.notes)
-    target = _labels(typist, target_name, told.get(target_name), notes)
-    rows = target.values.index
-    columns = [
-        typist.examine(name, cells.column(position).reindex(rows), told.get(name))
-        for position, name in enumerate(cells.names)
-        if name != target_name and name not in dropped
-    ]
-    if doubtful := typist.doubtful_gaps(target):
+    parser = ColumnParser(cells, options, merge=screen)
+    target = _labels(parser, target_name, told.get(target_name))
+    if len(target.values) < len(cells.lines):
+        kept, cells.lines = pa.array(cells.lines.isin(target.values.index)), target.values.index
+        for name in cells.columns:
+            cells.columns[name] = cells.columns[name].filter(kept)
+    columns = [parser.parse(name, told.get(name)) for name in names if name != target_name and name not in dropped]
+    if doubtful := parser.doubtful_gaps(target):
         raise GmulabError(
             f'"{doubtful[0]}" marks gaps among the numbers, and is also a value of the target. Say whether it is a '
             f'gap there with --missing="{doubtful[0]}", or a class with --not-missing="{doubtful[0]}".'
         )
-    columns = [typist.settle(column) for column in columns]
+    for column in map(parser.resolve, columns):
+        place = {"first": column.name == names[0], "row_names": column.name in cells.row_names}
+        if screen and column.name not in told and (why := reason_to_drop(column, **place)):
+            dropped[column.name] = "; ".join([why, *column.remarks[:1]])
     # Arrow keeps the memory in which it parsed the text, and numpy, which encodes the table next, cannot reuse it.
     pa.default_memory_pool().release_unused()
-    if screen:
-        dropped |= {
-            column.name: "; ".join([why, *column.remarks[:1]])
-            for column in columns
-            if column.name not in told and (why := reason_to_drop(column))
-        }
-        columns = [column for column in columns if column.name not in dropped]
-    if not columns:
+    if not (used := [column for column in columns if column.name not in dropped]):
         reasons = "".join(f'; "{name}" is dropped ({why})' for name, why in dropped.items())
         raise GmulabError(f"no column is left to learn from{reasons}. Keep one with --numeric or --categorical.")
-    _check_size(table := Table(columns, target, dropped, notes), options.max_size)
+    unused = [column for column in columns if column.name in dropped]
+    _check_size(table := Table(used, target, dropped, cells.notes, unused, cells.decimal_point), options.max_size)
     return table
 
 
-def class_counts(labels: pd.Series) -> pd.Series:
-    return labels.value_counts(sort=False)
-
-
-def _labels(typist: Typist, name: str, told: str | None, notes: list[str]) -> Column:
+def _labels(parser: ColumnParser, name: str, told: str | None) -> Column:
     """The target as categories, on the rows that have a usable label."""
-    cells, options = typist.cells, typist.options
-    written = cells.column(cells.names.index(name))
-    target = typist.examine(name, written, told)
+    cells, notes, as_written = parser.cells, parser.cells.notes, parser.cells.columns[name]
+    target, written = parser.parse(name, told), as_written.to_pandas().set_axis(cells.lines)
     if target.kind != "category":
-        refuse_continuous(target := typist.settle(target))
-        target.values, _ = as_categories(target.values if target.kind == "number" else written, typist.missing)
+        refuse_continuous(target := parser.resolve(target))
+        source = pa.chunked_array([pa.array(target.values)]) if target.kind == "number" else as_written
+        target.values = pd.Series(as_categories(*factorize(source), parser.missing)[0], cells.lines)
         respelt = written.groupby(target.values, observed=True).unique()
         target.remarks += [" = ".join(f'"{word}"' for word in words[:4]) for words in respelt if len(words) > 1][:3]
     if target.remarks:
@@ -125,9 +135,9 @@ def _labels(typist: Typist, name: str, told: str | None, notes: list[str]) -> Co
         spellings = sorted({f'"{str(word).strip()}"' for word in written[absent].dropna() if fold(str(word))})
         spelt = f" ({', '.join(spellings)}; --not-missing makes such a word a class)" if spellings else ""
         notes.append(f"Dropped {_rows(absent.sum())} with no label, first at {cells.unit} {absent.idxmax()}{spelt}.")
-    labels = target.values.dropna().cat.remove_unused_categories()
-    if rare := rare_classes(class_counts(labels), f'the target "{name}"', drop=options.drop_rare_classes):
-        notes.append(f"Dropped {_rows(labels.isin(rare).sum())} in classes too small to split: {_some(rare)}.")
+    labels, drop = target.values.dropna().cat.remove_unused_categories(), parser.options.drop_rare_classes
+    if rare := rare_classes(labels.value_counts(sort=False), f'the target "{name}"', drop=drop):
+        notes.append(f"Dropped {_rows(labels.isin(rare).sum())} in classes too small to split: {some(rare)}.")
     return Column(name, "category", labels.cat.remove_categories(rare).dropna(), declared=target.declared)
 
 
@@ -144,20 +154,15 @@ def _summary(column: Column) -> str:
     values = column.values
     if column.kind == "category":
         seen = list(values.cat.remove_unused_categories().cat.categories)
-        extent = f"{len(seen):,} values: {_some(seen)}"
+        extent = f"{len(seen):,} values: {some(seen)}"
     elif column.kind == "date":
         first, last = pd.to_datetime((pd.Series([values.min(), values.max()]) * 86400).round(), unit="s")
-        extent = f"{first:%X} to {last:%X}" if 0 <= values.min() <= values.max() < 1 else f"{first:%F} to {last:%F}"
+        form = "%X" if 0 <= values.min() <= values.max() < 1 else "%d %b" if first.year == NO_YEAR else "%F"
+        extent = f"{first:{form}} to {last:{form}}"
     else:
-        extent = f"{values.min():.7g} to {values.max():.7g}"
+        extent = f"{values.min():.7g} to {values.max():.7g}{' days' if column.kind == 'duration' else ''}"
     gaps = [f"{count:,} missing"] if (count := values.isna().sum()) else []
     return "; ".join([extent, *gaps, *column.remarks])
-
-
-def _some(words: Sequence[str]) -> str:
-    return ", ".join(
-        [word if len(word) <= 24 else f"{word[:21]}..." for word in words[:4]] + ["..."] * (len(words) > 4)
-    )
 
 
 def _rows(count: int) -> str:

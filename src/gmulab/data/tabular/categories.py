@@ -1,0 +1,46 @@
+"""Which cells are spellings of one category."""
+
+import unicodedata
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from gmulab.data.tabular.options import fold
+
+
+def factorize(cells: pa.ChunkedArray) -> tuple[np.ndarray, list[Any]]:
+    """Each cell's position among the distinct values, or -1 if it is empty, and those values."""
+    encoded = cells.dictionary_encode().combine_chunks()
+    return encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary.to_pylist()
+
+
+def as_categories(
+    codes: np.ndarray, distinct: list[Any], missing: set[str], *, merge: bool = True
+) -> tuple[pd.Categorical, list[str]]:
+    """Factorized text or numbers as sorted categories, and a remark on each set of spellings that were merged."""
+    names, counts = list(map(_name, distinct)), np.bincount(codes + 1, minlength=len(distinct) + 1)[1:]
+    spellings: dict[str, list[str]] = {}
+    # The commonest spelling comes first, and names the category.
+    for _, name in sorted(zip((-counts).tolist(), names, strict=True)):
+        if fold(name) not in missing:
+            spellings.setdefault(spelling_key(name) if merge else name, []).append(name)
+    groups = sorted(spellings.values())
+    position = {name: code for code, group in enumerate(groups) for name in group}
+    codes = np.array([*(position.get(name, -1) for name in names), -1])[codes]
+    merged = [" = ".join(f'"{name}"' for name in dict.fromkeys(group)) for group in groups if len(set(group)) > 1]
+    values = pd.Categorical.from_codes(codes, pd.Index([group[0] for group in groups], dtype=object), validate=False)
+    return values, merged[:3] + [f"{len(merged) - 3} more merged"] * (len(merged) > 3)
+
+
+def spelling_key(name: str) -> str:
+    # In codes as short as "A" and "a", or "AA" and "Aa", the case is usually the point.
+    return fold(name).rstrip(".") if len(name) > 2 or fold(name) in ("no", "ok") else name
+
+
+def _name(value: object) -> str:
+    if isinstance(value, float):
+        return np.format_float_positional(value, trim="-")
+    name = " ".join(unicodedata.normalize("NFC", str(value)).replace("\0", "").split())
+    return name.lower() if name.lower() in ("true", "false") else name

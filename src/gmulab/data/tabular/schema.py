@@ -1,0 +1,57 @@
+"""Read new rows as a training table was read. Nothing is inferred, and no row or column is screened out."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gmulab.data.tabular.categories import spelling_key
+from gmulab.data.tabular.columns import Column, ColumnParser
+from gmulab.data.tabular.formats import read_cells
+from gmulab.data.tabular.options import ReadOptions, find_column
+from gmulab.data.tabular.table import Table, reading
+from gmulab.errors import GmulabError
+
+
+def table_schema(table: Table, options: ReadOptions) -> dict[str, Any]:
+    """What `read_new_rows` needs to know of a table that was read with `options`, as JSON."""
+    columns = {}
+    for column in table.columns:
+        columns[column.name] = entry = dict[str, Any](kind=column.kind, style=column.style, unit=column.unit)
+        if column.kind == "category":
+            entry["categories"] = list(column.values.cat.categories)
+        elif column.kind == "date":
+            entry["middle_year"] = int(1970 + (column.values.min() + column.values.max()) / 2 / 365.2425)
+    return {"columns": columns, "missing": list(options.missing), "decimal_point": table.decimal_point}
+
+
+def read_new_rows(path: Path, schema: Mapping[str, Any], options: ReadOptions) -> tuple[list[Column], list[str]]:
+    """The schema's columns, with categories in their spellings from training, and notes on the file."""
+    entries = schema["columns"]
+    known = [name for entry in entries.values() for name in entry.get("categories", ())]
+    words = {"missing": (*schema["missing"], *options.missing), "not_missing": known, "target": None}
+    with reading(path):
+        cells = read_cells(path, options := options.model_copy(update=words), list(entries))
+        found = {name: find_column(name, cells.columns, "the model's input", cells.encoding) for name in entries}
+        parser = ColumnParser(cells, options)
+        columns = [parser.parse(found[name], e["kind"], e.get("middle_year")) for name, e in entries.items()]
+        for column, (name, entry) in zip(columns, entries.items(), strict=True):
+            if column.kind != entry["kind"] or column.unit not in ("", entry["unit"] or column.unit):
+                now, then = column.unit or f"{column.kind}s", entry["unit"] or f"{entry['kind']}s"
+                raise GmulabError(f'the column "{name}" has {now}, but it had {then} in training. Convert it.')
+            # A file with another kind of separator may well have another decimal mark.
+            alike = column.kind == "date" or cells.decimal_point == schema["decimal_point"]
+            parser.resolve(column, (alike and entry["style"]) or "")
+            if column.kind == "category":
+                column.values = _respelt(column, entry["categories"])
+            column.name = name
+    return columns, cells.notes
+
+
+def _respelt(column: Column, categories: list[str]) -> Any:
+    spellings = {spelling_key(name): name for name in categories} | {name: name for name in categories}
+    # pandas writes 1 as 1.0 in a column with gaps.
+    spellings = {f"{name}.0": name for name in categories if name.isdecimal()} | spellings
+    new = {name: spellings.get(name) or spellings.get(spelling_key(name), name) for name in column.values.cat.categories}
+    return column.values.map(new).astype(object).astype(np.dtype(object)).astype("category")

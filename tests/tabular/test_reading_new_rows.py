@@ -1,0 +1,73 @@
+"""New rows are read with the kinds and spellings that the columns had in training."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from gmulab.data.tabular.options import ReadOptions
+from gmulab.data.tabular.schema import read_new_rows, table_schema
+from gmulab.errors import GmulabError
+
+
+@pytest.fixture
+def read_new(read, tmp_path):
+    """Train on the given columns, and read `content` as new rows. A gap comes back as None."""
+
+    def read_new(training, content, **options):
+        schema = json.loads(json.dumps(table_schema(read(training, **options), ReadOptions(**options))))
+        (path := tmp_path / "new").write_bytes(content.encode() if isinstance(content, str) else content)
+        columns, _ = read_new_rows(path, schema, ReadOptions())
+        return {column.name: [None if pd.isna(value) else value for value in column.values] for column in columns}
+
+    return read_new
+
+
+SHOP = {"op": ["min", "Max"], "price": ["0,5", "2"], "day": ["13/01/1970", "14/01/1970"]}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "op;price;day\nmax;1,5;01/02/1970",
+        "Export\n\nDAY,extra,Price,op,y\n1 Feb 70,7,1.500,MAX ,\n",
+        "op\tprice\tday\nMax\t1,500\t1970-02-01\n\nSource: us\n",
+        pd.DataFrame({"day": pd.to_datetime(["1970-02-01"]), "op": "max", "price": 1.5}).to_parquet(),
+    ],
+    ids=range(4),
+)
+def test_one_row_in_any_form(read_new, content):
+    assert read_new(SHOP, content) == {"op": ["Max"], "price": [1.5], "day": [31]}
+
+
+def test_no_row_of_data_is_dropped(read_new):
+    found = read_new(SHOP, "op,price,day\nnew,,\n,,\n\nNA,-9,?\nmean,3,\nsum,,\n", missing=["-9"])
+    assert found == {"op": ["new", None, None, "mean", "sum"], "price": [None, None, None, 3, None], "day": [None] * 5}
+    assert read_new({"x": [1.5, 4]}, 'x\n3\n""\n\n5\n') == {"x": [3, None, None, 5]}
+
+
+def test_the_new_files_own_habits_come_first(read_new):
+    assert read_new(SHOP, "op;price;day\nmin;1;02/01/1970\nmin;1;01/31/1970")["day"] == [31, 30]
+
+
+def test_short_years_and_codes_follow_training(read_new):
+    born = read_new({"x": ["1925-01-01", "1965-01-01"]}, "x\n1-Jan-30")["x"]
+    assert born == [(np.datetime64("1930-01-01") - np.datetime64("1970-01-01")).astype(int)]
+    codes = read_new({"x": ["007", "1", "NA"]}, "x\n007\n1.0\nNA\n7", categorical=["x"], not_missing=["NA"])
+    assert codes == {"x": ["007", "1", "NA", "7"]}
+
+
+@pytest.mark.parametrize(
+    ("training", "content", "message"),
+    [
+        (SHOP, "op,day\nmin,", '"price" is not a column'),
+        (SHOP, "op,price,day\nmin,cheap,", '"cheap" in line 2 of the column "price" is not a number'),
+        (SHOP, 'op,price,day\nmin,"1,500",', "--decimal"),
+        ({"x": ["1970-01-01", "1971-01-01"]}, "x\n01/02/1970", "--date-order"),
+        ({"x": ["1 kg", "3 kg"]}, "x\n2 lb", "has lb, but it had kg"),
+    ],
+)
+def test_what_cannot_be_read_as_in_training_is_named(read_new, training, content, message):
+    with pytest.raises(GmulabError, match=message):
+        read_new(training, content)
