@@ -4,7 +4,6 @@ import unicodedata
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from gmulab.data.tabular.options import fold
@@ -13,13 +12,14 @@ from gmulab.data.tabular.options import fold
 def factorize(cells: pa.ChunkedArray) -> tuple[np.ndarray, list[Any]]:
     """Each cell's position among the distinct values, or -1 if it is empty, and those values."""
     encoded = cells.dictionary_encode().combine_chunks()
-    return encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary.to_pylist()
+    codes = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
+    return codes.to_numpy(), encoded.dictionary.to_pylist()
 
 
 def as_categories(
     codes: np.ndarray, distinct: list[Any], missing: set[str], *, merge: bool = True
-) -> tuple[pd.Categorical, list[str]]:
-    """Factorized text or numbers as sorted categories, and a remark on each set of spellings that were merged."""
+) -> tuple[np.ndarray, list[str], list[str]]:
+    """Factorized text or numbers as new codes, their sorted categories, and a remark on spellings that were merged."""
     names, counts = list(map(_name, distinct)), np.bincount(codes + 1, minlength=len(distinct) + 1)[1:]
     spellings: dict[str, list[str]] = {}
     # The commonest spelling comes first, and names the category.
@@ -28,10 +28,10 @@ def as_categories(
             spellings.setdefault(spelling_key(name) if merge else name, []).append(name)
     groups = sorted(spellings.values())
     position = {name: code for code, group in enumerate(groups) for name in group}
-    codes = np.array([*(position.get(name, -1) for name in names), -1])[codes]
+    codes = np.array([*(position.get(name, -1) for name in names), -1], np.int32)[codes]
     merged = [" = ".join(f'"{name}"' for name in dict.fromkeys(group)) for group in groups if len(set(group)) > 1]
-    values = pd.Categorical.from_codes(codes, pd.Index([group[0] for group in groups], dtype=object), validate=False)
-    return values, merged[:3] + [f"{len(merged) - 3} more merged"] * (len(merged) > 3)
+    more = [f"{len(merged) - 3} more merged"] if len(merged) > 3 else []
+    return codes, [group[0] for group in groups], merged[:3] + more
 
 
 def spelling_key(name: str) -> str:

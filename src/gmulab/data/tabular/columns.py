@@ -16,14 +16,14 @@ import pyarrow.compute as pc
 
 from gmulab.data.tabular.categories import as_categories, factorize
 from gmulab.data.tabular.cells import GAPS, MAYBE_MISSING, MISSING, Cells
-from gmulab.data.tabular.dates import read_dates, read_duration, read_plain_dates, to_days
+from gmulab.data.tabular.dates import read_dates, read_durations, read_plain_dates, to_days
 from gmulab.data.tabular.numbers import Readings, read_numbers, read_plain_numbers, strip_unit
 from gmulab.data.tabular.options import ReadOptions, fold
 from gmulab.errors import GmulabError
 
 # With no more distinct numbers than this, a column that also has words is a scale, such as 0, 1, 2 and "3 or more".
 FEW = 10
-PLAIN = {"number": r"(?m)^ *[-+]?\d*[.,]?\d+([eE][-+]?\d+)? *$", "date": r"(?m)^ *\d{4}-\d\d-\d\d"}
+PLAIN = re.compile(r"(?m)^ *(?:(?P<date>\d{4}-\d\d-\d\d)|(?P<number>[-+]?\d*[.,]?\d+([eE][-+]?\d+)? *$))")
 QUESTIONS = {
     "number": "may have a decimal mark or a thousands mark. Say which with --decimal point or --decimal comma",
     "date": "may have the day or the month first. Say which with --date-order dmy or --date-order mdy",
@@ -32,18 +32,30 @@ QUESTIONS = {
 
 @dataclass
 class Column:
-    """`values` are indexed by line: categorical for a "category", float64 for a "number", "date" or "duration".
+    """A "category" has positions in `categories` as its `data`, with -1 for a gap. The other kinds have float64.
 
-    Dates and durations are in days. `style` is the column's decimal mark or date order, if the file shows it.
+    A "date" or a "duration" is in days. `style` is the column's decimal mark or date order, if the file shows it.
     """
 
     name: str
     kind: str
-    values: pd.Series
+    lines: pd.Index
+    data: np.ndarray
+    categories: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     declared: bool = False
     style: str | None = None
     unit: str = ""
+
+    @property
+    def known(self) -> np.ndarray:
+        """`data` without its gaps."""
+        return self.data[self.data >= 0 if self.kind == "category" else ~np.isnan(self.data)]
+
+    @property
+    def values(self) -> pd.Series:
+        is_category = self.kind == "category"
+        return pd.Series(pd.Categorical.from_codes(self.data, self.categories) if is_category else self.data, self.lines)
 
 
 class ColumnParser:
@@ -52,7 +64,7 @@ class ColumnParser:
     def __init__(self, cells: Cells, options: ReadOptions, *, merge: bool = True) -> None:
         self.cells, self.options, self.merge = cells, options, merge
         self.told_missing, self.not_missing = set(map(fold, options.missing)), set(map(fold, options.not_missing))
-        self.missing = (MISSING | self.told_missing) - self.not_missing
+        self.missing, self.gaps = (MISSING | self.told_missing) - self.not_missing, GAPS | self.told_missing
         self.styles_seen, self.gaps_seen = set[str](), set[str]()
         # Each column's possible readings, and a cell on which they differ.
         self.readings: dict[str, tuple[Readings, str]] = {}
@@ -61,74 +73,74 @@ class ColumnParser:
         """A first reading of a column, as `kind` if that is given. Its cells are let go, to save memory."""
         cells = self.cells.columns.pop(name)
         stored = str(cells.type)
-        if re.match(r"(large_|fixed_size_)?(list|binary)|struct|map|extension", stored):
+        if "binary" in stored or pa.types.is_nested(cells.type) or stored.startswith("extension"):
             raise GmulabError(f'the column "{name}" holds {stored}, not single values. Leave it out with --drop.')
         declared = stored.startswith("dictionary")
         if kind == "category" or (declared and not kind):
             missing = {"", *self.told_missing} if declared else self.missing
-            values, remarks = as_categories(*factorize(cells), missing, merge=self.merge and not kind)
-            return Column(name, "category", pd.Series(values, self.cells.lines), remarks, declared)
-        if re.match("u?int|(half)?float|double|decimal", stored):
+            categories = as_categories(*factorize(cells), missing, merge=self.merge and not kind)
+            return Column(name, "category", self.cells.lines, *categories, declared=declared)
+        if stored.startswith(("int", "uint", "halffloat", "float", "double", "decimal")):
             return self._quantity(name, "number", {"": cells.cast(pa.float64(), safe=False).to_numpy()}, cells)
-        if re.match("timestamp|date|duration", stored):
+        if stored.startswith(("timestamp", "date", "duration")):
             return self._quantity(name, "duration" if "duration" in stored else "date", {"": to_days(cells)}, cells)
         text = cells if stored == "string" else cells.cast(pa.string())
         return self._parse_plain(name, text, kind) or self._parse_words(name, text, kind, middle_year)
 
-    def resolve(self, column: Column, usual_style: str | None = None) -> Column:
-        """The column, read in the light of the whole file, or failing that in `usual_style`."""
+    def resolve(self, column: Column, trained_style: str | None = None) -> Column:
+        """The column, read in the light of the whole file. New rows give their `trained_style`, or "" if none."""
         if column.kind == "category":
-            if gaps := self.doubtful_gaps(column):
-                column.values = column.values.cat.remove_categories(gaps)
+            if gaps := set(map(fold, self.doubtful_gaps(column))):
+                column.data, column.categories, _ = as_categories(column.data, column.categories, gaps, merge=False)
             return column
         readings, example = self.readings.pop(column.name)
-        habits = [readings, (self.options.decimal, self.options.date_order), self.styles_seen]
-        habits += [[usual_style], [self._safe_mark(readings, scale_free=usual_style is None)]] if example else []
+        habits = [readings, (self.options.decimal, self.options.date_order), self.styles_seen, [trained_style]]
+        if example and column.kind == "number":
+            habits.append([self._safe_mark(readings, any_scale=trained_style is None)])
         choices = ([style for style in readings if style in habit] for habit in habits)
         column.style = next((styles[0] for styles in choices if len(styles) == 1), None)
         if example:
             if not column.style:
                 raise GmulabError(f"{example} {QUESTIONS[column.kind]}.")
-            column.values = pd.Series(readings[column.style], self.cells.lines)
+            column.data = readings[column.style]
             column.remarks.append(f"read {'as' if column.kind == 'date' else 'with a decimal'} {column.style}")
         if self.told_missing and column.kind == "number":
-            column.values = column.values.mask(column.values.isin(pd.to_numeric([*self.told_missing], errors="coerce")))
-        if np.isinf(column.values.to_numpy()).any():
-            line = np.isinf(column.values).idxmax()
+            sentinels = pd.to_numeric([*self.told_missing], errors="coerce")
+            column.data = np.where(np.isin(column.data, sentinels), np.nan, column.data)
+        if np.isinf(column.data[row := np.isinf(column.data).argmax()]):
             raise GmulabError(
-                f'{self.cells.unit} {line} of the column "{column.name}" is infinite, and cannot be scaled. Correct it, '
-                f"treat it as a gap with --missing={column.values[line]}, or leave the column out with --drop."
+                f'{self.cells.unit} {column.lines[row]} of the column "{column.name}" is infinite, and cannot be scaled. '
+                f"Correct it, treat it as a gap with --missing={column.data[row]}, or leave the column out with --drop."
             )
         return column
 
     def doubtful_gaps(self, column: Column) -> list[str]:
         """The categories, such as "None", that are gaps in this file's columns of numbers."""
         gaps = not column.declared and self.gaps_seen - self.not_missing
-        return [word for word in column.values.array.categories if fold(word) in gaps] if gaps else []
+        return [word for word in column.categories if fold(word) in gaps] if gaps else []
 
-    def _safe_mark(self, readings: Readings, *, scale_free: bool) -> str | None:
-        if "point" not in readings:
-            return None
-        ratios = set(np.sign(np.abs(readings["point"]) - np.abs(readings["comma"]))[~np.isnan(readings["point"])])
+    def _safe_mark(self, readings: Readings, *, any_scale: bool) -> str | None:
+        """The decimal mark to assume. A value with a point is smaller when that is its decimal mark, and so on."""
+        point, comma = (np.abs(readings[mark][~np.isnan(readings[mark])]) for mark in ("point", "comma"))
         # If every value has the mark, the two readings differ by a factor, which scaling removes.
-        if scale_free and ratios in ({-1}, {1}):
-            return "point" if ratios == {-1} or self.cells.decimal_point else "comma"
-        return "point" if self.cells.decimal_point and 1 not in ratios else None
+        if any_scale and ((point < comma).all() or (comma < point).all()):
+            return "point" if point[0] < comma[0] or self.cells.decimal_point else "comma"
+        return "point" if self.cells.decimal_point and (point <= comma).all() else None
 
     def _parse_plain(self, name: str, text: pa.ChunkedArray, told: str | None) -> Column | None:
         """Most columns are plain numbers or ISO dates, which Arrow reads many times faster than Python."""
-        sample = "\n".join(filter(None, text.slice(0, 30).to_pylist()))
-        if not (kind := next((kind for kind in PLAIN if told in (None, kind) and re.search(PLAIN[kind], sample)), None)):
+        sample = "\n".join(filter(None, text.slice(0, 16).to_pylist()))
+        if not (match := PLAIN.search(sample)) or told not in (None, kind := str(match.lastgroup)):
             return None
-        read, gaps, bare = read_plain_numbers if kind == "number" else read_plain_dates, [], text
+        read = read_plain_numbers if kind == "number" else read_plain_dates
+        if not self.told_missing and not sample.strip("0123456789-+.,:eE\n"):
+            with suppress(pa.ArrowInvalid):
+                return self._quantity(name, kind, read(text, sample), text)
+        trimmed = pc.ascii_trim_whitespace(text)
+        is_gap = pc.is_in(words := pc.ascii_lower(trimmed), pa.array(self.gaps, pa.string()))
         with suppress(pa.ArrowInvalid):
-            if not self.told_missing and not re.search(r"(?m)[^-+.,:\n\deE]|^\D+$", sample):
-                return self._quantity(name, kind, read(bare, sample), text)
-        is_gap = pc.is_in(words := pc.ascii_lower(bare := pc.ascii_trim_whitespace(text)), pa.array(GAPS | self.told_missing))
-        gaps = words.filter(is_gap).unique().to_pylist()
-        with suppress(pa.ArrowInvalid):
-            readings = read(pc.if_else(is_gap, None, bare), "\n".join(re.findall(r".*\d.*", sample)))
-            self.gaps_seen |= MAYBE_MISSING.intersection(gaps)
+            readings = read(pc.if_else(is_gap, None, trimmed), "\n".join(re.findall(r".*\d.*", sample)))
+            self.gaps_seen |= MAYBE_MISSING.intersection(words.filter(is_gap).unique().to_pylist())
             return self._quantity(name, kind, readings, text)
         return None
 
@@ -136,49 +148,58 @@ class ColumnParser:
         # Each distinct word is parsed once, and `codes` spreads the results back over the rows.
         (codes, distinct), remarks = factorize(text), []
         sample = [fold(word) for word in distinct[:: 1 + len(distinct) // 20]]
-        if told or _best_reading(sample, None, middle_year, many=len(distinct) > FEW):
-            folded = list(map(fold, distinct))
-            kept = np.array([word not in GAPS and word not in self.told_missing for word in folded] + [False])
-            words, positions = list(compress(folded, kept)), (np.cumsum(kept) * kept - 1)[codes]
-            if best := _best_reading(words, told, middle_year, many=len(words) > FEW):
-                kind, unit, readings = best
-                spread = {style: np.append(values, np.nan)[positions] for style, values in readings.items()}
-                unread = {style: np.isnan(values) & (positions >= 0) for style, values in spread.items()}
-                if whole := {style: values for style, values in spread.items() if not unread[style].any()}:
-                    self.gaps_seen |= MAYBE_MISSING.intersection(folded)
-                    return self._quantity(name, kind, whole, text, unit)
-                stray = str(text[row := int(min(unread.values(), key=np.sum).argmax())]).strip()
-                # A column that switches style half-way is as suspect as one with a stray word.
-                foreign, rows = np.all([*unread.values()], axis=0), np.sum(positions >= 0)
-                rare = (strays := len(set(codes[foreign]))) <= 3 or foreign.sum() <= rows / 10
-                if told or (rare and len(words) - strays > min(FEW, rows / 2)):
-                    raise GmulabError(
-                        f"{self._cite(name, text, row)} is not a {kind} like the others. Correct it, treat it as a gap "
-                        f'with --missing "{stray}", or give the column to --categorical or --drop.'
-                    )
-                remarks.append(f'has both {kind}s and words such as "{stray}"')
-        values, merged = as_categories(codes, distinct, self.missing)
-        return Column(name, "category", pd.Series(values, self.cells.lines, copy=False), remarks + merged)
+        # A sample shows whether it is worth trying every word.
+        folded = list(map(fold, distinct)) if told or _best_reading(sample, many=len(distinct) > FEW) else []
+        words = list(compress(folded, kept := [word not in self.gaps for word in folded]))
+        if best := _best_reading(words, told, middle_year, many=len(words) > FEW):
+            kind, unit, readings = best
+            positions = np.append(np.cumsum(kept, dtype=int) * np.array(kept, int) - 1, -1)[codes]  # -1 for a gap
+            readings = {style: np.append(values, np.nan)[positions] for style, values in readings.items()}
+            unread = {style: np.isnan(values) & (positions >= 0) for style, values in readings.items()}
+            if whole := {style: values for style, values in readings.items() if not unread[style].any()}:
+                self.gaps_seen |= MAYBE_MISSING.intersection(folded)
+                return self._quantity(name, kind, whole, text, unit)
+            stray = str(text[row := int(min(unread.values(), key=np.sum).argmax())]).strip()
+            # A column that switches style half-way is as suspect as one with a stray word.
+            foreign, rows = np.all([*unread.values()], axis=0), np.sum(positions >= 0)
+            rare = (strays := len(set(codes[foreign]))) <= 3 or foreign.sum() <= rows / 10
+            if told or (rare and len(words) - strays > min(FEW, rows / 2)):
+                raise GmulabError(
+                    f"{self._cite(name, text, row)} is not a {kind} like the others. Correct it, treat it as a gap "
+                    f'with --missing "{stray}", or give the column to --categorical or --drop.'
+                )
+            remarks.append(f'has both {kind}s and words such as "{stray}"')
+        codes, categories, merged = as_categories(codes, distinct, self.missing)
+        return Column(name, "category", self.cells.lines, codes, categories, remarks + merged)
 
     def _quantity(self, name: str, kind: str, readings: Readings, text: pa.ChunkedArray, unit: str = "") -> Column:
-        first, *others = readings.values()
-        self.styles_seen.update(() if others else readings)
-        differing = np.flatnonzero((first != others[0]) & ~np.isnan(first)) if others else []
-        self.readings[name] = readings, self._cite(name, text, differing[0]) if len(differing) else ""
-        return Column(name, kind, pd.Series(first, self.cells.lines, copy=False), unit=unit)
+        (first, *others), example = readings.values(), ""
+        if not others:
+            self.styles_seen.update(readings)
+        elif first is not others[0] and (differs := (first != others[0]) & ~np.isnan(first)).any():
+            example = self._cite(name, text, int(differs.argmax()))
+        self.readings[name] = readings, example
+        return Column(name, kind, self.cells.lines, first, unit=unit)
 
     def _cite(self, name: str, text: pa.ChunkedArray, row: int) -> str:
         return f'"{str(text[row]).strip()}" in {self.cells.unit} {self.cells.lines[row]} of the column "{name}"'
 
 
-def _best_reading(words: list[str], told: str | None, year: int | None, *, many: bool) -> tuple[str, str, Readings] | None:
-    """The kind that fits the most `words`, with its unit and its readings. None if none fits any."""
+def _best_reading(
+    words: list[str], told: str | None = None, middle_year: int | None = None, *, many: bool
+) -> tuple[str, str, Readings] | None:
+    """The kind that fits the most `words`, with its unit and its readings. None if no kind fits any."""
+    if not told and not re.search(r"\d", "".join(words)):
+        return None
+    bare, unit = strip_unit(words, many=many, insist=bool(told))
+    readers = {
+        "number": lambda: read_numbers(bare),
+        "date": lambda: read_dates(words, middle_year),
+        "duration": lambda: read_durations(words, many=many or bool(told)),
+    }
     best, most = None, -1 if told else 0
-    for kind in [told] if told else ["number", "date", "duration"] * any(re.search(r"\d", word) for word in words):
-        bare, unit = strip_unit(words, many=many, insist=bool(told)) if kind == "number" else (words, "")
-        # A few words such as "3m" and "1d" may be codes.
-        if most < len(words) and (kind != "duration" or told or many or any(re.search(r"\d\D+\d", w) for w in words)):
-            readings = read_numbers(bare) if kind == "number" else read_dates(words, year) if kind == "date" else {"": np.array([*map(read_duration, words)])}
-            if (count := max(np.sum(~np.isnan(values)) for values in readings.values())) > most:
-                best, most = (kind, unit, readings), count
+    for kind in [told] if told else readers:
+        readings = readers[kind]() if most < len(words) else {}
+        if (count := max((np.count_nonzero(~np.isnan(values)) for values in readings.values()), default=0)) > most:
+            best, most = (kind, unit if kind == "number" else "", readings), count
     return best

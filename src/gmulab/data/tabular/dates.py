@@ -80,11 +80,14 @@ def _first_year(short_years: pd.Series) -> int:
     return 1900 + min(starts, key=lambda start: abs(start - 50))
 
 
-def read_duration(word: str) -> float:
-    """A folded `word` such as "1 days 02:03:04", "1h 30m" or "45:30" (minutes and seconds), in days."""
-    if not (match := DURATION.fullmatch(word)):
-        return np.nan
-    seconds = [float(n) * unit for n, unit in zip(match.groups("0")[1:], (*SECONDS.values(), 3600, 60, 1), strict=True)]
-    named, clock = sum(seconds[:-3]), sum(seconds[-3:])
-    # In "-1 days +23:00:00", the sign belongs to the days alone.
-    return ((clock - named if named else -clock) if match[1] else clock + named) / 86400
+def read_durations(words: list[str], *, many: bool) -> Readings:
+    """The folded `words`, such as "1 days 02:03:04", "1h 30m" or "45:30" (minutes and seconds), in days."""
+    days, lengths = np.full(len(words), np.nan), [*SECONDS.values(), 3600, 60, 1]
+    # Words such as "3m" and "1d" may be codes, unless there are `many`.
+    for position, word in enumerate(words if many or re.search(r"\d.*[^\d.\n].*\d", "\n".join(words)) else ()):
+        if match := DURATION.fullmatch(word):
+            seconds = [float(number) * length for number, length in zip(match.groups("0")[1:], lengths, strict=True)]
+            named, clock = sum(seconds[:-3]), sum(seconds[-3:])
+            # In "-1 days +23:00:00", the sign belongs to the days alone.
+            days[position] = ((clock - named if named else -clock) if match[1] else clock + named) / 86400
+    return {"": days}

@@ -18,7 +18,7 @@ def encode(table: Table, seed: int, *, benchmark: bool = False) -> Dataset:
     A missing or unseen category is all zeros. With `benchmark`, the width follows Kadra et al.: each declared category
     has an input, and a column is left out if either split has no value in it.
     """
-    labels = table.target.values.cat.codes.to_numpy().astype(np.int64)
+    labels = table.target.data.astype(np.int64)
     rows = split_rows(labels, seed)
     needed = list(rows.values()) if benchmark else [rows["train"]]
     # Columns are taken by name, so that their order in the file changes nothing.
@@ -30,16 +30,16 @@ def encode(table: Table, seed: int, *, benchmark: bool = False) -> Dataset:
     x = {name: np.zeros((len(part), sum(widths)), np.float32) for name, part in rows.items()}
     for column, known, start in zip(columns, levels, np.cumsum([0, *widths]), strict=False):
         if known is None:
-            scaled = _scaled(column.values.to_numpy(), rows["train"])
+            scaled = _scaled(column.data, rows["train"])
             for name, part in rows.items():
                 x[name][:, start] = scaled[part]
         else:
             for name, part in rows.items():
-                codes = column.values.cat.codes.to_numpy()[part]
+                codes = column.data[part]
                 present = np.flatnonzero(np.isin(codes, known))
                 x[name][present, start + np.searchsorted(known, codes[present])] = 1
     splits = {name: Split(x[name], labels[part]) for name, part in rows.items()}
-    return Dataset(splits, len(table.target.values.cat.categories), details=table.describe())
+    return Dataset(splits, len(table.target.categories), details=table.describe())
 
 
 def _levels(column: Column, train: np.ndarray, declared: bool) -> np.ndarray | None:
@@ -47,8 +47,8 @@ def _levels(column: Column, train: np.ndarray, declared: bool) -> np.ndarray | N
     if column.kind != "category":
         return None
     if declared:
-        return np.arange(len(column.values.cat.categories))
-    return np.setdiff1d(column.values.cat.codes.to_numpy()[train], [-1])
+        return np.arange(len(column.categories))
+    return np.setdiff1d(column.data[train], [-1])
 
 
 def _scaled(values: np.ndarray, train: np.ndarray) -> np.ndarray:

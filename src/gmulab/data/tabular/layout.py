@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, islice, takewhile
 
 import numpy as np
@@ -11,11 +12,11 @@ import pyarrow as pa
 from pyarrow import csv
 
 from gmulab.data.account import some
-from gmulab.data.tabular.cells import GAPS, Cells, check_shape, distinct_names
+from gmulab.data.tabular.cells import GAPS, LIMITS, LINE, Cells, check_shape, distinct_names
 from gmulab.data.tabular.options import ReadOptions, fold
 from gmulab.errors import GmulabError
 
-HEAD, CELLS_PER_BATCH = 200, 1_000_000
+HEAD, CELLS_PER_BATCH = 200, 200_000
 TOTAL = re.compile(r"(grand |sub-?)?tota+l[se]?\b|gesamt|(sum|summe|average|mean):?$")
 NOTE = re.compile(r"[#*©]|\D+:( |$)|(source|note|export|generat|copyright)\w* ")
 LETTER = re.compile(r".*[^\W\d_]{2}")
@@ -34,10 +35,10 @@ def filled(text: str) -> int:
 
 def count_named(text: str, options: ReadOptions, features: Sequence[str]) -> int:
     """How many of the columns that must be in the header are named in `text`."""
-    wanted, folded = set(map(fold, features or [options.target or ""])) - {""}, text.casefold()
+    wanted = set(map(fold, features or [options.target or ""])) - {""}
     # Most lines are plainly not the header, and folding each of their cells is slow.
-    hopeless = text.isascii() and not any(name.split()[0] in folded for name in wanted)
-    return 0 if hopeless else len(wanted.intersection(map(fold, text.split("\t"))))
+    likely = not text.isascii() or wanted & {*map(str.strip, re.sub("  +", " ", text.lower()).split("\t"))}
+    return len(wanted.intersection(map(fold, text.split("\t")))) if likely else 0
 
 
 def take_head(rows: Iterator[Row], options: ReadOptions) -> list[Row]:
@@ -45,7 +46,7 @@ def take_head(rows: Iterator[Row], options: ReadOptions) -> list[Row]:
     head, size, least = [], 0, options.header_row or 0
     for row in islice(rows, HEAD + least):
         head.append(row)
-        if (size := size + len(row[1])) > (20_000_000 if len(head) < 20 + least else 100_000):
+        if (size := size + len(row[1])) > (20_000_000 if len(head) < 12 + least else 100_000):
             break
     return head
 
@@ -70,7 +71,7 @@ def lay_out(rows: Iterator[Row], options: ReadOptions, features: Sequence[str]) 
         raise GmulabError(f'several columns are named "{options.target}". Rename all but the target.')
     target = next((i for i, name in enumerate(header) if options.target and fold(name) == fold(options.target)), None)
     data = _without_footer(chain(body, rows), body, len(header), target, skipped["totals or notes below the table"])
-    columns, lines = _parse(_data_rows(data, header, header_line, bool(features), skipped), len(header))
+    columns, lines = _parse(data, header, header_line, bool(features), skipped)
     names = distinct_names(header)
     used = {names[i]: cells for i, cells in enumerate(columns) if header[i].strip() or cells.null_count < len(cells)}
     nameless = names[: len(list(takewhile(lambda cell: not cell.strip(), header)))]
@@ -139,7 +140,7 @@ def _without_footer(
 
 
 def _data_rows(
-    rows: Iterator[Row], header: list[str], header_line: str, new: bool, skipped: dict[str, list[int]]
+    rows: Iterable[Row], header: list[str], header_line: str, new: bool, skipped: dict[str, list[int]]
 ) -> Iterator[Row]:
     width = len(header)
     named = max((position for position, name in enumerate(header, 1) if name.strip()), default=0)
@@ -162,18 +163,27 @@ def _data_rows(
             )
 
 
-def _parse(rows: Iterator[Row], width: int) -> tuple[list[pa.ChunkedArray], pd.Index]:
+def _parse(
+    rows: Iterator[Row], header: list[str], header_line: str, new: bool, skipped: dict[str, list[int]]
+) -> tuple[list[pa.ChunkedArray], pd.Index]:
     """The columns, as text with nulls for empty cells, and the rows' line numbers."""
-    names, tables, lines = list(map(str, range(width))), [], []
-    parse = csv.ParseOptions(delimiter="\t", quote_char=False, ignore_empty_lines=False)
-    types = dict.fromkeys(names, pa.string())
-    convert = csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True)
-    while batch := dict(islice(rows, min(50_000, 1 + CELLS_PER_BATCH // width))):
-        lines.append(np.fromiter(batch, int))
-        check_shape(sum(map(len, lines)), width)
-        text = "\n".join([*batch.values(), ""]).encode()
-        read = csv.ReadOptions(column_names=names, use_threads=False, block_size=len(text))
-        tables.append(csv.read_csv(pa.py_buffer(text), read, parse, convert))
+    names, tables, lines = list(map(str, range(width := len(header)))), [], list[int]()
+    options = (
+        csv.ReadOptions(column_names=names, use_threads=False, block_size=8 * LIMITS[LINE]),
+        csv.ParseOptions(delimiter="\t", quote_char=False, ignore_empty_lines=False),
+        csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True),
+    )
+    while batch := dict(islice(rows, max(HEAD, CELLS_PER_BATCH // width))):
+        check_shape(len(lines) + len(batch), width)
+        text, table = "\n".join([*batch.values(), ""]), None
+        # A batch is only gone through row by row if it might have a row that is not data.
+        if all(batch.values()) and "\t" * (width - 1) + "\n" not in text and header_line not in batch.values():
+            with suppress(pa.ArrowInvalid):
+                table = csv.read_csv(pa.py_buffer(text.encode()), *options)
+        if not table and (batch := dict(_data_rows(batch.items(), header, header_line, new, skipped))):
+            table = csv.read_csv(pa.py_buffer("\n".join([*batch.values(), ""]).encode()), *options)
+        tables += [table] if table else []
+        lines += batch
     if not tables:
         raise GmulabError("there are column names but no rows of data. Export the table again.")
-    return pa.concat_tables(tables).columns, pd.Index(np.concatenate(lines))
+    return pa.concat_tables(tables).columns, pd.Index(np.array(lines))

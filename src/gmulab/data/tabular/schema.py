@@ -4,9 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from gmulab.data.tabular.categories import spelling_key
+from gmulab.data.tabular.categories import as_categories, spelling_key
 from gmulab.data.tabular.columns import Column, ColumnParser
 from gmulab.data.tabular.formats import read_cells
 from gmulab.data.tabular.options import ReadOptions, find_column
@@ -20,9 +18,9 @@ def table_schema(table: Table, options: ReadOptions) -> dict[str, Any]:
     for column in table.columns:
         columns[column.name] = entry = dict[str, Any](kind=column.kind, style=column.style, unit=column.unit)
         if column.kind == "category":
-            entry["categories"] = list(column.values.cat.categories)
+            entry["categories"] = column.categories
         elif column.kind == "date":
-            entry["middle_year"] = int(1970 + (column.values.min() + column.values.max()) / 2 / 365.2425)
+            entry["middle_year"] = int(1970 + (column.known.min() + column.known.max()) / 2 / 365.2425)
     return {"columns": columns, "missing": list(options.missing), "decimal_point": table.decimal_point}
 
 
@@ -44,14 +42,14 @@ def read_new_rows(path: Path, schema: Mapping[str, Any], options: ReadOptions) -
             alike = column.kind == "date" or cells.decimal_point == schema["decimal_point"]
             parser.resolve(column, (alike and entry["style"]) or "")
             if column.kind == "category":
-                column.values = _respelt(column, entry["categories"])
+                names = _respelt(column.categories, entry["categories"])
+                column.data, column.categories, _ = as_categories(column.data, names, set(), merge=False)
             column.name = name
     return columns, cells.notes
 
 
-def _respelt(column: Column, categories: list[str]) -> Any:
-    spellings = {spelling_key(name): name for name in categories} | {name: name for name in categories}
+def _respelt(names: list[str], categories: list[str]) -> list[str]:
     # pandas writes 1 as 1.0 in a column with gaps.
-    spellings = {f"{name}.0": name for name in categories if name.isdecimal()} | spellings
-    new = {name: spellings.get(name) or spellings.get(spelling_key(name), name) for name in column.values.cat.categories}
-    return column.values.map(new).astype(object).astype(np.dtype(object)).astype("category")
+    spellings = {f"{name}.0": name for name in categories if name.isdecimal()}
+    spellings |= {spelling_key(name): name for name in categories} | {name: name for name in categories}
+    return [spellings.get(name) or spellings.get(spelling_key(name), name) for name in names]

@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 
 from gmulab.data.splitting import SMALLEST_CLASS
 from gmulab.data.tabular.columns import FEW, Column
@@ -16,22 +17,21 @@ SAVED_INDEX = re.compile(r"(?i)unnamed:? ?_?[\d.]+(_level_\d+)?|level_\d+|__\w*i
 
 def reason_to_drop(column: Column, *, first: bool, row_names: bool) -> str | None:
     is_category = column.kind == "category"
-    values = column.values.array.codes if is_category else column.values.to_numpy()
-    if not len(values := values[values >= 0 if is_category else ~np.isnan(values)]):
+    if not len(values := column.known):
         return "empty"
     # A box that is either ticked or left blank has one value, but still tells rows apart.
-    if values.min() == values.max() and (not is_category or len(values) == len(column.values)):
+    if (values == values[0]).all() and (not is_category or len(values) == len(column.data)):
         return "constant"
-    whole = column.kind == "number" and (values == values.round()).all()
+    whole = column.kind == "number" and values[0] % 1 == 0 and (values == values.round()).all()
     row_names = row_names or bool(SAVED_INDEX.fullmatch(column.name))
     if not (whole or is_category or row_names):
         return None
-    distinct = 1 + np.count_nonzero(np.diff(np.sort(values)))
+    distinct = len(pd.unique(values))
     if row_names and ((whole and distinct > 2) or distinct == len(values)):
         return "saved row index"
-    mostly_distinct = distinct > len(values) / 2 and (distinct > FEW or distinct == len(column.values))
+    mostly_distinct = distinct > len(values) / 2 and (distinct > FEW or distinct == len(column.data))
     if is_category and (mostly_distinct or distinct > 100):
-        words = np.mean([word.count(" ") + 1 for word in column.values.array.categories])
+        words = np.mean([word.count(" ") + 1 for word in column.categories])
         return "free text" if words >= (3 if mostly_distinct else 6) else "identifier" if mostly_distinct else None
     numbered = whole and mostly_distinct and distinct == len(values) and _numbers_rows(values, first=first)
     return "identifier" if numbered or (whole and mostly_distinct and ID_NAME.search(column.name)) else None

@@ -5,10 +5,12 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import compress
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -41,7 +43,7 @@ class Table:
     @property
     def widths(self) -> dict[str, int]:
         """The most inputs that each column can need."""
-        return {column.name: column.values.nunique() if column.kind == "category" else 1 for column in self.columns}
+        return {column.name: len(_seen(column)) if column.kind == "category" else 1 for column in self.columns}
 
     def column(self, name: str, option: str) -> Column:
         """The column that a user gave to `option`, even if it is of no use to a model."""
@@ -51,7 +53,7 @@ class Table:
     def describe(self) -> dict[str, Any]:
         """What was read, as JSON."""
         return {
-            "rows": len(self.target.values),
+            "rows": len(self.target.data),
             "target": self.target.name,
             "classes": {name: int(count) for name, count in self.target.values.value_counts(sort=False).items()},
             "columns": [[column.name, column.kind, _summary(column)] for column in self.columns],
@@ -95,8 +97,8 @@ def build_table(cells: Cells, options: ReadOptions, *, screen: bool = True) -> T
 
     parser = ColumnParser(cells, options, merge=screen)
     target = _labels(parser, target_name, told.get(target_name))
-    if len(target.values) < len(cells.lines):
-        kept, cells.lines = pa.array(cells.lines.isin(target.values.index)), target.values.index
+    if len(target.lines) < len(cells.lines):
+        kept, cells.lines = pa.array(cells.lines.isin(target.lines)), target.lines
         for name in cells.columns:
             cells.columns[name] = cells.columns[name].filter(kept)
     columns = [parser.parse(name, told.get(name)) for name in names if name != target_name and name not in dropped]
@@ -125,8 +127,8 @@ def _labels(parser: ColumnParser, name: str, told: str | None) -> Column:
     target, written = parser.parse(name, told), as_written.to_pandas().set_axis(cells.lines)
     if target.kind != "category":
         refuse_continuous(target := parser.resolve(target))
-        source = pa.chunked_array([pa.array(target.values)]) if target.kind == "number" else as_written
-        target.values = pd.Series(as_categories(*factorize(source), parser.missing)[0], cells.lines)
+        source = pa.chunked_array([target.data]) if target.kind == "number" else as_written
+        target = Column(name, "category", cells.lines, *as_categories(*factorize(source), parser.missing)[:2], target.remarks)
         respelt = written.groupby(target.values, observed=True).unique()
         target.remarks += [" = ".join(f'"{word}"' for word in words[:4]) for words in respelt if len(words) > 1][:3]
     if target.remarks:
@@ -138,30 +140,36 @@ def _labels(parser: ColumnParser, name: str, told: str | None) -> Column:
     labels, drop = target.values.dropna().cat.remove_unused_categories(), parser.options.drop_rare_classes
     if rare := rare_classes(labels.value_counts(sort=False), f'the target "{name}"', drop=drop):
         notes.append(f"Dropped {_rows(labels.isin(rare).sum())} in classes too small to split: {some(rare)}.")
-    return Column(name, "category", labels.cat.remove_categories(rare).dropna(), declared=target.declared)
+    labels = labels.cat.remove_categories(rare).dropna()
+    codes, classes = labels.cat.codes.to_numpy(), list(labels.cat.categories)
+    return Column(name, "category", labels.index, codes, classes, declared=target.declared)
 
 
 def _check_size(table: Table, limit: float) -> None:
     widths = table.widths
-    rows, width, widest = len(table.target.values), sum(widths.values()), max(widths, key=widths.__getitem__)
+    rows, width, widest = len(table.target.data), sum(widths.values()), max(widths, key=widths.__getitem__)
     cause = f"It has {rows:,} rows of {width:,} inputs"
     if widths[widest] > 1:
         cause += f', {widths[widest]:,} of them for the categories of "{widest}"'
     refuse_oversize(rows * width * 4 / 2**20, limit, f"{cause}. Use fewer rows, leave columns out with --drop")
 
 
+def _seen(column: Column) -> list[str]:
+    return list(compress(column.categories, np.bincount(column.data + 1)[1:]))
+
+
 def _summary(column: Column) -> str:
-    values = column.values
+    known = column.known
+    low, high = (known.min(), known.max()) if len(known) else (np.nan, np.nan)
     if column.kind == "category":
-        seen = list(values.cat.remove_unused_categories().cat.categories)
-        extent = f"{len(seen):,} values: {some(seen)}"
-    elif column.kind == "date":
-        first, last = pd.to_datetime((pd.Series([values.min(), values.max()]) * 86400).round(), unit="s")
-        form = "%X" if 0 <= values.min() <= values.max() < 1 else "%d %b" if first.year == NO_YEAR else "%F"
+        extent = f"{len(seen := _seen(column)):,} values: {some(seen)}"
+    elif column.kind == "date" and len(known):
+        first, last = (pd.Timestamp(round(day * 86400), unit="s") for day in (low, high))
+        form = "%X" if 0 <= low <= high < 1 else "%d %b" if first.year == NO_YEAR else "%F"
         extent = f"{first:{form}} to {last:{form}}"
     else:
-        extent = f"{values.min():.7g} to {values.max():.7g}{' days' if column.kind == 'duration' else ''}"
-    gaps = [f"{count:,} missing"] if (count := values.isna().sum()) else []
+        extent = f"{low:.7g} to {high:.7g}{' days' if column.kind == 'duration' else ''}"
+    gaps = [f"{count:,} missing"] if (count := len(column.data) - len(known)) else []
     return "; ".join([extent, *gaps, *column.remarks])
 
 

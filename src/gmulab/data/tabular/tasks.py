@@ -25,8 +25,9 @@ _read_task = lru_cache(1)(read_task)
 def bundled_table(context: Context, *, table: str, seed: int) -> Dataset:
     """A real table that ships with scikit-learn."""
     x, y = getattr(datasets, f"load_{table}")(return_X_y=True, as_frame=True)
-    columns = [Column(name, "number", x[name].astype(float)) for name in x]
-    target = Column("class", "category", pd.Series(y.astype(str), dtype="category"))
+    columns = [Column(name, "number", x.index, x[name].to_numpy(float)) for name in x]
+    codes, classes = pd.factorize(y.astype(str), sort=True)
+    target = Column("class", "category", x.index, codes, list(classes))
     return replace(encode(Table(columns, target, {}, []), seed), provenance={"source": "scikit-learn"})
 
 
