@@ -1,7 +1,7 @@
 """How long reading a CSV takes, against `pandas.read_csv`: `python -m benchmarks.table_reading`.
 
 Each figure comes from a process of its own, on one thread. A time is the least CPU time of a few rounds, in which the
-two readers take turns. Exits with 1 if a target is missed.
+readers take turns. Exits with 1 if a target is missed.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,8 +20,8 @@ import pandas as pd
 from gmulab.data.tabular.options import ReadOptions
 from gmulab.data.tabular.table import read_table
 
-# Each shape is measured again with a quarter of its longer side.
-SHAPES = {(200_000, 50): (50_000, 50), (200, 2_000): (200, 500)}
+# Each shape is measured again with its longer side four times as long.
+SHAPES = {(200_000, 50): (800_000, 50), (200, 2_000): (200, 8_000)}
 MOST_RATIO, MOST_GROWTH = 3, 5
 CONTENTS = ("numbers", "mixed")
 
@@ -48,12 +49,15 @@ def read(path: Path) -> None:
 
 
 def seconds(path: Path, rounds: int) -> np.ndarray:
-    """gmulab's time and pandas'."""
+    """gmulab's time, pandas' with its defaults, and pandas' when it is told to make the same categories and dates."""
+    kinds = {column.name: column.kind for column in read_table(path, ReadOptions(target="y")).columns}
+    categories = {name: "category" for name, kind in kinds.items() if kind == "category"}
+    typed = partial(pd.read_csv, dtype=categories or None, parse_dates=[n for n in kinds if kinds[n] == "date"])
     clock = [time.process_time()]
-    for reader in (read, pd.read_csv) * rounds:
+    for reader in (read, pd.read_csv, typed) * rounds:
         reader(path)
         clock.append(time.process_time())
-    return np.diff(clock).reshape(rounds, 2).min(axis=0)
+    return np.diff(clock).reshape(rounds, 3).min(axis=0)
 
 
 def added_megabytes(path: Path, tiny: Path) -> float:
@@ -69,8 +73,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5)
     rounds, missed = parser.parse_args().rounds, False
-    print(f"Targets: {MOST_RATIO} times pandas' time; {MOST_GROWTH} times the time and memory of a quarter of the table")
-    print("content     rows columns  gmulab s  pandas s  ratio     MB  time growth  memory growth")
+    print(f"Targets: {MOST_RATIO} times typed pandas; {MOST_GROWTH} times the cost for four times the table")
+    print("content     rows columns  seconds  x pandas  x typed    MB  time growth  memory growth")
     spawn = multiprocessing.get_context("spawn")
     with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, spawn, max_tasks_per_child=1) as pool:
         path, tiny = Path(folder, "table.csv"), Path(folder, "tiny.csv")
@@ -82,12 +86,12 @@ def main() -> int:
             return np.append(times, pool.submit(added_megabytes, path, tiny).result())
 
         for content in CONTENTS:
-            for shape, quarter in SHAPES.items():
-                ours, theirs, memory = whole = measure(shape, content)
-                slower, _, larger = whole / measure(quarter, content)
-                figures = f"{ours:9.2f} {theirs:9.2f} {ours / theirs:6.1f} {memory:6.0f} {slower:12.1f} {larger:14.1f}"
-                print(f"{content:8} {shape[0]:7,} {shape[1]:7,} {figures}", flush=True)
-                missed |= ours / theirs > MOST_RATIO or max(slower, larger) > MOST_GROWTH
+            for shape, fourfold in SHAPES.items():
+                ours, plain, typed, memory = whole = measure(shape, content)
+                slower, _, _, larger = measure(fourfold, content) / whole
+                times = f"{ours:8.2f} {ours / plain:9.1f} {ours / typed:8.1f}"
+                print(f"{content:8} {shape[0]:7,} {shape[1]:7,} {times} {memory:5.0f} {slower:12.1f} {larger:14.1f}")
+                missed |= ours / typed > MOST_RATIO or max(slower, larger) > MOST_GROWTH
     return int(missed)
 
 

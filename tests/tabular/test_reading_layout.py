@@ -101,7 +101,9 @@ def test_rs_row_names(read, separator):
     assert contents(table) == {"u": [0.5, 1.5, 2.5] * 4, "v": ["nail 0", "nail 1"] * 6, "y": ["a", "b"] * 6}
 
 
-@pytest.mark.parametrize("rows", ["1.5 7 a\n2.5 9 b\n", "  1.5    7  a \n  2.5    9  b \n", '1.5  7\t"a"\n2.5  9\t"b"\n'])
+@pytest.mark.parametrize(
+    "rows", ["1.5 7 a\n2.5 9 b\n", "  1.5    7  a \n  2.5    9  b \n", '1.5  7\t"a"\n2.5  9\t"b"\n']
+)
 def test_spaces_with_no_header(read, rows):
     table = read("# made by hand, 2024\n" + rows * 6, header_row=0, target="3")
     assert contents(table) == {"1": [1.5, 2.5] * 6, "2": [7, 9] * 6, "3": ["a", "b"] * 6}
@@ -137,18 +139,20 @@ def test_a_folder_of_parts_is_one_table_in_the_parts_order(customers, read, tmp_
     for name in ("_SUCCESS", ".part-0.parquet.crc", "README.md"):
         (folder / name).write_text("other")
     options = ReadOptions(target="plan")
-    assert read_table(folder, options).describe()["columns"] == read(customers.to_parquet(), target="plan").describe()["columns"]
+    whole = read(customers.to_parquet(), target="plan")
+    assert read_table(folder, options).describe()["columns"] == whole.describe()["columns"]
     assert contents(read_table(folder, options))["age"] == list(customers["age"])
     customers.assign(age="old").to_parquet(folder / "part-12.parquet")
-    with pytest.raises(GmulabError, match="columns clash.*age"):
+    with pytest.raises(GmulabError, match=r"columns clash.*age"):
         read_table(folder, options)
 
 
 @pytest.mark.parametrize(
     ("encoding", "words"),
     [
-        *(("cp1252", words) for words in ("classificação não", "très élevé", "año sí", "größe £5", "køn Århus", "°C ½")),
+        *(("cp1252", words) for words in ("classificação não", "très élevé", "año sí", "größe £5", "køn Århus")),
         *(("cp1250", "płeć mężczyzna"), ("cp1251", "возраст доход"), ("cp932", "年齢 いいえ"), ("utf-16-le", "año sí")),
+        *(("cp1252", "°C ½"), ("utf-16-be", "a b"), ("utf-32", "año sí"), ("utf-16", "Übung 上下")),
     ],
 )
 def test_encodings(read, encoding, words):

@@ -14,7 +14,7 @@ MONTHS = pd.date_range("2022-03-01", periods=24, freq="MS")
 
 
 def since_1970(dates):
-    return list((pd.to_datetime(dates, format="ISO8601") - pd.Timestamp(0)) / pd.Timedelta(days=1))
+    return list(np.array(dates, "datetime64[D]").astype(int))
 
 
 def values(table, count=24):
@@ -25,7 +25,19 @@ def values(table, count=24):
     "form",
     [
         *("CHF {}", "{} CHF", "USD{}", "R$ {}", "US${}", "{} zł", "kr. {}", "Rs {}", "₪{}", "{}€", "XAU {}", "pH {}"),
-        *("{}kg", "{} mmHg", "{} mg/dL", "{} m²", "{}°C", "{} years", "{} sq ft", "{}kWh", "{} µg/m³", "{}円"),
+        *(
+            "{}kg",
+            "{} mmHg",
+            "{} mg/dL",
+            "{} m²",
+            "{}°C",
+            "{} years",
+            "{} sq ft",
+            "{}kWh",
+            "{} µg/m³",
+            "{}円",
+            "${}/mo",
+        ),
     ],
 )
 def test_a_number_may_have_any_one_unit(read, form):
@@ -47,7 +59,7 @@ def test_amounts(read, cells, expected):
     np.testing.assert_array_equal(values(read({"x": cells}), len(cells)), expected)
 
 
-@pytest.mark.parametrize("form", ["Room {}", "A{}", "v1.{}", "{}-{}x"])
+@pytest.mark.parametrize("form", ["Room {}", "Set {}", "{}-month", "A{}", "v1.{}", "{}-{}x"])
 def test_codes_are_not_amounts(read, form):
     cells = [form.format(number, number) for number in range(10, 22)]
     assert list(read({"x": cells}).columns[0].values.cat.categories) == cells
@@ -78,6 +90,8 @@ def test_spellings_of_months_and_days(read, dates, form):
         (["31/12/99", "01/01/00"], ["1999-12-31", "2000-01-01"]),
         ([f"13/01/{year % 100:02}" for year in range(1930, 2010, 4)], [f"{y}-01-13" for y in range(1930, 2010, 4)]),
         (["Sept 2024", "3. März 2021", "1er août 2020"], ["2024-09-01", "2021-03-03", "2020-08-01"]),
+        (["31/12/9999", "13/01/1500"], ["9999-12-31", "1500-01-13"]),
+        (["Mar-05", "Dec-24"], ["2005-03-01", "2024-12-01"]),
         (["2024-Q3", "Q1 2023"], ["2024-07-01", "2023-01-01"]),
         (["2024-01-01T06:00:00+06:00", "2024-01-02T00:00:00Z"], ["2024-01-01", "2024-01-02"]),
     ],

@@ -53,9 +53,14 @@ class Column:
         return self.data[self.data >= 0 if self.kind == "category" else ~np.isnan(self.data)]
 
     @property
+    def seen(self) -> list[str]:
+        """The categories that some row has."""
+        return list(compress(self.categories, np.bincount(self.data + 1)[1:]))
+
+    @property
     def values(self) -> pd.Series:
-        is_category = self.kind == "category"
-        return pd.Series(pd.Categorical.from_codes(self.data, self.categories) if is_category else self.data, self.lines)
+        values = pd.Categorical.from_codes(self.data, self.categories) if self.kind == "category" else self.data
+        return pd.Series(values, self.lines)
 
 
 class ColumnParser:
@@ -65,15 +70,16 @@ class ColumnParser:
         self.cells, self.options, self.merge = cells, options, merge
         self.told_missing, self.not_missing = set(map(fold, options.missing)), set(map(fold, options.not_missing))
         self.missing, self.gaps = (MISSING | self.told_missing) - self.not_missing, GAPS | self.told_missing
-        self.styles_seen, self.gaps_seen = set[str](), set[str]()
+        self.gap_array, self.styles_seen, self.gaps_seen = pa.array(self.gaps), set[str](), set[str]()
         # Each column's possible readings, and a cell on which they differ.
         self.readings: dict[str, tuple[Readings, str]] = {}
 
     def parse(self, name: str, kind: str | None = None, middle_year: int | None = None) -> Column:
         """A first reading of a column, as `kind` if that is given. Its cells are let go, to save memory."""
         cells = self.cells.columns.pop(name)
-        stored = str(cells.type)
-        if "binary" in stored or pa.types.is_nested(cells.type) or stored.startswith("extension"):
+        if isinstance(cells.type, pa.BaseExtensionType):  # Such as pandas' periods, which are stored as integers.
+            cells = cells.cast(cells.type.storage_type)
+        if "binary" in (stored := str(cells.type)) or pa.types.is_nested(cells.type):
             raise GmulabError(f'the column "{name}" holds {stored}, not single values. Leave it out with --drop.')
         declared = stored.startswith("dictionary")
         if kind == "category" or (declared and not kind):
@@ -107,10 +113,11 @@ class ColumnParser:
         if self.told_missing and column.kind == "number":
             sentinels = pd.to_numeric([*self.told_missing], errors="coerce")
             column.data = np.where(np.isin(column.data, sentinels), np.nan, column.data)
-        if np.isinf(column.data[row := np.isinf(column.data).argmax()]):
+        if np.count_nonzero(infinite := np.isinf(column.data)):
+            line, value = column.lines[infinite][0], column.data[infinite][0]
             raise GmulabError(
-                f'{self.cells.unit} {column.lines[row]} of the column "{column.name}" is infinite, and cannot be scaled. '
-                f"Correct it, treat it as a gap with --missing={column.data[row]}, or leave the column out with --drop."
+                f'{self.cells.unit} {line} of the column "{column.name}" is infinite, and cannot be scaled. '
+                f"Correct it, treat it as a gap with --missing={value}, or leave the column out with --drop."
             )
         return column
 
@@ -137,9 +144,10 @@ class ColumnParser:
             with suppress(pa.ArrowInvalid):
                 return self._quantity(name, kind, read(text, sample), text)
         trimmed = pc.ascii_trim_whitespace(text)
-        is_gap = pc.is_in(words := pc.ascii_lower(trimmed), pa.array(self.gaps, pa.string()))
+        is_gap = pc.is_in(words := pc.ascii_lower(trimmed), self.gap_array)
         with suppress(pa.ArrowInvalid):
-            readings = read(pc.if_else(is_gap, None, trimmed), "\n".join(re.findall(r".*\d.*", sample)))
+            bare = pc.if_else(is_gap, pa.scalar(None, pa.string()), trimmed)
+            readings = read(bare, "\n".join(re.findall(r".*\d.*", sample)))
             self.gaps_seen |= MAYBE_MISSING.intersection(words.filter(is_gap).unique().to_pylist())
             return self._quantity(name, kind, readings, text)
         return None
@@ -189,7 +197,8 @@ def _best_reading(
     words: list[str], told: str | None = None, middle_year: int | None = None, *, many: bool
 ) -> tuple[str, str, Readings] | None:
     """The kind that fits the most `words`, with its unit and its readings. None if no kind fits any."""
-    if not told and not re.search(r"\d", "".join(words)):
+    # A few words such as "a12" or "group_3" are codes.
+    if not told and not any(map(re.compile(r"\D*\d" if many else r"(?![a-z_ ]*[a-z_]\d+$)\D*\d").match, words)):
         return None
     bare, unit = strip_unit(words, many=many, insist=bool(told))
     readers = {
@@ -200,6 +209,6 @@ def _best_reading(
     best, most = None, -1 if told else 0
     for kind in [told] if told else readers:
         readings = readers[kind]() if most < len(words) else {}
-        if (count := max((np.count_nonzero(~np.isnan(values)) for values in readings.values()), default=0)) > most:
+        if (count := max((int(np.sum(~np.isnan(values))) for values in readings.values()), default=0)) > most:
             best, most = (kind, unit if kind == "number" else "", readings), count
     return best

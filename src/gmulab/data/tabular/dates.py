@@ -1,6 +1,7 @@
 """Dates, times and durations as people write them, turned into days so that they can be scaled like any number."""
 
 import re
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -9,17 +10,20 @@ import pyarrow as pa
 from gmulab.data.tabular.numbers import Readings
 
 NO_YEAR = 1804  # Days with no year are put in a leap year that no table has.
-MONTH_NAMES = (
-    "january janvier enero gennaio janeiro q1,february février febrero febbraio fevereiro,march märz mrz mars marzo "
-    "março,april avril abril aprile q2,mayo maio maggio,june juni juin junio giugno junho,july julio juillet luglio "
-    "julho q3,august août agosto,september septembre septiembre settembre setembro,october oktober octobre octubre "
-    "ottobre outubro q4,november novembre noviembre novembro,december dezember décembre diciembre dicembre dezembro"
-).split(",")
-MONTHS = {name[:n]: m for m, names in enumerate(MONTH_NAMES, 1) for name in names.split() for n in range(3, 11)}
+MONTH_NAMES = """january janvier enero gennaio janeiro, february février febrero febbraio fevereiro, march märz mrz mars
+    marzo março, april avril abril aprile, mayo maio maggio, june juni juin junio giugno junho, july julio juillet
+    luglio julho, august août agosto, september septembre septiembre settembre setembro, october oktober octobre octubre
+    ottobre outubro, november novembre noviembre novembro, december dezember décembre diciembre dicembre dezembro"""
+MONTHS = {"q1": 1, "q2": 4, "q3": 7, "q4": 10} | {
+    name[:letters]: month
+    for month, names in enumerate(MONTH_NAMES.split(","), 1)
+    for name, letters in product(names.split(), range(3, 11))
+}
 FILLER = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |\b(of|de|at)\b|(?<=\d)(st|nd|rd|th|er|日|일)\b")
 TIME = re.compile(r"(?:^|(?<=\d)[t:]|,? )(\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?( ?(z|utc|gmt|[-+]\d\d(:?\d\d)?))?)\b")
 # With points and a short year, all parts must have two digits, or version numbers would pass for dates.
 NUMERIC = re.compile(r"\d+[-/]\d+[-/]\d+|(?=.*\d{4}|.{8})\d+\. ?\d+\. ?\d+\.?|(19|20)\d\d[-/]\d\d?|\d+[-/](19|20)\d\d")
+NO_MONTH = re.compile(r"(gen|set|out|q\d)\W*\d\d?")  # "Set 2" is not September in Italian.
 # From the look of a date's parts (Y: four digits, n: one or two, M: a month's name) to their meanings: year, month and
 # day. a and b are a day and a month in either order, and n is a day or a year.
 FORMS = {"Ynn": "ymd", "nnY": "aby", "nnn": "aby", "nMY": "dmy", "nMn": "dmy", "MnY": "mdy", "Mnn": "mdy"}
@@ -30,7 +34,7 @@ DURATION = re.compile(rf"(-?)(?:pt?)?(?=\d){LENGTHS}(?:\+?(?:(\d+):)?(\d+):([0-5
 
 
 def to_days(values: pa.ChunkedArray) -> np.ndarray:
-    times = values.to_numpy()
+    times = values.to_numpy(zero_copy_only=False)
     return (times if times.dtype.kind == "m" else times - np.datetime64(0, "s")) / np.timedelta64(1, "D")
 
 
@@ -44,19 +48,20 @@ def read_dates(words: list[str], middle_year: int | None = None) -> Readings:
     if not any(split := list(map(_split_date, words))):
         return {"": np.full(len(words), np.nan)}
     parts = pd.DataFrame(split, columns=[*"ymdabn", "time"])
-    # The 24 of "Sep-24" is a year, unless such numbers range as only days do.
+    # The 24 of "Sep-24" is a year, unless such numbers are written or spread as only days are.
     low, high = parts.n.min(), parts.n.max()
-    are_days = middle_year == NO_YEAR if middle_year else low >= 1 and high <= 31 and high - low > 12 and low < 10
+    like_days = (high >= 28 and high - low > 12) or any(re.search(r"\b\d\b", word) for word in words)
+    are_days = middle_year == NO_YEAR if middle_year else low >= 1 and high <= 31 and like_days
     parts["d" if are_days else "y"] = parts["d" if are_days else "y"].fillna(parts.n)
     first_year = middle_year - 50 if middle_year else _first_year(parts.y[parts.y < 100])
-    year = parts.y.mask(parts.y < 100, first_year + (parts.y - first_year) % 100).fillna(NO_YEAR)
-    time = pd.to_datetime("1970-01-01 " + parts.time.fillna("0:00"), format="mixed", utc=True, errors="coerce")
+    years = parts.y.mask(parts.y < 100, first_year + (parts.y - first_year) % 100).fillna(NO_YEAR)
+    month_first = [not re.match(r"\d\d?\. ?\d", word) for word in words]  # With points, the day comes first.
     readings = {}
-    for order, day, month in (("dmy", parts.a, parts.b), ("mdy", parts.b, parts.a)):
-        date = {"year": year, "month": parts.m.fillna(month), "day": parts.d.fillna(day).fillna(1)}
-        moments = pd.to_datetime(date, errors="coerce") + (time - pd.Timestamp(0, tz="UTC"))
-        readings[order] = np.array(to_days(pa.chunked_array([pa.array(moments)])))
-    readings["mdy"][[bool(re.match(r"\d\d?\. ?\d", word)) for word in words]] = np.nan  # With points, the day is first.
+    for order, day, month in (("dmy", parts.a, parts.b), ("mdy", parts.b, parts.a.where(month_first))):
+        fields = zip(years, parts.m.fillna(month), parts.d.fillna(day).fillna(1), parts.time, strict=True)
+        # pandas would quietly swap an impossible month with the day.
+        iso = [f"{y:04.0f}-{m:02.0f}-{d:02.0f} {time}" if 1 <= m <= 12 else "" for y, m, d, time in fields]
+        readings[order] = to_days(pa.array(pd.to_datetime(iso, format="mixed", utc=True, errors="coerce")))
     return readings
 
 
@@ -66,7 +71,7 @@ def _split_date(word: str) -> dict[str, int | str]:
     word = re.sub(r"(?<=\d)[年月년월] ?|(?<=\d{4})m(?=\d)", "-", FILLER.sub("", TIME.sub("", word))).strip("- ")
     tokens = re.findall(r"q[1-4]|[0-9]+|[^-/.,' 0-9]+", word := word or ("1970-01-01" if time else ""))
     look = "".join("M" if t in MONTHS else " nn Y "[min(len(t), 5)] if t.isdecimal() else "?" for t in tokens)
-    if look not in FORMS or not ("M" in look or NUMERIC.fullmatch(word)):
+    if look not in FORMS or not ("M" in look or NUMERIC.fullmatch(word)) or NO_MONTH.fullmatch(word):
         return {}
     parts = {part: MONTHS.get(token) or int(token) for part, token in zip(FORMS[look], tokens, strict=True)}
     return {**parts, "time": time[1].upper() if time else "00:00"}

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, tee
+from statistics import median_low
 
 from gmulab.data.tabular.cells import LIMITS, LINE, Cells, check_shape
 from gmulab.data.tabular.layout import Row, count_named, lay_out, take_head, to_tsv
@@ -19,7 +20,7 @@ def read_delimited(file: Iterator[str], lines: int, options: ReadOptions, featur
     csv.field_size_limit(max(csv.field_size_limit(), LIMITS[LINE]))
     head = [line for _, line in take_head(enumerate(file, 1), options)]
     separator = _separator(head, options, features)
-    check_shape(lines, min((text.count("\t") + 1 for _, text in _rows(head, separator) if "\t" in text), default=1))
+    check_shape(lines, 1 + median_low([text.count("\t") for _, text in _rows(head, separator)] or [0]))
     cells = lay_out(_rows(chain(head, file), separator, strict=True), options, features)
     # Where fractions take a comma, spreadsheets separate cells with something else.
     cells.decimal_point = separator == ","

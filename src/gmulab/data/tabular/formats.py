@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import chardet
+import numpy as np
 
 from gmulab.data.tabular.cells import BYTES, LIMITS, LINE, Cells, check_limit
 from gmulab.data.tabular.delimited import read_delimited
@@ -24,7 +25,7 @@ UNSUPPORTED = {
     rb"(?i)\s*<(!doctype|html|\?xml|table)": "a web page or XML",
     rb"\s*(\[\s*)?\{\s*\"": "JSON",
 }
-ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030"]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030"]
 ENCODINGS += [f"cp{page}" for page in (*range(1250, 1259), 874, 932, 949, 950)]
 # A few Western accents fit many code pages about equally, and chardet then picks one with less confidence than this.
 LEAST_CONFIDENCE = 0.07
@@ -51,8 +52,8 @@ def read_cells(path: Path, options: ReadOptions, features: Sequence[str] = ()) -
             whole = io.BytesIO(start + file.read())
             return read_workbook(whole, options, features) if start[:2] == b"PK" else read_parquet({"": whole})
     guess = chardet.detect(sample, include_encodings=ENCODINGS, compat_names=False)
-    detected = guess["confidence"] >= LEAST_CONFIDENCE and guess["encoding"] or "cp1252"
-    encoding = options.encoding or detected.replace("ascii", "utf-8").removesuffix("-sig")
+    detected = guess["encoding"] if guess["encoding"] and guess["confidence"] >= LEAST_CONFIDENCE else "cp1252"
+    encoding = options.encoding or detected.removesuffix("-sig")
     try:
         "".encode(encoding)
     except LookupError:
@@ -65,22 +66,29 @@ def read_cells(path: Path, options: ReadOptions, features: Sequence[str] = ()) -
             cells = read_arff(text, lines) if is_arff else read_delimited(text, lines, options, features)
     except UnicodeError as error:
         raise GmulabError(f"this is not text in {encoding} ({error}). Name its encoding with --encoding.") from None
-    cells.notes[0] += f" in {encoding}{'' if detected == 'ascii' else ' (--encoding names another)'}."
+    cells.notes[0] += f" in {encoding}{'' if encoding == 'utf-8' else ' (--encoding names another)'}."
     cells.encoding = encoding
     return cells
 
 
 def _measure(path: Path, *, text: bool) -> tuple[int, bytes]:
     """Check the limits before anything is kept in memory. Returns the number of lines, and a sample of the words."""
-    size, lines, sample = 0, 0, list[bytes]()
+    size, lines, sample = 0, 0, b""
     with open_bytes(path) as file:
         while block := file.read(1 << 18) + (rest := file.readline(LIMITS[LINE] + 1)):
             check_limit(BYTES, size := size + len(block))
             if text:
                 check_limit(LINE, 0 if b"\r" in rest[:-2] else len(rest))
-                check_limit("rows", lines := lines + (block.count(b"\n") or block.count(b"\r")))
-                # Numbers would drown the few cells that show the encoding, and the first of those may lie far down.
-                sample = sample or re.split(rb"[,;|\t\r\n]", block, maxsplit=3)[:3]
-                if len(sample) <= 3 and not block.isascii():
-                    sample += [cell for cell in dict.fromkeys(re.split(rb"[,;|\t\r\n]", block)) if not cell.isascii()]
-    return lines, b" ".join([*sample, b""])
+                line_end = ord("\n" if b"\n" in block else "\r")
+                check_limit("rows", lines := lines + int(np.count_nonzero(np.frombuffer(block, np.uint8) == line_end)))
+                sample = sample or _sample(block)
+    return lines, sample
+
+
+def _sample(block: bytes) -> bytes:
+    """What chardet should see: the cells that are not ASCII, since numbers would drown them."""
+    if block[0] >= 0xFE or block.count(0, 0, 1000) > len(block[:1000]) / 5:
+        return block  # Characters of several bytes each would not survive being cut into cells.
+    if block.isascii():
+        return b""
+    return b" ".join(cell for cell in dict.fromkeys(re.split(rb"[,;\0-\x1f]", block)) if not cell.isascii()) + b"\n"

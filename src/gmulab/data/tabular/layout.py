@@ -93,8 +93,8 @@ def _header_position(head: list[Row], options: ReadOptions, features: Sequence[s
         raise GmulabError("only one column was found. Name the character between the columns with --separator.")
     first = next((position for position in wide if counts[position] >= usual - 1), wide[0])
     headers = [i for i, count in enumerate(counts) if named[i] and count > 1 and (i <= first or not _is_data(rows, i))]
-    # A line such as "Target: plan" above the table also names the target, but is narrower than the header. So may a row of
-    # merged cells that group the columns, but it repeats itself.
+    # A line such as "Target: plan" above the table also names the target, but is narrower than the header.
+    # So may a row of merged cells that group the columns, but it repeats itself.
     return max(headers, key=lambda i: (min(usual, counts[i]), len(set(rows[i].split("\t")))), default=first)
 
 

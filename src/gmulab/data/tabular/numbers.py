@@ -10,12 +10,13 @@ import pyarrow.compute as pc
 Readings = dict[str, np.ndarray]
 
 SYMBOL = "[$¢-¥₠-₿฿%‰°]"
-UNIT = rf"(?:[^\W\d_]|{SYMBOL})(?:[^-+()\d]{{0,14}}[^-+()\d ])?"
+UNIT = rf"(?:/?[^\W\d_]|{SYMBOL})(?:[^-+()\d]{{0,14}}[^-+()\d ])?"
 DIGITS = r"[.,]?\d[\d.,'’ ]*(?:e[-+]?\d+)?|-"  # A dash beside a currency is an accountant's zero.
-AMOUNT = re.compile(rf"([-+(]?) ?({UNIT})? ?([-+(]?) ?({DIGITS})([-)]?) ?({UNIT}[23]?)?([-)]?)")
+AMOUNT = re.compile(rf"([-+(]?) ?({UNIT})? ?([-+(]?) ?({DIGITS})(-(?!\w)|\)|) ?({UNIT}[23]?)?([-)]?)")
 KNOWN_UNIT = re.compile(
-    rf"[a-z]{{0,3}}{SYMBOL}[cf]?|[kmc][gml]|(kr|rs|fr|rp|rm|zł|kč)\.?|aed|ars|aud|brl|cad|chf|clp|cny|cop|czk|dkk|egp"
-    "|eur|gbp|hkd|huf|idr|ils|inr|isk|jpy|kes|krw|mxn|myr|ngn|nok|nzd|php|pkr|pln|ron|rub|sar|sek|sgd|thb|try|usd|vnd|zar"
+    rf"[a-z]{{0,3}}{SYMBOL}[cf]?|[kmc][gml]|(kr|rs|fr|rp|rm|zł|kč)\.?|aed|ars|aud|brl|cad|bdt|bgn|chf|clp|cny|cop"
+    "|czk|dkk|dzd|egp|etb|eur|gbp|ghs|hkd|huf|idr|ils|inr|iqd|irr|isk|jpy|kes|krw|kwd|kzt|lkr|mad|mxn|myr|ngn|nok|npr"
+    "|nzd|pen|php|pkr|pln|pyg|qar|rmb|ron|rsd|rub|rwf|sar|sek|sgd|thb|try|twd|tzs|uah|ugx|usd|uzs|vnd|xaf|xof|zar"
 )
 # D is the decimal mark and G a gap between thousands. The middle groups have two digits in India: 12,34,567.
 NUMBER = r"(?a)[-+]?(((\d+|[1-9]\d{0,2}(G\d{3})+|[1-9]\d?(G\d\d)+G\d{3})(D\d*)?|D\d+)(e[-+]?\d+)?|inf|infinity)%?"
@@ -27,7 +28,7 @@ def read_plain_numbers(text: pa.ChunkedArray, sample: str) -> Readings:
     style, mark, other = ("comma", ",", "point") if "," in sample else ("point", ".", "comma")
     pointed = text if mark == "." else pc.replace_substring(pc.replace_substring(text, ".", "?"), ",", ".")
     values = pointed.cast(pa.float64()).to_numpy()
-    if mark not in sample and not pc.any(pc.match_substring(text, mark)).as_py():
+    if mark not in sample and not pc.match_substring(text, mark).combine_chunks().true_count:
         return {style: values, other: values}
     if re.search(NOT_THOUSANDS, sample) or pc.any(pc.match_substring_regex(text, NOT_THOUSANDS)).as_py():
         return {style: values}

@@ -3,7 +3,6 @@
 import re
 
 import numpy as np
-import pandas as pd
 
 from gmulab.data.splitting import SMALLEST_CLASS
 from gmulab.data.tabular.columns import FEW, Column
@@ -20,13 +19,13 @@ def reason_to_drop(column: Column, *, first: bool, row_names: bool) -> str | Non
     if not len(values := column.known):
         return "empty"
     # A box that is either ticked or left blank has one value, but still tells rows apart.
-    if (values == values[0]).all() and (not is_category or len(values) == len(column.data)):
+    if not np.count_nonzero(values != values[0]) and (not is_category or len(values) == len(column.data)):
         return "constant"
     whole = column.kind == "number" and values[0] % 1 == 0 and (values == values.round()).all()
     row_names = row_names or bool(SAVED_INDEX.fullmatch(column.name))
     if not (whole or is_category or row_names):
         return None
-    distinct = len(pd.unique(values))
+    distinct = len(column.seen) if is_category else 1 + np.count_nonzero(np.diff(np.sort(values)))
     if row_names and ((whole and distinct > 2) or distinct == len(values)):
         return "saved row index"
     mostly_distinct = distinct > len(values) / 2 and (distinct > FEW or distinct == len(column.data))

@@ -5,7 +5,6 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import compress
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -43,7 +42,7 @@ class Table:
     @property
     def widths(self) -> dict[str, int]:
         """The most inputs that each column can need."""
-        return {column.name: len(_seen(column)) if column.kind == "category" else 1 for column in self.columns}
+        return {column.name: len(column.seen) if column.kind == "category" else 1 for column in self.columns}
 
     def column(self, name: str, option: str) -> Column:
         """The column that a user gave to `option`, even if it is of no use to a model."""
@@ -128,7 +127,8 @@ def _labels(parser: ColumnParser, name: str, told: str | None) -> Column:
     if target.kind != "category":
         refuse_continuous(target := parser.resolve(target))
         source = pa.chunked_array([target.data]) if target.kind == "number" else as_written
-        target = Column(name, "category", cells.lines, *as_categories(*factorize(source), parser.missing)[:2], target.remarks)
+        codes, classes, _ = as_categories(*factorize(source), parser.missing)
+        target = Column(name, "category", cells.lines, codes, classes, target.remarks)
         respelt = written.groupby(target.values, observed=True).unique()
         target.remarks += [" = ".join(f'"{word}"' for word in words[:4]) for words in respelt if len(words) > 1][:3]
     if target.remarks:
@@ -141,7 +141,7 @@ def _labels(parser: ColumnParser, name: str, told: str | None) -> Column:
     if rare := rare_classes(labels.value_counts(sort=False), f'the target "{name}"', drop=drop):
         notes.append(f"Dropped {_rows(labels.isin(rare).sum())} in classes too small to split: {some(rare)}.")
     labels = labels.cat.remove_categories(rare).dropna()
-    codes, classes = labels.cat.codes.to_numpy(), list(labels.cat.categories)
+    codes, classes = labels.cat.codes.to_numpy(np.int32), list(labels.cat.categories)
     return Column(name, "category", labels.index, codes, classes, declared=target.declared)
 
 
@@ -154,15 +154,11 @@ def _check_size(table: Table, limit: float) -> None:
     refuse_oversize(rows * width * 4 / 2**20, limit, f"{cause}. Use fewer rows, leave columns out with --drop")
 
 
-def _seen(column: Column) -> list[str]:
-    return list(compress(column.categories, np.bincount(column.data + 1)[1:]))
-
-
 def _summary(column: Column) -> str:
     known = column.known
     low, high = (known.min(), known.max()) if len(known) else (np.nan, np.nan)
     if column.kind == "category":
-        extent = f"{len(seen := _seen(column)):,} values: {some(seen)}"
+        extent = f"{len(column.seen):,} values: {some(column.seen)}"
     elif column.kind == "date" and len(known):
         first, last = (pd.Timestamp(round(day * 86400), unit="s") for day in (low, high))
         form = "%X" if 0 <= low <= high < 1 else "%d %b" if first.year == NO_YEAR else "%F"

@@ -50,7 +50,8 @@ def _choose_sheet(sheets: dict[str, Any], options: ReadOptions, features: Sequen
         scores[title] = max((count_named(text, options, features) for text in head), default=-1)
     most = max(scores.values())
     if len(best := [title for title in sheets if scores[title] == most]) > 1 and most >= 0:
-        raise GmulabError(f"the sheets {best} all {'have' if most else 'lack'} the columns needed. Choose with --sheet.")
+        cause = f'{"have" if most else "lack"} the column "{features[0] if features else options.target}"'
+        raise GmulabError(f"the sheets {best} all {cause}. Choose with --sheet.")
     return best[0]
 
 
