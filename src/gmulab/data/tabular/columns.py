@@ -1,24 +1,29 @@
-"""Decide what each column holds: numbers, dates or categories.
+"""Decide what each column holds: numbers, dates, durations or categories.
 
-Text can often be read in two ways (1.234, 01/02/2024, "None"). So every column is examined first, and what the plain
-ones show of the file's habits settles the others. What stays open is an error, never a guess.
+Text can often be read in two ways (1.234, 01/02/2024, "None"). So every column is parsed first, and what the plain ones
+show of the file's habits resolves the others. What stays open is an error, never a guess.
 """
 
+import re
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from gmulab.data.tabular.cells import Cells
-from gmulab.data.tabular.dates import read_dates, to_days
-from gmulab.data.tabular.numbers import read_numbers
+from gmulab.data.tabular.categories import as_categories, factorize
+from gmulab.data.tabular.cells import GAPS, MAYBE_MISSING, MISSING, Cells
+from gmulab.data.tabular.dates import read_dates, read_durations, read_plain_dates, to_days
+from gmulab.data.tabular.numbers import Readings, read_numbers, read_plain_numbers, strip_unit
 from gmulab.data.tabular.options import ReadOptions, fold
-from gmulab.data.tabular.words import MAYBE_MISSING, MISSING, as_categories, fold_all, missing_words
 from gmulab.errors import GmulabError
 
 # With no more distinct numbers than this, a column that also has words is a scale, such as 0, 1, 2 and "3 or more".
 FEW = 10
-READERS = {"number": read_numbers, "date": read_dates}
+PLAIN = re.compile(r"(?m)^ *(?:(?P<date>\d{4}-\d\d-\d\d)|(?P<number>[-+]?\d*[.,]?\d+([eE][-+]?\d+)? *$))")
 QUESTIONS = {
     "number": "may have a decimal mark or a thousands mark. Say which with --decimal point or --decimal comma",
     "date": "may have the day or the month first. Say which with --date-order dmy or --date-order mdy",
@@ -27,68 +32,89 @@ QUESTIONS = {
 
 @dataclass
 class Column:
-    """`values` are float64 for the kinds "number" and "date" (in days), and categorical for "category"."""
+    """A "category" has positions in `categories` as its `data`, with -1 for a gap. The other kinds have float64.
+
+    A "date" or a "duration" is in days. `style` is the column's decimal mark or date order, if the file shows it.
+    """
 
     name: str
     kind: str
-    values: pd.Series
+    lines: pd.Index
+    data: np.ndarray
+    categories: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     declared: bool = False
+    style: str | None = None
+    unit: str = ""
+
+    @property
+    def known(self) -> np.ndarray:
+        """`data` without its gaps."""
+        return self.data[self.data >= 0 if self.kind == "category" else ~np.isnan(self.data)]
+
+    @property
+    def seen(self) -> list[str]:
+        """The categories that some row has."""
+        return list(compress(self.categories, np.bincount(self.data + 1)[1:]))
+
+    @property
+    def values(self) -> pd.Series:
+        values = pd.Categorical.from_codes(self.data, self.categories) if self.kind == "category" else self.data
+        return pd.Series(values, self.lines)
 
 
-@dataclass(frozen=True)
-class Doubt:
-    """A column's values under each style, a cell on which they disagree, and the style to assume, if one is safe."""
+class ColumnParser:
+    """Types the columns of one file: `parse` each, then `resolve` each. `merge` is for declared categories."""
 
-    readings: dict[str, pd.Series]
-    example: str
-    usual: str | None
+    def __init__(self, cells: Cells, options: ReadOptions, *, merge: bool = True) -> None:
+        self.cells, self.options, self.merge = cells, options, merge
+        self.told_missing, self.not_missing = set(map(fold, options.missing)), set(map(fold, options.not_missing))
+        self.missing, self.gaps = (MISSING | self.told_missing) - self.not_missing, GAPS | self.told_missing
+        self.gap_array, self.styles_seen, self.gaps_seen = pa.array(self.gaps), set[str](), set[str]()
+        # Each column's possible readings, and a cell on which they differ.
+        self.readings: dict[str, tuple[Readings, str]] = {}
 
+    def parse(self, name: str, kind: str | None = None, middle_year: int | None = None) -> Column:
+        """A first reading of a column, as `kind` if that is given. Its cells are let go, to save memory."""
+        cells = self.cells.columns.pop(name)
+        if isinstance(cells.type, pa.BaseExtensionType):  # Such as pandas' periods, which are stored as integers.
+            cells = cells.cast(cells.type.storage_type)
+        if "binary" in (stored := str(cells.type)) or pa.types.is_nested(cells.type):
+            raise GmulabError(f'the column "{name}" holds {stored}, not single values. Leave it out with --drop.')
+        declared = stored.startswith("dictionary")
+        if kind == "category" or (declared and not kind):
+            missing = {"", *self.told_missing} if declared else self.missing
+            categories = as_categories(*factorize(cells), missing, merge=self.merge and not kind)
+            return Column(name, "category", self.cells.lines, *categories, declared=declared)
+        if stored.startswith(("int", "uint", "halffloat", "float", "double", "decimal")):
+            return self._quantity(name, "number", {"": cells.cast(pa.float64(), safe=False).to_numpy()}, cells)
+        if stored.startswith(("timestamp", "date", "duration")):
+            return self._quantity(name, "duration" if "duration" in stored else "date", {"": to_days(cells)}, cells)
+        text = cells if stored == "string" else cells.cast(pa.string())
+        return self._parse_plain(name, text, kind) or self._parse_words(name, text, kind, middle_year)
 
-class Typist:
-    """Types the columns of one file: `examine` each, then `settle` each."""
-
-    def __init__(self, cells: Cells, options: ReadOptions) -> None:
-        self.cells, self.options = cells, options
-        self.missing = missing_words(options)
-        self.styles_seen: set[str] = set()
-        self.gaps_seen: set[str] = set()
-        self.doubts: dict[str, Doubt] = {}
-
-    def examine(self, name: str, values: pd.Series, told: str | None = None) -> Column:
-        """A first reading of a column. `told` is the kind that the user gave it, if any."""
-        if isinstance(values.dtype, pd.CategoricalDtype):
-            if told != "number":
-                gaps = [word for word in values.cat.categories if word in ("", *self.options.missing)]
-                return Column(name, "category", values.cat.remove_categories(gaps), declared=True)
-            values = values.astype(object)
-        if pd.api.types.is_datetime64_any_dtype(values):
-            return Column(name, "date", to_days(values))
-        if told == "category":
-            return Column(name, "category", *as_categories(values, self.missing, merge=False))
-        if pd.api.types.is_float_dtype(values):
-            return Column(name, "number", values)
-        return self._from_text(name, values.fillna(""), insist=told == "number")
-
-    def settle(self, column: Column) -> Column:
-        """The column, read in the light of the whole file."""
-        if doubt := self.doubts.pop(column.name, None):
-            told = self.options.decimal if column.kind == "number" else self.options.date_order
-            styles = {told} if told else self.styles_seen & set(doubt.readings)
-            if len(styles) != 1 and doubt.usual:
-                styles = {doubt.usual}
-            if len(styles) != 1:
-                raise GmulabError(f"{doubt.example} {QUESTIONS[column.kind]}.")
-            column.values = doubt.readings[style := styles.pop()]
-            column.remarks.append(f"read as {style}" if column.kind == "date" else f"read with a decimal {style}")
+    def resolve(self, column: Column, trained_style: str | None = None) -> Column:
+        """The column, read in the light of the whole file. New rows give their `trained_style`, or "" if none."""
         if column.kind == "category":
-            column.values = column.values.cat.remove_categories(self.doubtful_gaps(column))
+            if gaps := set(map(fold, self.doubtful_gaps(column))):
+                column.data, column.categories, _ = as_categories(column.data, column.categories, gaps, merge=False)
             return column
-        sentinels = pd.to_numeric(pd.Series(self.options.missing, dtype=object), errors="coerce").dropna()
-        if len(sentinels):
-            column.values = column.values.mask(column.values.isin(sentinels))
-        if (infinite := np.isinf(column.values)).any():
-            value = column.values[line := infinite.idxmax()]
+        readings, example = self.readings.pop(column.name)
+        habits = [readings, (self.options.decimal, self.options.date_order), self.styles_seen, [trained_style]]
+        if example and column.kind == "number":
+            habits.append([self._safe_mark(readings, any_scale=trained_style is None)])
+        choices = ([style for style in readings if style in habit] for habit in habits)
+        column.style = next((styles[0] for styles in choices if len(styles) == 1), None)
+        if example:
+            if not column.style:
+                raise GmulabError(f"{example} {QUESTIONS[column.kind]}.")
+            column.data = readings[column.style]
+            column.remarks.append(f"read {'as' if column.kind == 'date' else 'with a decimal'} {column.style}")
+        if self.told_missing and column.kind == "number":
+            sentinels = pd.to_numeric([*self.told_missing], errors="coerce")
+            column.data = np.where(np.isin(column.data, sentinels), np.nan, column.data)
+        if np.count_nonzero(infinite := np.isinf(column.data)):
+            line, value = column.lines[infinite][0], column.data[infinite][0]
             raise GmulabError(
                 f'{self.cells.unit} {line} of the column "{column.name}" is infinite, and cannot be scaled. '
                 f"Correct it, treat it as a gap with --missing={value}, or leave the column out with --drop."
@@ -97,65 +123,92 @@ class Typist:
 
     def doubtful_gaps(self, column: Column) -> list[str]:
         """The categories, such as "None", that are gaps in this file's columns of numbers."""
-        gaps = self.gaps_seen - set(map(fold, self.options.not_missing))
-        return [] if column.declared else [word for word in column.values.cat.categories if fold(word) in gaps]
+        gaps = not column.declared and self.gaps_seen - self.not_missing
+        return [word for word in column.categories if fold(word) in gaps] if gaps else []
 
-    def _from_text(self, name: str, values: pd.Series, *, insist: bool) -> Column:
-        # Each distinct word is parsed once, and `codes` spreads the results back over the rows.
-        codes, distinct = pd.factorize(values)
-        folded = fold_all(pd.Series(distinct))
-        words = folded[~folded.isin(MISSING | MAYBE_MISSING | self.missing)]
-        counts = pd.Series(np.bincount(codes))[words.index]
+    def _safe_mark(self, readings: Readings, *, any_scale: bool) -> str | None:
+        """The decimal mark to assume. A value with a point is smaller when that is its decimal mark, and so on."""
+        point, comma = (np.abs(readings[mark][~np.isnan(readings[mark])]) for mark in ("point", "comma"))
+        # If every value has the mark, the two readings differ by a factor, which scaling removes.
+        if any_scale and ((point < comma).all() or (comma < point).all()):
+            return "point" if point[0] < comma[0] or self.cells.decimal_point else "comma"
+        return "point" if self.cells.decimal_point and (point <= comma).all() else None
 
-        def cite(word: int) -> str:
-            line = values.index[np.argmax(codes == word)]
-            return f'"{distinct[word].strip()}" in {self.cells.unit} {line} of the column "{name}"'
-
-        def spread(reading: pd.Series) -> pd.Series:
-            return pd.Series(reading.reindex(folded.index).to_numpy()[codes], index=values.index)
-
-        remarks = []
-        for kind, read in READERS.items() if words.str.contains(r"\d").any() or (insist and len(words)) else ():
-            readings = read(words)
-            best = max(readings.values(), key=pd.Series.count)
-            if best.count() == len(words):
-                self.gaps_seen.update(folded[folded.isin(MAYBE_MISSING)])
-                first, *others = (possible := self._possible(readings)).values()
-                if others:
-                    spreads = {style: spread(reading) for style, reading in possible.items()}
-                    self.doubts[name] = Doubt(spreads, cite(first.ne(others[0]).idxmax()), self._usual(kind, words))
-                return Column(name, kind, spread(first))
-            unread = best.isna()
-            stray = distinct[unread.idxmax()].strip()
-            # A column that switches style half-way is as suspect as one with a stray word.
-            foreign = pd.concat(readings, axis=1).isna().all(axis=1)
-            rare = foreign.sum() <= 3 or counts[foreign].sum() <= counts.sum() / 10
-            if insist or (rare and (~foreign).sum() > min(FEW, counts.sum() / 2)):
-                raise GmulabError(
-                    f"{cite(unread.idxmax())} is not a {kind} like the others. Correct it, treat it as a gap with "
-                    f'--missing "{stray}", or give the column to --categorical or --drop.'
-                )
-            if best.count():
-                remarks.append(f'has both {kind}s and words such as "{stray}"')
-        categories, merged = as_categories(values, self.missing)
-        return Column(name, "category", categories, remarks + merged)
-
-    def _possible(self, readings: dict[str, pd.Series]) -> dict[str, pd.Series]:
-        """Of a column's two readings, those that remain open. A column that allows only one shows the file's style."""
-        whole = {style: reading for style, reading in readings.items() if reading.notna().all()}
-        first, *others = whole.values()
-        if not others:
-            self.styles_seen.update(whole)
-        elif first.equals(others[0]):
-            return dict([whole.popitem()])
-        return whole
-
-    def _usual(self, kind: str, words: pd.Series) -> str | None:
-        if kind == "number":
-            # If every value has the mark, the two readings differ by a factor, which scaling removes.
-            for style, mark in (("point", "."), ("comma", ",")):
-                if words.str.contains(mark, regex=False).all():
-                    return style
-            if self.cells.decimal_point and not words.str.contains(",").any():
-                return "point"
+    def _parse_plain(self, name: str, text: pa.ChunkedArray, told: str | None) -> Column | None:
+        """Most columns are plain numbers or ISO dates, which Arrow reads many times faster than Python."""
+        sample = "\n".join(filter(None, text.slice(0, 16).to_pylist()))
+        if not (match := PLAIN.search(sample)) or told not in (None, kind := str(match.lastgroup)):
+            return None
+        read = read_plain_numbers if kind == "number" else read_plain_dates
+        if not self.told_missing and not sample.strip("0123456789-+.,:eE\n"):
+            with suppress(pa.ArrowInvalid):
+                return self._quantity(name, kind, read(text, sample), text)
+        trimmed = pc.ascii_trim_whitespace(text)
+        is_gap = pc.is_in(words := pc.ascii_lower(trimmed), self.gap_array)
+        with suppress(pa.ArrowInvalid):
+            bare = pc.if_else(is_gap, pa.scalar(None, pa.string()), trimmed)
+            readings = read(bare, "\n".join(re.findall(r".*\d.*", sample)))
+            self.gaps_seen |= MAYBE_MISSING.intersection(words.filter(is_gap).unique().to_pylist())
+            return self._quantity(name, kind, readings, text)
         return None
+
+    def _parse_words(self, name: str, text: pa.ChunkedArray, told: str | None, middle_year: int | None) -> Column:
+        # Each distinct word is parsed once, and `codes` spreads the results back over the rows.
+        (codes, distinct), remarks = factorize(text), []
+        sample = [fold(word) for word in distinct[:: 1 + len(distinct) // 20]]
+        # A sample shows whether it is worth trying every word.
+        folded = list(map(fold, distinct)) if told or _best_reading(sample, many=len(distinct) > FEW) else []
+        words = list(compress(folded, kept := [word not in self.gaps for word in folded]))
+        if best := _best_reading(words, told, middle_year, many=len(words) > FEW):
+            kind, unit, readings = best
+            positions = np.append(np.cumsum(kept, dtype=int) * np.array(kept, int) - 1, -1)[codes]  # -1 for a gap
+            readings = {style: np.append(values, np.nan)[positions] for style, values in readings.items()}
+            unread = {style: np.isnan(values) & (positions >= 0) for style, values in readings.items()}
+            if whole := {style: values for style, values in readings.items() if not unread[style].any()}:
+                self.gaps_seen |= MAYBE_MISSING.intersection(folded)
+                return self._quantity(name, kind, whole, text, unit)
+            stray = str(text[row := int(min(unread.values(), key=np.sum).argmax())]).strip()
+            # A column that switches style half-way is as suspect as one with a stray word.
+            foreign, rows = np.all([*unread.values()], axis=0), np.sum(positions >= 0)
+            rare = (strays := len(set(codes[foreign]))) <= 3 or foreign.sum() <= rows / 10
+            if told or (rare and len(words) - strays > min(FEW, rows / 2)):
+                raise GmulabError(
+                    f"{self._cite(name, text, row)} is not a {kind} like the others. Correct it, treat it as a gap "
+                    f'with --missing "{stray}", or give the column to --categorical or --drop.'
+                )
+            remarks.append(f'has both {kind}s and words such as "{stray}"')
+        codes, categories, merged = as_categories(codes, distinct, self.missing)
+        return Column(name, "category", self.cells.lines, codes, categories, remarks + merged)
+
+    def _quantity(self, name: str, kind: str, readings: Readings, text: pa.ChunkedArray, unit: str = "") -> Column:
+        (first, *others), example = readings.values(), ""
+        if not others:
+            self.styles_seen.update(readings)
+        elif first is not others[0] and (differs := (first != others[0]) & ~np.isnan(first)).any():
+            example = self._cite(name, text, int(differs.argmax()))
+        self.readings[name] = readings, example
+        return Column(name, kind, self.cells.lines, first, unit=unit)
+
+    def _cite(self, name: str, text: pa.ChunkedArray, row: int) -> str:
+        return f'"{str(text[row]).strip()}" in {self.cells.unit} {self.cells.lines[row]} of the column "{name}"'
+
+
+def _best_reading(
+    words: list[str], told: str | None = None, middle_year: int | None = None, *, many: bool
+) -> tuple[str, str, Readings] | None:
+    """The kind that fits the most `words`, with its unit and its readings. None if no kind fits any."""
+    # A few words such as "a12" or "group_3" are codes.
+    if not told and not any(map(re.compile(r"\D*\d" if many else r"(?![a-z_ ]*[a-z_]\d+$)\D*\d").match, words)):
+        return None
+    bare, unit = strip_unit(words, many=many, insist=bool(told))
+    readers = {
+        "number": lambda: read_numbers(bare),
+        "date": lambda: read_dates(words, middle_year),
+        "duration": lambda: read_durations(words, many=many or bool(told)),
+    }
+    best, most = None, -1 if told else 0
+    for kind in [told] if told else readers:
+        readings = readers[kind]() if most < len(words) else {}
+        if (count := max((int(np.sum(~np.isnan(values))) for values in readings.values()), default=0)) > most:
+            best, most = (kind, unit if kind == "number" else "", readings), count
+    return best
