@@ -2,6 +2,7 @@
 
 import ast
 import json
+from pkgutil import resolve_name
 
 import pytest
 
@@ -197,12 +198,14 @@ def halved(copied, module, name):
     return set(before.values()), {before[folder] for folder in before.keys() - folders().keys()}
 
 
-@pytest.mark.parametrize(
-    ("module", "name", "unit"), [("nn/conv", "GMUConv2d", "gmu"), ("nn/control", "NormalizedConv2d", "normalized")]
-)
-def test_an_edit_to_a_first_layer_retrains_only_its_networks(copied, module, name, unit):
+@pytest.mark.parametrize(("module", "name"), [("nn/conv", "GMUConv2d"), ("nn/control", "NormalizedConv2d")])
+def test_an_edit_to_a_layer_retrains_only_the_networks_that_hold_it(copied, module, name):
+    def holds_it(model):
+        network = resolve_name(model["builder"])((3, 64, 64), 2, **model["options"])
+        return name in {type(layer).__name__ for layer in network.modules()}
+
     runs, stale = halved(copied, module, name)
-    assert stale == {run for run in runs if run.params.get("model", {}).get("options", {}).get("unit") == unit} != set()
+    assert stale == {run for run in runs if run.name.study == "images" and holds_it(run.params["model"])} != set()
 
 
 def test_an_edit_to_one_synthetic_task_retrains_only_on_that_task(copied):

@@ -12,6 +12,7 @@ from safetensors.torch import load_file
 from gmulab.config.load import load_config
 from gmulab.data.frames import read_csv
 from gmulab.engine.paths import workflow_root
+from gmulab.engine.records import content_of
 from gmulab.errors import GmulabError
 from gmulab.runs import load_network
 from gmulab.studies.plan import Plan
@@ -142,7 +143,9 @@ def test_an_edit_to_a_network_is_scored_again_even_if_its_weights_are_the_same(c
     copied.edit("models/tabular", "    if width % len(ORDERS)", "    pass\n    if width % len(ORDERS)")
     assert left() == ["evaluate gmu_s", "train gmu_s"]
     carry_out(plan())
-    assert record()["files"] == before["files"] and record("evaluate")["read"] != scored["read"]
+    assert record("evaluate")["read"] != scored["read"]
+    # Equal weights need not be equal bytes, since safetensors writes its metadata in any order.
+    assert content_of(record() | {"files": before["files"]}) != before["content"] == content_of(before)
 
 
 def test_keep_lists_and_then_carries_runs_across_edits_and_says_so(copied, no_training):
