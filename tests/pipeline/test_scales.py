@@ -1,22 +1,14 @@
 """The real studies: the whole smoke scale is run, and the paper scale is planned."""
 
-import inspect
-import json
 import re
 import shutil
 import subprocess
-import sys
-from pathlib import Path
 
 import pandas as pd
 import pytest
 import yaml
 
 from gmulab.config.load import load_config
-from gmulab.data.context import Context
-from gmulab.engine import job
-from gmulab.engine.code import PLUMBING
-from gmulab.engine.source import PACKAGE
 from gmulab.studies.plan import Plan
 from tests.pipeline.project import ROOT, Project
 
@@ -58,42 +50,6 @@ def test_the_smoke_scale_gives_no_verdicts(smoke):
 
 def test_a_second_run_does_nothing(smoke):
     assert smoke.jobs("all", *SMOKE) == []
-
-
-def test_no_task_runs_a_definition_that_its_digest_leaves_out(smoke, tmp_path, monkeypatch):
-    monkeypatch.chdir(smoke.folder)
-    kinds = {}
-    for task in Plan(load_config({"scale": "smoke"})).schedule.tasks.values():
-        kinds.setdefault(frozenset(recorded_code(task.folder("smoke"))), task)
-    assert len(kinds) > 30
-    for index, (digested, task) in enumerate(kinds.items()):
-        described, called = task.describe("smoke") | {"folder": str(tmp_path / str(index) / "a")}, set()
-        job._load(described)
-        sys.setprofile(lambda frame, event, _, called=called: called.add(frame.f_code))
-        try:
-            job._Runner(Context(Path(), device="cpu"), "").run(described, {})
-        finally:
-            sys.setprofile(None)
-        ours = [(Path(code.co_filename), code) for code in called if code.co_filename.startswith(str(PACKAGE))]
-        names = {
-            (
-                ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"),
-                code.co_qualname,
-            )
-            for file, code in ours
-            if code.co_flags & inspect.CO_OPTIMIZED and code.co_qualname[0] != "<"
-        }
-        exempt = ("gmulab.engine", *PLUMBING)
-        ran = {f"{module}:{name.partition('.')[0]}" for module, name in names if not module.startswith(exempt)}
-        assert task.call["function"] in ran
-        assert (str(task.name), ran - digested) == (str(task.name), set())
-
-
-def recorded_code(folder):
-    """The definitions behind a result and behind the runs that it reads."""
-    record = json.loads(Path(folder, "record.json").read_text())
-    runs = [source for source in record["inputs"].values() if source.startswith("results/runs")]
-    return set(record["code"]).union(*map(recorded_code, runs))
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")

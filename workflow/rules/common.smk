@@ -9,7 +9,6 @@ from gmulab.studies.plan import Project
 project = or_exit(Project, config)
 flow = Flow(project, workflow, ancient, logger.info)
 
-PYTHON = flow.python
 ENVIRONMENT = "../../envs/gmulab.yaml"
 SCALE = "|".join(scale_names())
 # Recorded metrics are files in git, which no rule may replace.

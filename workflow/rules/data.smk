@@ -11,10 +11,11 @@ rule fetch:
     conda:
         ENVIRONMENT
     params:
+        python=flow.python,
         downloads=flow.setting("downloads"),
         mirrors=flow.setting("mirrors"),
     shell:
-        "{PYTHON} -m gmulab.engine fetch {input.tasks} --receipt {output.receipt} --log {log}"
+        "{params.python} -m gmulab.engine fetch {input.tasks} --receipt {output.receipt} --log {log}"
         " --downloads {params.downloads:q} --mirrors {params.mirrors:q}"
 
 
@@ -32,5 +33,7 @@ rule corrupt:
     threads: flow.threads
     resources:
         **flow.resources("corrupt"),
+    params:
+        python=flow.python,
     shell:
-        "{PYTHON} -m gmulab.engine corrupt {input.tasks} --receipt {output.receipt} --log {log}" " --threads {threads}"
+        "{params.python} -m gmulab.engine corrupt {input.tasks} --receipt {output.receipt} --log {log} --threads {threads}"

@@ -15,9 +15,10 @@ rule evaluate:
     resources:
         **flow.resources("evaluate"),
     params:
+        python=flow.python,
         device=flow.device("evaluate"),
     shell:
-        "{PYTHON} -m gmulab.engine evaluate {input.tasks} --receipt {output.receipt} --log {log}"
+        "{params.python} -m gmulab.engine evaluate {input.tasks} --receipt {output.receipt} --log {log}"
         " --threads {threads} --device {params.device}"
 
 
@@ -38,7 +39,8 @@ rule measure:
     resources:
         **flow.resources("measure"),
     params:
+        python=flow.python,
         device=flow.device("measure"),
     shell:
-        "{PYTHON} -m gmulab.engine measure {input.tasks} --receipt {output.receipt} --log {log}"
+        "{params.python} -m gmulab.engine measure {input.tasks} --receipt {output.receipt} --log {log}"
         " --threads {threads} --device {params.device}"

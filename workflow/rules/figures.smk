@@ -25,10 +25,11 @@ rule table:
     conda:
         ENVIRONMENT
     params:
+        python=flow.python,
         stem=subpath(output.pdf, strip_suffix=".pdf"),
         caption=flow.caption("table"),
     shell:
-        "{PYTHON} -m gmulab.report.draw {input.settings} --log {log}" " --stem {params.stem}"
+        "{params.python} -m gmulab.report.draw {input.settings} --log {log} --stem {params.stem}"
 
 
 # Draw one figure.
@@ -54,10 +55,11 @@ rule figure:
     conda:
         ENVIRONMENT
     params:
+        python=flow.python,
         stem=subpath(output.pdf, strip_suffix=".pdf"),
         caption=flow.caption("figure"),
     shell:
-        "{PYTHON} -m gmulab.report.draw {input.settings} --log {log}" " --stem {params.stem}"
+        "{params.python} -m gmulab.report.draw {input.settings} --log {log} --stem {params.stem}"
 
 
 # Gather the verdicts, tables and figures into one page.
@@ -77,8 +79,10 @@ rule index:
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        python=flow.python,
     shell:
-        "{PYTHON} -m gmulab.report.index {input.settings} --log {log}" " --out {output.page}"
+        "{params.python} -m gmulab.report.index {input.settings} --log {log} --out {output.page}"
 
 
 # Gather the tables and figures into one PDF.
@@ -94,5 +98,7 @@ rule booklet:
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        python=flow.python,
     shell:
-        "{PYTHON} -m gmulab.report.booklet {input.settings} --log {log}" " --out {output.pdf}"
+        "{params.python} -m gmulab.report.booklet {input.settings} --log {log} --out {output.pdf}"

@@ -14,8 +14,10 @@ rule metrics:
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        python=flow.python,
     shell:
-        "{PYTHON} -m gmulab.engine.metrics {input.settings} --log {log}" " --out {output.metrics}"
+        "{params.python} -m gmulab.engine.metrics {input.settings} --log {log} --out {output.metrics}"
 
 
 # Work out means, intervals and paired tests.
@@ -34,8 +36,10 @@ rule statistics:
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        python=flow.python,
     shell:
-        "{PYTHON} -m gmulab.verdicts.statistics {input.settings} --log {log}"
+        "{params.python} -m gmulab.verdicts.statistics {input.settings} --log {log}"
         " --metrics {input.metrics} --summary {output.summary} --tests {output.tests}"
 
 
@@ -53,8 +57,10 @@ rule headline:
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        python=flow.python,
     shell:
-        "{PYTHON} -m gmulab.verdicts.headline {input.settings} --log {log}"
+        "{params.python} -m gmulab.verdicts.headline {input.settings} --log {log}"
         " --metrics {input.metrics} --document {output.document} --table {output.table}"
 
 
@@ -72,8 +78,10 @@ rule claims:
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        python=flow.python,
     shell:
-        "{PYTHON} -m gmulab.verdicts.claims {input.settings} --log {log}"
+        "{params.python} -m gmulab.verdicts.claims {input.settings} --log {log}"
         " --metrics {input.metrics} --out {output.claims}"
 
 
@@ -91,6 +99,8 @@ rule comparison:
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        python=flow.python,
     shell:
-        "{PYTHON} -m gmulab.verdicts.comparison {input.settings} --log {log}"
+        "{params.python} -m gmulab.verdicts.comparison {input.settings} --log {log}"
         " --summaries {input.summaries} --out {output.comparison}"

@@ -14,10 +14,11 @@ rule train:
     resources:
         **flow.resources("train"),
     params:
+        python=flow.python,
         device=flow.device("train"),
         checkpoint_seconds=flow.setting("checkpoint_seconds"),
     shell:
-        "{PYTHON} -m gmulab.engine train {input.tasks} --receipt {output.receipt} --log {log}"
+        "{params.python} -m gmulab.engine train {input.tasks} --receipt {output.receipt} --log {log}"
         " --threads {threads} --device {params.device} --checkpoint-seconds {params.checkpoint_seconds}"
 
 
@@ -33,5 +34,7 @@ rule run:
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        python=flow.python,
     shell:
-        "{PYTHON} -m gmulab.engine.pointer {input.settings} --log {log}" " --out {output.pointer}"
+        "{params.python} -m gmulab.engine.pointer {input.settings} --log {log} --out {output.pointer}"
