@@ -146,7 +146,9 @@ def test_the_lowest_loss_rule_keeps_that_epochs_weights():
         snapshots.append(copy.deepcopy(model.state_dict()))
         return {}
 
-    _, history = trained(training=Training(epochs=12, batch_size=8, learning_rate=2.0), observe=observe)
+    # The rate rises until the loss does.
+    rising = Training(epochs=12, batch_size=8, learning_rate=0.01, schedule="cosine", final_rate=100)
+    _, history = trained(training=rising, observe=observe)
     best = int(np.argmin([row["loss"] for row in history.curve]))
     assert history.lowest_epoch == best + 1 < 12
     torch.testing.assert_close(history.lowest_weights, snapshots[best], rtol=0, atol=0)
