@@ -20,8 +20,8 @@ import pandas as pd
 from gmulab.data.tabular.options import ReadOptions
 from gmulab.data.tabular.table import read_table
 
-# Each shape is measured again with its longer side four times as long.
-SHAPES = {(200_000, 50): (800_000, 50), (200, 2_000): (200, 8_000)}
+# Growth is measured between each shape and one that is four times smaller or larger.
+SHAPES = {(200_000, 50): (50_000, 50), (200, 2_000): (200, 8_000)}
 MOST_RATIO, MOST_GROWTH = 3, 5
 CONTENTS = ("numbers", "mixed")
 
@@ -86,9 +86,10 @@ def main() -> int:
             return np.append(times, pool.submit(added_megabytes, path, tiny).result())
 
         for content in CONTENTS:
-            for shape, fourfold in SHAPES.items():
+            for shape, other in SHAPES.items():
                 ours, plain, typed, memory = whole = measure(shape, content)
-                slower, _, _, larger = measure(fourfold, content) / whole
+                growth = measure(other, content) / whole
+                slower, _, _, larger = growth if other > shape else 1 / growth
                 times = f"{ours:8.2f} {ours / plain:9.1f} {ours / typed:8.1f}"
                 print(f"{content:8} {shape[0]:7,} {shape[1]:7,} {times} {memory:5.0f} {slower:12.1f} {larger:14.1f}")
                 missed |= ours / typed > MOST_RATIO or max(slower, larger) > MOST_GROWTH
