@@ -13,6 +13,7 @@ from gmulab.models import build, catalog
 from gmulab.nn import GMU, GMUConv2d, NormalizedConv2d, freeze
 from gmulab.nn.dither import fixed_pattern
 from gmulab.nn.frozen import Pattern
+from gmulab.training.calibration import calibrate
 from tests.nn.oracle import array, expected
 from tests.nn.test_accuracy import variants
 
@@ -45,7 +46,7 @@ def in_onnxruntime(model, example, dynamo=False):
 
 def settled(model, shape):
     """`model` in evaluation mode, with the batch statistics of random inputs."""
-    torch.optim.swa_utils.update_bn([torch.rand(16, *shape)], model)
+    calibrate(model, [torch.rand(16, *shape)])
     return model.eval()
 
 
