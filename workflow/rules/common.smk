@@ -2,6 +2,7 @@
 # A rule's first input, under .gmulab/, describes its work, and is written anew whenever the work is stale.
 # Tasks keep their results in results/, and their job's only output is a receipt that lists those folders, since
 # Snakemake deletes the outputs of a job that fails. docs/architecture.md has the details.
+# Priorities start the long chains of work first, so that short steps fill the idle cores at the end.
 from gmulab.config.load import scale_names
 from gmulab.engine.flow import Flow, or_exit
 from gmulab.studies.plan import Project

@@ -7,6 +7,7 @@ rule fetch:
         receipt=".gmulab/{scale}/data/{dataset}/{job}.done",
     log:
         "logs/{scale}/data/{dataset}/{job}.log",
+    priority: 4
     localrule: True
     conda:
         ENVIRONMENT
@@ -28,6 +29,7 @@ rule corrupt:
         receipt=".gmulab/{scale}/corrupt/{dataset}/{corruption}/{job}.done",
     log:
         "logs/{scale}/corrupt/{dataset}/{corruption}/{job}.log",
+    priority: 4
     conda:
         ENVIRONMENT
     threads: flow.threads

@@ -9,6 +9,7 @@ rule evaluate:
         receipt=".gmulab/{scale}/evaluate/{study}/{dataset}/{model}/seed{seed}/{job}.done",
     log:
         "logs/{scale}/evaluate/{study}/{dataset}/{model}/seed{seed}/{job}.log",
+    priority: 2
     conda:
         ENVIRONMENT
     threads: flow.threads
@@ -33,6 +34,7 @@ rule measure:
         receipt=".gmulab/{scale}/measure/{study}/{dataset}/{model}/seed{seed}/{job}.done",
     log:
         "logs/{scale}/measure/{study}/{dataset}/{model}/seed{seed}/{job}.log",
+    priority: 1
     conda:
         ENVIRONMENT
     threads: flow.threads

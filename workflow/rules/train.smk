@@ -8,6 +8,7 @@ rule train:
         receipt=".gmulab/{scale}/train/{study}/{dataset}/{model}/seed{seed}/{job}.done",
     log:
         "logs/{scale}/train/{study}/{dataset}/{model}/seed{seed}/{job}.log",
+    priority: 3
     conda:
         ENVIRONMENT
     threads: flow.threads

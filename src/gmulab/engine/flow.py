@@ -26,6 +26,8 @@ from gmulab.errors import GmulabError, did_you_mean
 Result = TypeVar("Result")
 Wildcards = Mapping[str, str]
 Inputs = Callable[[Wildcards], list[str]]
+# glibc otherwise hands each large tensor back to the system, and page faults take up to a fifth of a training step.
+_MALLOC = {"MALLOC_MMAP_THRESHOLD_": 32 << 20, "MALLOC_TRIM_THRESHOLD_": 512 << 20}
 
 
 class Project(Protocol):
@@ -62,9 +64,11 @@ class Flow:
         self.python = _conda_python() if in_conda else shlex.quote(sys.executable)
 
     def start(self) -> None:
-        """Check that jobs may start."""
+        """Check that jobs may start, and set what they inherit."""
         if busy := [scale for scale, lock in self._locks.items() if lock is None]:
             sys.exit(busy_message(busy[0]))
+        for name, value in _MALLOC.items():
+            os.environ.setdefault(name, str(value))
         if self._workflow.non_local_exec:
             if not resources.on_cluster():
                 sys.exit("To send jobs to a cluster without `--profile slurm`, set GMULAB_CLUSTER=1.")
