@@ -3,7 +3,7 @@
 bridge: "1dbcde1822c4"
 compare: "a5bbfb1291c6"
 cost: "573872784dfa"
-depth: "589035921e01"
+depth: "1739cc4513e9"
 separability: "e8819178d75a"
 separability_images: "738cbde42c85"
 separability_probes: "260bc354ef7a"

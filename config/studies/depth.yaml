@@ -7,6 +7,8 @@ experiment:
   suite: mnist
   width: 16
   training: {epochs: 30, batch_size: 100, learning_rate: 0.01, schedule: cosine}
+own:
+  Attention: {width: 32, learning_rate: 0.003}
 
 scales:
   smoke:

@@ -1,6 +1,9 @@
 """GMUs beyond the first layer, and in attention, as the GMU paper's Appendix D proposes."""
 
+from pydantic import Field, PositiveFloat, PositiveInt
+
 from gmulab.config.settings import StudySettings
+from gmulab.data.strict import StrictModel
 from gmulab.engine.calls import call, deferred_imports
 from gmulab.studies.images.bench import CLEAN, ShiftedBench
 from gmulab.studies.images.settings import ImageModels, Shifted
@@ -10,18 +13,26 @@ with deferred_imports():
     from gmulab.studies.images.depth.tables import scores
 
 
+class Own(StrictModel):
+    """Where a group departs from the experiment."""
+
+    width: PositiveInt | None = None
+    learning_rate: PositiveFloat | None = None
+
+
 class Settings(StudySettings):
     # A scale leaves the study out by setting this to null.
     experiment: Shifted | None
     # Networks of about one size, whose baselines the others are set against.
     groups: dict[str, ImageModels]
+    own: dict[str, Own] = Field(default_factory=dict)
 
 
 def plan(settings: Settings, catalog: Catalog) -> Study:
     measurements = []
     if settings.experiment:
-        bench = ShiftedBench(settings.experiment, catalog)
-        for model in dict.fromkeys(model for models in settings.groups.values() for model in models):
+        for model, group in {model: group for group, models in settings.groups.items() for model in models}.items():
+            bench = ShiftedBench(_adapted(settings.experiment, settings.own.get(group, Own())), catalog)
             for seed in settings.seed_list:
                 run = bench.train(model, seed, selection="last_epoch")
                 sets = bench.test_sets.items()
@@ -31,7 +42,13 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         "table",
         call(scores, groups=list(settings.groups.items())),
         "GMUs at any depth, and in attention",
-        "Every network has the same training and keeps its last epoch. A gain is over the panel's baseline, with "
-        "runs paired by seed.",
+        "The networks of a panel have the same training, and keep their last epoch. "
+        "A gain is over the panel's baseline, with runs paired by seed.",
     )
     return Study("Depth and attention", measurements, [table])
+
+
+def _adapted(experiment: Shifted, own: Own) -> Shifted:
+    rate = own.learning_rate or experiment.training.learning_rate
+    training = experiment.training.model_copy(update={"learning_rate": rate})
+    return experiment.model_copy(update={"width": own.width or experiment.width, "training": training})
