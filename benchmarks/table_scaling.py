@@ -19,7 +19,7 @@ import pyarrow as pa
 import torch
 from pyarrow import csv, parquet
 
-from gmulab.data.tabular.encoding import encode
+from gmulab.data.table_splits import encode
 from gmulab.data.tabular.options import ReadOptions
 from gmulab.data.tabular.table import read_table
 from gmulab.models import build

@@ -1,5 +1,6 @@
 """The `gmulab` command."""
 
+import io
 import shutil
 import sys
 from collections import defaultdict
@@ -13,6 +14,7 @@ from gmulab.config.load import load_config, scale_names
 from gmulab.config.overlays import read_overlay
 from gmulab.config.project import lay_out, upgrade
 from gmulab.config.recorded import freeze, gathered
+from gmulab.deploy.commands import export, predict
 from gmulab.engine.keep import keep as keep_results
 from gmulab.engine.keep import keepable, unplanned
 from gmulab.engine.locks import busy_message, try_lock
@@ -37,6 +39,8 @@ ConfigFile = Annotated[Path | None, typer.Option(help="The --configfile that Sna
 _MOST_SHOWN = 10
 
 app.command()(compare)
+app.command()(predict)
+app.command()(export)
 app.command()(robustness)
 
 
@@ -211,6 +215,9 @@ def _require_project() -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A label that the terminal's encoding lacks must not end the run.
+        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     try:
         app()
     except GmulabError as error:

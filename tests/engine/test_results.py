@@ -131,8 +131,8 @@ def test_other_contents_under_the_same_digest_retrain_and_lose_nothing(monkeypat
 
 def test_an_edit_to_a_reader_that_leaves_the_data_as_it_was_retrains_nothing(copied, no_training):
     before, scores = record(), METRICS.read_text()
-    copied.edit("data/tabular/tasks", '"scikit-learn"', '"scikit" + "-learn"')
-    assert "it reads iris, where its code changed: gmulab.data.tabular.tasks:bundled_table" in gmulab("status")
+    copied.edit("data/table_tasks", '"scikit-learn"', '"scikit" + "-learn"')
+    assert "it reads iris, where its code changed: gmulab.data.table_tasks:bundled_table" in gmulab("status")
     carry_out(plan())
     assert left() == [] and METRICS.read_text() == scores
     assert record()["digest"] != before["digest"] and record()["finished"] == before["finished"]

@@ -1,23 +1,21 @@
 """`gmulab compare`, through the real Snakemake, and its verdicts."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 import typer
 from filelock import FileLock
-from PIL import Image
 from typer.testing import CliRunner
 
-from gmulab.compare.artifacts import scores
 from gmulab.compare.command import compare
 from gmulab.compare.intake import take_in
-from gmulab.compare.verdicts import judge
-from gmulab.compare.workspace import SCALE, prepare
-from gmulab.config.load import load_config
+from gmulab.compare.verdicts import conclusion, judge
+from gmulab.compare.workspace import prepare
+from gmulab.data.frames import read_csv
 from gmulab.errors import GmulabError
-from gmulab.report.content import Results
-from gmulab.studies.plan import Plan
-from tests.running import carry_out
+from tests.running import gmulab
 
 
 @pytest.fixture(autouse=True)
@@ -40,9 +38,11 @@ def test_a_table_with_awkward_names_is_compared_and_then_resumed(customers, tmp_
 
     printed = command(data, *arguments)
     assert printed.startswith('60 rows, to predict "1.50"')
-    assert "Training 6 networks" in printed
+    assert "Training 9 networks" in printed
     metrics = pd.read_csv(out / "metrics.csv").query("metric == 'balanced_accuracy'").groupby("model")["value"]
-    assert metrics.size().to_dict() == dict.fromkeys(["gmu_d", "gmu_s", "tabular_resnet", "xgboost"], 2)
+    assert metrics.size().to_dict() == dict.fromkeys(
+        ["constant", "linear", "gmu_d", "gmu_s", "tabular_resnet", "xgboost"], 2
+    )
     assert metrics.mean()["xgboost"] > 0.9
     assert f"than XGBoost: {metrics.mean()['gmu_s'] - metrics.mean()['xgboost']:+.3f}" in printed.replace(
         "from", "than"
@@ -53,35 +53,20 @@ def test_a_table_with_awkward_names_is_compared_and_then_resumed(customers, tmp_
 
     records = {path: path.stat().st_mtime_ns for path in out.rglob("record.json")}
     (out / "index.html").unlink()
-    assert "All 6 networks are already trained" in command(data.rename(folder / "moved.csv"), *arguments)
+    assert "All 9 networks are already trained" in command(data.rename(folder / "moved.csv"), *arguments)
     assert {path: path.stat().st_mtime_ns for path in out.rglob("record.json")} == records
     assert (out / "index.html").exists()
+    gmulab("predict", out, folder / "moved.csv", "--out", "predicted.csv", "--model", "xgboost")
+    assert list(read_csv(tmp_path / "predicted.csv")["prediction"]) == list(labels)
     with FileLock(out / "work/lock"), pytest.raises(GmulabError, match="another comparison is running"):
         command(folder / "moved.csv", *arguments)
-
-
-def test_images_get_three_networks_on_clean_and_corrupted_images(tmp_path):
-    rng = np.random.default_rng(0)
-    for label in ("a", "b"):
-        (tmp_path / "images" / label).mkdir(parents=True)
-        for number in range(5):
-            Image.fromarray(rng.integers(0, 255, (9, 9, 3), np.uint8)).save(f"images/{label}/{number}.png")
-    entry, _ = take_in("images", {"size": 8}, [], tmp_path)
-    prepare(tmp_path, entry, {"seeds": 2, "epochs": 1, "images": {"width": 2, "corruptions": ["contrast", "fog"]}})
-    # The jobs run in this process, since the test above covers Snakemake.
-    carry_out(plan := Plan(load_config()))
-
-    table = scores(Results(SCALE, "compare", {}), **plan.studies["compare"].artifacts[0].call["options"])
-    assert list(table.panels[""].index) == ["CNN", "GMU-CNN", "Control"]
-    assert list(table.panels["Each corruption"].index) == ["contrast", "fog"]
-    assert "GMU-CNN against Control, corrupted" in table.panels["Tests"].index
 
 
 def test_a_task_of_the_papers_is_read_from_the_mirror(shared, monkeypatch, tmp_path):
     monkeypatch.setenv("GMULAB_MIRRORS", str(shared / "data"))
     assert command("openml:233116", "--out", "out", "--read-only").startswith('1,728 rows, to predict "class"')
-    entry, _ = take_in("openml:233116", {}, [shared / "data"], tmp_path)
-    assert sum(task.rule == "train" for task in prepare(tmp_path, entry, {}).to_do) == 30
+    entry = take_in("openml:233116", {}, [shared / "data"], tmp_path).entry
+    assert sum(task.rule == "train" for task in prepare(tmp_path, entry, {}).to_do) == 33
 
 
 @pytest.mark.parametrize(
@@ -95,6 +80,16 @@ def test_a_task_of_the_papers_is_read_from_the_mirror(shared, monkeypatch, tmp_p
         ("table.csv --target plan --out out --width 10", "multiple of 4"),
         ("table.csv --target plan --out out --max-size 0", "--max-size cannot be 0"),
         ("table.csv --target plan --out out --image-size 16", "--image-size does not apply to a table"),
+        ("table.csv --target plan --out out --group city --time joined", "not by both"),
+        ("table.csv --target plan --out out --group plan", "is the target"),
+        ("table.csv --target plan --out out --group member", "has 2 different values"),
+        ("table.csv --target plan --out out --group citty", 'did you mean "city"'),
+        ("table.csv --target plan --out out --time city", "must hold dates or numbers"),
+        ("table.csv --target plan --out out --metric rmse", "is not a number"),
+        ("table.csv --target income --out out --metric accuracy", "not for regression"),
+        ("table.csv --target joined --out out", "holds dates"),
+        ("mine --out out --group city", "--group does not apply to a folder of images"),
+        ("mine --out out --task regression", "has classes"),
         ("mine --out mine/out", "inside the image folder"),
         ("mine --out out --sheet 1", "--sheet does not apply to a folder of images"),
     ],
@@ -129,7 +124,21 @@ def test_verdicts_follow_the_corrected_test():
     # The ordinary t-test would call the last gap real, with p = 0.015.
     frame = pd.DataFrame({"gmu_s": 0.8 + noise, "tabular_resnet": 0.7, "xgboost": 0.9, "gmu_d": 0.79})
     pairs = [("gmu_s", other) for other in ("tabular_resnet", "xgboost", "gmu_d")]
-    tests = judge({"": frame}, pairs)
+    tests = judge({"": frame}, pairs, "accuracy")
     assert list(tests["verdict"]) == ["better", "worse", "indistinguishable"]
     assert tests["sentence"][0].startswith("GMU-S is better than the ResNet: +0.100 (95% interval +0.086 to +0.114;")
-    assert "One split allows no verdict" in judge({"": frame[:1]}, pairs)["sentence"][0]
+    assert "One split allows no verdict" in judge({"": frame[:1]}, pairs, "accuracy")["sentence"][0]
+    assert list(judge({"": frame}, pairs, "rmse")["verdict"]) == ["worse", "better", "indistinguishable"]
+
+
+@pytest.mark.parametrize(
+    ("metric", "constant", "linear", "says"),
+    [
+        ("accuracy", [0.5] * 4, [0.9, 0.91, 0.9, 0.92], "The winner is the linear model, .* scores 0.500.$"),
+        ("accuracy", [0.5] * 4, [0.55, 0.48, 0.6, 0.5], "^Nothing here beats guessing"),
+        ("accuracy", [0.5] * 2, [0.95, 0.75], "too few, or differ too much"),
+        ("rmse", [2000, 2100, 2050], [3000, 3100, 3060], "^Nothing here beats guessing. A constant guess scores 2050,"),
+    ],
+)
+def test_the_conclusion_says_whether_anything_beats_guessing(metric, constant, linear, says):
+    assert re.search(says, conclusion({"": pd.DataFrame({"constant": constant, "linear": linear})}, metric)[0])

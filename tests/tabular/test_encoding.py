@@ -6,8 +6,9 @@ from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
 
+from gmulab.data.encoder import FARTHEST
 from gmulab.data.splitting import split_rows
-from gmulab.data.tabular.encoding import FARTHEST, encode
+from gmulab.data.table_splits import encode
 from gmulab.data.tabular.options import ReadOptions
 from gmulab.data.tabular.table import read_table
 
@@ -24,7 +25,7 @@ def test_the_encoding_equals_scikit_learns_fitted_on_the_training_rows(customers
     train, test = train_test_split(frame, test_size=0.2, random_state=11, stratify=frame["plan"])
     number = make_pipeline(SimpleImputer(strategy="median"), MinMaxScaler())
     city = OneHotEncoder(categories=[sorted(set(train["city"].dropna()))], handle_unknown="ignore")
-    oracle = make_column_transformer((number, ["age"]), (city, ["city"]), (number, ["income"]), sparse_threshold=0)
+    oracle = make_column_transformer((number, ["age"]), (number, ["income"]), (city, ["city"]), sparse_threshold=0)
     oracle.fit(train)
 
     splits = encoded(frame, tmp_path)
@@ -34,7 +35,7 @@ def test_the_encoding_equals_scikit_learns_fitted_on_the_training_rows(customers
 
 
 def test_small_integers_huge_floats_and_outliers_do_not_overflow(customers, tmp_path):
-    rows = split_rows(customers["plan"].to_numpy(), 11)
+    train, test = split_rows(60, customers["plan"].to_numpy(), 11)
     frame = pd.DataFrame(
         {
             "a": np.resize(np.array([0, 255, 51], np.uint8), 60),
@@ -43,7 +44,7 @@ def test_small_integers_huge_floats_and_outliers_do_not_overflow(customers, tmp_
             "plan": customers["plan"],
         }
     )
-    frame.loc[rows["test"][0], "c"] = 1e300
+    frame.loc[test[0], "c"] = 1e300
     splits = encoded(frame, tmp_path)
-    np.testing.assert_allclose(splits["train"].x, np.array([[0, 0, 0], [1, 1, 1], [0.2, 0.5, 0.5]])[rows["train"] % 3])
+    np.testing.assert_allclose(splits["train"].x, np.array([[0, 0, 0], [1, 1, 1], [0.2, 0.5, 0.5]])[train % 3])
     assert splits["test"].x[0, 2] == FARTHEST

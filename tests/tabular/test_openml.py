@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from gmulab.data.tabular.encoding import encode
+from gmulab.data.table_splits import encode
 from gmulab.data.tabular.openml_tasks import OFFICIAL, UNVERIFIED, read_task
 from gmulab.data.tabular.options import OpenmlTask, ReadOptions
 from gmulab.errors import GmulabError

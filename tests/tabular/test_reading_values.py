@@ -160,11 +160,7 @@ def test_a_measurement_may_be_called_an_index(read, name):
     assert values(read({name: measured})) == list(measured)
 
 
-def test_a_dropped_column_is_at_hand_with_the_kept_rows(read):
+def test_the_column_of_groups_has_the_kept_rows(read):
     patients = [f"P{row // 4}{row % 3}" for row in range(24)]
-    table = read({"x": [1, 5], "patient": patients, "visit id": range(24), "y": ["a", "", "b"]})
-    assert table.dropped == {"patient": "identifier", "visit id": "identifier"}
-    assert list(table.column("Patient", "--group").values) == [patients[row] for row in range(24) if row % 3 != 1]
-    assert table.column("visit id", "--time").values.index.equals(table.target.values.index)
-    with pytest.raises(GmulabError, match='--group "patent" is not a column'):
-        table.column("patent", "--group")
+    table = read({"x": [1, 5], "patient": patients, "y": ["a", "", "b"]}, group="Patient")
+    assert list(table.split_by.values) == [patients[row] for row in range(24) if row % 3 != 1]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gmulab.data.tabular.encoding import encode
+from gmulab.data.table_splits import encode
 from gmulab.data.tabular.options import ReadOptions
 from gmulab.data.tabular.table import read_table
 

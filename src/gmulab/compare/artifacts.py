@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from gmulab.compare.verdicts import ALPHA, CORRUPTED, by_split, headline, judge
+from gmulab.compare.verdicts import ALPHA, CORRUPTED, TITLES, by_split, digits, headline, judge
 from gmulab.data.defaults import TEST_SHARE
 from gmulab.models.roles import label
 from gmulab.report.content import Plot, Results, Table
@@ -14,26 +14,27 @@ from gmulab.report.style import panels, series
 from gmulab.stats.resampled import resampled_t_test
 
 
-def scores(results: Results, pairs: Sequence[Sequence[str]]) -> Table:
-    frames = by_split(results.metrics())
+def scores(results: Results, pairs: Sequence[Sequence[str]], metric: str) -> Table:
+    frames = by_split(results.metrics(), metric)
+    places = digits(frames, metric)
     cells = pd.DataFrame(
         {"setting": setting, "model": model, **asdict(resampled_t_test(frame[model], TEST_SHARE))}
         for setting, frame in frames.items()
         for model in frame
     ).drop(columns="pvalue")
     models = {model: label(model) for model in cells["model"]}
-    short = {setting: setting.capitalize() or "Balanced accuracy" for setting in headline(frames)}
-    shown = {"": grid(cells, "model", "setting", row_names=models, column_names=short)}
-    tests, count = judge(frames, pairs), len(next(iter(frames.values())))
-    notes = ["One 80/20 split, so there is no interval and no test."]
+    short = {setting: setting.capitalize() or TITLES[metric] for setting in headline(frames)}
+    shown = {"": grid(cells, "model", "setting", row_names=models, column_names=short, digits=places)}
+    tests, count = judge(frames, pairs, metric), len(next(iter(frames.values())))
+    notes = ["One split, so there is no interval and no test."]
     if count > 1:
         notes = [
-            f"Means over {count} stratified 80/20 splits, with 95% intervals. The splits overlap, so intervals and "
+            f"{TITLES[metric]}, as means over {count} splits with 95% intervals. The splits overlap, so intervals and "
             "tests use Nadeau and Bengio's corrected variance. A verdict other than indistinguishable needs a p-value "
             f"below {ALPHA} after Holm's correction, so an interval may exclude zero without earning one."
         ]
         if not tests.empty:
-            shown["Tests"] = _tests(tests)
+            shown["Tests"] = _tests(tests, places)
     if CORRUPTED in frames:
         each = [setting for setting in frames if setting not in short]
         shown["Each corruption"] = grid(cells, "setting", "model", row_names=each, column_names=models)
@@ -44,10 +45,10 @@ def scores(results: Results, pairs: Sequence[Sequence[str]]) -> Table:
     return Table(shown, pd.concat([cells, tests], ignore_index=True), notes)
 
 
-def _tests(tests: pd.DataFrame) -> pd.DataFrame:
+def _tests(tests: pd.DataFrame, places: int) -> pd.DataFrame:
     rows = {
         f"{label(test.model)} against {label(test.against)}" + (f", {test.setting}" if test.setting else ""): {
-            "Difference [95%]": f"{test.mean:+.3f} [{test.low:+.3f}, {test.high:+.3f}]",
+            "Difference [95%]": f"{test.mean:+.{places}f} [{test.low:+.{places}f}, {test.high:+.{places}f}]",
             "p": pvalue(test.pvalue),
             "Holm p": pvalue(test.holm_pvalue),
             "Verdict": test.verdict,
@@ -57,9 +58,9 @@ def _tests(tests: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("Comparison")
 
 
-def splits(results: Results) -> Plot:
-    frames = headline(by_split(results.metrics()))
-    figure, axes = panels(1, len(frames), size=(4.0, 2.8), sharey=True)
+def splits(results: Results, metric: str) -> Plot:
+    frames = headline(by_split(results.metrics(), metric))
+    figure, axes = panels(1, len(frames), size=(4.0 if len(frames) > 1 else 5.5, 2.8), sharey=True)
     for ax, (setting, frame) in zip(axes[0], frames.items(), strict=True):
         places = range(frame.shape[1])
         ax.plot(places, frame.T, color="#bbbbbb", linewidth=0.7)
@@ -67,5 +68,5 @@ def splits(results: Results) -> Plot:
             ax.plot([place] * len(frame), frame[model], linestyle="none", **series(place))
         ax.set_xticks(places, [label(model) for model in frame])
         ax.set(title=setting.capitalize(), xlim=(-0.4, len(places) - 0.6))
-    axes[0, 0].set_ylabel("Balanced accuracy")
+    axes[0, 0].set_ylabel(TITLES[metric])
     return Plot(figure, pd.concat(frames, names=["setting"]).stack().rename("value").reset_index())

@@ -1,12 +1,11 @@
 """The command's options. Every `gmulab` command loads this module, so the work itself is imported on demand."""
 
-import io
-import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
+from gmulab.compare.study import Metric
 from gmulab.data.defaults import MAX_SIZE_MB
 
 
@@ -21,7 +20,11 @@ def compare(
     ],
     out: Annotated[Path | None, Option(metavar="DIR", help="Where results go. Give it again to resume.")] = None,
     target: Annotated[str | None, Option(metavar="COLUMN", help="The column to predict.")] = None,
-    seeds: Annotated[int | None, Option(min=1, help="How many 80/20 splits.  [default: 10]")] = None,
+    group: Annotated[str | None, Option(metavar="COLUMN", help="Keep rows that share its value on one side.")] = None,
+    time: Annotated[str | None, Option(metavar="COLUMN", help="Test on later rows. row-order means as listed.")] = None,
+    task: Annotated[Literal["classification", "regression"] | None, Option(help="[default: from the target]")] = None,
+    metric: Annotated[Metric | None, Option(help="[default: balanced_accuracy, or r2 in regression]")] = None,
+    seeds: Annotated[int | None, Option(min=1, help="How many splits.  [default: 10]")] = None,
     epochs: Annotated[int | None, Option(min=1, help="[default: up to 200 for tables, 15 for images]")] = None,
     width: Annotated[int | None, Option(min=4, help="A multiple of 4.  [default: 512 tables, 32 images]")] = None,
     cores: Annotated[int | None, Option(min=1, help="How many jobs at once.  [default: all cores]")] = None,
@@ -41,14 +44,14 @@ def compare(
     drop_rare_classes: Annotated[bool, Option("--drop-rare-classes", help="Leave out classes of under 5.")] = False,
     max_size: Annotated[float, Option(metavar="MB", help="The most that the encoded data may take.")] = MAX_SIZE_MB,
 ) -> None:
-    """Find out whether a GMU helps on your table or your images."""
+    """Find out whether a GMU helps on your table or your images, and fit models that `gmulab predict` can use."""
     from gmulab.compare.run import run
 
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # A label that the terminal's encoding lacks must not end the run.
-        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     reading = {
         "target": target,
+        "group": group,
+        "time": time,
+        "problem": task,
         "drop": drop,
         "categorical": categorical,
         "numeric": numeric,
@@ -65,4 +68,4 @@ def compare(
         "max_size": max_size,
     }
     given = {key: value for key, value in reading.items() if value is not None}
-    run(data, out, given, seeds=seeds, epochs=epochs, width=width, cores=cores, read_only=read_only)
+    run(data, out, given, metric=metric, seeds=seeds, epochs=epochs, width=width, cores=cores, read_only=read_only)

@@ -1,54 +1,74 @@
 """From the command's DATA and options to a dataset's config entry. Reading it here makes refusals come at once."""
 
-import math
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from pydantic import ValidationError
-
+from gmulab.compare.pitfalls import warnings_for
 from gmulab.config.datasets.image_folders import ImageFolder
 from gmulab.config.overlays import read_overlay
-from gmulab.data.defaults import TEST_SHARE
 from gmulab.data.image_folder import read_images
 from gmulab.data.tabular.openml_tasks import read_task
-from gmulab.data.tabular.options import OpenmlTask, ReadOptions
+from gmulab.data.tabular.options import OpenmlTask, ReadOptions, checked_options
+from gmulab.data.tabular.schema import table_schema
 from gmulab.data.tabular.table import Table, read_table
 from gmulab.data.tabular.typed_formats import parquet_parts
 from gmulab.engine.paths import workflow_root
 from gmulab.errors import GmulabError
 
 Json = dict[str, Any]
-Model = TypeVar("Model", ReadOptions, ImageFolder)
 
 
-def take_in(data: str, options: Mapping[str, Any], mirrors: Sequence[Path], downloads: Path) -> tuple[Json, Json]:
-    """The config entry for `data`, and the description of what was read."""
+@dataclass(frozen=True)
+class Intake:
+    """A dataset's config `entry`, and the description of what was `read`.
+
+    `labels` and `inputs` are as a Bundle has them, less the encoder. Images have no `table`.
+    """
+
+    entry: Json
+    read: Json
+    labels: list[str]
+    inputs: Json
+    table: Table | None = None
+
+
+def take_in(data: str, options: Mapping[str, Any], mirrors: Sequence[Path], downloads: Path) -> Intake:
     if data.startswith("openml:"):
-        task = _task(data)
-        table, origin = read_task(task, _checked(ReadOptions, options, "a table"), mirrors, downloads)
+        task, reading = _task(data), checked_options(ReadOptions, options, "a table")
+        table, origin = read_task(task, reading, mirrors, downloads)
         table.notes.append(f"Source: {origin}.")
-        return _table_entry(table, {"kind": "openml", **task.model_dump(mode="json", exclude_none=True), **options})
+        return _table(table, reading, {"kind": "openml", **task.model_dump(mode="json", exclude_none=True), **options})
     path = Path(data).expanduser().absolute()
     if path.is_dir() and not parquet_parts(path):
-        # The command's usual form has --target, which here can only mean the subfolders.
-        entry = {"kind": "image_folder", "path": str(path), **{k: v for k, v in options.items() if k != "target"}}
-        folder = _checked(ImageFolder, entry, "a folder of images")
-        images = read_images(path, folder.size, drop_rare_classes=folder.drop_rare_classes, max_size=folder.max_size)
-        test_rows, channels = math.ceil(TEST_SHARE * len(images.x)), 1 if images.x.ndim == 3 else 3
-        sizes = {"shape": [channels, folder.size, folder.size], "rows": [len(images.x) - test_rows, test_rows]}
-        return entry | sizes, images.describe()
+        return _images(path, options)
     if not path.is_file() and not path.is_dir():
         raise GmulabError(f"{path} {'is not a regular file' if path.exists() else 'does not exist'}. Check the path.")
-    table = read_table(path, _checked(ReadOptions, options, "a table"))
-    return _table_entry(table, {"kind": "table", "path": str(path), **options})
+    reading = checked_options(ReadOptions, options, "a table")
+    return _table(read_table(path, reading), reading, {"kind": "table", "path": str(path), **options})
 
 
-def _table_entry(table: Table, entry: Json) -> tuple[Json, Json]:
-    read = table.describe()
+def _table(table: Table, reading: ReadOptions, entry: Json) -> Intake:
+    read = table.describe() | {"warnings": warnings_for(table)}
     sizes = {"rows": read["rows"], "width": sum(table.widths.values()), "classes": len(read["classes"])}
-    return entry | sizes, read
+    return Intake(entry | sizes, read, table.labels, {"schema": table_schema(table, reading)}, table)
+
+
+def _images(path: Path, options: Mapping[str, Any]) -> Intake:
+    if options.get("problem") == "regression":
+        raise GmulabError("a folder of images has classes, so --task and --metric cannot be those of a regression.")
+    # The command's usual form has --target, which here can only mean the subfolders.
+    given = {key: value for key, value in options.items() if key not in ("target", "problem")}
+    folder = checked_options(
+        ImageFolder, entry := {"kind": "image_folder", "path": str(path), **given}, "a folder of images"
+    )
+    images = read_images(path, folder.size, drop_rare_classes=folder.drop_rare_classes, max_size=folder.max_size)
+    shape = [1 if images.x.ndim == 3 else 3, folder.size, folder.size]
+    entry |= {"shape": shape, "rows": list(map(len, images.rows(0).values())), "comes_split": bool(images.own_split)}
+    inputs = {"shape": shape, "ranges": images.ranges}
+    return Intake(entry, images.describe() | {"warnings": []}, list(images.labels.categories), inputs)
 
 
 def _task(data: str) -> OpenmlTask:
@@ -60,14 +80,3 @@ def _task(data: str) -> OpenmlTask:
             facts = {key: entry[key] for key in OpenmlTask.model_fields if key in entry}
             return OpenmlTask.model_validate({"mirror": name, **facts})
     return OpenmlTask(task_id=int(match[1]), mirror=f"openml_task_{match[1]}")
-
-
-def _checked(model: type[Model], options: Mapping[str, Any], what: str) -> Model:
-    try:
-        return model(**options)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        option = "--" + {"size": "image-size"}.get(key := str(problem["loc"][0]), key.replace("_", "-"))
-        if problem["type"] == "extra_forbidden":
-            raise GmulabError(f"{option} does not apply to {what}. Leave it out.") from None
-        raise GmulabError(f"{option} cannot be {problem['input']!r}. {problem['msg']}.") from None

@@ -1,29 +1,30 @@
 """The comparison from start to finish."""
 
 import json
-import shutil
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
-from gmulab.compare.intake import take_in
-from gmulab.compare.workspace import SCALE, STUDY, absolute_mirrors, prepare, run_snakemake
-from gmulab.data.account import account_text
-from gmulab.data.frames import read_csv
-from gmulab.data.storage import atomic, read_document, write_document, write_text
+from gmulab.compare.intake import Intake, take_in
+from gmulab.compare.outputs import write_results
+from gmulab.compare.splits import splitting
+from gmulab.compare.study import metrics_of
+from gmulab.compare.tables import BY_DEFAULT
+from gmulab.compare.workspace import absolute_mirrors, prepare, run_snakemake, usual_settings
+from gmulab.data.account import account_text, printable
+from gmulab.data.storage import read_document, write_document
 from gmulab.data.tabular.typed_formats import parquet_parts
+from gmulab.deploy.bundle import FILE
 from gmulab.engine.status import StudyStatus, duration
+from gmulab.engine.task import Task
 from gmulab.errors import GmulabError
-from gmulab.report.pages import render, shown
+from gmulab.seeds import seeds_of
 
 MARKER, WORK = "compare.json", "work"
-UNDECIDED = (
-    "Indistinguishable does not mean equal: the true difference may lie anywhere in the interval. "
-    "More splits narrow it a little, and more rows narrow it more."
-)
 
 
 def run(
@@ -31,6 +32,7 @@ def run(
     out: Path | None,
     reading: Mapping[str, Any],
     *,
+    metric: str | None,
     seeds: int | None,
     epochs: int | None,
     width: int | None,
@@ -39,31 +41,44 @@ def run(
 ) -> None:
     if width and width % 4:
         raise GmulabError(f"--width must be a multiple of 4, one share for each order of GMU, not {width}.")
-    if out is None:
-        if not read_only:
-            raise GmulabError("name a folder for the results with --out, or add --read-only to see what would be read.")
-        with tempfile.TemporaryDirectory() as downloads:
-            print(account_text(take_in(data, reading, absolute_mirrors(), Path(downloads))[1]))
+    if metric in BY_DEFAULT["regression"]:
+        reading = {"problem": "regression", **reading}
+    if out is None and not read_only:
+        raise GmulabError("name a folder for the results with --out, or add --read-only to see what would be read.")
+    if out:
+        _check_folder(out, Path(data))
+        if data.startswith("openml:"):
+            _claim(out)  # Its download is kept there.
+    with nullcontext(out.absolute() / WORK / "downloads") if out else tempfile.TemporaryDirectory() as downloads:
+        intake = take_in(data, reading, absolute_mirrors(), Path(downloads))
+    print(account_text(intake.read), *_warnings(intake), sep="\n")
+    if out is None or read_only:
         return
-    work = out.absolute() / WORK
-    _check_folder(out, Path(data))
-    if data.startswith("openml:"):
-        _claim(out)  # Its download is kept there.
-    entry, read = take_in(data, reading, absolute_mirrors(), work / "downloads")
-    print(account_text(read))
-    if read_only:
-        return
-    _claim(out)
-    settings: dict[str, Any] = {key: value for key, value in (("seeds", seeds), ("epochs", epochs)) if value}
+
+    settings: dict[str, Any] = {"seeds": seeds, "epochs": epochs, "metric": metric}
+    settings = {key: value for key, value in settings.items() if value}
     if width:
         settings |= {"tables": {"width": width}, "images": {"width": width}}
+    chosen = usual_settings() | settings
+    metric = metrics_of(chosen.get("metric"), regression=not intake.labels)[0]
+    seed_list, how = splitting(intake, seeds_of(chosen["seeds"]), metric)
+    settings |= {"seeds": list(seed_list)} if len(seed_list) < len(seeds_of(chosen["seeds"])) else {}
+    print(printable(how))
+    _claim(out)
     try:
-        with FileLock(work / "lock", timeout=0):
-            print(f"\n{_outlook(prepare(work, entry, settings))}")
+        with FileLock((work := out.absolute() / WORK) / "lock", timeout=0):
+            status = prepare(work, intake.entry, settings)
+            print(f"\n{_outlook(status)}")
             run_snakemake(work, cores)
-            _report(out, data, read)
+            write_results(out, data, intake, metric, how, [*status.done, *_left(status)])
     except Timeout:
         raise GmulabError(f"another comparison is running in {out}. Wait for it, or choose another --out.") from None
+    if warnings := _warnings(intake):
+        print("", *warnings, sep="\n")
+
+
+def _warnings(intake: Intake) -> list[str]:
+    return [printable(f"Warning: {warning}") for warning in intake.read["warnings"]]
 
 
 def _check_folder(out: Path, data: Path) -> None:
@@ -72,7 +87,7 @@ def _check_folder(out: Path, data: Path) -> None:
         raise GmulabError(f"--out {out} is inside the {kind} folder, where it would count as data. Choose another.")
     if _is_ours(out):
         read_document(out / MARKER)  # Refuses a later version's folder.
-    elif taken := [name for name in (MARKER, "metrics.csv", "index.html", WORK) if (out / name).exists()]:
+    elif taken := [name for name in (MARKER, "metrics.csv", "index.html", FILE, WORK) if (out / name).exists()]:
         raise GmulabError(
             f"{out} has {' and '.join(taken)}, which gmulab did not write. Choose another folder for --out."
         )
@@ -97,33 +112,14 @@ def _claim(out: Path) -> None:
         raise GmulabError(f"--out {out} cannot be used as a folder: {error.strerror}. Choose another.") from None
 
 
+def _left(status: StudyStatus) -> list[Task]:
+    return [*status.to_do, *(task for task, _, _ in status.failed)]
+
+
 def _outlook(status: StudyStatus) -> str:
-    left = [*status.to_do, *(task for task, _, _ in status.failed)]
-    done, to_do = (sum(task.rule == "train" for task in tasks) for tasks in (status.done, left))
+    done, to_do = (sum(task.rule == "train" for task in tasks) for tasks in (status.done, _left(status)))
     if not to_do:
         return f"All {done} networks are already trained."
     time = duration(status.seconds_left()[0])
     kept = f" ({done} more are done)" if done else ""
     return f"Training {to_do} networks{kept}: very roughly {time} on one core. --seeds and --epochs bound the work."
-
-
-def _report(out: Path, data: str, read: Mapping[str, Any]) -> None:
-    work = out / WORK
-    table, figure = (shown(SCALE, name, work) for name in ("compare_scores", "compare_splits"))
-    numbers = read_csv(work / "figures" / SCALE / "compare_scores.csv")
-    verdicts = [sentence for sentence in numbers.get("sentence", []) if sentence]
-    caveat = UNDECIDED if "indistinguishable" in list(numbers.get("verdict", [])) else ""
-    with atomic(out / "metrics.csv") as partial:
-        shutil.copyfile(work / "results" / SCALE / STUDY / "metrics.csv", partial)
-    # A path's bytes need not be valid text.
-    name = Path(data).absolute().name.encode("utf-8", "replace").decode()
-    page = render("compare.html", name=name, read=read, verdicts=verdicts, caveat=caveat, artifacts=[table, figure])
-    write_text(out / "index.html", page)
-    scores = table["panels"][0]
-    print("", _aligned([scores["header"], *scores["rows"]]), "", *verdicts, *[caveat] * bool(caveat), sep="\n")
-    print(f"\nReport: {out / 'index.html'}\nEvery split's scores: {out / 'metrics.csv'}")
-
-
-def _aligned(rows: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

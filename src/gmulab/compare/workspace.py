@@ -40,6 +40,12 @@ def absolute_mirrors() -> list[Path]:
     return [Path(folder).expanduser().absolute() for folder in folders]
 
 
+def usual_settings() -> dict[str, Any]:
+    """The study's settings before the command's options, as they are written."""
+    own = (read_overlay(base_config() / "config.yaml").values.get("studies") or {}).get(STUDY) or {}
+    return {"seeds": 1, **read_overlay(base_config() / "studies" / f"{STUDY}.yaml").values, **own}
+
+
 def prepare(work: Path, entry: Mapping[str, Any], settings: Mapping[str, Any]) -> StudyStatus:
     """Write the project's config, and return what is left to do. Users' text goes only here, never to a shell."""
     base, config = base_config(), work / "config"

@@ -10,7 +10,8 @@ def account_text(read: dict[str, Any]) -> str:
     """`read` is the description that a table or an image folder gives of itself."""
     classes = [f"{name} ({count:,})" for name, count in read["classes"].items()]
     what = f'rows, to predict "{read["target"]}"' if "target" in read else "images"
-    lines = [f"{read['rows']:,} {what}", f"{len(classes):,} classes: {', '.join(_first(classes))}", *read["notes"]]
+    target = f"{len(classes):,} classes: {', '.join(_first(classes))}" if classes else f"Regression: {read['range']}"
+    lines = [f"{read['rows']:,} {what}", target, *read["notes"]]
     if columns := read.get("columns"):
         width = min(32, max(len(name) for name, _, _ in columns))
         lines += [f"Columns used ({len(columns):,}):"]

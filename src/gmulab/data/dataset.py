@@ -1,7 +1,7 @@
 """The one form that all data takes, in memory and on disk."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -59,6 +59,12 @@ class Dataset:
     def regression(self) -> bool:
         """Whether the target is a number rather than a class."""
         return self.classes == 0
+
+    def with_validation(self) -> "Dataset":
+        """This dataset with the last of its training rows as the split "validation". `details` says how many."""
+        train, cut = self.splits["train"], -self.details["validation_rows"]
+        parts = {"train": Split(train.x[:cut], train.y[:cut]), "validation": Split(train.x[cut:], train.y[cut:])}
+        return replace(self, splits=self.splits | parts)
 
     def save(self, folder: Path) -> None:
         for name, split in self.splits.items():

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping
 from functools import lru_cache
+from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -35,6 +36,12 @@ class Number(StrictModel):
     low: float
     median: float | None
     high: float
+
+    @classmethod
+    def fit(cls, name: str, values: np.ndarray, kind: Literal["number", "date"] = "number") -> Self:
+        # Halving keeps the mean of the two middle values finite.
+        low, median, high = 2 * np.nanquantile(values / 2, [0, 0.5, 1])
+        return cls(kind=kind, name=name, low=low, median=median, high=high)
 
     def read(self, column: pd.Series) -> np.ndarray:
         """The values (n,), ready for scikit-learn's scaler."""
@@ -113,19 +120,28 @@ class Encoder(StrictModel):
         """The number of inputs."""
         return sum(1 if isinstance(column, Number) else len(column.categories) for column in self.columns)
 
-    def transform(self, frame: pd.DataFrame, dtype: DTypeLike = np.float32) -> np.ndarray:
-        """The inputs (n, width) for `frame`. Columns are found by name, and any others are ignored."""
+    def inputs_of(self) -> dict[str, slice]:
+        """Where each column's inputs lie, in their order."""
+        ordered = sorted(self.columns, key=lambda column: isinstance(column, Category))
+        ends = np.cumsum([0, *(1 if isinstance(each, Number) else len(each.categories) for each in ordered)]).tolist()
+        return {column.name: slice(*span) for column, span in zip(ordered, pairwise(ends), strict=True)}
+
+    def transform(
+        self, frame: pd.DataFrame, dtype: DTypeLike = np.float32, rows: np.ndarray | None = None
+    ) -> np.ndarray:
+        """The inputs (n, width) for `frame`, or for its `rows`. Columns are found by name, and others are ignored."""
         names = [column.name for column in self.columns]
         frame = _by_name(frame.loc[:, frame.columns.map(str).isin(names)])
         if missing := [f'"{name}"' for name in names if name not in frame]:
             raise GmulabError(f"the data lacks columns that the model was fitted on: {', '.join(missing)}.")
-        inputs = np.empty((len(frame), self.width), dtype)
+        inputs = np.empty((len(frame if rows is None else rows), self.width), dtype)
         with sklearn.config_context(transform_output="default"):
             transformer = _transformer(self.columns)
-            for start in range(0, len(frame), CHUNK_ROWS):
-                chunk = frame.iloc[start : start + CHUNK_ROWS]
+            for start in range(0, len(inputs), CHUNK_ROWS):
+                part = slice(start, start + CHUNK_ROWS)
+                chunk = frame.iloc[part if rows is None else rows[part]]
                 values = np.stack([column.read(chunk[column.name]) for column in self.columns]).T
-                inputs[start : start + CHUNK_ROWS] = transformer.transform(values).clip(-FARTHEST, FARTHEST)
+                inputs[part] = transformer.transform(values).clip(-FARTHEST, FARTHEST)
         return inputs
 
 
@@ -158,9 +174,7 @@ def _describe(column: pd.Series, name: str, max_categories: int | None) -> Numbe
         return Category(name=name, categories=())
     if content in _NUMBERS + _DATES:
         kind: Literal["number", "date"] = "date" if content in _DATES else "number"
-        # Halving keeps the mean of the two middle values finite.
-        low, median, high = 2 * np.nanquantile(_numbers(column, name, kind) / 2, [0, 0.5, 1])
-        return Number(kind=kind, name=name, low=low, median=median, high=high)
+        return Number.fit(name, _numbers(column, name, kind), kind)
     codes, labels = _factorized(column, name)
     counts = pd.Series(np.bincount(codes[codes >= 0]), labels).groupby(level=0).sum()
     if len(counts) == 1 and not gaps.any():

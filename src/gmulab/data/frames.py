@@ -9,11 +9,14 @@ from gmulab.data.storage import atomic
 
 # A spreadsheet runs a cell that starts with one of these. A leading apostrophe stops it, and reading removes it.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+# A signed number is only a number there.
+_NUMBER = re.compile(r"[-+]\d*\.?\d+")
 _TEXT_COLUMNS = ("table", "study", "dataset", "setting", "model", "metric")
 
 
-def _guard(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+def guarded(cell: object) -> object:
+    """`cell` as it is written to a CSV file."""
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
 
 
 def _unguard(cell: object) -> object:
@@ -25,11 +28,11 @@ def _text_columns(frame: pd.DataFrame) -> list[str]:
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    guarded = frame.copy()
+    safe = frame.copy()
     for name in _text_columns(frame):
-        guarded[name] = frame[name].map(_guard)
+        safe[name] = frame[name].map(guarded)
     with atomic(path) as partial:
-        guarded.rename(columns=_guard).to_csv(partial, index=False, lineterminator="\n")
+        safe.rename(columns=guarded).to_csv(partial, index=False, lineterminator="\n")
 
 
 def read_csv(path: Path) -> pd.DataFrame:

@@ -18,11 +18,14 @@ from gmulab.data.dataset import Dataset, Split
 from gmulab.data.defaults import MAX_SIZE_MB
 from gmulab.data.image_decoding import UnreadableImageError, decode_image, find_ranges, fit_image
 from gmulab.data.image_depth import Ranges, ranges_notes
-from gmulab.data.listing import as_text, list_files
+from gmulab.data.listing import Listing, as_text, list_files
 from gmulab.data.splitting import rare_classes, refuse_oversize, split_rows
 from gmulab.errors import GmulabError
 
-SPLIT_NAMES = {"train", "training", "test", "testing", "val", "valid", "validation"}
+TRAINING_NAMES = ("train", "training")
+# In the order of preference for scoring.
+HELD_OUT_NAMES = ("test", "testing", "val", "valid", "validation")
+SPLIT_NAMES = {*TRAINING_NAMES, *HELD_OUT_NAMES}
 REASONS_SHOWN = 5
 FEW_GREY_LEVELS = 16
 
@@ -32,6 +35,7 @@ class Images:
     """`x` is uint8, (n, size, size) if every image is grey and (n, size, size, 3) otherwise.
 
     `ranges` scaled the images of more than 8 bits. A model of `x` needs new images to be scaled by them too.
+    If the folder came split, `parts` (n,) has the folder of each image, and `own_split` the two that are used.
     """
 
     x: np.ndarray
@@ -39,30 +43,43 @@ class Images:
     dropped: dict[str, str]
     notes: list[str]
     ranges: Ranges
+    parts: np.ndarray
+    own_split: tuple[str, ...]
 
     def describe(self) -> dict[str, Any]:
         """What was read, as JSON."""
         classes = {name: int(count) for name, count in self.labels.value_counts().items()}
         read = {"rows": len(self.x), "classes": classes, "dropped": self.dropped, "notes": self.notes}
-        return read | {"ranges": self.ranges}
+        return read | {"ranges": self.ranges, "own_split": self.own_split}
 
-    def split(self, seed: int) -> Dataset:
+    def rows(self, seed: int | None) -> dict[str, np.ndarray]:
+        """The images of each split. With no `seed`, all are for training."""
+        if seed is None:
+            return {"train": np.arange(len(self.x))}
+        own = [np.flatnonzero(self.parts == part) for part in self.own_split]
+        return dict(zip(("train", "test"), own or split_rows(len(self.x), self.labels.codes, seed), strict=True))
+
+    def split(self, seed: int | None) -> Dataset:
         y = self.labels.codes.astype(np.int64)
-        splits = {name: Split(self.x[rows], y[rows]) for name, rows in split_rows(y, seed).items()}
+        splits = {name: Split(self.x[rows], y[rows]) for name, rows in self.rows(seed).items()}
         return Dataset(splits, len(self.labels.categories), details=self.describe())
 
 
 def read_images(folder: Path, size: int, *, drop_rare_classes: bool = False, max_size: float = MAX_SIZE_MB) -> Images:
     """Every readable image under the class folders, upright, and stretched to `size` pixels square."""
-    files, classes, dropped = list_classes(folder)
+    listing = list_files(folder)
+    tops = _split_folders(listing)
+    files, classes, dropped = _classes_in(folder, listing, tops)
     refuse_oversize(len(files) * size**2 * 3 / 2**20, max_size, f"{folder} has {len(files):,} images. Use fewer")
     ranges = find_ranges(folder / name for name in files)
     x = np.empty((len(files), size, size, 3), np.uint8)
     labels: list[str] = []
+    parts: list[str] = []
     sizes: Counter[tuple[int, int]] = Counter()
     for name, image in readable_images(folder, files, ranges, dropped):
         x[len(labels)] = fit_image(image, (size, size), grey=False)
-        labels.append(class_of(name))
+        labels.append(class_of(name.partition("/")[2] if tops else name))
+        parts.append(class_of(name))
         sizes[image.size] += 1
     counts = pd.Series(labels, dtype=object).value_counts().sort_index()
     try:
@@ -76,19 +93,29 @@ def read_images(folder: Path, size: int, *, drop_rare_classes: bool = False, max
     x = x[kept, ..., 0] if grey else x[kept]
     notes = [f"Read as {'grey' if grey else 'colour'} images of {size} x {size} pixels, from {sizes_text(sizes)}."]
     notes += [*ranges_notes(ranges), *(_contrast_notes(x) if ranges else []), *_copies_notes(x)]
-    return Images(x, pd.Categorical(np.array(labels, dtype=object)[kept]), dropped, notes, ranges)
+    labelled, placed = pd.Categorical(np.array(labels, dtype=object)[kept]), np.array(parts)[kept]
+    return Images(x, labelled, dropped, notes, ranges, placed, _own_split(folder, tops, placed, labelled))
 
 
-def image_folder(context: Context, *, path: str, checksum: str, split_seed: int, **options: Any) -> Dataset:
+def image_folder(context: Context, *, path: str, checksum: str, split_seed: int | None, **options: Any) -> Dataset:
     """The data task. The splits of one folder share a job, which reads it once."""
     return _read_once(Path(path), checksum, **options).split(split_seed)
 
 
 def list_classes(folder: Path) -> tuple[list[str], list[str], dict[str, str]]:
     """The files in class folders, the classes in order, and the reason for each entry that is left out."""
-    listing = list_files(folder)
+    return _classes_in(folder, list_files(folder), [])
+
+
+def _classes_in(folder: Path, listing: Listing, tops: list[str]) -> tuple[list[str], list[str], dict[str, str]]:
+    """`tops` are the folders of splits, if the class folders are inside such."""
+    depth = 1 if tops else 0
+
+    def is_inside(name: str) -> bool:
+        return name.count("/") > depth and (not tops or name.partition("/")[0] in tops)
+
     left_out = {as_text(name): reason for name, reason in listing.left_out.items()}
-    classes = sorted({as_text(name) for name in listing.folders if "/" not in name})
+    classes = sorted({as_text(name.split("/")[depth]) for name in listing.folders if is_inside(f"{name}/")})
     if not classes:
         raise GmulabError(
             f"{folder} has no subfolders. Put the images of each class in a subfolder named after it."
@@ -97,10 +124,32 @@ def list_classes(folder: Path) -> tuple[list[str], list[str], dict[str, str]]:
     if {name.lower() for name in classes} <= SPLIT_NAMES:
         raise GmulabError(
             f"the subfolders of {folder} look like splits, not classes. "
-            f"Give one of them, such as {folder / classes[0]}."
+            f"Give one that has a subfolder for each class, such as {folder / classes[0]}."
         )
-    left_out |= {as_text(name): "not in a class folder" for name in listing.files if "/" not in name}
-    return [name for name in listing.files if "/" in name], classes, left_out
+    left_out |= {as_text(name): "not in a class folder" for name in listing.files if not is_inside(name)}
+    return [name for name in listing.files if is_inside(name)], classes, left_out
+
+
+def _split_folders(listing: Listing) -> list[str]:
+    """The folders such as "train" and "test" that hold class folders, with the one for training first."""
+    nested = {name.partition("/")[0] for name in listing.files if name.count("/") > 1}
+    found = [top for name in (*TRAINING_NAMES, *HELD_OUT_NAMES) for top in sorted(nested) if top.lower() == name]
+    # Beside "car" and "plane", a lone "train" is a class.
+    named = [name.lower() in SPLIT_NAMES for name in listing.folders if "/" not in name]
+    return found if found and found[0].lower() in TRAINING_NAMES and sum(named) >= min(2, len(named)) else []
+
+
+def _own_split(folder: Path, tops: list[str], parts: np.ndarray, labels: pd.Categorical) -> tuple[str, ...]:
+    """The folder to train on and the one to score on, or nothing if only the first has labelled images."""
+    held_out = [top for top in tops if top.lower() in HELD_OUT_NAMES and top in parts]
+    if not held_out:
+        return ()
+    if untrained := sorted(set(labels) - set(labels[parts == tops[0]])):
+        raise GmulabError(
+            f'{folder / tops[0]} has no images of the class "{untrained[0]}", which another split has. '
+            f"Add or respell that folder, or give {folder / tops[0]} alone."
+        )
+    return tops[0], held_out[0]
 
 
 def class_of(name: str) -> str:

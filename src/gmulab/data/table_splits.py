@@ -1,61 +1,92 @@
 """Split a table, and turn it into numbers with statistics from the training rows alone."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
+import pandas as pd
 
 from gmulab.data.dataset import Dataset, Split
-from gmulab.data.splitting import split_rows
+from gmulab.data.encoder import Category, Encoder, Number
+from gmulab.data.splitting import Splitter
 from gmulab.data.tabular.columns import Column
 from gmulab.data.tabular.options import fold
 from gmulab.data.tabular.table import Table
+from gmulab.errors import GmulabError
 
-# A test value this many training ranges away is an outlier whatever its size, and a larger one could overflow.
-FARTHEST = 1e4
+FEWEST_GROUPS = FEWEST_TIMES = 5
+# A shorter period would give scores that are mostly noise.
+FEWEST_PERIOD_ROWS = 10
 
 
-def encode(table: Table, seed: int, *, benchmark: bool = False) -> Dataset:
-    """One-hot categories, and numbers with gaps set to the median and then scaled to [0, 1].
+def encode(table: Table, seed: int | None, seeds: Sequence[int] = (), *, benchmark: bool = False) -> Dataset:
+    """The split `seed`, encoded. With no `seed`, every row is for training.
 
-    A missing or unseen category is all zeros. With `benchmark`, the width follows Kadra et al.: each declared category
-    has an input, and a column is left out if either split has no value in it.
+    A comparison gives all of its `seeds`. The training rows then end with some for validation, which are held out by
+    the rule of the test rows, and the dataset's details hold the encoder.
+
+    With `benchmark`, the width follows Kadra et al.: each declared category has an input, and a column is left out if
+    either split has no value in it.
     """
-    labels = table.target.data.astype(np.int64)
-    rows = split_rows(labels, seed)
+    if not table.target.categories and not seeds:
+        raise GmulabError(
+            f'the target "{table.target.name}" looks continuous, and this study only classifies. Use `gmulab compare` '
+            "or, if its values are classes, set the key problem to classification."
+        )
+    rows, details = rows_of(table, seed, seeds), dict[str, Any](table.describe())
+    if seeds:
+        train = rows["train"]
+        validation = splitter_of(table).split(train, seed or 0)[1]
+        rows["train"] = np.concatenate([train[~np.isin(train, validation)], validation])
+        details["validation_rows"] = len(validation)
     needed = list(rows.values()) if benchmark else [rows["train"]]
     # Columns are taken by name, so that their order in the file changes nothing.
     columns = sorted(table.columns, key=lambda column: fold(column.name))
     columns = [column for column in columns if all(column.values.notna().to_numpy()[part].any() for part in needed)]
-    levels = [_levels(column, rows["train"], benchmark) for column in columns]
-    widths = [1 if known is None else len(known) for known in levels]
-    # Writing column by column into the finished arrays avoids any other copy of the table.
-    x = {name: np.zeros((len(part), sum(widths)), np.float32) for name, part in rows.items()}
-    for column, known, start in zip(columns, levels, np.cumsum([0, *widths]), strict=False):
-        if known is None:
-            scaled = _scaled(column.data, rows["train"])
-            for name, part in rows.items():
-                x[name][:, start] = scaled[part]
-        else:
-            for name, part in rows.items():
-                codes = column.data[part]
-                present = np.flatnonzero(np.isin(codes, known))
-                x[name][present, start + np.searchsorted(known, codes[present])] = 1
-    splits = {name: Split(x[name], labels[part]) for name, part in rows.items()}
-    return Dataset(splits, len(table.target.categories), details=table.describe())
+    if not columns:
+        raise GmulabError("every column is empty in the training rows of a split. Add rows that have values.")
+    encoder = Encoder(columns=tuple(_fitted(column, rows["train"], benchmark) for column in columns))
+    frame, y = as_frame(columns), table.target.data.astype(np.int64 if table.target.categories else np.float64)
+    splits = {name: Split(encoder.transform(frame, rows=part), y[part]) for name, part in rows.items()}
+    details |= {"encoder": encoder.to_json()} if seeds else {}
+    return Dataset(splits, len(table.target.categories), details=details)
 
 
-def _levels(column: Column, train: np.ndarray, declared: bool) -> np.ndarray | None:
-    """The codes of the categories that get an input each, or None for a number."""
-    if column.kind != "category":
+def rows_of(table: Table, seed: int | None, seeds: Sequence[int] = ()) -> dict[str, np.ndarray]:
+    """The row numbers of each part of the split `seed`. In time order, its place among `seeds` picks the period."""
+    everything = np.arange(len(table.target.data))
+    if seed is None:
+        return {"train": everything}
+    if len(seeds) > (most := most_splits(table) or len(seeds)):
+        raise GmulabError(f"the table has times for at most {most} splits, not {len(seeds)}. Lower the seeds.")
+    period = (list(seeds).index(seed), len(seeds)) if seeds else (0, 1)
+    return dict(zip(("train", "test"), splitter_of(table).split(everything, seed, period), strict=True))
+
+
+def splitter_of(table: Table) -> Splitter:
+    classes, key = table.target.data if table.target.categories else None, table.split_by
+    if key is None:
+        return Splitter(classes)
+    option, fewest = ("--group", FEWEST_GROUPS) if key.kind == "category" else ("--time", FEWEST_TIMES)
+    if (count := len(np.unique(key.known))) < fewest:
+        raise GmulabError(f'{option} "{key.name}" has {count} different values, and splitting needs at least {fewest}.')
+    return Splitter(classes, groups=key.data) if key.kind == "category" else Splitter(classes, times=key.data)
+
+
+def most_splits(table: Table) -> int | None:
+    """How many periods a table in time order has room for. Other splits can be drawn without end."""
+    if (key := table.split_by) is None or key.kind == "category":
         return None
-    if declared:
-        return np.arange(len(column.categories))
-    return np.setdiff1d(column.data[train], [-1])
+    return max(1, min(len(np.unique(key.known)), len(key.known) // FEWEST_PERIOD_ROWS) // 2)
 
 
-def _scaled(values: np.ndarray, train: np.ndarray) -> np.ndarray:
-    known = values[train]
-    # Halving keeps the range finite even for the largest floats.
-    low, high = np.nanmin(known) / 2, np.nanmax(known) / 2
-    if (gaps := np.isnan(values)).any():
-        values = np.where(gaps, np.nanmedian(known), values)
-    with np.errstate(over="ignore"):
-        return np.clip((values / 2 - low) / ((high - low) or 0.5), -FARTHEST, FARTHEST)
+def as_frame(columns: Sequence[Column]) -> pd.DataFrame:
+    """The columns as an encoder takes them, without a copy. Dates and durations are already numbers."""
+    return pd.DataFrame({column.name: column.values.array for column in columns}, copy=False)
+
+
+def _fitted(column: Column, train: np.ndarray, declared: bool) -> Number | Category:
+    if column.kind != "category":
+        return Number.fit(column.name, column.data[train])
+    codes = range(len(column.categories)) if declared else np.setdiff1d(column.data[train], [-1])
+    return Category(name=column.name, categories=tuple(column.categories[code] for code in codes))

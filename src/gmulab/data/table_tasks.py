@@ -1,6 +1,6 @@
 """The data tasks that make a Dataset of a table. The splits of one table share a job, which reads it once."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -13,8 +13,8 @@ from gmulab.data.account import account_text
 from gmulab.data.checksum import check_unchanged
 from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset
+from gmulab.data.table_splits import encode
 from gmulab.data.tabular.columns import Column
-from gmulab.data.tabular.encoding import encode
 from gmulab.data.tabular.openml_tasks import read_task
 from gmulab.data.tabular.options import OpenmlTask, ReadOptions
 from gmulab.data.tabular.table import Table, read_table
@@ -22,26 +22,40 @@ from gmulab.data.tabular.table import Table, read_table
 _read_task = lru_cache(1)(read_task)
 
 
-def bundled_table(context: Context, *, table: str, seed: int) -> Dataset:
+def bundled_table(context: Context, *, table: str, seed: int | None, seeds: Sequence[int] = ()) -> Dataset:
     """A real table that ships with scikit-learn."""
     x, y = getattr(datasets, f"load_{table}")(return_X_y=True, as_frame=True)
     columns = [Column(name, "number", x.index, x[name].to_numpy(float)) for name in x]
     codes, classes = pd.factorize(y.astype(str), sort=True)
     target = Column("class", "category", x.index, codes, list(classes))
-    return replace(encode(Table(columns, target, {}, []), seed), provenance={"source": "scikit-learn"})
+    return replace(encode(Table(columns, target, {}, []), seed, seeds), provenance={"source": "scikit-learn"})
 
 
-def table_file(context: Context, *, path: str, checksum: str, options: Mapping[str, Any], seed: int) -> Dataset:
-    return encode(_read_file(Path(path), checksum, ReadOptions(**options)), seed)
+def table_file(
+    context: Context,
+    *,
+    path: str,
+    checksum: str,
+    options: Mapping[str, Any],
+    seed: int | None,
+    seeds: Sequence[int] = (),
+) -> Dataset:
+    return encode(_read_file(Path(path), checksum, ReadOptions(**options)), seed, seeds)
 
 
 def openml_table(
-    context: Context, *, task: Mapping[str, Any], options: Mapping[str, Any], benchmark: bool, seed: int
+    context: Context,
+    *,
+    task: Mapping[str, Any],
+    options: Mapping[str, Any],
+    benchmark: bool,
+    seed: int | None,
+    seeds: Sequence[int] = (),
 ) -> Dataset:
     table, origin = _read_task(
         OpenmlTask(**task), ReadOptions(**options), context.mirrors, context.downloads, screen=not benchmark
     )
-    return replace(encode(table, seed, benchmark=benchmark), provenance={"source": origin})
+    return replace(encode(table, seed, seeds, benchmark=benchmark), provenance={"source": origin})
 
 
 @lru_cache(1)

@@ -6,7 +6,7 @@ from typing import Literal
 from gmulab.models import catalog
 
 # Baselines that are not networks, and so have no entry.
-_OTHERS = {"xgboost": "XGBoost"}
+_OTHERS = {"xgboost": "XGBoost", "constant": "Constant"}
 # A model is tested against each one of an earlier role.
 _ORDER = ("baseline", "control", "gmu", "candidate")
 

@@ -57,6 +57,7 @@ def fit(
     loss: Loss | None = None,
     augment: Augment | None = None,
     observe: Observe | None = None,
+    stop: Callable[[list[dict[str, float]]], bool] | None = None,
     checkpoint: Checkpoint | None = None,
     label: str | None = None,
 ) -> History:
@@ -64,7 +65,8 @@ def fit(
 
     With no `classes` the task is regression. Batches and augmentation depend on `seed` alone, so models that share it
     see the same data. `augment(inputs, generator)` gets a generator on the device. `observe(model, epoch)` adds
-    columns to the curve after each epoch, counted from 1. With a `label`, progress is shown.
+    columns to the curve after each epoch, counted from 1, and training ends early once `stop(curve)` is true. With a
+    `label`, progress is shown.
 
     Batch norm is calibrated in all weights that are kept or observed. The caller's random state and torch settings
     are left as they were.
@@ -84,7 +86,7 @@ def fit(
         with closing(Progress(label, training.epochs, len(history.curve))) as progress:
             if history.curve or trainer.step:
                 progress.say(f"resumed at epoch {len(history.curve) + 1}, step {trainer.step}")
-            while len(history.curve) < training.epochs:
+            while len(history.curve) < training.epochs and not (stop and stop(history.curve)):
                 row = trainer.run_epoch(checkpoint)
                 if observe:
                     trainer.calibrate()

@@ -79,3 +79,11 @@ def score(name: str, truth: np.ndarray, predictions: np.ndarray) -> float:
             f"{did_you_mean(name, suitable)}"
         )
     return float(METRICS[name].function(truth, predictions))
+
+
+def mean_loss(truth: np.ndarray, predictions: np.ndarray, class_weights: bool) -> float:
+    """What training minimises: the squared error, or the cross-entropy, in which classes may count equally."""
+    if predictions.ndim == 1:
+        return float(np.mean((truth - predictions) ** 2))
+    losses = -np.log(np.maximum(predictions[np.arange(len(truth)), truth], 1e-15))
+    return float(np.average(losses, weights=1 / np.bincount(truth)[truth] if class_weights else None))

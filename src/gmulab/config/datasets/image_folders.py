@@ -17,14 +17,19 @@ with deferred_imports():
 
 
 class ImageFolder(ImageSource):
-    """One subfolder of images for each class. They are resized to `size` pixels square, and split 80/20."""
+    """One subfolder of images for each class. They are resized to `size` pixels square, and split 80/20.
+
+    A folder that holds "train", and "test" or "val", keeps that split. With no `split_seed`, all images are trained on.
+    """
 
     kind: Literal["image_folder"] = "image_folder"
     path: str
     size: int = Field(default=32, ge=8)
-    split_seed: int = Field(default=KADRA_SEED, ge=0)
+    split_seed: int | None = Field(default=KADRA_SEED, ge=0)
     drop_rare_classes: bool = False
     max_size: PositiveFloat = MAX_SIZE_MB
+    # Knowing this spares a comparison a copy of the same split for each seed.
+    comes_split: bool = False
 
     @cached_property
     def checksum(self) -> str:

@@ -1,11 +1,12 @@
 """Sources of tables."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import PositiveInt, model_validator
+from pydantic import NonNegativeInt, PositiveInt, model_validator
 
 from gmulab.config.datasets import Source
 from gmulab.data.checksum import checksum
@@ -15,22 +16,26 @@ from gmulab.engine.calls import Call, call, deferred_imports
 from gmulab.engine.task import Cost, Name, Task
 
 with deferred_imports():
-    from gmulab.data.tabular.tasks import bundled_table, openml_table, table_file
+    from gmulab.data.table_tasks import bundled_table, openml_table, table_file
+
+
+def _splitting(seed: int | None, seeds: Sequence[int]) -> dict[str, Any]:
+    return {"seed": seed, "seeds": list(seeds)} if seeds else {"seed": seed}
 
 
 class TableSource(Source):
-    """A table. `rows`, `classes` and `width`, after encoding, size its jobs."""
+    """A table. `rows`, `classes` and `width`, after encoding, size its jobs. A regression has 0 classes."""
 
     rows: PositiveInt = 10_000
     width: PositiveInt = 100
-    classes: PositiveInt = 2
+    classes: NonNegativeInt = 2
 
     def task(self, name: str) -> Task:
         return self.split(name, KADRA_SEED)
 
     @abstractmethod
-    def split(self, name: str, seed: int) -> Task:
-        """The task that splits the table by `seed`, and encodes it."""
+    def split(self, name: str, seed: int | None, seeds: Sequence[int] = ()) -> Task:
+        """The task that splits the table by `seed`, and encodes it. A comparison gives all its `seeds`."""
 
     def _task(self, name: str, reading: Call, **options: Any) -> Task:
         cost = Cost(1 + self.rows * self.width / 1e6)
@@ -46,8 +51,8 @@ class BundledTable(TableSource):
     kind: Literal["sklearn"] = "sklearn"
     table: Literal["breast_cancer", "digits", "iris", "wine"]
 
-    def split(self, name: str, seed: int) -> Task:
-        return self._task(name, call(bundled_table, table=self.table, seed=seed))
+    def split(self, name: str, seed: int | None, seeds: Sequence[int] = ()) -> Task:
+        return self._task(name, call(bundled_table, table=self.table, **_splitting(seed, seeds)))
 
 
 class TableFile(TableSource, ReadOptions):
@@ -61,9 +66,9 @@ class TableFile(TableSource, ReadOptions):
     def _checksum(self) -> str:
         return checksum(Path(self.path).expanduser())
 
-    def split(self, name: str, seed: int) -> Task:
+    def split(self, name: str, seed: int | None, seeds: Sequence[int] = ()) -> Task:
         path, options = str(Path(self.path).expanduser()), self._fields_of(ReadOptions)
-        reading = call(table_file, path=path, checksum=self._checksum, options=options, seed=seed)
+        reading = call(table_file, path=path, checksum=self._checksum, options=options, **_splitting(seed, seeds))
         return self._task(name, reading, locations=("path",))
 
 
@@ -79,7 +84,7 @@ class OpenmlTable(TableSource, ReadOptions, OpenmlTask):
         shape = entry.get("shape")
         return {"rows": shape[0], **entry} if isinstance(shape, list | tuple) and shape else entry
 
-    def split(self, name: str, seed: int) -> Task:
+    def split(self, name: str, seed: int | None, seeds: Sequence[int] = ()) -> Task:
         task, options = {"mirror": name, **self._fields_of(OpenmlTask)}, self._fields_of(ReadOptions)
-        reading = call(openml_table, task=task, options=options, benchmark=self.benchmark, seed=seed)
+        reading = call(openml_table, task=task, options=options, benchmark=self.benchmark, **_splitting(seed, seeds))
         return self._task(name, reading, downloads=True)

@@ -74,13 +74,18 @@ class ColumnParser:
         # Each column's possible readings, and a cell on which they differ.
         self.readings: dict[str, tuple[Readings, str]] = {}
 
-    def parse(self, name: str, kind: str | None = None, middle_year: int | None = None) -> Column:
-        """A first reading of a column, as `kind` if that is given. Its cells are let go, to save memory."""
+    def take(self, name: str) -> pa.ChunkedArray:
+        """The cells of a column, which the table lets go of to save memory."""
         cells = self.cells.columns.pop(name)
         if isinstance(cells.type, pa.BaseExtensionType):  # Such as pandas' periods, which are stored as integers.
             cells = cells.cast(cells.type.storage_type)
-        if "binary" in (stored := str(cells.type)) or pa.types.is_nested(cells.type):
-            raise GmulabError(f'the column "{name}" holds {stored}, not single values. Leave it out with --drop.')
+        if "binary" in str(cells.type) or pa.types.is_nested(cells.type):
+            raise GmulabError(f'the column "{name}" holds {cells.type}, not single values. Leave it out with --drop.')
+        return cells
+
+    def parse(self, name: str, kind: str | None = None, middle_year: int | None = None) -> Column:
+        """A first reading of a column, as `kind` if that is given."""
+        stored = str((cells := self.take(name)).type)
         declared = stored.startswith("dictionary")
         if kind == "category" or (declared and not kind):
             missing = {"", *self.told_missing} if declared else self.missing

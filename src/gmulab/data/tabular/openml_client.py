@@ -21,8 +21,8 @@ def main(task_id: int, folder: Path) -> None:
         openml.config.server = server
     openml.config.set_retry_policy("human", 2)
     task = openml.tasks.get_task(task_id)
-    if not isinstance(task, openml.OpenMLClassificationTask):
-        sys.exit(f"it is a task of the kind {task.task_type}, not classification")
+    if not isinstance(task, openml.OpenMLClassificationTask | openml.OpenMLRegressionTask):
+        sys.exit(f"it is a task of the kind {task.task_type}, neither classification nor regression")
     dataset = openml.datasets.get_dataset(task.dataset_id, download_data=True)
     shutil.move(str(dataset.data_file), folder / "dataset.arff")
     ignored = [*(dataset.ignore_attribute or ()), dataset.row_id_attribute]

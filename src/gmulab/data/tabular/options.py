@@ -2,10 +2,10 @@
 
 import difflib
 import unicodedata
-from collections.abc import Collection
-from typing import Annotated, Literal
+from collections.abc import Collection, Mapping
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, ValidationError
 
 from gmulab.data.defaults import MAX_SIZE_MB
 from gmulab.data.strict import StrictModel
@@ -13,7 +13,10 @@ from gmulab.errors import GmulabError
 
 # Where an OpenML task's rows came from.
 OFFICIAL, UNVERIFIED = "OpenML's file", "a copy with unverified row order"
+# Given as `time`, this stands for the order of the rows in the file.
+ROW_ORDER = "row-order"
 
+Model = TypeVar("Model", bound=StrictModel)
 Words = Annotated[tuple[str, ...], BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])]
 
 
@@ -21,6 +24,9 @@ class ReadOptions(StrictModel):
     """Only `target` is needed. The rest settle what a file leaves ambiguous, or overrule a guess."""
 
     target: str | None = None
+    problem: Literal["classification", "regression"] | None = None
+    group: str | None = None
+    time: str | None = None
     encoding: str | None = None
     separator: str | None = None
     sheet: str | None = None
@@ -75,3 +81,19 @@ class OpenmlTask(StrictModel):
     ignored: int = Field(default=0, ge=0)
     shares: tuple[float, float] | None = None
     md5: str | None = None
+
+
+def checked_options(model: type[Model], options: Mapping[str, Any], what: str) -> Model:
+    """A command's `options` for reading `what`, with any complaint in terms of its flags."""
+    try:
+        return model(**options)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        if problem["type"] == "extra_forbidden":
+            raise GmulabError(f"{flag(str(problem['loc'][0]))} does not apply to {what}. Leave it out.") from None
+        raise GmulabError(f"{flag(str(problem['loc'][0]))} cannot be {problem['input']!r}. {problem['msg']}.") from None
+
+
+def flag(key: str) -> str:
+    """The command-line option for a key of a dataset's entry."""
+    return "--" + {"size": "image-size", "problem": "task"}.get(key, key.replace("_", "-"))

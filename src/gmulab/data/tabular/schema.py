@@ -21,7 +21,8 @@ def table_schema(table: Table, options: ReadOptions) -> dict[str, Any]:
             entry["categories"] = column.categories
         elif column.kind == "date":
             entry["middle_year"] = int(1970 + (column.known.min() + column.known.max()) / 2 / 365.2425)
-    return {"columns": columns, "missing": list(options.missing), "decimal_point": table.decimal_point}
+    habits = {"missing": list(options.missing), "decimal_point": table.decimal_point}
+    return {"columns": columns, **habits, "headless": options.header_row == 0}
 
 
 def read_new_rows(path: Path, schema: Mapping[str, Any], options: ReadOptions) -> tuple[list[Column], list[str]]:
@@ -29,6 +30,8 @@ def read_new_rows(path: Path, schema: Mapping[str, Any], options: ReadOptions) -
     entries = schema["columns"]
     known = [name for entry in entries.values() for name in entry.get("categories", ())]
     words = {"missing": (*schema["missing"], *options.missing), "not_missing": known, "target": None}
+    if schema["headless"] and options.header_row is None:
+        options = options.model_copy(update={"header_row": 0})
     with reading(path):
         cells = read_cells(path, options := options.model_copy(update=words), list(entries))
         found = {name: find_column(name, cells.columns, "the model's input", cells.encoding) for name in entries}

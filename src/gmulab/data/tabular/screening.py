@@ -1,12 +1,10 @@
-"""Columns that a model should not see, and targets that it cannot be asked to learn."""
+"""Columns that a model should not see."""
 
 import re
 
 import numpy as np
 
-from gmulab.data.splitting import SMALLEST_CLASS
 from gmulab.data.tabular.columns import FEW, Column
-from gmulab.errors import GmulabError
 
 INDEX = r"(row|orig(inal)?|old|sample|record|case|df)?[\W_]?(index|idx)|(^|[\W_])row[\W_]?(number|num|no|names?)?"
 ID_NAME = re.compile(rf"(?i:(^|[\W_])(id|uuid|key)$|^({INDEX}|no|nr|#)[.\d]*$|[\W_]row ?(number|no)?$)|[a-z](Id|ID)$")
@@ -43,13 +41,3 @@ def _numbers_rows(values: np.ndarray, *, first: bool) -> bool:
     # Measurements that lay this close together would have about len(values) / (2 * step) ties.
     too_few_ties = len(values) / (2 * step) > (3 if first else 7) and 0 <= values.min() <= 1 + 5 * step
     return bool(np.mean(steps == 1) >= 0.9 or in_order or too_few_ties)
-
-
-def refuse_continuous(target: Column) -> None:
-    counts = target.values.value_counts()
-    fractional = (counts.index.to_numpy() % 1 != 0).any()
-    if (fractional and len(counts) > FEW) or (len(counts) > 2 * FEW and counts.min() < SMALLEST_CLASS):
-        raise GmulabError(
-            f'the target "{target.name}" looks continuous ({len(counts):,} different {target.kind}s), and gmulab only '
-            f'classifies. Group its values into classes or, if they are classes, add --categorical "{target.name}".'
-        )

@@ -14,14 +14,15 @@ import pandas as pd
 import pyarrow as pa
 
 from gmulab.data.account import some
-from gmulab.data.splitting import rare_classes, refuse_oversize
+from gmulab.data.splitting import refuse_oversize
 from gmulab.data.tabular.categories import as_categories, factorize
 from gmulab.data.tabular.cells import Cells
 from gmulab.data.tabular.columns import Column, ColumnParser
 from gmulab.data.tabular.dates import NO_YEAR
 from gmulab.data.tabular.formats import read_cells
-from gmulab.data.tabular.options import ReadOptions, find_column, fold
-from gmulab.data.tabular.screening import reason_to_drop, refuse_continuous
+from gmulab.data.tabular.options import ROW_ORDER, ReadOptions, find_column
+from gmulab.data.tabular.screening import reason_to_drop
+from gmulab.data.tabular.target import read_target
 from gmulab.errors import GmulabError
 
 
@@ -29,7 +30,8 @@ from gmulab.errors import GmulabError
 class Table:
     """`dropped` maps the names of columns to reasons, and `notes` are sentences on the file and its rows.
 
-    `unused` are the columns that were read but dropped. Every column has the target's rows.
+    `unused` are the columns that were read but dropped, and `split_by` is the column of groups or of times. Every
+    column has the target's rows. `labels` are the classes as the file spells them.
     """
 
     columns: list[Column]
@@ -37,6 +39,8 @@ class Table:
     dropped: dict[str, str]
     notes: list[str]
     unused: list[Column] = field(default_factory=list)
+    split_by: Column | None = None
+    labels: list[str] = field(default_factory=list)
     decimal_point: bool = True
 
     @property
@@ -44,17 +48,14 @@ class Table:
         """The most inputs that each column can need."""
         return {column.name: len(column.seen) if column.kind == "category" else 1 for column in self.columns}
 
-    def column(self, name: str, option: str) -> Column:
-        """The column that a user gave to `option`, even if it is of no use to a model."""
-        columns = {column.name: column for column in [*self.columns, *self.unused, self.target]}
-        return columns[find_column(name, columns, option)]
-
     def describe(self) -> dict[str, Any]:
-        """What was read, as JSON."""
+        """What was read, as JSON. A regression has no classes."""
+        counts = self.target.values.value_counts(sort=False) if self.target.categories else {}
         return {
             "rows": len(self.target.data),
             "target": self.target.name,
-            "classes": {name: int(count) for name, count in self.target.values.value_counts(sort=False).items()},
+            "classes": {name: int(count) for name, count in counts.items()},
+            "range": "" if self.target.categories else _summary(self.target),
             "columns": [[column.name, column.kind, _summary(column)] for column in self.columns],
             "dropped": self.dropped,
             "notes": self.notes,
@@ -94,13 +95,26 @@ def build_table(cells: Cells, options: ReadOptions, *, screen: bool = True) -> T
     if target_name in dropped:
         raise GmulabError(f'"{target_name}" is the target, so it cannot be given to --drop.')
 
-    parser = ColumnParser(cells, options, merge=screen)
-    target = _labels(parser, target_name, told.get(target_name))
+    if options.group and options.time:
+        raise GmulabError("the rows can be split by --group or by --time, but not by both. Choose one.")
+    key, option = options.group or options.time, "--group" if options.group else "--time"
+    key_name = None if not key or options.time == ROW_ORDER else find_column(key, names, option, cells.encoding)
+    if key_name == target_name:
+        raise GmulabError(f'"{target_name}" is the target, so it cannot be given to {option}.')
+    dropped |= {key_name: f"given to {option}, so it only splits the rows"} if key_name else {}
+
+    parser, written = ColumnParser(cells, options, merge=screen), cells.columns[target_name]
+    target, labels = read_target(parser, target_name, told.get(target_name))
+    cells.columns[target_name] = written
     if len(target.lines) < len(cells.lines):
         kept, cells.lines = pa.array(cells.lines.isin(target.lines)), target.lines
         for name in cells.columns:
             cells.columns[name] = cells.columns[name].filter(kept)
     columns = [parser.parse(name, told.get(name)) for name in names if name != target_name and name not in dropped]
+    split_by = _splitting_column(parser, key_name, told.get(key_name or "")) if key else None
+    if not labels:
+        # Predictions are in the target's own units, so its decimal mark must be settled by the whole file.
+        target = parser.resolve(parser.parse(target_name, target.kind), "")
     if doubtful := parser.doubtful_gaps(target):
         raise GmulabError(
             f'"{doubtful[0]}" marks gaps among the numbers, and is also a value of the target. Say whether it is a '
@@ -116,33 +130,22 @@ def build_table(cells: Cells, options: ReadOptions, *, screen: bool = True) -> T
         reasons = "".join(f'; "{name}" is dropped ({why})' for name, why in dropped.items())
         raise GmulabError(f"no column is left to learn from{reasons}. Keep one with --numeric or --categorical.")
     unused = [column for column in columns if column.name in dropped]
-    _check_size(table := Table(used, target, dropped, cells.notes, unused, cells.decimal_point), options.max_size)
+    table = Table(used, target, dropped, cells.notes, unused, split_by, labels, cells.decimal_point)
+    _check_size(table, options.max_size)
     return table
 
 
-def _labels(parser: ColumnParser, name: str, told: str | None) -> Column:
-    """The target as categories, on the rows that have a usable label."""
-    cells, notes, as_written = parser.cells, parser.cells.notes, parser.cells.columns[name]
-    target, written = parser.parse(name, told), as_written.to_pandas().set_axis(cells.lines)
-    if target.kind != "category":
-        refuse_continuous(target := parser.resolve(target))
-        source = pa.chunked_array([target.data]) if target.kind == "number" else as_written
-        codes, classes, _ = as_categories(*factorize(source), parser.missing)
-        target = Column(name, "category", cells.lines, codes, classes, target.remarks)
-        respelt = written.groupby(target.values, observed=True).unique()
-        target.remarks += [" = ".join(f'"{word}"' for word in words[:4]) for words in respelt if len(words) > 1][:3]
-    if target.remarks:
-        notes.append(f"In the target: {'; '.join(target.remarks)}.")
-    if (absent := target.values.isna()).any():
-        spellings = sorted({f'"{str(word).strip()}"' for word in written[absent].dropna() if fold(str(word))})
-        spelt = f" ({', '.join(spellings)}; --not-missing makes such a word a class)" if spellings else ""
-        notes.append(f"Dropped {_rows(absent.sum())} with no label, first at {cells.unit} {absent.idxmax()}{spelt}.")
-    labels, drop = target.values.dropna().cat.remove_unused_categories(), parser.options.drop_rare_classes
-    if rare := rare_classes(labels.value_counts(sort=False), f'the target "{name}"', drop=drop):
-        notes.append(f"Dropped {_rows(labels.isin(rare).sum())} in classes too small to split: {some(rare)}.")
-    labels = labels.cat.remove_categories(rare).dropna()
-    codes, classes = labels.cat.codes.to_numpy(np.int32), list(labels.cat.categories)
-    return Column(name, "category", labels.index, codes, classes, declared=target.declared)
+def _splitting_column(parser: ColumnParser, name: str | None, told: str | None) -> Column:
+    """The column `name` of --group or --time. With no name, the rows' own order."""
+    if name is None:
+        return Column(ROW_ORDER, "number", parser.cells.lines, np.arange(len(parser.cells.lines), dtype=float))
+    if parser.options.group:
+        return Column(
+            name, "category", parser.cells.lines, *as_categories(*factorize(parser.take(name)), parser.missing)
+        )
+    if (column := parser.parse(name, told)).kind == "category":
+        raise GmulabError(f'--time "{name}" must hold dates or numbers, but has {some(column.seen)}. Convert it.')
+    return parser.resolve(column)
 
 
 def _check_size(table: Table, limit: float) -> None:
@@ -167,7 +170,3 @@ def _summary(column: Column) -> str:
         extent = f"{low:.7g} to {high:.7g}{' days' if column.kind == 'duration' else ''}"
     gaps = [f"{count:,} missing"] if (count := len(column.data) - len(known)) else []
     return "; ".join([extent, *gaps, *column.remarks])
-
-
-def _rows(count: int) -> str:
-    return "1 row" if count == 1 else f"{count:,} rows"

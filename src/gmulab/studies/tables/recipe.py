@@ -33,6 +33,12 @@ class Boosting(StrictModel):
     subsample: Share = 0.8
     colsample_bytree: Share = 0.8
 
+    def cost(self, table: TableSource) -> Cost:
+        # Beyond two classes, each round grows a tree for every class.
+        trees, rows = self.trees * (table.classes if table.classes > 2 else 1), training_rows(table)
+        seconds = 0.1 + trees * (3e-4 + rows * (table.width + 20) / 3e8)
+        return Cost(seconds, memory_mb=2000 + rows * (table.width + 2 * table.classes) // 50_000)
+
 
 class Recipe(StrictModel):
     """docs/tabular.md describes each key."""
@@ -61,11 +67,19 @@ class Recipe(StrictModel):
         most = math.ceil(self.max_steps / steps) if self.max_steps else math.inf
         return self.training if most >= self.training.epochs else with_epochs(self.training, int(most))
 
+    def workloads(self, table: TableSource) -> tuple[runs.Workload, runs.Workload]:
+        """The size of one pass over the training rows, and of one over the test rows."""
+        rows, width = training_rows(table), self.width or 512
+        size = 4 * table.width, width * (4 * width + 3 * table.width + table.classes)
+        return runs.Workload(rows, *size), runs.Workload(table.rows - rows, *size)
+
     def measurements(self, dataset: str, table: TableSource, data: Task, seed: int) -> Iterator[Task]:
         """Every model's scores on the split `data`."""
-        training, width, paired = self.training_on(table), self.width or 512, derive_seed(dataset, seed)
-        rows, size = training_rows(table), (4 * table.width, width * (4 * width + 3 * table.width + table.classes))
-        fitting, testing = runs.Workload(rows, *size), runs.Workload(table.rows - rows, *size)
+        training, paired, (fitting, testing) = (
+            self.training_on(table),
+            derive_seed(dataset, seed),
+            self.workloads(table),
+        )
         labels: dict[str, str | int] = {"dataset": dataset, "seed": seed}
         for model in self.models:
             name, network = Name("tabular", dataset, model, seed), runs.network(model, self.width)
@@ -73,16 +87,13 @@ class Recipe(StrictModel):
             own = {**labels, "model": model}
             yield runs.evaluate(run, data, own, testing, splits={"": "test"}, metrics=METRICS, parameters=True)
         if self.xgboost:
-            # Beyond two classes, each round grows a tree for every class.
-            trees = self.xgboost.trees * (table.classes if table.classes > 2 else 1)
-            seconds = 0.1 + trees * (3e-4 + rows * (table.width + 20) / 3e8)
             yield Task(
                 "measure",
                 Name("tabular", dataset, "xgboost", seed),
                 call(boost, **self.xgboost.model_dump(), seed=paired),
                 {"data": data},
                 labels={**labels, "model": "xgboost"},
-                cost=Cost(seconds, memory_mb=2000 + rows * (table.width + 2 * table.classes) // 50_000),
+                cost=self.xgboost.cost(table),
             )
 
 

@@ -1,0 +1,135 @@
+"""The tasks that fit a comparison's models that are not deep networks. Each stores its model, and scores it.
+
+Classes are weighted if they are in the networks' loss. A regression is fitted to the standardised target.
+"""
+
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+import xgboost
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.class_weight import compute_sample_weight
+
+from gmulab.data.context import Context
+from gmulab.data.dataset import Dataset, Split
+from gmulab.deploy.fitted import TREES, Fitted
+from gmulab.models import specification
+from gmulab.training.metrics import mean_loss, score
+from gmulab.training.regression import standardize
+
+# From the strongest to the weakest, so that a tie goes to the simpler model.
+PENALTIES = (1000, 100, 10, 1, 0.1, 0.01)
+# The score of a class that the training rows lack.
+NEVER = -50.0
+
+Rows = list[dict[str, Any]]
+
+
+def constant(context: Context, *, metrics: Sequence[str]) -> Rows:
+    """The best guess that ignores the inputs: the classes' shares, or the mean. For `mae` it is the median."""
+    data = context.dataset()
+    return _finish(context, data, _guess(data, data.splits["train"], metrics[0]), metrics)
+
+
+def linear(context: Context, *, metrics: Sequence[str], class_weights: bool) -> Rows:
+    """Logistic or ridge regression on standardised inputs, with the penalty that does best on the validation rows."""
+    data = context.dataset()
+    inner = data.with_validation().splits
+
+    def loss(penalty: float) -> float:
+        predictions = _penalised(data, inner["train"], penalty, class_weights).predict(inner["validation"].x)
+        return mean_loss(inner["validation"].y, predictions, class_weights)
+
+    context.notes["penalty"] = penalty = min(PENALTIES, key=loss)
+    return _finish(context, data, _penalised(data, data.splits["train"], penalty, class_weights), metrics)
+
+
+def boosted(
+    context: Context,
+    *,
+    metrics: Sequence[str],
+    class_weights: bool,
+    stop_early: bool,
+    trees: int,
+    seed: int,
+    **settings: Any,
+) -> Rows:
+    """XGBoost. With `stop_early` it gets as many rounds as do best on the validation rows, up to `trees`."""
+    data = context.dataset()
+    description, scaled = _describe(data, data.splits["train"])
+    # These base scores leave the trees' sum as it is, which the export relies on.
+    objective = {
+        0: {"objective": "reg:squarederror", "base_score": 0.0},
+        2: {"objective": "binary:logistic", "base_score": 0.5},
+    }.get(data.classes, {"objective": "multi:softprob", "num_class": data.classes, "base_score": 0.0})
+    settings |= objective | {"seed": seed % 2**31, "nthread": context.threads}
+
+    def matrix(split: Split) -> xgboost.DMatrix:
+        return xgboost.DMatrix(
+            split.x, scaled(split.y), weight=_weights(split.y, class_weights), nthread=context.threads
+        )
+
+    if stop_early:
+        inner, patience = data.with_validation().splits, max(1, trees // 4)
+        watched = {"evals": [(matrix(inner["validation"]), "validation")], "verbose_eval": False}
+        trial = xgboost.train(settings, matrix(inner["train"]), trees, early_stopping_rounds=patience, **watched)
+        trees = trial.best_iteration + 1
+    stored = xgboost.train(settings, matrix(data.splits["train"]), trees).save_raw("ubj")
+    context.notes.update(xgboost=xgboost.__version__, trees=trees)
+    return _finish(context, data, Fitted(description, {TREES: torch.frombuffer(stored, dtype=torch.uint8)}), metrics)
+
+
+def _penalised(data: Dataset, rows: Split, penalty: float, class_weights: bool) -> Fitted:
+    if len(np.unique(rows.y)) < 2:
+        return _guess(data, rows, "")
+    scaler, (_, scaled) = StandardScaler(), _describe(data, rows)
+    model = Ridge(penalty) if data.regression else LogisticRegression(C=1 / penalty, max_iter=300)
+    # A weak penalty on separable classes never converges, and need not.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        model.fit(scaler.fit_transform(rows.x.astype(float)), scaled(rows.y), _weights(rows.y, class_weights))
+    slopes = np.atleast_2d(model.coef_) / scaler.scale_
+    weight, bias = np.zeros((data.classes or 1, rows.x.shape[1])), np.full(data.classes or 1, NEVER)
+    outputs = [0] if data.regression else model.classes_
+    # For two classes, scikit-learn gives the log-odds of the second.
+    bias[outputs], last = 0, outputs[-len(slopes) :]
+    weight[last], bias[last] = slopes, model.intercept_ - slopes @ scaler.mean_
+    return _layer(data, rows, weight, bias)
+
+
+def _guess(data: Dataset, rows: Split, metric: str) -> Fitted:
+    if data.regression:
+        bias = np.array([np.median(_describe(data, rows)[1](rows.y)) if metric == "mae" else 0.0])
+    else:
+        bias = np.log(np.maximum(np.bincount(rows.y, minlength=data.classes) / len(rows), np.exp(NEVER)))
+    return _layer(data, rows, np.zeros((len(bias), rows.x.shape[1])), bias)
+
+
+def _layer(data: Dataset, rows: Split, weight: np.ndarray, bias: np.ndarray) -> Fitted:
+    weights = {"weight": torch.tensor(weight, dtype=torch.float32), "bias": torch.tensor(bias, dtype=torch.float32)}
+    return Fitted({**specification("linear"), **_describe(data, rows)[0]}, weights)
+
+
+def _describe(data: Dataset, rows: Split) -> tuple[dict[str, Any], Callable[[np.ndarray], np.ndarray]]:
+    """What every model of `rows` says of itself, and the function from targets to what it is fitted to."""
+    description = {"input_shape": list(rows.input_shape), "classes": data.classes}
+    if not data.regression:
+        return description, lambda y: y
+    target = standardize(rows.y)[1]
+    return description | {"target": target}, lambda y: (y - target["mean"]) / (target["deviation"] or 1)
+
+
+def _weights(y: np.ndarray, class_weights: bool) -> np.ndarray | None:
+    return compute_sample_weight("balanced", y) if class_weights else None
+
+
+def _finish(context: Context, data: Dataset, model: Fitted, metrics: Sequence[str]) -> Rows:
+    model.save(context.folder)
+    if (test := data.splits.get("test")) is None:
+        return []
+    predictions = model.predict(test.x)
+    return [{"metric": name, "value": score(name, test.y, predictions)} for name in metrics]

@@ -1,0 +1,119 @@
+"""What the winner gets wrong, and which columns it relies on. Both are measured on the splits' test rows."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import confusion_matrix
+
+from gmulab.compare.verdicts import TITLES, by_split, ranking
+from gmulab.data.dataset import Dataset
+from gmulab.data.encoder import Encoder
+from gmulab.deploy.fitted import Fitted
+from gmulab.models.roles import label
+from gmulab.report.content import Plot, Results
+from gmulab.report.style import COLOURS, panels, plain
+from gmulab.training.metrics import METRICS, score
+from gmulab.training.settings import Selection
+
+MOST_CLASSES, MOST_COLUMNS, MOST_POINTS = 20, 20, 3000
+# Shuffling every column means as many passes over the test rows. These bound the rows predicted in all, and in one.
+MOST_SHUFFLED, FEWEST_ROWS, MOST_ROWS = 300_000, 100, 2000
+
+Selections = Mapping[str, Selection]
+
+
+def errors(results: Results, metric: str, seeds: Sequence[int], selections: Selections) -> Plot:
+    """A confusion matrix, or in regression the residuals."""
+    winner = ranking(by_split(results.metrics(), metric), metric)[0]
+    splits = list(_splits(results, winner, seeds, selections))
+    truth = np.concatenate([data.splits["test"].y for data, _ in splits])
+    predictions = np.concatenate([model.predict(data.splits["test"].x) for data, model in splits])
+    if (data := splits[0][0]).regression:
+        return _residuals(truth, predictions, label(winner), data.details["target"])
+    return _confusion(truth, predictions.argmax(1), label(winner), list(data.details["classes"]))
+
+
+def importance(results: Results, metric: str, seeds: Sequence[int], selections: Selections) -> Plot:
+    """How much worse the winner scores when one column is shuffled. A category's inputs move together."""
+    winner = ranking(by_split(results.metrics(), metric), metric)[0]
+    rng, sign, losses, budget = (
+        np.random.default_rng(0),
+        1 if METRICS[metric].higher_is_better else -1,
+        [],
+        MOST_SHUFFLED,
+    )
+    for data, model in _splits(results, winner, seeds, selections):
+        spans, test = Encoder.from_json(data.details["encoder"]).inputs_of(), data.splits["test"]
+        rows = _sample(test.y, np.clip(MOST_SHUFFLED // len(spans) // len(seeds), FEWEST_ROWS, MOST_ROWS), data, rng)
+        x, y = test.x[rows], test.y[rows]
+        usual = score(metric, y, model.predict(x))
+        for name, span in spans.items():
+            kept = x[:, span].copy()
+            x[:, span] = rng.permutation(kept)
+            losses.append({"column": name, "loss": sign * (usual - score(metric, y, model.predict(x)))})
+            x[:, span] = kept
+        if (budget := budget - len(rows) * len(spans)) <= 0:
+            break
+    numbers = pd.DataFrame(losses).groupby("column")["loss"].agg(["mean", "min", "max", "count"])
+    numbers = numbers.sort_values("mean", ascending=False, kind="stable")
+    top = numbers.head(MOST_COLUMNS)
+    figure, axes = panels(size=(5.5, 0.9 + 0.22 * len(top)))
+    ax, places = axes[0, 0], range(len(top))
+    ax.barh(places, top["mean"], color=COLOURS[5])
+    ax.hlines(places, top["min"], top["max"], color="black", linewidth=0.8)
+    ax.set_yticks(places, map(_short, top.index))
+    ax.set(title=label(winner), xlabel=f"{TITLES[metric]}: how much worse when shuffled", ylim=(len(top) - 0.5, -0.5))
+    shown = [f"These are the {len(top)} most important of {len(numbers):,} columns."] * (len(top) < len(numbers))
+    return Plot(figure, numbers.reset_index(), shown)
+
+
+def _splits(
+    results: Results, model: str, seeds: Sequence[int], selections: Selections
+) -> Iterator[tuple[Dataset, Fitted]]:
+    for seed in seeds:
+        yield (
+            Dataset.load(results.folder(f"data {seed}")),
+            Fitted.load(results.folder(f"{model} {seed}"), selections[model]),
+        )
+
+
+def _sample(y: np.ndarray, count: int, data: Dataset, rng: np.random.Generator) -> np.ndarray:
+    """About `count` rows, among which is every class of `y`."""
+    rows = rng.permutation(len(y))
+    return rows[:count] if data.regression else np.union1d(rows[:count], rows[np.unique(y[rows], return_index=True)[1]])
+
+
+def _confusion(truth: np.ndarray, predicted: np.ndarray, title: str, classes: list[str]) -> Plot:
+    counts = pd.DataFrame(confusion_matrix(truth, predicted, labels=range(len(classes))), classes, classes)
+    top = counts.index[counts.index.isin(counts.sum(axis=1).nlargest(MOST_CLASSES).index)]
+    shares = counts.div(counts.sum(axis=1).clip(lower=1), axis=0).loc[top, top].to_numpy()
+    side = 2.2 + 0.3 * len(top)
+    figure, axes = panels(size=(side + 0.6, side))
+    ax = axes[0, 0]
+    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    for (row, column), count in np.ndenumerate(counts.loc[top, top]):
+        colour = "white" if shares[row, column] > 0.6 else "black"
+        ax.text(column, row, f"{count:,}" if count else "", ha="center", va="center", color=colour, fontsize=7)
+    ax.set_xticks(range(len(top)), map(_short, top), rotation=45, ha="right", rotation_mode="anchor")
+    ax.set_yticks(range(len(top)), map(_short, top))
+    ax.set(title=title, xlabel="Predicted class", ylabel="True class")
+    shown = [f"These are the {len(top)} largest of {len(classes):,} classes."] * (len(top) < len(classes))
+    numbers = counts.rename_axis(index="true", columns="predicted").stack().rename("count").reset_index()
+    return Plot(figure, numbers, ["Colour shows the share of the true class.", *shown])
+
+
+def _residuals(truth: np.ndarray, predicted: np.ndarray, title: str, target: str) -> Plot:
+    numbers = pd.DataFrame({"true": truth, "predicted": predicted, "residual": truth - predicted})
+    numbers = numbers.sample(min(len(numbers), MOST_POINTS), random_state=0)
+    figure, axes = panels(size=(5.0, 3.2))
+    ax = axes[0, 0]
+    ax.axhline(0, color="black", linewidth=0.8)
+    ax.scatter(numbers["predicted"], numbers["residual"], s=7, alpha=0.4, linewidths=0)
+    ax.set(title=title, xlabel=f"Predicted {_short(target)}", ylabel="True value less the prediction")
+    shown = [f"These are {len(numbers):,} of the {len(truth):,} predictions."] * (len(numbers) < len(truth))
+    return Plot(figure, numbers, ["A curve or a funnel shows a pattern that the model misses.", *shown])
+
+
+def _short(text: str) -> str:
+    return plain(text if len(text) <= 28 else f"{text[:25]}...")

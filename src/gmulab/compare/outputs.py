@@ -1,0 +1,87 @@
+"""What a finished comparison leaves in its folder and prints: the fitted models, the scores and the report."""
+
+import shlex
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from gmulab.compare.intake import Intake
+from gmulab.compare.tables import REFIT
+from gmulab.compare.verdicts import by_split, conclusion, ranking
+from gmulab.compare.workspace import SCALE, STUDY
+from gmulab.data.frames import read_csv
+from gmulab.data.listing import as_text
+from gmulab.data.storage import atomic, read_document, write_text
+from gmulab.deploy.bundle import Bundle
+from gmulab.deploy.fitted import Fitted
+from gmulab.engine.task import Task
+from gmulab.report.pages import render, shown
+
+MEANINGS = {
+    "balanced_accuracy": "balanced accuracy, the mean over the classes of the share predicted correctly",
+    "accuracy": "accuracy, the share predicted correctly",
+    "f1_macro": "macro F1, the mean over the classes of a score that combines precision and recall",
+    "roc_auc": "ROC AUC, the chance that an example of a class is ranked above one of another class",
+    "log_loss": "log loss, which punishes confident mistakes, so lower is better",
+    "r2": "R², the share of the target's variance that the predictions explain",
+    "rmse": "the root of the mean squared error, in the target's units, so lower is better",
+    "mae": "the mean absolute error, in the target's units, so lower is better",
+}
+UNDECIDED = (
+    "Indistinguishable does not mean equal: the true difference may lie anywhere in the interval. "
+    "More splits narrow it a little, and more rows narrow it more."
+)
+
+
+def write_results(out: Path, data: str, intake: Intake, metric: str, splitting: str, tasks: Sequence[Task]) -> None:
+    """`splitting` says how the data was split, and `tasks` are all that the study planned."""
+    work = out / "work"
+    scores = by_split(read_csv(metrics := work / "results" / SCALE / STUDY / "metrics.csv"), metric)
+    models, found = ranking(scores, metric), conclusion(scores, metric)
+    _store_models(out, intake, {task.name.model: task for task in tasks if task.name.study == REFIT}, models)
+    with atomic(out / "metrics.csv") as partial:
+        shutil.copyfile(metrics, partial)
+
+    names = ["scores", "splits", "errors", *["importance"] * bool(intake.table)]
+    artifacts = [shown(SCALE, f"compare_{name}", work) for name in names]
+    numbers = read_csv(work / "figures" / SCALE / "compare_scores.csv")
+    verdicts = [sentence for sentence in numbers.get("sentence", []) if sentence]
+    caveat = UNDECIDED if "indistinguishable" in list(numbers.get("verdict", [])) else ""
+    folder = shlex.quote(as_text(out))
+    commands = [f"gmulab predict {folder} NEW_DATA --out predictions.csv", f"gmulab export {folder} --out model.onnx"]
+    page = render(
+        "compare.html",
+        name=as_text(Path(data).absolute().name),
+        read=intake.read,
+        conclusion=found,
+        verdicts=verdicts,
+        meaning=f"Scores and differences are in {MEANINGS[metric]}.",
+        caveat=caveat,
+        splitting=splitting,
+        models=models,
+        commands=commands,
+        artifacts=artifacts,
+    )
+    write_text(out / "index.html", page)
+    table = artifacts[0]["panels"][0]
+    print("", _aligned([table["header"], *table["rows"]]), "", *found, *verdicts, *[caveat] * bool(caveat), sep="\n")
+    print(f"\nReport: {out / 'index.html'}\nEvery split's scores: {out / 'metrics.csv'}\nNext: {commands[0]}")
+
+
+def _store_models(out: Path, intake: Intake, refits: dict[str, Task], ranked: Sequence[str]) -> None:
+    def load(task: Task) -> Fitted:
+        rule = "lowest_loss" if task.labels.get("selection") == "lowest_loss" else "last_epoch"
+        return Fitted.load(out / "work" / task.folder(SCALE), rule)  # type: ignore[arg-type]
+
+    inputs = intake.inputs
+    if intake.table:
+        (data,) = refits[ranked[0]].sources.values()
+        inputs = inputs | {
+            "encoder": read_document(out / "work" / data.folder(SCALE) / "dataset.json")["details"]["encoder"]
+        }
+    Bundle({model: load(refits[model]) for model in ranked}, intake.labels, inputs).save(out)
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -1,0 +1,82 @@
+"""Writing a model as ONNX, once onnxruntime has been seen to agree with `gmulab predict`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+import pandas as pd
+import torch
+
+from gmulab.data.account import printable, some
+from gmulab.data.encoder import Category, Encoder
+from gmulab.data.listing import as_text
+from gmulab.deploy.bundle import Bundle
+from gmulab.deploy.fitted import Fitted
+from gmulab.deploy.graphs import IMAGES, PREDICTION, PROBABILITIES, input_name, to_onnx
+from gmulab.deploy.output import check_output, writing
+from gmulab.errors import GmulabError
+from gmulab.models.roles import label
+from gmulab.training.batches import as_inputs
+
+TOLERANCE, TRIAL_ROWS = 1e-4, 64
+MEANINGS = {
+    "number": "float64, with NaN for a gap",
+    "date": "float64, in days since 1970-01-01",
+    "duration": "float64, in days",
+}
+
+
+def run(folder: Path, out: Path, wanted: str | None) -> None:
+    bundle = Bundle.load(folder)
+    name = bundle.choose(wanted)
+    check_output(out, folder)
+    try:
+        content = to_onnx(bundle.models[name], bundle.labels, bundle.inputs).SerializeToString()
+        difference = _difference(content, bundle.models[name], bundle.inputs)
+        problem = "" if difference <= TOLERANCE else f"onnxruntime differs from it by {difference:.2g}"
+    except Exception as error:  # A model of the user's own can fail in any of three libraries.
+        problem = str(error).strip().partition("\n")[0]
+    if problem:
+        others = ", ".join(other for other in bundle.models if other != name)
+        raise GmulabError(f'the model "{name}" cannot be exported: {problem}. Choose another with --model: {others}.')
+    with writing(out) as partial:
+        partial.write_bytes(content)
+    print(f"Wrote {label(name)}{'' if wanted else ', the winner,'} to {as_text(out)}")
+    print(*map(printable, _interface(bundle)), sep="\n")
+    print(f"On {TRIAL_ROWS} random inputs, onnxruntime differs from `gmulab predict` by at most {difference:.1g}.")
+
+
+def _difference(content: bytes, model: Fitted, inputs: Mapping[str, Any]) -> float:
+    """The largest difference on random inputs: in probability, or in deviations of the target."""
+    rng = np.random.default_rng(0)
+    if "shape" in inputs:
+        channels, *sides = inputs["shape"]
+        x = rng.integers(0, 256, (TRIAL_ROWS, *sides, channels), np.uint8)
+        feed = {IMAGES: as_inputs(torch.from_numpy(x)).numpy()}
+    else:
+        encoder, columns = Encoder.from_json(inputs["encoder"]), {}
+        for column in encoder.columns:
+            if isinstance(column, Category):
+                columns[column.name] = rng.choice(np.array(["", *column.categories], object), TRIAL_ROWS)
+            else:
+                share = rng.random(TRIAL_ROWS)
+                columns[column.name] = np.where(share < 0.1, np.nan, share * column.high + (1 - share) * column.low)
+        x, feed = encoder.transform(pd.DataFrame(columns)), {input_name(key): each for key, each in columns.items()}
+    outputs = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"]).run(None, feed)[0]
+    return float(np.abs(outputs - model.predict(x)).max() / model.description.get("target", {}).get("deviation", 1))
+
+
+def _interface(bundle: Bundle) -> list[str]:
+    if bundle.takes_images:
+        lines = [f"Input {IMAGES}: float32 from 0 to 1, shaped (n, {', '.join(map(str, bundle.inputs['shape']))})"]
+    else:
+        lines = ["Inputs, each shaped (n,):"]
+        for name, entry in bundle.inputs["schema"]["columns"].items():
+            meaning = MEANINGS.get(entry["kind"]) or f"text, one of {some(entry['categories'])}"
+            lines.append(f"  {input_name(name)}: {meaning}")
+    if not bundle.labels:
+        return [*lines, f"Output {PREDICTION}: float64, shaped (n,)"]
+    classes = f"(n, {len(bundle.labels)}), for the classes {some(bundle.labels)}"
+    return [*lines, f"Output {PROBABILITIES}: float64, shaped {classes}", f"Output {PREDICTION}: text, shaped (n,)"]

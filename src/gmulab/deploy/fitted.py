@@ -1,0 +1,77 @@
+"""One fitted model, as data alone: a description in JSON, and tensors."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from gmulab.data.storage import FORMAT_VERSION, read_document, write_document
+from gmulab.errors import GmulabError
+from gmulab.models import catalog
+from gmulab.training.batches import place
+from gmulab.training.scoring import as_predictions, predict
+from gmulab.training.settings import Selection
+from gmulab.training.store import SELECTIONS, construct
+from gmulab.training.weights import read_weights, write_weights
+
+# The name of the one tensor of an XGBoost model, which holds the bytes of that library's own format.
+TREES = "trees"
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """`description` is a run's model.json. A linear model is a network of one layer, and trees have no `builder`.
+
+    In regression the model's one output is a standard score, which `description["target"]` undoes.
+    """
+
+    description: Mapping[str, Any]
+    weights: Mapping[str, Tensor]
+
+    @classmethod
+    def load(cls, folder: Path, selection: Selection = "last_epoch") -> Self:
+        """The model in a task's `folder`."""
+        description = read_document(folder / "model.json")
+        weights, _ = read_weights(folder / description.pop("weights")[selection], "Run the comparison again.")
+        return cls(description, weights)
+
+    def save(self, folder: Path) -> None:
+        file = "last_epoch.safetensors"
+        write_weights(folder / file, self.weights, {"format_version": str(FORMAT_VERSION)})
+        write_document(folder / "model.json", {**self.description, "weights": dict.fromkeys(SELECTIONS, file)})
+
+    @property
+    def has_trees(self) -> bool:
+        return "builder" not in self.description
+
+    @cached_property
+    def network(self) -> nn.Module:
+        # A file must not be able to name just any function to call.
+        if (builder := self.description["builder"]) not in {entry["builder"] for entry in catalog().values()}:
+            raise GmulabError(f"the model is built by {builder!r}, which is not in this gmulab's catalogue.")
+        network = construct(self.description)
+        network.load_state_dict(self.weights)
+        return place(network, "cpu").eval()
+
+    @cached_property
+    def booster(self) -> Any:
+        import xgboost  # It takes a second to load, and most models do without it.
+
+        return xgboost.Booster({"nthread": torch.get_num_threads()}, model_file=bytearray(self.weights[TREES].numpy()))
+
+    def predict(self, x: np.ndarray) -> np.ndarray:
+        """Probabilities (n, classes), or in regression values (n,), for encoded rows or uint8 images."""
+        classes = self.description["classes"]
+        if self.has_trees:
+            outputs = self.booster.inplace_predict(x, predict_type="margin").reshape(len(x), -1)
+            # For two classes, XGBoost gives the log-odds of the second.
+            outputs = np.hstack([0 * outputs, outputs]) if classes == 2 else outputs
+        else:
+            outputs = predict(self.network, x, torch.device("cpu"))
+        predictions, target = as_predictions(outputs, regression=not classes), self.description.get("target")
+        return predictions * target["deviation"] + target["mean"] if target else predictions
