@@ -49,3 +49,15 @@ def test_only_a_patch_that_would_cancel_sends_the_batch_the_long_way(level, copi
     if level >= 0:
         assert torch.equal(layer(x)[0, :, 0, 0], torch.ones(4))
         assert_finite(layer, x)
+
+
+@pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last])
+def test_its_gradients_are_those_of_the_long_way(layout):
+    torch.manual_seed(0)
+    layer, x = GMUConv2d(8, 4, (2, 3), 2, 2, 1, degree=2, dither=0), torch.randn(3, 8, 6, 6).relu()
+    x = x.contiguous(memory_format=layout).requires_grad_()
+    assert not copies_patches(layer, x)
+    slope = torch.randn_like(layer(x))
+    found = torch.autograd.grad(layer(x), (x, layer.weight), slope)
+    expected = torch.autograd.grad(layer.double()._by_patches(x.double(), False), (x, layer.weight), slope.double())
+    torch.testing.assert_close(found, expected, rtol=1e-4, atol=1e-5, check_dtype=False)

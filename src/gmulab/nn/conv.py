@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from .basis import orthonormal, spanning_rows
-from .convolved import respond_convolved, spreads, worth_convolving
+from .convolved import Basis, respond_convolved, spreads, worth_convolving
 from .exponents import cheaper_form
 from .patches import Pair, Sliding, by_image, memory_format, pair, patches
 from .runtime import eager, widest
@@ -95,17 +96,20 @@ class GMUConv2d(Units, Sliding):
         """The outputs, or None if some patch is too nearly flat for this form."""
         layout = memory_format(channels_last)
         images = images.contiguous(memory_format=layout)
-        spread = spreads(images, self._windows, self.sigma)
+        convolve = partial(functional.conv2d, stride=self.stride, padding=self.padding, dilation=self.dilation)
+        d, ones = self.weight.shape[2], images.new_ones(1, 1, *self.kernel_size, dtype=torch.float64)
+        spread = spreads(images, partial(convolve, weight=ones), d, self.sigma)
         if spread is None:
             return None
 
         def kernels() -> Tensor:
-            rows = self._basis(images).to(images.dtype).transpose(0, 1)
-            return rows.reshape(-1, self.in_channels, *self.kernel_size)
+            rows = Basis.apply(spanning_rows(self.weight.double(), self.degree, constant=False), images.dtype)
+            rows = rows.unflatten(2, (self.in_channels, *self.kernel_size)).transpose(0, 1)
+            # One copy puts the rows in order and in the images' layout.
+            return (rows.movedim(2, 4).contiguous().movedim(4, 2) if channels_last else rows).flatten(0, 1)
 
         weights = self._operands.get(kernels, [self.weight], self.degree, ("kernels", images.dtype))
-        coordinates = functional.conv2d(images, weights, None, self.stride, self.padding, self.dilation)
-        return respond_convolved(coordinates, spread, self.out_channels, self.weight.shape[2], self.sigma)
+        return respond_convolved(convolve(images, weights), spread, self.out_channels, d, self.sigma)
 
     def _respond_to_images(self, images: Tensor, channels_last: bool) -> Tensor:
         if not self.standard:

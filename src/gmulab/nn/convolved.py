@@ -12,7 +12,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .runtime import differentiate, readable
+from .basis import orthonormal, spanning_rows, whitener
+from .runtime import differentiate, readable, without_autocast
 from .vectors import MIN_VARIANCE
 
 # With fewer channels the patches are cheap to copy, and are often those of a picture, which has flat areas.
@@ -27,17 +28,59 @@ def worth_convolving(images: Tensor) -> bool:
     return direct and images.shape[1] >= MIN_CHANNELS and len(images) > 0
 
 
-def spreads(images: Tensor, windows_of: Callable[[Tensor], Tensor], sigma: float) -> Tensor | None:
+def _moments(images: Tensor) -> Tensor:
+    """The sums (batch, 2, height, width) over the channels of the values, and of their squares."""
+    return torch.stack([images.sum(1), (images * images).sum(1)], 1)
+
+
+class _Moments(torch.autograd.Function):
+    """`_moments`, whose gradient is one pass over the images."""
+
+    @staticmethod
+    def forward(ctx: Any, images: Tensor) -> Tensor:
+        ctx.save_for_backward(images)
+        return _moments(images)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> Tensor:
+        return (ctx.saved_tensors[0] * (2 * grad[:, 1:])).add_(grad[:, :1])
+
+
+def spreads(images: Tensor, box_filter: Callable[[Tensor], Tensor], d: int, sigma: float) -> Tensor | None:
     """Each patch's spread (batch, 1, rows, columns), or None if rounding could spoil any."""
-    windows = windows_of(torch.stack([images.sum(1), (images * images).sum(1)], 1).double())
-    total, squares = windows.sum((1, 2))
-    d = images.shape[1] * windows.shape[1] * windows.shape[2]
+    sums = box_filter(_Moments.apply(images).double().flatten(0, 1)[:, None])
+    total, squares = sums.unflatten(0, (-1, 2)).unbind(1)
     spread = squares - total * total / d
     least = (squares.detach() / (MAX_CANCELLATION * min(sigma, 1) ** 2)).clamp_min(d * MIN_VARIANCE)
     # A patch of zeros, as after a ReLU, is exact. A NaN fails both comparisons.
     if not ((spread >= least) | (squares == 0)).all():
         return None
-    return spread[:, None].to(images.dtype)
+    return spread.to(images.dtype)
+
+
+class Basis(torch.autograd.Function):
+    """Orthonormal rows (units, k, d) for what the centred `rows` span. Only the forward pass needs float64."""
+
+    @staticmethod
+    def forward(ctx: Any, rows: Tensor, dtype: torch.dtype) -> Tensor:
+        centred = spanning_rows(rows, 1, constant=True)
+        whiten = whitener(centred @ centred.mT)[0]
+        basis = (whiten @ centred).to(dtype)
+        ctx.save_for_backward(rows, whiten.to(dtype), basis)
+        return basis
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        rows, whiten, basis = ctx.saved_tensors
+        if torch.is_grad_enabled():
+            return *differentiate(
+                lambda rows: orthonormal(spanning_rows(rows, 1, True)).to(grad.dtype), [rows], grad
+            ), None
+        with without_autocast(grad):
+            # The gradient of a QR decomposition, and then that of centring.
+            overlap = grad @ basis.mT
+            grad = whiten.mT @ torch.baddbmm(grad, overlap.tril() + overlap.tril(-1).mT, basis, alpha=-1)
+            return grad.sub_(grad.mean(2, keepdim=True)), None
 
 
 def _exponent(coordinates: Tensor, spread: Tensor, factor: Tensor, units: int) -> Tensor:
