@@ -103,3 +103,9 @@ def test_a_batch_norm_that_corrects_its_own_start_is_not_corrected_twice():
     trained = norm(x)
     calibrate(norm, [x])
     torch.testing.assert_close(norm(x), trained, atol=1e-3, rtol=1e-3)
+
+
+def test_torchs_own_calibration_is_not_debiased_again():
+    x, norm = 0.01 * torch.randn(64, 3, generator=torch.Generator().manual_seed(0)) + 5, DebiasedBatchNorm(3)
+    torch.optim.swa_utils.update_bn([x], norm)
+    torch.testing.assert_close(norm.eval()(x), (x - x.mean(0)) / (x.var(0) + norm.eps).sqrt(), atol=1e-3, rtol=0)

@@ -1,5 +1,7 @@
 """Residual networks for tables, which differ in their first layer."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -24,6 +26,12 @@ class DebiasedBatchNorm(nn.BatchNorm1d):
     def on_calibrated(self) -> None:
         """The trainer has measured the statistics afresh, so no share of the starting values is left to take out."""
         self.num_batches_tracked.clamp_(min=10_000)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        # torch's `update_bn` measures them afresh too, and ends by giving the momentum back.
+        if name == "momentum" and value is not None and getattr(self, name, value) is None:
+            self.on_calibrated()
+        super().__setattr__(name, value)
 
     def forward(self, input: Tensor) -> Tensor:
         if self.training:
