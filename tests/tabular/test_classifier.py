@@ -170,3 +170,11 @@ def test_fits_in_threads_equal_fits_in_turn():
     together = joblib.Parallel(3, backend="threading")(joblib.delayed(fitted)(seed) for seed in range(3))
     np.testing.assert_array_equal(together, [fitted(seed) for seed in range(3)])
     assert torch.equal(torch.get_rng_state(), state)
+
+
+def test_the_regressor_stops_before_it_learns_the_noise():
+    x, y = load_diabetes(return_X_y=True)
+    settings = {"width": 64, "epochs": 60, "batch_size": 50, "learning_rate": 2e-3, "random_state": 0}
+    stopped, whole = (GMURegressor(early_stopping=stop, **settings).fit(x[:250], y[:250]) for stop in (True, False))
+    assert len(stopped.loss_curve_) < len(whole.loss_curve_) == 60
+    assert stopped.score(x[250:], y[250:]) > whole.score(x[250:], y[250:])

@@ -88,7 +88,7 @@ def test_spellings_of_a_class_are_merged_unless_told_otherwise(read):
     labels = {"x": [1, 2, 4], "y": ["yes", "no", "Yes.", "no"]}
     table = read(labels)
     assert table.describe()["classes"] == {"Yes.": 12, "no": 12}
-    assert 'In the target: "Yes." = "yes".' in table.notes
+    assert 'In the target: "yes" = "Yes.".' in table.notes
     assert len(read(labels, categorical=["y"]).describe()["classes"]) == 3
     assert 'In the target: "1.1" = "1.10".' in read({"x": [1, 2, 4], "y": ["1.1", "1.10", "2"]}).notes
 
@@ -130,8 +130,8 @@ def test_small_classes_are_refused_or_dropped(read):
         ({"x": [1, 2]}, {"target": "a"}, ['"a" is not a column', "y, x"]),
         ({"x": [1, 2]}, {"target": None}, ["--target", "y, x"]),
         ({"x": [1, 2], "y": ["a"]}, {}, ['only one class, "a"']),
-        ({"x": [1, 2], "y": np.linspace(0, 1, ROWS)}, {}, ["continuous", "--categorical"]),
-        ({"x": [1, 2], "y": np.arange(ROWS) * 1000}, {}, ["continuous"]),
+        ({"x": [1, 2], "y": np.arange(ROWS) * 1000}, {"problem": "classification"}, ["too small", "--task regression"]),
+        ({"x": [1, 2], "y": [5.5]}, {"problem": "regression"}, ["whose targets differ"]),
         ({"x": [1, "-inf"]}, {}, ['line 3 of the column "x" is infinite', "--missing=-inf"]),
         ({"x": [f"{n}{mark}5" for mark in ".," for n in range(12)]}, {}, ['"0,5" in line 14', "not a number like"]),
         ({"x": [1, "1e999"]}, {}, ["infinite"]),

@@ -91,17 +91,41 @@ class GMUClassifier(ClassifierMixin, GMUEstimator):
 class GMURegressor(RegressorMixin, GMUEstimator):
     """The network of `GMUClassifier`, with one output, trained on the squared error of the standardised target.
 
-    Its `network_` gives the target's own units. `loss_curve_` is in units of the target's variance.
+    With `early_stopping`, a fifth of the rows first shows which epoch is best, and all rows are then trained to that
+    epoch. Its `network_` gives the target's own units. `loss_curve_` is in units of the target's variance.
     """
 
     _file_key = "gmu_regressor"
+    # What a regressor that was pickled without this parameter did.
+    early_stopping = False
+
+    def __init__(
+        self,
+        model: Literal["gmu_s", "gmu_d"] = "gmu_s",
+        *,
+        width: int = 512,
+        epochs: int = 200,
+        batch_size: int = 200,
+        learning_rate: float = 5e-4,
+        dropout: float = 0.2,
+        early_stopping: bool = True,
+        device: str | torch.device = "auto",
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        super().__init__(
+            model, width=width, epochs=epochs, batch_size=batch_size, learning_rate=learning_rate, dropout=dropout,
+            device=device, random_state=random_state,
+        )  # fmt: skip
+        self.early_stopping = early_stopping
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train on `X` (n, d) and the numbers `y` (n,). A row of weight 2 counts as two rows."""
         frame, y, weights = self._start_fit(X, y, sample_weight, numeric=True)
         rows = Rows.merged(self._fit_encoder(frame), y.astype(np.float64), weights)
         scores, self._target = standardize(rows.y, rows.weights)
-        network = self._train(rows._replace(y=scores), 0, lambda outputs, scores: (outputs[:, 0] - scores).square())
+        network = self._train(
+            rows._replace(y=scores), 0, lambda outputs, scores: (outputs[:, 0] - scores).square(), self.early_stopping
+        )
         self.network_ = in_own_units(network, self._target)
         return self
 

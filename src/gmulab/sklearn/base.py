@@ -26,7 +26,9 @@ from gmulab.sklearn.saved import REMEDY, column_names, former_encoder, read_esti
 from gmulab.training.batches import batch_slices, choose_device
 from gmulab.training.isolation import start_threads, usual_modes
 from gmulab.training.loop import Loss, fit
+from gmulab.training.scoring import predict
 from gmulab.training.settings import Training
+from gmulab.training.stopping import early_stopped
 from gmulab.training.store import construct
 
 # Each category costs thousands of weights, so a column of identifiers would otherwise exhaust the memory.
@@ -165,7 +167,7 @@ class GMUEstimator(BaseEstimator, ABC):
         self.encoder_ = Encoder.fit(frame, MAX_CATEGORIES)
         return self.encoder_.transform(frame)
 
-    def _train(self, rows: Rows, classes: int, losses: Loss) -> nn.Module:
+    def _train(self, rows: Rows, classes: int, losses: Loss, stop_early: bool = False) -> nn.Module:
         """The network that minimises the weighted mean of `losses(outputs, targets)`, which has one for each row."""
         (options, training), device = self._settings(), choose_device(self.device)
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
@@ -177,6 +179,16 @@ class GMUEstimator(BaseEstimator, ABC):
 
         with usual_modes(device):
             start_threads()
+            if stop_early and (parts := rows.validation_split(seed)):
+                inner, validation = (Split(data.x[part], data.y[part]) for part in parts)
+
+                def validation_loss(network: nn.Module) -> float:
+                    outputs = torch.from_numpy(predict(network, validation.x, device))
+                    return loss(outputs, torch.from_numpy(validation.y)).item()
+
+                trial = self._network(options, classes, derive_seed(seed, "weights"))
+                fitting = {"classes": classes, "seed": seed, "device": device, "loss": loss}
+                training = early_stopped(trial, inner, training, validation_loss, **fitting)
             network = self._network(options, classes, derive_seed(seed, "weights"))
             history = fit(network, data, training, classes=classes, seed=seed, device=device, loss=loss)
             network.load_state_dict(history.lowest_weights)

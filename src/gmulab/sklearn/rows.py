@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
+from gmulab.data.splitting import Splitter
 from gmulab.errors import GmulabError
 
 
@@ -42,3 +43,8 @@ class Rows(NamedTuple):
         copies = np.maximum(np.rint(totals / totals.mean()).astype(int), 1 if len(first) > 1 else 2)
         chosen = first.repeat(copies)
         return cls(x[chosen], y[chosen], (totals / copies).repeat(copies))
+
+    def validation_split(self, seed: int) -> tuple[np.ndarray, np.ndarray] | None:
+        """Row numbers to train on and to validate on, or None if there are too few. Copies of a row stay together."""
+        copies = np.cumsum(np.append(True, (self.x[1:] != self.x[:-1]).any(axis=1)))
+        return Splitter(None, groups=copies).split(np.arange(len(copies)), seed) if copies[-1] >= 10 else None
