@@ -1,5 +1,7 @@
 """An exported model, fed as the manual says, agrees with `gmulab predict`."""
 
+import shutil
+
 import numpy as np
 import onnx
 import onnxruntime
@@ -69,3 +71,10 @@ def test_a_model_that_disagrees_is_named_and_not_written(regressed, tmp_path, mo
     with pytest.raises(GmulabError, match=r'the model "xgboost" cannot be exported: .* differs from it by 0\.01'):
         exported(regressed[0], tmp_path, "xgboost")
     assert not list(tmp_path.iterdir())
+
+
+def test_the_robustness_check_knows_a_comparisons_classes(pictured, tmp_path):
+    shutil.copytree(pictured[0].parent / "pictures/val/light", tmp_path / "only/light")
+    options = ["--out", tmp_path / "check", "--corruption", "fog", "--severity", 1]
+    assert "by the list of classes" in gmulab("robustness", pictured[0], tmp_path / "only", *options)
+    assert pd.read_csv(tmp_path / "check/robustness.csv")["accuracy"][0] == 1

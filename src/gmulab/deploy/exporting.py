@@ -1,5 +1,6 @@
 """Writing a model as ONNX, once onnxruntime has been seen to agree with `gmulab predict`."""
 
+import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -74,7 +75,9 @@ def _interface(bundle: Bundle) -> list[str]:
     else:
         lines = ["Inputs, each shaped (n,):"]
         for name, entry in bundle.inputs["schema"]["columns"].items():
-            meaning = MEANINGS.get(entry["kind"]) or f"text, one of {some(entry['categories'])}"
+            meaning = (
+                MEANINGS.get(entry["kind"]) or f"text, one of {json.dumps(entry['categories'], ensure_ascii=False)}"
+            )
             lines.append(f"  {input_name(name)}: {meaning}")
     if not bundle.labels:
         return [*lines, f"Output {PREDICTION}: float64, shaped (n,)"]

@@ -49,7 +49,7 @@ def input_name(column: str) -> str:
 
 
 def to_onnx(model: Fitted, labels: list[str], inputs: Mapping[str, Any]) -> onnx.ModelProto:
-    """docs/your-data.md describes the graph's inputs and outputs."""
+    """docs/predicting.md describes the graph's inputs and outputs."""
     graph = _Graph()
     if "shape" in inputs:
         x = graph.input(IMAGES, TensorProto.FLOAT, *inputs["shape"])

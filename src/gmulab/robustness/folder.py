@@ -37,13 +37,20 @@ class Folder:
 
 
 def survey(
-    path: Path, names: list[str], left_out: dict[str, str], shape: tuple[int, ...], *, crop: float | None, grey: bool
+    path: Path,
+    names: list[str],
+    left_out: dict[str, str],
+    shape: tuple[int, ...],
+    *,
+    crop: float | None,
+    grey: bool,
+    ranges: Ranges | None,
 ) -> Folder:
     """Try each of the files `names`, so that a fault shows before the long work. Failures are added to `left_out`.
 
-    Colour images may be given to a model of grey ones only if `grey` allows it.
+    Colour images may be given to a model of grey ones only if `grey` allows it. `ranges` are those of training.
     """
-    ranges = find_ranges(path / name for name in names)
+    ranges = ranges or find_ranges(path / name for name in names)
     files: list[str] = []
     sizes: Counter[tuple[int, int]] = Counter()
     for name, image in readable_images(path, tqdm(names, "Reading", leave=False, disable=None), ranges, left_out):

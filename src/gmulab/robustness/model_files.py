@@ -3,13 +3,15 @@
 import sys
 import zipfile
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import torch
 
+from gmulab.data.image_depth import Ranges
 from gmulab.data.storage import read_document
+from gmulab.deploy.bundle import FILE, Bundle
 from gmulab.errors import GmulabError
 from gmulab.robustness.predictors import call_module
 from gmulab.runs.network import find_run, load_network
@@ -30,6 +32,9 @@ class Model:
     fewest: int = 1
     most: int = sys.maxsize
     is_ours: bool = False
+    # What a comparison stores with its networks: the classes, and the scale of images of more than 8 bits.
+    classes: list[str] | None = None
+    ranges: Ranges | None = None
 
 
 def open_model(path: Path) -> Model:
@@ -37,6 +42,8 @@ def open_model(path: Path) -> Model:
         raise GmulabError(f"{path} does not exist. Check the path.")
     if path.name in ("model.json", "run.json") or (path / "model.json").is_file() or (path / "run.json").is_file():
         return _our_network(path)
+    if path.name == FILE or (path / FILE).is_file():
+        return _winner(path)
     if path.is_dir():
         inside = next(path.rglob("model.json"), None)
         example = f", such as {inside.parent}" if inside else ""
@@ -58,8 +65,19 @@ def open_model(path: Path) -> Model:
 
 
 def _our_network(run: Path) -> Model:
-    network, shape = load_network(run), read_document(find_run(run)[0] / "model.json")["input_shape"]
+    return _of_network(load_network(run), read_document(find_run(run)[0] / "model.json")["input_shape"])
+
+
+def _of_network(network: torch.nn.Module, shape: list[int]) -> Model:
     return Model(lambda batch: call_module(network, torch.from_numpy(batch)), tuple(shape), is_ours=True)
+
+
+def _winner(comparison: Path) -> Model:
+    bundle = Bundle.load(comparison)
+    if not bundle.takes_images:
+        raise GmulabError(f"{comparison} compared models of a table. Give a model of images.")
+    network, inputs = bundle.models[bundle.choose(None)].network, bundle.inputs
+    return replace(_of_network(network, inputs["shape"]), classes=bundle.labels, ranges=inputs["ranges"])
 
 
 def _onnx_file(path: Path) -> Model:

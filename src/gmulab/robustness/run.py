@@ -53,10 +53,10 @@ def run(model_path: Path, images: Path, out: Path, options: Options) -> None:
     outputs = feeder.classes()
     if len(classes) != outputs:  # An empty folder counts only where it holds a class's place.
         classes = sorted(set(map(class_of, files))) or classes
-    names = read_class_names(Path(options.classes)) if options.classes else None
+    names = read_class_names(Path(options.classes)) if options.classes else model.classes
     numbers, rule = match_classes(classes, outputs, names, prefer_sorted=model.is_ours)
     chosen = sample(files, options.limit, options.seed)
-    folder = survey(images, chosen, left_out, feeder.shape, crop=options.crop, grey=options.grey)
+    folder = survey(images, chosen, left_out, feeder.shape, crop=options.crop, grey=options.grey, ranges=model.ranges)
     labels = np.array([numbers[class_of(name)] for name in folder.files])
     drawn = f", drawn at random from {len(files):,} files" if len(chosen) < len(files) else ""
     notes = [
