@@ -1,5 +1,6 @@
 """What the rules in workflow/ ask of the plan. docs/architecture.md explains descriptions and receipts."""
 
+import gc
 import json
 import os
 import shlex
@@ -54,6 +55,8 @@ class Flow:
     def __init__(
         self, project: Project, workflow: Any, ancient: Callable[[str], str], say: Callable[[str], None]
     ) -> None:
+        # A plan is many objects that all stay, and looking for garbage among them is a tenth of a dry run.
+        gc.set_threshold(100_000)
         self._project, self._workflow, self._ancient, self._say = project, workflow, ancient, say
         self._schedule, self._step = cache(self._plan), cache(self._find_step)
         self.machine = cache(partial(or_exit, project.machine))
