@@ -71,3 +71,9 @@ def test_short_years_and_codes_follow_training(read_new):
 def test_what_cannot_be_read_as_in_training_is_named(read_new, training, content, message):
     with pytest.raises(GmulabError, match=message):
         read_new(training, content)
+
+
+def test_spellings_that_only_a_known_kind_settles(read_new):
+    training = {"code": ["07", "x1"], "day": ["13/01/1970", "14/01/1970"]}
+    found = read_new(training, "code,day\n07,19700103\nx1,4.1.70\n")
+    assert found == {"code": ["07", "x1"], "day": [2, 3]}

@@ -27,6 +27,7 @@ MEANINGS = {
     "rmse": "the root of the mean squared error, in the target's units, so lower is better",
     "mae": "the mean absolute error, in the target's units, so lower is better",
 }
+MOST_LISTED_CLASSES = 100
 UNDECIDED = (
     "Indistinguishable does not mean equal: the true difference may lie anywhere in the interval. "
     "More splits narrow it a little, and more rows narrow it more."
@@ -61,11 +62,25 @@ def write_results(out: Path, data: str, intake: Intake, metric: str, splitting: 
         models=models,
         commands=commands,
         artifacts=artifacts,
+        details=_details(work / "figures" / SCALE, intake),
     )
     write_text(out / "index.html", page)
     table = artifacts[0]["panels"][0]
     print("", _aligned([table["header"], *table["rows"]]), "", *found, *verdicts, *[caveat] * bool(caveat), sep="\n")
     print(f"\nReport: {out / 'index.html'}\nEvery split's scores: {out / 'metrics.csv'}\nNext: {commands[0]}")
+
+
+def _details(figures: Path, intake: Intake) -> dict[str, list[list[str]]]:
+    """Figures' numbers as rows of text, which a browser can show in scripts that the figures' font lacks."""
+    details, classes = {}, list(intake.read["classes"])
+    if 0 < len(classes) <= MOST_LISTED_CLASSES:
+        counts = read_csv(figures / "compare_errors.csv")["count"].to_numpy().reshape(len(classes), -1)
+        rows = [[name, *(f"{count:,}" for count in row)] for name, row in zip(classes, counts, strict=True)]
+        details["compare_errors"] = [["True class, and predicted", *classes], *rows]
+    if intake.table:
+        losses = read_csv(figures / "compare_importance.csv")[["column", "mean"]].to_numpy()
+        details["compare_importance"] = [["Column", "Worse by"], *([name, f"{loss:.4g}"] for name, loss in losses)]
+    return details
 
 
 def _store_models(out: Path, intake: Intake, refits: dict[str, Task], ranked: Sequence[str]) -> None:

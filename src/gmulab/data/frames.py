@@ -11,7 +11,7 @@ from gmulab.data.storage import atomic
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 # A signed number is only a number there.
 _NUMBER = re.compile(r"[-+]\d*\.?\d+")
-_TEXT_COLUMNS = ("table", "study", "dataset", "setting", "model", "metric")
+_TEXT_COLUMNS = ("table", "study", "dataset", "setting", "model", "metric", "column")
 
 
 def guarded(cell: object) -> object:

@@ -71,6 +71,8 @@ class ColumnParser:
         self.told_missing, self.not_missing = set(map(fold, options.missing)), set(map(fold, options.not_missing))
         self.missing, self.gaps = (MISSING | self.told_missing) - self.not_missing, GAPS | self.told_missing
         self.gap_array, self.styles_seen, self.gaps_seen = pa.array(self.gaps), set[str](), set[str]()
+        # New rows have no target, and their columns' kinds are settled.
+        self.other_remedy = " Or give the column to --categorical or --drop." if options.target else ""
         # Each column's possible readings, and a cell on which they differ.
         self.readings: dict[str, tuple[Readings, str]] = {}
 
@@ -122,7 +124,7 @@ class ColumnParser:
             line, value = column.lines[infinite][0], column.data[infinite][0]
             raise GmulabError(
                 f'{self.cells.unit} {line} of the column "{column.name}" is infinite, and cannot be scaled. '
-                f"Correct it, treat it as a gap with --missing={value}, or leave the column out with --drop."
+                f"Correct it, or treat it as a gap with --missing={value}.{self.other_remedy}"
             )
         return column
 
@@ -178,8 +180,8 @@ class ColumnParser:
             rare = (strays := len(set(codes[foreign]))) <= 3 or foreign.sum() <= rows / 10
             if told or (rare and len(words) - strays > min(FEW, rows / 2)):
                 raise GmulabError(
-                    f"{self._cite(name, text, row)} is not a {kind} like the others. Correct it, treat it as a gap "
-                    f'with --missing "{stray}", or give the column to --categorical or --drop.'
+                    f"{self._cite(name, text, row)} is not a {kind} like the others. Correct it, or treat it as a gap "
+                    f'with --missing "{stray}".{self.other_remedy}'
                 )
             remarks.append(f'has both {kind}s and words such as "{stray}"')
         codes, categories, merged = as_categories(codes, distinct, self.missing)

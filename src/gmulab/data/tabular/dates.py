@@ -45,6 +45,8 @@ def read_plain_dates(text: pa.ChunkedArray, sample: str) -> Readings:
 
 def read_dates(words: list[str], middle_year: int | None = None) -> Readings:
     """The folded `words` as days since 1970, read day first and month first. Short years fall near `middle_year`."""
+    if middle_year:  # The column is known to hold dates, so 20240131 is not a number, nor 1.2.24 a version.
+        words = [re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", re.sub(r"\b(\d\.)", r"0\1", word)) for word in words]
     if not any(split := list(map(_split_date, words))):
         return {"": np.full(len(words), np.nan)}
     parts = pd.DataFrame(split, columns=[*"ymdabn", "time"])
