@@ -45,6 +45,8 @@ def write_results(out: Path, data: str, intake: Intake, metric: str, splitting: 
 
     names = ["scores", "splits", "errors", *["importance"] * bool(intake.table)]
     artifacts = [shown(SCALE, f"compare_{name}", work) for name in names]
+    for artifact in artifacts:
+        artifact["caption"] = artifact["caption"].removesuffix(f" Scale: {SCALE}.")
     numbers = read_csv(work / "figures" / SCALE / "compare_scores.csv")
     verdicts = [sentence for sentence in numbers.get("sentence", []) if sentence]
     caveat = UNDECIDED if "indistinguishable" in list(numbers.get("verdict", [])) else ""

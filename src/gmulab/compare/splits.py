@@ -17,7 +17,8 @@ def splitting(intake: Intake, seeds: Sequence[int], metric: str) -> tuple[Sequen
         if own := intake.read["own_split"]:
             return seeds, (
                 f'The folder\'s own split is used: networks train on "{own[0]}", and are scored on "{own[1]}". '
-                f"The {_count(seeds, 'run')} of each share those images, so intervals reflect only the training."
+                f"The {_count(seeds, 'run')} of each share those {intake.entry['rows'][1]:,} images, so the intervals "
+                "and verdicts hold for those images, and others could rank the networks differently."
             )
         return seeds, f"{_count(seeds, 'split')} at random: a fifth of the images of each class is held out."
     wanted, seeds = len(seeds), seeds[: most_splits(table)]
