@@ -354,3 +354,72 @@ separability:
       a: {experiment: raw, metric: train_accuracy, width: 4096}
       each: [dataset, model]
       above: 0.97
+
+# The margin of 0.03 is a tenth of the control's gain over the convolution in the study `vision`.
+front_ends:
+  title: Why the robustness comes
+  claims:
+    dither_on_blank: &front_end
+      text: On a blank background, dither makes the control more robust
+      source: Ours
+      study: front_ends
+      where: {metric: accuracy, dataset: mnist}
+      without: {setting: [clean]}
+      a: {model: control}
+      b: {model: control_no_dither}
+      above: 0
+    dither_on_texture:
+      <<: *front_end
+      text: On a textured background, the same dither makes no difference
+      where: {metric: accuracy, dataset: mnist_textured}
+      above: -0.03
+      below: 0.03
+    dither_in_gmu:
+      <<: *front_end
+      text: On a blank background, dither makes the GMU more robust
+      a: {model: gmu}
+      b: {model: gmu_no_dither}
+    normalisation_alone:
+      <<: *front_end
+      text: With no dither, the control is still more robust than the convolution
+      a: {model: control_no_dither}
+      b: {model: convolution}
+    control_on_texture:
+      <<: *front_end
+      text: On a textured background, the control is still more robust than the convolution
+      where: {metric: accuracy, dataset: mnist_textured}
+      b: {model: convolution}
+    control_matches_gmu:
+      <<: *front_end
+      text: The control is about as robust as the GMU, or more
+      b: {model: gmu}
+      above: -0.03
+    dither_strength: &alike
+      <<: *front_end
+      text: A hundred times the dither makes no difference
+      a: {model: control_dither_0.01}
+      b: {model: control}
+      above: -0.03
+      below: 0.03
+    dither_for_each_pixel:
+      <<: *alike
+      text: Drawing the dither for each pixel, not each patch, makes no difference
+      a: {model: control_pixel_dither}
+    augmentation_matches:
+      <<: *front_end
+      text: A convolution trained with noise and random contrast is about as robust as the control, or more
+      caveat: That augmentation resembles several of the test corruptions, which the control never sees.
+      a: {model: noise_and_contrast}
+      b: {model: control}
+      above: -0.03
+    control_beats_filters:
+      <<: *front_end
+      text: The control is more robust than local contrast normalisation, a centre-surround filter or a low-pass filter
+      b: {model: [local_contrast, centre_surround, low_pass]}
+      each: [model]
+    control_beats_augmentation:
+      <<: *front_end
+      text: The control is more robust than a convolution trained with noise alone, or with AugMix
+      caveat: AugMix is used without its consistency loss, and for as many epochs as the others.
+      b: {model: [noise, augmix]}
+      each: [model]

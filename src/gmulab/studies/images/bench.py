@@ -8,7 +8,7 @@ from typing import Any
 
 from gmulab.config.datasets.images import ImageSource, Released
 from gmulab.corruptions.suites import IDENTITY, PAPER, RELEASED_ONLY, recipe, severities
-from gmulab.engine.calls import call, deferred_imports, hook
+from gmulab.engine.calls import Call, call, deferred_imports, hook
 from gmulab.engine.task import Cost, Labels, Name, Task
 from gmulab.errors import GmulabError, did_you_mean
 from gmulab.models import Specification, roles
@@ -33,12 +33,18 @@ USUAL_WORK, USUAL_WIDTH = (9, 200), 64
 
 
 class Bench:
-    """Equal settings give equal tasks, so studies that ask for the same run share it."""
+    """Equal settings give equal tasks, so studies that ask for the same run share it.
 
-    def __init__(self, setup: Setup, catalog: Catalog) -> None:
-        self.setup, self.catalog = setup, catalog
+    A `variant` is a suffix for the dataset's name, and the call that makes those images from the dataset's own.
+    """
+
+    def __init__(self, setup: Setup, catalog: Catalog, variant: tuple[str, Call] | None = None) -> None:
+        self.setup, self.catalog, self.name = setup, catalog, setup.dataset
         self.source = catalog.source(setup.dataset, ImageSource)  # type: ignore[type-abstract]
         self.data = catalog.dataset(setup.dataset)
+        if variant:
+            self.name += f"_{variant[0]}"
+            self.data = Task("data", Name(dataset=self.name), variant[1], {"data": self.data})
         self.clean = self.view(self.data, "test")
         self.train_rows = min(self.source.rows[0], setup.train_rows or sys.maxsize)
         self.test_rows = min(self.source.rows[1], setup.test_rows or sys.maxsize)
@@ -49,17 +55,26 @@ class Bench:
         return Task("data", data.name, viewing, {"data": data}, stored=False)
 
     def train(
-        self, model: str, seed: int, *, name: str | None = None, selection: Selection | None = None, **options: Any
+        self,
+        model: str,
+        seed: int,
+        *,
+        name: str | None = None,
+        selection: Selection | None = None,
+        augmenting: Call | None = None,
+        **options: Any,
     ) -> Task:
-        """A run of the catalogue's `model`. With further `options` it needs a `name` of its own."""
+        """A run of the catalogue's `model`. With further `options`, or its own `augmenting`, it needs a `name`."""
         setup, data, network = self.setup, self.data, runs.network(model, self.setup.width, **options)
         if setup.train_rows:
             data = Task("data", data.name, call(training_view, rows=setup.train_rows), {"data": data}, stored=False)
-        hooks = {}
+        hooks = {"augment": augmenting} if augmenting else {}
         if setup.crop or setup.augmentation.rotation or setup.augmentation.shift:
+            if augmenting:
+                raise GmulabError(f'"{name}" has its own augmentation, so "crop" and "augmentation" must be left out.')
             hooks["augment"] = hook(augment, crop=setup.crop, **setup.augmentation.model_dump())
         return runs.train(
-            Name("images", setup.dataset, name or model, seed),
+            Name("images", self.name, name or model, seed),
             data,
             network,
             setup.training,
@@ -74,7 +89,7 @@ class Bench:
     ) -> Task:
         """The task that scores `run` on the test set `data`, which its rows call `setting`."""
         labels = {
-            "dataset": self.setup.dataset,
+            "dataset": self.name,
             **self.subset(self),
             "model": run.name.model,
             "seed": run.name.seed or 0,
@@ -107,11 +122,11 @@ class Bench:
 class ShiftedBench(Bench):
     """A bench with clean and corrupted `test_sets`. `settings` also names those that cannot be made here."""
 
-    def __init__(self, setup: Shifted, catalog: Catalog) -> None:
-        super().__init__(setup, catalog)
+    def __init__(self, setup: Shifted, catalog: Catalog, variant: tuple[str, Call] | None = None) -> None:
+        super().__init__(setup, catalog, variant)
         self.copies = len(severities(setup.suite)) if setup.suite else 1
         self.test_sets = {CLEAN: self.clean}
-        if setup.released:
+        if setup.released and not variant:
             self.test_sets |= self._released(setup.released, setup.corruptions)
         elif setup.suite:
             names = PAPER[setup.suite] if setup.corruptions is None else setup.corruptions
@@ -136,7 +151,7 @@ class ShiftedBench(Bench):
         recipe(suite, name, 1)
         values = self.copies * self.test_rows * math.prod(self.source.shape)
         cost = Cost(1 + values / 5e6, memory_mb=2000 + 3 * values // 10**6)
-        where = Name(dataset=f"{self.setup.dataset}-corrupted", model=name)
+        where = Name(dataset=f"{self.name}-corrupted", model=name)
         return Task("corrupt", where, call(corrupt_test_set, name=name, suite=suite), {"data": self.clean}, cost=cost)
 
     def _testing(self, run: Task, setting: str) -> runs.Workload:
