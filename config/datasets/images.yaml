@@ -86,6 +86,13 @@ cifar10:
     archive:
       name: cifar-10-binary.tar.gz
       checksums: ["sha256:c4a38c50a1bc5f3a1c5537f2155ab9d68f9f25eb1ed8d9ddda3db29a59bca1dd"]
+  unpacked:
+    data_batch_1.bin: "md5:5dd7e06a14cb22eb9f671a540d1b7c25"
+    data_batch_2.bin: "md5:5ea93a67294ea407fff1d09f752e9692"
+    data_batch_3.bin: "md5:942cd6a4bcdd0dd3c604fbe906cb4421"
+    data_batch_4.bin: "md5:ae636b3ba5c66a11e91e8cb52e771fcb"
+    data_batch_5.bin: "md5:53f37980c15c3d472c316c40844f3f0d"
+    test_batch.bin: "md5:803d5f7f4d78ea53de84dbe85f74fb6d"
 
 # 3,660 images of CIFAR-10's training set, from a mirror only. Scores on them are not CIFAR-10 scores.
 cifar10_sample:

@@ -1,4 +1,7 @@
 import gzip
+import hashlib
+import io
+import tarfile
 from pathlib import Path
 
 import numpy as np
@@ -87,3 +90,18 @@ def test_the_bundled_digits_split_is_balanced_and_shares_no_image(load):
     train, test = load("mnist_5k").splits.values()
     assert np.bincount(train.y).tolist() == [400] * 10 and np.bincount(test.y).tolist() == [100] * 10
     assert not {image.tobytes() for image in train.x} & {image.tobytes() for image in test.x}
+
+
+def test_an_unpacked_cifar10_needs_no_archive_unless_a_file_is_damaged(sources, tmp_path):
+    files, expected = formats.cifar10(None)
+    with tarfile.open(fileobj=io.BytesIO(files["archive"])) as archive:
+        archive.extractall(tmp_path / "mirror", filter="data")
+    batches = sorted(tmp_path.rglob("*.bin"))
+    checksums = {file.name: f"md5:{hashlib.md5(file.read_bytes()).hexdigest()}" for file in batches}
+    task = sources["cifar10"].model_copy(update={"urls": (), "unpacked": checksums}).task("cifar10")
+    context = Context(tmp_path, mirrors=(tmp_path / "mirror",), downloads=tmp_path / "downloads")
+    for name, split in call_task(task, context).splits.items():
+        np.testing.assert_equal((split.x, split.y), expected[name])
+    batches[1].write_bytes(batches[1].read_bytes()[:3073])
+    with pytest.raises(GmulabError, match=r"lacks a whole data_batch_2\.bin"):
+        call_task(task, context)

@@ -11,7 +11,7 @@ from scipy.io import loadmat
 
 from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset, Split
-from gmulab.data.download import Remote, fetch
+from gmulab.data.download import Remote, fetch, find_in_mirrors
 from gmulab.errors import GmulabError
 
 Files = Mapping[str, Mapping[str, Any]]
@@ -25,14 +25,31 @@ def idx(context: Context, *, name: str, files: Files) -> Dataset:
     return _dataset(name, {s: (_read_idx(paths[f"{s}_images"]), _read_idx(paths[f"{s}_labels"])) for s in SPLITS})
 
 
-def cifar10(context: Context, *, name: str, files: Files) -> Dataset:
-    """The binary archive, in which a record is a label and three colour planes. Nothing is unpacked to disk."""
-    path = fetch_all(context, name, files)["archive"]
-    batches = {}
-    with tarfile.open(path) as archive:
-        for member in archive:
-            if member.isfile() and member.name.endswith(".bin") and (file := archive.extractfile(member)):
-                batches[Path(member.name).name] = _reshaped(np.frombuffer(file.read(), np.uint8), (-1, 3073), path)
+def cifar10(context: Context, *, name: str, files: Files, unpacked: Mapping[str, str] | None = None) -> Dataset:
+    """The binary version, in which a record is a label and three colour planes.
+
+    `unpacked` has the checksum of each file in the archive. If a mirror holds them all, the archive is not needed.
+    """
+    found = {
+        file: _in_mirrors(Remote(file, checksums=[checksum]), context) for file, checksum in (unpacked or {}).items()
+    }
+    contents = {file: path.read_bytes() for file, path in found.items() if path}
+    path = Path("cifar-10-batches-bin")
+    if not contents or len(contents) < len(found):
+        try:
+            path = fetch_all(context, name, files)["archive"]
+        except GmulabError as error:
+            if contents:
+                raise GmulabError(
+                    f"{error}\nThe unpacked folder lacks a whole {min(found.keys() - contents)}."
+                ) from None
+            raise
+        with tarfile.open(path) as archive:
+            members = (member for member in archive if member.isfile() and member.name.endswith(".bin"))
+            contents = {Path(each.name).name: file.read() for each in members if (file := archive.extractfile(each))}
+    batches = {
+        file: _reshaped(np.frombuffer(content, np.uint8), (-1, 3073), path) for file, content in contents.items()
+    }
     arrays = {}
     for split, prefix in (("train", "data_batch"), ("test", "test_batch")):
         if not (parts := [batches[batch] for batch in sorted(batches) if batch.startswith(prefix)]):
@@ -40,6 +57,10 @@ def cifar10(context: Context, *, name: str, files: Files) -> Dataset:
         records = np.concatenate(parts)
         arrays[split] = (records[:, 1:].reshape(-1, 3, 32, 32).transpose(0, 2, 3, 1), records[:, 0])
     return _dataset(name, arrays)
+
+
+def _in_mirrors(file: Remote, context: Context) -> Path | None:
+    return next((path for path in find_in_mirrors(file.name, context.mirrors) if not file.fault(path)), None)
 
 
 def svhn(context: Context, *, name: str, files: Files) -> Dataset:

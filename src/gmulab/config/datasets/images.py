@@ -58,7 +58,7 @@ class Published(Source):
         }
         reading, cost = call(type(self).reader, name=name, files=files, **options), Cost(60, memory_mb=6000)
         # The checksums pin the content, so mending a dead link retrains nothing.
-        return Task("data", Name(dataset=name), reading, cost=cost, downloads=True, locations=("urls",))
+        return Task("data", Name(dataset=name), reading, cost=cost, downloads=True, locations=("urls", "unpacked"))
 
 
 class Idx(Published, ImageSource):
@@ -70,6 +70,10 @@ class Idx(Published, ImageSource):
 class Cifar10(Published, ImageSource):
     kind: Literal["cifar10"] = "cifar10"
     reader = cifar10
+    unpacked: dict[str, Checksum] = Field(default_factory=dict)
+
+    def task(self, name: str, **options: Any) -> Task:
+        return super().task(name, unpacked=self.unpacked, **options)
 
 
 class Svhn(Published, ImageSource):
