@@ -112,6 +112,7 @@ def test_images_keep_their_own_split_and_are_predicted_by_file(pictured, tmp_pat
     [
         ("DIR lacking.csv --out out.csv", '"dose" is not a column'),
         ("DIR absent.csv --out out.csv", "does not exist"),
+        ("DIR . --out out.csv", "take a table"),
         ("DIR new.csv --out new.csv", "would replace"),
         ("DIR new.csv --out DIR/metrics.csv", "would replace"),
         ("DIR new.csv --out out.xlsx", "CSV, TSV or Parquet"),
@@ -138,6 +139,20 @@ def test_a_stored_model_can_name_only_a_builder_of_the_catalogue(classified, vis
     dataclasses.replace(bundle, models={"linear": foreign}).save(tmp_path)
     with pytest.raises(GmulabError, match="not in this gmulab's catalogue"):
         predict(tmp_path, visits)
+
+
+def test_another_seed_trains_only_its_own_split(classified, visits, compare, tmp_path):
+    shutil.copytree(classified[0], tmp_path / "out")
+    visits.drop(columns="cost").to_csv(data := tmp_path / "visits.csv", index=False)
+    _, printed = compare(data, "--target", "outcome", "--group", "patient", "--seeds", 3, "--epochs", 4)
+    assert "Training 3 networks (9 more are done)" in printed
+
+
+def test_stored_models_still_give_their_predictions(tmp_path):
+    folder = STORED / "version1/models"
+    for model, expected in pd.read_csv(folder / "expected.csv").groupby("model"):
+        gmulab("predict", folder, folder / "new.csv", "--out", tmp_path / "out.csv", "--model", model)
+        np.testing.assert_allclose(pd.read_csv(tmp_path / "out.csv")["probability_True"], expected["value"], atol=1e-5)
 
 
 def test_a_folder_of_the_first_release_is_told_how_to_get_models(compare, tmp_path, monkeypatch):

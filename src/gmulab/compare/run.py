@@ -52,8 +52,6 @@ def run(
     with nullcontext(out.absolute() / WORK / "downloads") if out else tempfile.TemporaryDirectory() as downloads:
         intake = take_in(data, reading, absolute_mirrors(), Path(downloads))
     print(account_text(intake.read), *_warnings(intake), sep="\n")
-    if out is None or read_only:
-        return
 
     settings: dict[str, Any] = {"seeds": seeds, "epochs": epochs, "metric": metric}
     settings = {key: value for key, value in settings.items() if value}
@@ -64,6 +62,9 @@ def run(
     seed_list, how = splitting(intake, seeds_of(chosen["seeds"]), metric)
     settings |= {"seeds": list(seed_list)} if len(seed_list) < len(seeds_of(chosen["seeds"])) else {}
     print(printable(how))
+    if out is None or read_only:
+        return
+
     _claim(out)
     try:
         with FileLock((work := out.absolute() / WORK) / "lock", timeout=0):

@@ -108,7 +108,7 @@ def metrics_of(chosen: str | None, *, regression: bool) -> list[str]:
         suitable = [name for name in get_args(Metric) if (name in BY_DEFAULT["regression"]) == regression]
         raise GmulabError(
             f"the metric {chosen} is not for {'regression' if regression else 'classes'}. "
-            f"Choose from {', '.join(suitable)}."
+            f"Choose from {', '.join(suitable)}, or name the other kind of target with --task."
         )
     return list(dict.fromkeys([chosen or usual[0], *usual]))
 

@@ -36,7 +36,9 @@ class TableBench:
 
     def fit(self, seed: int | None) -> tuple[Task, dict[str, Task]]:
         """The split `seed`, and the tasks that fit each model on it, simplest first. With no seed, on all rows."""
-        data, paired = self.table.split(self.name, seed, self.seeds), derive_seed(self.name, seed or 0)
+        # Only periods depend on how many splits there are, so other splits stay as they were when seeds are added.
+        among = self.seeds if getattr(self.table, "time", None) and seed is not None else [seed or 0]
+        data, paired = self.table.split(self.name, seed, among), derive_seed(self.name, seed or 0)
         metrics, weighted = self.metrics, self.training.class_weights
         cells = self.table.rows * self.table.width
         solving = Cost(0.5 + cells / 2e5, memory_mb=3000 + cells // 30_000)

@@ -18,6 +18,7 @@ from gmulab.data.table_splits import as_frame
 from gmulab.data.tabular.columns import Column
 from gmulab.data.tabular.options import ReadOptions, checked_options, flag
 from gmulab.data.tabular.schema import read_new_rows
+from gmulab.data.tabular.typed_formats import parquet_parts
 from gmulab.deploy.bundle import Bundle
 from gmulab.deploy.fitted import Fitted
 from gmulab.deploy.output import check_output, writing
@@ -49,6 +50,8 @@ def run(folder: Path, data: Path, out: Path, wanted: str | None, options: Mappin
 
 
 def predict_rows(model: Fitted, inputs: Mapping[str, Any], path: Path, options: ReadOptions) -> np.ndarray:
+    if path.is_dir() and not parquet_parts(path):
+        raise GmulabError(f"these models take a table, and {path} is a folder with no Parquet parts. Give a file.")
     columns, notes = read_new_rows(path, inputs["schema"], options)
     print(*map(printable, [*notes, *_surprises(columns, inputs["schema"]["columns"])]), sep="\n")
     encoder, frame = Encoder.from_json(inputs["encoder"]), as_frame(columns)
