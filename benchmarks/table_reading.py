@@ -72,7 +72,8 @@ def added_megabytes(path: Path, tiny: Path) -> float:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5)
-    rounds, missed = parser.parse_args().rounds, False
+    parser.add_argument("--content", choices=CONTENTS, action="append", help="default: both")
+    options, missed = parser.parse_args(), False
     print(f"Targets: {MOST_RATIO} times typed pandas; {MOST_GROWTH} times the cost for four times the table")
     print("content     rows columns  seconds  x pandas  x typed    MB  time growth  memory growth")
     spawn = multiprocessing.get_context("spawn")
@@ -82,10 +83,10 @@ def main() -> int:
 
         def measure(shape: tuple[int, int], content: str) -> np.ndarray:
             pool.submit(write, path, *shape, content).result()
-            times = pool.submit(seconds, path, rounds).result()
+            times = pool.submit(seconds, path, options.rounds).result()
             return np.append(times, pool.submit(added_megabytes, path, tiny).result())
 
-        for content in CONTENTS:
+        for content in options.content or CONTENTS:
             for shape, other in SHAPES.items():
                 ours, plain, typed, memory = whole = measure(shape, content)
                 growth = measure(other, content) / whole

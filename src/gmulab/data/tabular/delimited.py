@@ -48,7 +48,8 @@ def _separator(head: list[str], options: ReadOptions, features: Sequence[str]) -
         # Spaces are everywhere, so they separate cells only where nothing else does.
         return named, count / (4 if separator == " " else 1)
 
-    return max((mark for mark in SEPARATORS.values() if mark == "," or mark in "".join(head)), key=evidence)
+    marks = [mark for mark in SEPARATORS.values() if mark == "," or mark in "".join(head)]
+    return max(marks, key=evidence) if len(marks) > 1 else ","
 
 
 def _rows(file: Iterable[str], separator: str, *, strict: bool = False) -> Iterator[Row]:

@@ -171,7 +171,9 @@ def _parse(
     options = (
         csv.ReadOptions(column_names=names, use_threads=False, block_size=8 * LIMITS[LINE]),
         csv.ParseOptions(delimiter="\t", quote_char=False, ignore_empty_lines=False),
-        csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True),
+        csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True, check_utf8=False
+        ),
     )
     while batch := dict(islice(rows, max(HEAD, CELLS_PER_BATCH // width))):
         check_shape(len(lines) + len(batch), width)
