@@ -2,11 +2,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test lint bench publish install
+.PHONY: demo play test lint bench publish install
 
 demo: install
 	$(BIN)/snakemake all --config scale=demo
 	@echo "Open figures/demo/index.html"
+
+play: install
+	$(BIN)/gmulab play $(ARGS)
 
 test: lint
 	$(BIN)/pytest -n 2 --dist loadgroup

@@ -27,6 +27,7 @@ dependencies:
       - scikit-image==0.26.0
       - scikit-learn==1.9.1
       - scipy==1.17.1
+      - seaborn==0.13.2
       - tifffile==2026.3.3
       - torch==2.14.1
       - torchvision==0.29.1

@@ -23,6 +23,7 @@ from gmulab.engine.paths import AREAS
 from gmulab.engine.schedule import Schedule
 from gmulab.engine.status import Reasons, duration, study_status
 from gmulab.errors import GmulabError
+from gmulab.play.command import play
 from gmulab.robustness.command import robustness
 from gmulab.runs.trace import trace as trace_results
 from gmulab.studies.plan import Plan
@@ -42,6 +43,7 @@ app.command()(compare)
 app.command()(predict)
 app.command()(export)
 app.command()(robustness)
+app.command()(play)
 
 
 @app.command()

@@ -1,0 +1,1 @@
+"""`gmulab play`: trained networks and the separability result, to try by hand in a browser."""

@@ -1,0 +1,27 @@
+"""What a reader sees in place of the keys of config and metrics.csv."""
+
+from gmulab.models.roles import label
+
+ACTIVATIONS = {"relu": "ReLU", "quadratic": "Quadratic", "leaky_relu": "Leaky ReLU", "elu": "ELU", "gelu": "GELU"}
+DATASETS = {
+    "mnist": "MNIST",
+    "mnist_5k": "a sample of MNIST",
+    "mnist_textured": "textured MNIST",
+    "fashion_mnist": "Fashion-MNIST",
+    "cifar10": "CIFAR-10",
+    "cifar10_sample": "a sample of CIFAR-10",
+    "cifar10_held_out": "held-out CIFAR-10 training images",
+    "svhn": "SVHN",
+    "smallnorb": "smallNORB",
+}
+
+
+def readable(key: str) -> str:
+    """The name of a dataset, an activation or a model. Any other `key`, such as a user's own, stays as it is."""
+    return DATASETS.get(key) or ACTIVATIONS.get(key) or label(key)
+
+
+def heading(key: str) -> str:
+    """`readable`, at the start of a line."""
+    name = readable(key)
+    return name[0].upper() + name[1:] if key in DATASETS and key != "smallnorb" else name
