@@ -21,6 +21,7 @@ dependencies:
       - pydantic==2.14.4
       - pylatexenc==2.11
       - pypdf==7.4.2
+      - pypdfium2==5.16.0
       - PyYAML==6.0.5
       - requests==2.34.2
       - safetensors==0.8.0

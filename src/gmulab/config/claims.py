@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field, PositiveFloat, RootModel, model_val
 
 from gmulab.config.settings import DatasetNames, InstalledStudy
 from gmulab.data.strict import StrictModel
+from gmulab.errors import did_you_mean
 
 Values = Annotated[
     tuple[int | float | str, ...],
@@ -51,11 +52,28 @@ class Claim(StrictModel):
         return self
 
 
+class Question(StrictModel):
+    """What the report opens with. `claims` has a phrase for each claim that answers it, like "on MNIST ({effect})"."""
+
+    text: str
+    place: int = 100
+    figure: str = ""
+    claims: dict[str, str] = Field(min_length=1)
+
+
 class Paper(StrictModel):
     """Holm's correction runs over one paper's claims."""
 
     title: str
+    questions: tuple[Question, ...] = ()
     claims: dict[str, Claim]
+
+    @model_validator(mode="after")
+    def _questions_name_claims(self) -> Self:
+        for name in (name for question in self.questions for name in question.claims):
+            if name not in self.claims:
+                raise ValueError(f'a question names the unknown claim "{name}"{did_you_mean(name, self.claims)}')
+        return self
 
 
 class Papers(RootModel[dict[str, Paper]]):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
-from gmulab.report.style import COLOURS, panels, series, styled
+from gmulab.report.style import COLOURS, DPI, panels, series, styled
 from gmulab.separability.exact import separating_hyperplane
 from gmulab.separability.features import random_features
 from gmulab.separability.subspaces import sample_union
@@ -15,7 +15,7 @@ from gmulab.separability.thresholds import draw_trial, exact_thresholds
 MOST_RANK = 8
 # r(r+1) units always suffice.
 MOST_WIDTH = MOST_RANK * (MOST_RANK + 1)
-TRIALS, POINTS, DPI = 20, 300, 150
+TRIALS, POINTS = 20, 300
 
 
 class View(NamedTuple):

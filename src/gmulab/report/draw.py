@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
+from pypdfium2 import PdfDocument
 
 from gmulab.data.frames import write_csv
 from gmulab.data.storage import atomic, write_text
@@ -16,7 +17,7 @@ from gmulab.engine.calls import Call
 from gmulab.report import tables
 from gmulab.report.content import NotRun, Plot, Results, Table
 from gmulab.report.grids import NOT_RUN
-from gmulab.report.style import styled
+from gmulab.report.style import DPI, styled
 
 
 def draw(
@@ -53,10 +54,12 @@ def draw(
 
 
 def _save(figure: Figure, stem: str) -> None:
-    # Without a date, the same numbers give the same bytes.
-    for suffix, metadata in (("pdf", {"CreationDate": None}), ("png", {})):
-        with atomic(Path(f"{stem}.{suffix}")) as partial:
-            figure.savefig(partial, metadata=metadata)
+    with atomic(Path(f"{stem}.pdf")) as partial:
+        # Without a date, the same numbers give the same bytes.
+        figure.savefig(partial, metadata={"CreationDate": None})
+    # Rendering the PDF takes a tenth of the time that drawing the figure again would.
+    with PdfDocument(f"{stem}.pdf") as document, atomic(Path(f"{stem}.png")) as partial:
+        document[0].render(scale=DPI / 72).to_pil().save(partial, compress_level=3)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,6 @@ DATASETS = {
     "fashion_mnist": "Fashion-MNIST",
     "cifar10": "CIFAR-10",
     "cifar10_sample": "a sample of CIFAR-10",
-    "cifar10_held_out": "held-out CIFAR-10 training images",
     "svhn": "SVHN",
     "smallnorb": "smallNORB",
 }

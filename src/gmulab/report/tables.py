@@ -111,8 +111,7 @@ class _Page:
     """A figure that is written from the top down, in points."""
 
     def __init__(self, width: float, height: float) -> None:
-        self.figure = Figure(figsize=((width + 2 * _MARGIN) / 72, (height + 2 * _MARGIN) / 72))
-        self.figure.set_layout_engine("none")
+        self.figure = Figure(figsize=((width + 2 * _MARGIN) / 72, (height + 2 * _MARGIN) / 72), layout="none")
         self.y = height
 
     def write(self, cells: Sequence[str], anchors: Sequence[float], *, bold: bool = False, left: int = 1) -> None:

@@ -12,17 +12,18 @@ from gmulab.studies.study import Artifact, Study
 with deferred_imports():
     from gmulab.report.booklet import booklet
     from gmulab.report.draw import draw
-    from gmulab.report.index import index
     from gmulab.verdicts.artifacts import scatter, verdicts
     from gmulab.verdicts.claims import claims
     from gmulab.verdicts.comparison import comparison
     from gmulab.verdicts.headline import headline
+    from gmulab.verdicts.page import page
 
 FORMATS = {"table": ("pdf", "png", "csv", "tex", "md"), "figure": ("pdf", "png", "csv")}
 # The order in which a reader meets the studies. Any other comes last.
 READING_ORDER = (
-    "vision", "vision_ablation", "depth", "transfer", "tabular", "sparse_linear", "synthetic", "theory", "cost",
-    "separability", "separability_spectra", "separability_probes", "separability_images", "bridge",
+    "vision", "front_ends", "robust_layer", "vision_ablation", "depth", "transfer", "tabular", "sparse_linear",
+    "synthetic", "theory", "cost", "separability", "separability_spectra", "separability_probes",
+    "separability_images", "bridge",
 )  # fmt: skip
 VERDICTS = Artifact(
     "verdicts",
@@ -30,8 +31,8 @@ VERDICTS = Artifact(
     call(verdicts),
     "What holds",
     "A claim is supported if its effect is shown to meet the condition, and contradicted if it is shown not to, at "
-    "the 5% level after Holm's correction within each paper. The 95% intervals are not corrected. Where a claim has "
-    "several parts, the weakest is shown.",
+    "the 5% level after Holm's correction within each group of claims. The 95% intervals are not corrected. Where a "
+    "claim has several parts, the weakest is shown.",
 )
 SCATTER = Artifact(
     "published_against_reproduced",
@@ -76,7 +77,8 @@ def overview(config: Config, studies: Mapping[str, Study], drawn: Sequence[Step]
 
     judged, compared = f"{results}/claims.csv", f"{results}/comparison.csv"
     document, table = f"{results}/headline.json", f"{results}/headline.csv"
-    judging = plain_call(claims, metrics=metrics, papers=config.papers.model_dump(mode="json"), out=judged)
+    papers = config.papers.model_dump(mode="json")
+    judging = plain_call(claims, metrics=metrics, papers=papers, out=judged)
     comparing = plain_call(comparison, summaries=summaries, out=compared)
     front = [
         drawing(scale, VERDICTS, [judged], {"overall": ["claims"]}),
@@ -94,11 +96,12 @@ def overview(config: Config, studies: Mapping[str, Study], drawn: Sequence[Step]
         for name in dict.fromkeys([*READING_ORDER, *names])
         if name in studies
     ]
-    page = plain_call(
-        index,
+    html = plain_call(
+        page,
         scale=scale,
         description=config.settings.description,
         sections=sections,
+        papers=papers,
         verdicts=VERDICTS.name,
         scatter=SCATTER.name,
         method=VERDICTS.caption,
@@ -123,7 +126,7 @@ def overview(config: Config, studies: Mapping[str, Study], drawn: Sequence[Step]
         across("claims", judging, [judged], [*metrics, *made]),
         across("comparison", comparing, [compared], [*summaries, *made, *_published()]),
         *front,
-        gathering("index", page, "index", [judged, compared, *made, *templates]),
+        gathering("index", html, "index", [judged, compared, *made, *templates]),
         gathering("booklet", pdf, "paper_figures"),
     ]
 

@@ -1,15 +1,11 @@
 """The table of verdicts, and the scatter of published against reproduced accuracies."""
 
-import math
-from typing import Any
-
 import pandas as pd
 
 from gmulab.report.content import Plot, Results, Table, select
-from gmulab.report.grids import NOT_RUN, pvalue
 from gmulab.report.style import panels, series
-from gmulab.verdicts.claims import FULL_SCALE, VERDICTS
 from gmulab.verdicts.comparison import KEYS, MEASURED, SAME
+from gmulab.verdicts.wording import cells, tally
 
 # The paper's tables under each label, in each panel.
 GROUPS = {
@@ -26,43 +22,6 @@ def verdicts(results: Results) -> Table:
         for paper, rows in claims.groupby("paper", sort=False)
     }
     return Table(grids, claims, [*tally(claims), "claims.csv and index.html give the data and any caveat of each."])
-
-
-def tally(claims: pd.DataFrame) -> list[str]:
-    """Sentences that count the verdicts, and explain their asterisks."""
-    counts = ", ".join(f"{(claims['verdict'] == verdict).sum()} {verdict}" for verdict in VERDICTS)
-    notes = [f"Of {len(claims)} claims: {counts}."]
-    if reduced := sorted(set(claims.loc[claims["verdict"] != NOT_RUN, "basis"]) - {FULL_SCALE}):
-        notes.append(f"* marks a verdict at a {' or a '.join(reduced)}, which the paper's own protocol could overturn.")
-    return notes
-
-
-def cells(claim: Any) -> dict[str, str]:
-    """A row of claims.csv as text."""
-    ran = claim.verdict != NOT_RUN
-    return {
-        "Claim": claim.text,
-        "Source": claim.source,
-        "Verdict": claim.verdict + ("*" if ran and claim.basis != FULL_SCALE else ""),
-        "Needs a": f"{claim.measure} {claim.condition}",
-        "Effect [95%]": _effect(claim),
-        "Weakest part": claim.part if isinstance(claim.part, str) else "",
-        "Holm p": "" if math.isnan(claim.holm_pvalue) else pvalue(claim.holm_pvalue),
-    }
-
-
-def remarks(claim: Any) -> str:
-    """What a reader must know to weigh a row of claims.csv."""
-    return " ".join(text for text in (claim.note, claim.caveat) if text and isinstance(text, str))
-
-
-def _effect(claim: Any) -> str:
-    if math.isnan(claim.effect):
-        return ""
-    sign, size = "+" if claim.measure == "difference" else "", abs(claim.effect)
-    form = ".2g" if 0 < size < 0.001 and not sign else f"{sign}.{3 if size < 2 else 2 if size < 10 else 0}f"
-    sampled = claim.test != "exact" and not math.isnan(claim.low)
-    return f"{claim.effect:{form}}" + (f" [{claim.low:{form}}, {claim.high:{form}}]" if sampled else "")
 
 
 def scatter(results: Results) -> Plot:

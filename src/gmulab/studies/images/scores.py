@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 import pandas as pd
 
+from gmulab.report.labels import readable
 from gmulab.stats.intervals import mean_interval
 
 MEAN = "mean"
@@ -35,7 +36,7 @@ def row_names(settings: Sequence[str], cells: pd.DataFrame) -> dict[str, str]:
 
 def describe(dataset: str, cells: pd.DataFrame) -> str:
     """The dataset's name, with how much of it was used and where its corruptions came from."""
-    parts = [dataset]
+    parts = [readable(dataset)]
     for column, pattern in (("subset", "{}"), ("source", "{} corruptions")):
         parts += [pattern.format(value) for value in cells.get(column, pd.Series()).dropna().unique() if value]
     return ", ".join(parts)

@@ -8,15 +8,14 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
 from gmulab.report.content import NotRun
+from gmulab.report.labels import ACTIVATIONS, heading
 from gmulab.report.style import band, mark_not_run, plain, series
 
-ACTIVATIONS = {"relu": "ReLU", "quadratic": "Quadratic", "leaky_relu": "Leaky ReLU", "elu": "ELU", "gelu": "GELU"}
 SCORES = {"train_accuracy": "Training accuracy", "accuracy": "Test accuracy", "tuned_accuracy": "Test accuracy, tuned"}
-_DATASETS = {"mnist": "MNIST", "fashion_mnist": "Fashion-MNIST", "cifar10": "CIFAR-10"}
 
 
 def dataset_title(name: str) -> str:
-    return _DATASETS.get(name, plain(name))
+    return plain(heading(name))
 
 
 def log_ticks(axes: Axes, values: Iterable[float]) -> None:

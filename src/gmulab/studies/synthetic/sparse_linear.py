@@ -1,11 +1,16 @@
 """Classes made of a few latent causes, with and without a shift in those causes: the GMU paper's Table 1."""
 
 from gmulab.config.settings import StudySettings
-from gmulab.studies.study import Catalog, Study
+from gmulab.engine.calls import call, deferred_imports
+from gmulab.studies.study import Artifact, Catalog, Study
 from gmulab.studies.synthetic.artifacts import against_baselines, comparisons, table
 from gmulab.studies.synthetic.experiment import Experiment
+from gmulab.studies.synthetic.networks import role_of
 from gmulab.studies.synthetic.planning import measurements
 from gmulab.studies.synthetic.rows import SparseLinearRow
+
+with deferred_imports():
+    from gmulab.studies.synthetic.summary import summary
 
 NAME = "sparse_linear"
 
@@ -22,4 +27,12 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         rows = [row.setting for row in settings.rows if row.test == test]
         tests += against_baselines("GMU(3)", settings.models, NAME, rows, suffix)
     subject = "sparse linear structure"
-    return Study(subject.capitalize(), tasks, [table(1, subject, caption, NAME, settings)], tests)
+    shown = [model for model in settings.models if model == "GMU(3)" or role_of(model) != "gmu"]
+    glance = Artifact(
+        "sparse_linear_summary",
+        "figure",
+        call(summary, models=shown),
+        "Accuracy with and without a shift in the causes",
+        "Each bar is the mean over the rows of Table 1.",
+    )
+    return Study(subject.capitalize(), tasks, [glance, table(1, subject, caption, NAME, settings)], tests)

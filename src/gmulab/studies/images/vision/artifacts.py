@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 
 from gmulab.engine.calls import call, deferred_imports
 from gmulab.engine.task import Cost, Name, Task
-from gmulab.models.roles import role, selection
+from gmulab.models.roles import label, role, selection
 from gmulab.studies.images.bench import CLEAN, CONTROL, RULE, ShiftedBench
 from gmulab.studies.images.settings import Experiment
 from gmulab.studies.study import Artifact
 
 with deferred_imports():
+    from gmulab.studies.images.summary import summary
     from gmulab.studies.images.vision.examples import examples
     from gmulab.studies.images.vision.figures import first_layer, gallery, robustness
     from gmulab.studies.images.vision.first_layer import look
@@ -28,7 +29,15 @@ def artifacts(chosen: Chosen, left_out: Sequence[str], seed: int) -> list[Artifa
         for key, (experiment, bench) in chosen.items()
     }
     everything = list(layouts.values())
+    labels = [(model, label(model)) for layout in everything for model in layout["models"]]
     return [
+        Artifact(
+            "vision_summary",
+            "figure",
+            call(summary, labels=labels, datasets=[layout["dataset"] for layout in everything]),
+            "Accuracy on clean and on corrupted images",
+            f"{CONTROL} {RULE}",
+        ),
         Artifact(
             "vision_robustness",
             "figure",

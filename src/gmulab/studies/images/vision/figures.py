@@ -12,9 +12,10 @@ from matplotlib.figure import Figure
 
 from gmulab.data.dataset import Dataset
 from gmulab.data.storage import read_document
-from gmulab.models.roles import role
+from gmulab.models.roles import label, role
 from gmulab.report.content import NotRun, Plot, Results, select
 from gmulab.report.grids import interval_note
+from gmulab.report.labels import heading, readable
 from gmulab.report.style import plain, series
 from gmulab.studies.images.scores import describe, row_names, with_means
 
@@ -48,7 +49,7 @@ def _dots(axes: Axes, cells: pd.DataFrame, settings: list[str], models: Sequence
         style = series(CONTROL_STYLE if role(model) == "control" else next(styles))
         own = cells[cells["model"] == model]
         heights = own["setting"].map(settings.index) + 0.7 * ((index + 0.5) / len(models) - 0.5)
-        axes.errorbar(own["mean"], heights, xerr=own["high"] - own["mean"], ls="", label=model, **style)
+        axes.errorbar(own["mean"], heights, xerr=own["high"] - own["mean"], ls="", label=label(model), **style)
     for row in range(0, len(settings), 2):
         axes.axhspan(row - 0.5, row + 0.5, color="0.95", linewidth=0, zorder=0)
 
@@ -64,7 +65,9 @@ def gallery(results: Results) -> Plot:
     parts = figure.subfigures(len(sets), squeeze=False, height_ratios=inches)[:, 0]
     shown = []
     for part, height, (name, data) in zip(parts, heights, sets.items(), strict=True):
-        part.suptitle(plain(f"{name}, {data.provenance['source']} corruptions"), fontsize=9, x=0.005, ha="left")
+        part.suptitle(
+            plain(f"{heading(name)}, {data.provenance['source']} corruptions"), fontsize=9, x=0.005, ha="left"
+        )
         grid = _blank(part, height, columns)
         for column, (setting, split) in zip(grid.T, data.splits.items(), strict=False):
             column[0].set_title(setting.replace("_", "\n"), fontsize=7.5)
@@ -82,7 +85,7 @@ def first_layer(results: Results) -> Plot:
     figure = Figure(figsize=(8.5, sum(inches)))
     top, bottom = figure.subfigures(2, squeeze=False, height_ratios=inches)[:, 0]
 
-    top.suptitle(plain(f"Subspaces learned on {dataset}"), fontsize=9)
+    top.suptitle(plain(f"Subspaces learned on {readable(dataset)}"), fontsize=9)
     for unit, (column, patches) in enumerate(zip(_blank(top, *subspaces.shape[1::-1]).T, subspaces, strict=True)):
         column[0].set_title(f"unit {unit + 1}", fontsize=7.5)
         for axes, patch in zip(column, patches, strict=True):
@@ -96,7 +99,9 @@ def first_layer(results: Results) -> Plot:
     grid[0, 0].set_title("input", fontsize=7.5)
     rows = []
     for column, (name, unit, outputs) in zip(grid.T[1:], maps, strict=True):
-        column[0].set_title(f"{name if unit == 1 else ''}\nunit {unit + 1}", fontsize=7.5).set_in_layout(unit != 1)
+        column[0].set_title(f"{label(name) if unit == 1 else ''}\nunit {unit + 1}", fontsize=7.5).set_in_layout(
+            unit != 1
+        )
         for axes, setting, output in zip(column, seen["settings"], outputs, strict=True):
             colours = axes.imshow(output, cmap="RdBu_r", vmin=-4, vmax=4)
             rows.append((dataset, name, unit + 1, setting, np.sqrt(np.mean((output - outputs[0]) ** 2))))

@@ -5,8 +5,10 @@ from typing import Any
 
 import pandas as pd
 
+from gmulab.models.roles import label
 from gmulab.report.content import NotRun, Results, Table, select
 from gmulab.report.grids import comparison_grid, grid, interval_note
+from gmulab.report.labels import readable
 from gmulab.report.published import published
 from gmulab.studies.images.scores import describe, row_names, with_means
 
@@ -21,7 +23,9 @@ def table4(results: Results, layouts: Sequence[Layout], left_out: Sequence[str])
     for layout in layouts:
         own = cells[cells["dataset"] == layout["dataset"]]
         rows = row_names(layout["settings"], own)
-        panel = grid(own, "setting", "model", row_names=rows, column_names=layout["models"])
+        panel = grid(
+            own, "setting", "model", row_names=rows, column_names={model: label(model) for model in layout["models"]}
+        )
         panels[describe(layout["dataset"], own)] = panel
         panels |= _published(PARTS_OF_TABLE_4.get(layout["experiment"], ""))
     return Table(panels, cells, [interval_note(cells), *_not_run(left_out)])
@@ -31,7 +35,7 @@ def adaptation_table(results: Results, layout: Layout | None, number: str) -> Ta
     if layout is None:
         raise NotRun
     cells = select(with_means(results.metrics(), results.summary()), dataset=layout["dataset"], metric=list(METRICS))
-    columns = [model + suffix for model in layout["models"] for suffix in METRICS.values()]
+    columns = [label(model) + suffix for model in layout["models"] for suffix in METRICS.values()]
     rows = row_names(layout["settings"], cells)
     panel = grid(_with_columns(cells), "setting", "column", row_names=rows, column_names=columns)
     return Table({describe(layout["dataset"], cells): panel, **_published(number)}, cells, [interval_note(cells)])
@@ -41,7 +45,8 @@ def table8(results: Results, datasets: Sequence[str]) -> Table:
     tests, cells = results.comparisons(), results.summary()
     if tests.empty:
         raise NotRun
-    panels = {str(family): comparison_grid(rows) for family, rows in tests.groupby("family", sort=False)}
+    shown = tests.assign(name=tests["name"].str.replace(r"\w+", lambda word: readable(word[0]), regex=True))
+    panels = {str(family): comparison_grid(rows) for family, rows in shown.groupby("family", sort=False)}
     tested = [name for name in datasets if tests["name"].str.startswith(f"{name}: ").any()]
     data = "; ".join(describe(name, cells[cells["dataset"] == name]) for name in tested)
     basis = f"Data: {data}. Seeds: {cells['n'].min()}."
@@ -49,7 +54,7 @@ def table8(results: Results, datasets: Sequence[str]) -> Table:
 
 
 def _with_columns(cells: pd.DataFrame) -> pd.DataFrame:
-    return cells.assign(column=cells["model"] + cells["metric"].map(METRICS))
+    return cells.assign(column=cells["model"].map(label) + cells["metric"].map(METRICS))
 
 
 def _published(number: str) -> dict[str, pd.DataFrame]:
@@ -61,4 +66,4 @@ def _published(number: str) -> dict[str, pd.DataFrame]:
 
 
 def _not_run(names: Sequence[str]) -> list[str]:
-    return [f"These were not run: {', '.join(names)}."] if names else []
+    return [f"These were not run: {', '.join(map(readable, names))}."] if names else []

@@ -10,8 +10,9 @@ from matplotlib.ticker import MaxNLocator
 
 from gmulab.report.content import Plot, Results, select
 from gmulab.report.grids import interval_note
+from gmulab.report.labels import ACTIVATIONS
 from gmulab.report.style import band, panels, series
-from gmulab.studies.subspaces.drawing import ACTIVATIONS, SCORES, accuracy_by_width, finish_accuracy
+from gmulab.studies.subspaces.drawing import SCORES, accuracy_by_width, finish_accuracy
 
 _DASHES: tuple[Any, ...] = ("-", "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)))
 
