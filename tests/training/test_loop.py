@@ -82,6 +82,16 @@ def test_schedules(settings, epoch, rate):
     assert Training(learning_rate=1, **settings).rate(epoch) == pytest.approx(rate)
 
 
+def test_one_cycle_changes_the_rate_at_every_step():
+    # With this loss and no momentum, each step moves the bias by its rate.
+    model, biases = nn.Linear(5, 3), []
+    model.register_forward_pre_hook(lambda layer, _: biases.append(layer.bias[0].item()))
+    settings = Training(epochs=2, batch_size=10, optimizer="sgd", momentum=0, learning_rate=1, schedule="one_cycle")
+    trained(model, data=blobs(50), training=settings, loss=lambda outputs, _: outputs[:, 0].mean())
+    wanted = np.interp(np.arange(10) + 0.5, [0, 2, 10], [0, 1, 0])
+    np.testing.assert_allclose(-np.diff([*biases[:10], model.bias[0].item()]), wanted, atol=1e-5)
+
+
 def test_the_seed_alone_decides_and_the_callers_random_state_is_kept():
     first, _ = trained()
     model = network()

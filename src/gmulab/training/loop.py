@@ -157,8 +157,9 @@ class _Trainer:
         epoch = len(self.history.curve)
         order = self._shuffled("order", epoch)
         self.model.train()
-        for batch in even_slices(len(order), self.training.batch_size)[self.step :]:
-            self._take_step(order[batch], epoch)
+        batches = even_slices(len(order), self.training.batch_size)
+        for batch in batches[self.step :]:
+            self._take_step(order[batch], epoch, self.training.rate(epoch, (self.step + 0.5) / len(batches)))
             self.save_if_due(checkpoint)
         loss = self._finite_total() / self.rows_done
         self.step = self.rows_done = 0
@@ -202,9 +203,9 @@ class _Trainer:
             inputs = self.augment(inputs, self.generator)
         return inputs
 
-    def _take_step(self, rows: Tensor, epoch: int) -> None:
+    def _take_step(self, rows: Tensor, epoch: int, rate: float) -> None:
         loss = self.backward(self._inputs(rows, epoch, self.step), self.y[rows])
-        self.optimizer.step(self.training.rate(epoch))
+        self.optimizer.step(rate)
         self.total_loss.add_(loss, alpha=len(rows))
         self.step += 1
         self.rows_done += len(rows)

@@ -8,6 +8,8 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from gmulab.data.strict import StrictModel
 
 Selection = Literal["last_epoch", "lowest_loss"]
+# The share of a one-cycle run in which the rate rises.
+WARM_UP = 0.2
 
 
 class Training(StrictModel):
@@ -19,7 +21,7 @@ class Training(StrictModel):
     learning_rate: PositiveFloat = 5e-4
     momentum: float = Field(default=0.9, ge=0, lt=1)
     weight_decay: NonNegativeFloat = 0.0
-    schedule: Literal["step", "exponential", "cosine", "milestones", "constant"] = "step"
+    schedule: Literal["step", "exponential", "cosine", "milestones", "constant", "one_cycle"] = "step"
     half_life: PositiveFloat = 50
     final_rate: NonNegativeFloat = 0.0
     milestones: tuple[PositiveInt, ...] = ()
@@ -30,8 +32,8 @@ class Training(StrictModel):
     compile: bool = False
     cuda_graph: bool = True
 
-    def rate(self, epoch: int) -> float:
-        """The learning rate during `epoch`, counted from 0."""
+    def rate(self, epoch: int, share: float = 0.5) -> float:
+        """The learning rate during `epoch`, counted from 0. Only "one_cycle" asks what `share` of it has passed."""
         match self.schedule:
             case "step":
                 return self.learning_rate * 0.5 ** (epoch // self.half_life)
@@ -44,3 +46,6 @@ class Training(StrictModel):
                 return self.learning_rate * 0.1 ** sum(epoch >= milestone for milestone in self.milestones)
             case "constant":
                 return self.learning_rate
+            case "one_cycle":
+                progress = (epoch + share) / self.epochs
+                return self.learning_rate * min(progress / WARM_UP, (1 - progress) / (1 - WARM_UP))

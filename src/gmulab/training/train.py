@@ -71,6 +71,6 @@ def train(
     context.notes.update(
         data_digest=data.splits["train"].digest,
         device=torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu",
-        learning_rate=history.curve[0]["learning_rate"],
+        learning_rate=history.curve[0]["learning_rate"] / (settings.rate(0) / settings.learning_rate),
         parameters=sum(weight.numel() for weight in network.parameters() if weight.requires_grad),
     )
