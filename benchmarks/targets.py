@@ -75,6 +75,7 @@ CASES = {
     ),
     "vgg-gmu": networks("gmu3_vgg16", "vgg16", (64, 3, 32, 32), 16, training=1.2, settings=BFLOAT16),
     "vgg-control": networks("normalized_vgg16", "vgg16", (64, 3, 32, 32), 16, training=1.15, settings=BFLOAT16),
+    "vgg-gain-control": networks("gain_control_vgg16", "vgg16", (128, 3, 32, 32), 16, training=1.15, settings=BFLOAT16),
     "cnn": networks("gmu_cnn", "cnn", (200, 1, 28, 28), inference=1.15, onnx=1.15),
     "resnet18": networks("gmu_resnet18", "resnet18", (64, 3, 32, 32), training=1.25, inference=1.3),
     "stem": Case(

@@ -1,6 +1,27 @@
 # What the two papers claim, and the test that decides each claim. docs/verdicts.md describes each key.
 gmu:
   title: The GMU paper
+  questions:
+    - text: Does a GMU first layer make a network more robust to corrupted images?
+      place: 1
+      figure: vision_summary
+      claims:
+        corrupted_mnist: on MNIST ({effect})
+        corrupted_fashion_mnist: on Fashion-MNIST ({effect})
+        corrupted_cifar10: on CIFAR-10 ({effect})
+        corrupted_smallnorb: on NORB ({effect})
+    - text: Do GMUs beat ordinary networks when a few linear causes make the data?
+      place: 4
+      figure: sparse_linear_summary
+      claims:
+        sparse_shifted: when those causes shift between training and testing ({effect})
+        sparse_unshifted: when nothing shifts ({effect})
+    - text: Does a GMU network help on real tables?
+      place: 5
+      figure: tabular_differences
+      claims:
+        tabular: as an improvement on a residual network ({effect})
+        tabular_xgboost: as a match for XGBoost ({effect})
   claims:
     sparse_shifted: &sparse
       text: On sparse linear tasks under shift, GMU(3) beats every MLP and ResNet
@@ -226,6 +247,18 @@ gmu:
 
 separability:
   title: The separability paper
+  questions:
+    - text: Does a narrow random layer make subspaces linearly separable?
+      place: 6
+      figure: separability_figure1
+      claims:
+        polynomial_width_projection: at a width that grows slowly with their rank (as its power {effect})
+        ambient_growth: with no more units when the space around them has four times the dimension
+        all_activations: with each of five activations
+    - text: Does the separability paper's proof hold as well?
+      place: 7
+      claims:
+        isotropy: at Lemma B.3, which it needs when the angles between the subspaces differ
   claims:
     ambient_dimension:
       text: The separating width is the same in 40 dimensions as in 20
@@ -358,6 +391,13 @@ separability:
 # The margin of 0.03 is a tenth of the control's gain over the convolution in the study `vision`.
 front_ends:
   title: Why the robustness comes
+  questions:
+    - text: Can an ordinary convolution be as robust as the GMU on corrupted digits?
+      place: 2
+      figure: front_ends_mechanism
+      claims:
+        control_matches_gmu: as "the control", which gets the GMU's normalised patches and faint noise ({effect})
+        augmentation_matches: after training with noise and random contrast ({effect} against that control)
   claims:
     dither_on_blank: &front_end
       text: On a blank background, dither makes the control more robust
@@ -423,3 +463,64 @@ front_ends:
       caveat: AugMix is used without its consistency loss, and for as many epochs as the others.
       b: {model: [noise, augmix]}
       each: [model]
+
+# The layer's design was fixed before any of these corruptions, or any test image, was scored.
+robust_layer:
+  title: A better first layer
+  questions:
+    - text: Is gmulab's own first layer, GainControlConv2d, the more robust choice?
+      place: 3
+      figure: robust_layer_summary
+      claims:
+        gain_over_convolution: against a convolution on CIFAR-10 ({effect})
+        gain_over_gmu: against the GMU on CIFAR-10 ({effect})
+        gain_with_augmix: on top of AugMix ({effect})
+        gain_over_gmu_mnist: against the GMU on MNIST ({effect})
+        gain_over_gmu_fashion_mnist: against the GMU on Fashion-MNIST ({effect})
+  claims:
+    gain_over_convolution: &gain
+      text: Gain control is more accurate than a convolution on corrupted CIFAR-10
+      source: Ours
+      study: robust_layer
+      datasets: [cifar10]
+      where: {metric: accuracy}
+      without: {setting: [clean]}
+      a: {model: gain_control}
+      b: {model: convolution}
+      above: 0
+    gain_target:
+      <<: *gain
+      text: Gain control gains over 6 points on corrupted CIFAR-10
+      above: 0.06
+    gain_clean:
+      <<: *gain
+      text: Gain control loses under 2 points on clean CIFAR-10
+      where: {metric: accuracy, setting: clean}
+      without: {}
+      above: -0.02
+    gain_over_gmu:
+      <<: *gain
+      text: Gain control is more accurate than the GMU on corrupted CIFAR-10
+      b: {model: gmu}
+    gain_with_augmix:
+      <<: *gain
+      text: Gain control still helps on corrupted CIFAR-10 when both networks are trained with AugMix
+      caveat: AugMix is used without its consistency loss, and for as many epochs as the others.
+      a: {model: gain_control_augmix}
+      b: {model: convolution_augmix}
+    gain_mnist: &gain_mnist
+      <<: *gain
+      text: Gain control is more accurate than a convolution on corrupted MNIST
+      datasets: [mnist]
+    gain_fashion_mnist: &gain_fashion
+      <<: *gain
+      text: Gain control is more accurate than a convolution on corrupted Fashion-MNIST
+      datasets: [fashion_mnist]
+    gain_over_gmu_mnist:
+      <<: *gain_mnist
+      text: Gain control is more accurate than the GMU on corrupted MNIST
+      b: {model: gmu}
+    gain_over_gmu_fashion_mnist:
+      <<: *gain_fashion
+      text: Gain control is more accurate than the GMU on corrupted Fashion-MNIST
+      b: {model: gmu}

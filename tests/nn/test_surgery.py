@@ -59,7 +59,7 @@ def test_a_model_without_layers_is_refused():
 def test_options_reach_the_new_layer():
     assert replace_first_layer(nn.Linear(4, 2), 1, normalize=True, sigma=2.0).sigma == 2
     assert replace_first_layer(nn.Conv2d(1, 2, 3), dither=0).dither == 0
-    with pytest.raises(ValueError, match='"gmu" or "normalized"'):
+    with pytest.raises(ValueError, match='"gmu", "normalized" or "gain_control"'):
         replace_first_layer(nn.Conv2d(1, 2, 3), unit="normalised")
     with pytest.raises(ValueError, match="is a convolution"):
         replace_first_layer(nn.Linear(4, 2), unit="normalized")

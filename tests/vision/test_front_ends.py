@@ -7,11 +7,13 @@ import pytest
 import torch
 from scipy.ndimage import gaussian_filter
 
+from gmulab.corruptions import corrupt
 from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset, Split
 from gmulab.models import build
 from gmulab.models.front_ends import FRONT_ENDS
 from gmulab.nn import freeze
+from gmulab.studies.images.corrupted import corrupt_in_turn
 from gmulab.studies.images.front_ends.texture import textured
 from gmulab.training.noise import add_noise, augmix
 
@@ -67,3 +69,11 @@ def test_a_textured_image_has_no_blank_patch_and_keeps_its_strokes():
     patches = np.lib.stride_tricks.sliding_window_view(found, (3, 3), axis=(1, 2))
     assert np.mean(np.ptp(patches, axis=(3, 4)) == 0) < 0.002
     assert (found[:, 10] == 255).all() and found[:, :10].max() < 128
+
+
+def test_spread_severities_give_each_image_one_in_turn():
+    x = np.random.default_rng(0).integers(256, size=(7, 8, 8, 3), dtype=np.uint8)
+    data = Dataset({"test": Split(x.copy(), np.arange(7))}, 7)
+    found = corrupt_in_turn(Context(Path(), generated={"data": lambda: data}), name="contrast", suite="cifar")
+    wanted = [corrupt(x[[row]], "contrast", suite="cifar", severity=row % 5 + 1)[0] for row in range(7)]
+    assert np.array_equal(found.splits["test"].x, wanted) and np.array_equal(data.splits["test"].x, x)

@@ -9,6 +9,7 @@ from torch import nn
 from gmulab.errors import GmulabError
 from gmulab.nn.control import NormalizedConv2d
 from gmulab.nn.conv import GMUConv2d
+from gmulab.nn.gain import GainControlConv2d
 from gmulab.registry import Registry
 
 Activated = tuple[nn.Module, nn.Module]
@@ -37,13 +38,17 @@ def _normalized(channels: int, width: int, **options: Any) -> Activated:
     return NormalizedConv2d(channels, width, **options), nn.ReLU(inplace=True)
 
 
+def _gain_control(channels: int, width: int, **options: Any) -> Activated:
+    return GainControlConv2d(channels, width, **options), nn.ReLU(inplace=True)
+
+
 def _gmu(channels: int, width: int, *, bias: bool, **options: Any) -> Activated:
     # A GMU is nonlinear already, so no ReLU follows it.
     return GMUConv2d(channels, width, **options), nn.Identity()
 
 
 UNITS: Registry[Callable[..., Activated]] = Registry(
-    "unit", {"convolution": _convolution, "normalized": _normalized, "gmu": _gmu}
+    "unit", {"convolution": _convolution, "normalized": _normalized, "gain_control": _gain_control, "gmu": _gmu}
 )
 
 

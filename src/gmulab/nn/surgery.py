@@ -1,4 +1,4 @@
-"""Putting a GMU layer, or the control, into an existing network."""
+"""Putting a GMU layer, the control or gain control into an existing network."""
 
 import warnings
 from typing import Any
@@ -9,6 +9,7 @@ from torch.nn.modules.batchnorm import _BatchNorm
 
 from .control import NormalizedConv2d
 from .conv import GMUConv2d
+from .gain import GainControlConv2d
 from .linear import GMU
 from .mixed import MixedOrderGMU
 from .patches import Sliding
@@ -18,6 +19,8 @@ from .stems import BatchNormGMUConv2d
 _LAYERS = (nn.Linear, nn.modules.conv._ConvNd, nn.MultiheadAttention, nn.RNNBase, GMU, MixedOrderGMU, Sliding)
 # On patches of this many values, a fresh unit's outputs vary by less than 0.01.
 LARGE_PATCH = 100
+# The units that keep a convolution's weights as they are.
+_CONVOLUTIONS: dict[str, Any] = {"normalized": NormalizedConv2d, "gain_control": GainControlConv2d}
 
 
 def substitute(model: nn.Module, old: nn.Module, new: nn.Module) -> nn.Module:
@@ -35,10 +38,8 @@ def _check_replaceable(layer: nn.Module, unit: str) -> nn.Linear | nn.Conv2d:
         raise ValueError(f"it is a {type(layer).__name__}, and only nn.Linear and nn.Conv2d have GMU counterparts")
     if nn.parameter.is_lazy(layer.weight):
         raise ValueError("it is lazy and has no size yet; run the model once first")
-    if isinstance(layer, nn.Linear) and unit == "normalized":
-        raise ValueError(
-            'it is an nn.Linear, and unit="normalized" is a convolution; put nn.LayerNorm before it instead'
-        )
+    if isinstance(layer, nn.Linear) and unit in _CONVOLUTIONS:
+        raise ValueError(f'it is an nn.Linear, and unit="{unit}" is a convolution; put nn.LayerNorm before it instead')
     if isinstance(layer, nn.Conv2d) and (layer.groups != 1 or layer.padding_mode != "zeros"):
         raise ValueError('its counterparts need groups=1 and padding_mode="zeros"')
     return layer
@@ -74,13 +75,13 @@ def _counterpart(model: nn.Module, layer: nn.Linear | nn.Conv2d, order: int, uni
         return dense
     shape = layer.in_channels, layer.out_channels, layer.kernel_size
     window = layer.stride, layer.padding, layer.dilation
-    if unit == "normalized":
+    if unit in _CONVOLUTIONS:
         options.setdefault("bias", bias is not None)
-        control = NormalizedConv2d(*shape, *window, **options)
-        control.weight.copy_(weight)
-        if control.bias is not None:
-            control.bias.zero_() if bias is None else control.bias.copy_(bias)
-        return control
+        twin = _CONVOLUTIONS[unit](*shape, *window, **options)
+        twin.weight.copy_(weight)
+        if twin.bias is not None:
+            twin.bias.zero_() if bias is None else twin.bias.copy_(bias)
+        return twin
     kind = BatchNormGMUConv2d if options.pop("batch_norm", _needs_batch_norm(layer, model)) else GMUConv2d
     new = kind(*shape, order, *window, **options)
     _start_from(new, weight.to(new.weight.device))
@@ -97,12 +98,12 @@ def replace_first_layer(model: nn.Module, order: int = 3, *, unit: str = "gmu", 
 
     Args:
         order: Learned rows of each GMU.
-        unit: "gmu", or "normalized" for `NormalizedConv2d`.
+        unit: "gmu", "normalized" for `NormalizedConv2d`, or "gain_control" for `GainControlConv2d`.
         options: Further arguments of the new layer. For a convolutional GMU, `batch_norm` says whether it gets a batch
             norm of its own. By default it does if its patches are large or tile the image, and none follows it.
     """
-    if unit not in ("gmu", "normalized"):
-        raise ValueError(f'unit must be "gmu" or "normalized", not {unit!r}')
+    if unit not in ("gmu", *_CONVOLUTIONS):
+        raise ValueError(f'unit must be "gmu", "normalized" or "gain_control", not {unit!r}')
     for name, layer in model.named_modules():
         if isinstance(layer, _LAYERS):
             name = name or "the model itself"
@@ -112,7 +113,7 @@ def replace_first_layer(model: nn.Module, order: int = 3, *, unit: str = "gmu", 
             except ValueError as error:
                 raise ValueError(f"cannot replace the first layer ({name}): {error}") from None
             if looks_trained(old.weight):
-                kept = unit == "normalized" or order > 0
+                kept = unit in _CONVOLUTIONS or order > 0
                 warnings.warn(
                     f"the first layer ({name}) looks pretrained. "
                     + ("The new one starts from its filters, but" if kept else "Order 0 discards its weights, and")

@@ -20,13 +20,13 @@ from gmulab.training.settings import Selection
 
 with deferred_imports():
     from gmulab.data.image_views import testing_view, training_view
-    from gmulab.studies.images.corrupted import corrupt_test_set
+    from gmulab.studies.images.corrupted import corrupt_in_turn, corrupt_test_set
     from gmulab.training.adapt import evaluate_adapted
     from gmulab.training.augment import augment
 
 CLEAN = "clean"
 RULE = "Baselines keep their last epoch, and GMU networks and controls the epoch with the lowest training loss."
-CONTROL = 'A model named "normalized" is the control: a convolution on normalised, dithered patches.'
+CONTROL = "The control is an ordinary convolution on normalised, dithered patches."
 # For estimates only: multiply-adds for each pixel and squared width, and the like cost of all else for each width.
 WORK = {"gmulab.models.vgg:vgg16": (75, 1300), "gmulab.models.cnn:norb_cnn": (5, 200)}
 USUAL_WORK, USUAL_WIDTH = (9, 200), 64
@@ -124,7 +124,8 @@ class ShiftedBench(Bench):
 
     def __init__(self, setup: Shifted, catalog: Catalog, variant: tuple[str, Call] | None = None) -> None:
         super().__init__(setup, catalog, variant)
-        self.copies = len(severities(setup.suite)) if setup.suite else 1
+        self.copies = len(severities(setup.suite)) if setup.suite and not setup.spread_severities else 1
+        self._corrupting = corrupt_in_turn if setup.spread_severities else corrupt_test_set
         self.test_sets = {CLEAN: self.clean}
         if setup.released and not variant:
             self.test_sets |= self._released(setup.released, setup.corruptions)
@@ -152,7 +153,7 @@ class ShiftedBench(Bench):
         values = self.copies * self.test_rows * math.prod(self.source.shape)
         cost = Cost(1 + values / 5e6, memory_mb=2000 + 3 * values // 10**6)
         where = Name(dataset=f"{self.name}-corrupted", model=name)
-        return Task("corrupt", where, call(corrupt_test_set, name=name, suite=suite), {"data": self.clean}, cost=cost)
+        return Task("corrupt", where, call(self._corrupting, name=name, suite=suite), {"data": self.clean}, cost=cost)
 
     def _testing(self, run: Task, setting: str) -> runs.Workload:
         workload = super()._testing(run, setting)

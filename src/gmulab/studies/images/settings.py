@@ -41,11 +41,14 @@ class Shifted(Setup):
     suite: Literal["mnist", "cifar"] | None = None
     released: DatasetName | None = None
     corruptions: tuple[str, ...] | None = None
+    spread_severities: bool = False
 
     @model_validator(mode="after")
     def _has_a_source(self) -> Self:
         if self.corruptions and not (self.suite or self.released):
             raise ValueError('"corruptions" needs a "suite" to generate them from, or a "released" set')
+        if self.spread_severities and self.released:
+            raise ValueError('"spread_severities" applies to regenerated corruptions, so set "released" to null')
         return self
 
 

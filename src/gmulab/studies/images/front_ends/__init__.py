@@ -13,7 +13,8 @@ from gmulab.studies.images.settings import Shifted
 from gmulab.studies.study import Artifact, Catalog, Study
 
 with deferred_imports():
-    from gmulab.studies.images.front_ends.artifacts import mechanism, scores
+    from gmulab.studies.images.arms import scores
+    from gmulab.studies.images.front_ends.artifacts import mechanism
     from gmulab.studies.images.front_ends.texture import textured
     from gmulab.training.noise import add_noise, augmix
 
