@@ -7,6 +7,7 @@ from functools import cache
 from itertools import accumulate
 
 import pandas as pd
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
@@ -111,7 +112,9 @@ class _Page:
     """A figure that is written from the top down, in points."""
 
     def __init__(self, width: float, height: float) -> None:
-        self.figure = Figure(figsize=((width + 2 * _MARGIN) / 72, (height + 2 * _MARGIN) / 72), layout="none")
+        # With any layout engine, even an idle one, saving would draw everything twice.
+        with rc_context({"figure.constrained_layout.use": False}):
+            self.figure = Figure(figsize=((width + 2 * _MARGIN) / 72, (height + 2 * _MARGIN) / 72))
         self.y = height
 
     def write(self, cells: Sequence[str], anchors: Sequence[float], *, bold: bool = False, left: int = 1) -> None:

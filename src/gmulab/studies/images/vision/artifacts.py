@@ -34,7 +34,7 @@ def artifacts(chosen: Chosen, left_out: Sequence[str], seed: int) -> list[Artifa
         Artifact(
             "vision_summary",
             "figure",
-            call(summary, labels=labels, datasets=[layout["dataset"] for layout in everything]),
+            call(summary, labels=labels, datasets=[each.dataset for each, _ in chosen.values()]),
             "Accuracy on clean and on corrupted images",
             f"{CONTROL} {RULE}",
         ),
