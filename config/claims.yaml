@@ -202,6 +202,7 @@ gmu:
       text: Subspace distances (k = 8) have a higher coefficient of variation than Euclidean ones
       source: Figure 3
       study: theory
+      family: theory
       where: {metric: variation, dataset: full_rank}
       a: {order: 8}
       b: {order: 0}
@@ -217,18 +218,38 @@ gmu:
       each: []
       above: 0.95
       below: 1.05
+    variation_euclidean:
+      <<: *variation
+      text: The Euclidean distance's coefficient of variation falls from 10 dimensions to 12
+      source: Theorem 4
+      where: {metric: variation, dataset: full_rank, order: 0}
+      a: {d: 12}
+      b: {d: 10}
+      each: []
+      above: null
+      below: 1
+    # A divergence that tends to zero falls about tenfold with ten times the data, and one that levels off does not.
     posterior: &posterior
-      text: A GMU layer recovers the posterior of a latent linear model (KL divergence)
+      text: A GMU layer recovers the posterior of a latent linear model (ten times the data halves its KL divergence)
       source: Proposition 2
       study: theory
-      where: {metric: kl_divergence, train_size: 100000}
-      a: {model: GMU layer, dataset: cl_scm, setting: exact}
-      resolution: 1.0e-6
-      below: 0.01
+      family: theory
+      where: {metric: kl_divergence, model: GMU layer, dataset: cl_scm, setting: exact}
+      a: {train_size: 100000}
+      b: {train_size: 10000}
+      effect: ratio
+      below: 0.5
+    posterior_perceptron:
+      <<: *posterior
+      text: A perceptron layer recovers the posterior of independent exponential inputs (by the same test)
+      source: Proposition 1
+      where: {metric: kl_divergence, model: Perceptron layer, dataset: eci}
     posterior_map:
       <<: *posterior
-      text: A GMU layer recovers the proof's MAP posterior, if labels are redrawn from it (KL divergence)
-      a: {model: GMU layer, dataset: cl_scm_map_labels, setting: map}
+      text: A GMU layer recovers the proof's MAP posterior, if labels are redrawn from it (by the same test)
+      caveat: This is true by construction, and shows that the test can be passed.
+      check: true
+      where: {metric: kl_divergence, model: GMU layer, dataset: cl_scm_map_labels}
     parameters: &parameters
       text: A GMU first layer adds under 1% to the parameters of each network in Table 16 (per cent)
       source: Table 16
@@ -242,6 +263,8 @@ gmu:
       <<: *parameters
       text: A GMU first layer adds under 1% to the smallNORB network of the authors' code (per cent)
       source: Implied by Table 16
+      caveat: The paper makes this claim only for VGG and the ResNets.
+      check: true
       where: {setting: "*as trained"}
       without: {}
 
@@ -258,13 +281,16 @@ separability:
     - text: Does the separability paper's proof hold as well?
       place: 7
       claims:
-        isotropy: at Lemma B.3, which it needs when the angles between the subspaces differ
+        theorem_bound: for random subspaces
+        isotropy: at Lemma B.3, when the angles between the subspaces differ
+        theorem_at_angles: for its classifier, when one angle is very small
   claims:
     ambient_dimension:
       text: The separating width is the same in 40 dimensions as in 20
       caveat: The effect is how far the width falls, in steps of 3 units.
       source: Figure 1
       study: separability
+      family: theory
       where: {experiment: phase, metric: separable_widths, rank: 10}
       a: {dimension: 40}
       b: {dimension: 20}
@@ -276,6 +302,7 @@ separability:
       text: The separating width does not grow from 40 dimensions to 160
       source: Theorem 3.1
       study: separability
+      family: theory
       where: {experiment: by_dimension, metric: threshold, model: exact}
       a: {dimension: 160}
       b: {dimension: 40}
@@ -285,7 +312,9 @@ separability:
       text: The separating width grows no faster than the cube of the rank r (fitted exponent)
       source: Figure 1
       caveat: This also follows from counting, since r(r+1) units always suffice.
+      check: true
       study: separability
+      family: theory
       a: {metric: exponent, model: exact}
       below: 3
     polynomial_width_projection:
@@ -293,21 +322,70 @@ separability:
       text: The proof's own classifier needs a width that grows no faster than r³ (fitted exponent)
       source: Theorem 3.1
       caveat: ""
+      check: false
       a: {metric: exponent, model: projection}
     theorem_bound:
-      text: At every rank, the proof's classifier separates at a width below the reconstructed bound
+      text: On random subspaces of every rank, the proof's classifier separates below the bound, as reconstructed
       source: Theorem 3.1
       study: separability
+      family: theory
       where: {experiment: by_rank, metric: threshold}
       a: {model: projection}
       b: {model: theorem}
       effect: ratio
       each: [rank]
       below: 1
+    theorem_at_angles:
+      text: At any angles, the proof's classifier succeeds in 95% of trials at the bound's width, as reconstructed
+      source: Theorem 3.1
+      caveat: The theorem only says that some hyperplane exists, which is true.
+      study: separability
+      family: theory
+      a: {experiment: angles, metric: succeeds}
+      each: [setting]
+      resolution: 1
+      above: 0.95
+    corollary:
+      text: With 2 to 5 subspaces, the proof's classifier separates each from the rest below the bound, as reconstructed
+      source: Corollary 3.2
+      study: separability
+      family: theory
+      where: {experiment: classes}
+      a: {metric: projection}
+      b: {metric: bound}
+      effect: ratio
+      each: [setting]
+      below: 1
+    bernstein_condition: &bernstein
+      text: The moments obey Bernstein's condition, as reconstructed (sampled over allowed)
+      source: Lemma B.6
+      study: separability
+      family: theory
+      a: {experiment: angles, metric: moment_ratio}
+      each: [setting]
+      below: 1
+    bernstein_tail:
+      <<: *bernstein
+      text: Their sums obey Bernstein's inequality, as reconstructed (sampled over allowed)
+      source: Lemma B.5
+      a: {experiment: angles, metric: tail_ratio}
+    unequal_ranks:
+      text: Subspaces of unequal ranks separate at a smaller width than two of the larger rank
+      source: Implied by Theorem 3.1
+      caveat: This is true by construction, since the smaller subspace lies within a larger one.
+      check: true
+      study: separability
+      where: {experiment: ranks, metric: exact}
+      a: {setting: [1 and 8, 2 and 8, 4 and 8]}
+      b: {setting: 8 and 8}
+      effect: ratio
+      each: [setting]
+      below: 1
     isotropy:
       text: The conditional second moment, as reconstructed, is isotropic (spread of its eigenvalues)
       source: Lemma B.3
       study: separability
+      family: theory
       where: {experiment: lemmas}
       a: {metric: largest}
       b: {metric: smallest}
@@ -370,6 +448,25 @@ separability:
       <<: *low_rank
       text: Every CIFAR-10 class has 95% of its norm in under 78 singular values
       datasets: [cifar10, cifar10_sample]
+    low_rank_centred:
+      text: With its mean image subtracted, every class still has 95% of its norm in under 78 singular values
+      source: Implied by Figure 2
+      study: separability_spectra
+      a: {metric: centred_singular_values, percent: 95}
+      each: [dataset, label]
+      test: exact
+      below: 78
+    low_rank_of_classes:
+      text: Every class needs fewer singular values than as many images of mixed classes
+      source: Implied by Figure 2
+      study: separability_spectra
+      where: {percent: 95}
+      a: {metric: singular_values}
+      b: {metric: mixed_singular_values, label: -1}
+      effect: ratio
+      each: [dataset, label]
+      test: exact
+      below: 1
     mcr2:
       text: 256 random features of CIFAR-10's MCR² representations are almost separable (training accuracy)
       source: Figure 8a
@@ -378,7 +475,8 @@ separability:
       datasets: [cifar10]
       a: {experiment: mcr2, metric: train_accuracy, width: 256}
       each: [model]
-      above: 0.95
+      # The paper's lowest curve reads 93% here, to within a point.
+      above: 0.92
     raw_images:
       text: 4,096 random features of raw images are almost separable (training accuracy)
       source: Figure 8b

@@ -1,5 +1,5 @@
 # The run that results/recorded holds: `snakemake all --configfile config/recorded.yaml`.
-# It is the workstation scale with no SVHN, and with a sample of CIFAR-10 in place of the whole.
+# It is the workstation scale with no SVHN, and with a sample of CIFAR-10 in two studies.
 scale: workstation
 exclude: [svhn]
 studies:
@@ -8,5 +8,3 @@ studies:
   separability_images:
     datasets: [fashion_mnist, cifar10_sample]
     mcr2: {dataset: cifar10_sample, training: {epochs: 40}}
-  separability_spectra:
-    datasets: [mnist, fashion_mnist, cifar10_sample]

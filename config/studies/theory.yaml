@@ -17,3 +17,6 @@ scales:
   demo:
     variation: {pairs: 3000}
     posteriors: {train_sizes: [100, 1000, 10000], test_size: 2000, iterations: 50}
+  workstation:
+    # Seeds 0 to 2 were the pilot, from which the claims' tests were fixed.
+    seeds: [3, 4, 5, 6, 7, 8, 9, 10]

@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 from gmulab import separability as sep
 from gmulab.errors import GmulabError
 from gmulab.separability import lemmas, spectrum
+from gmulab.separability.bounds import one_against_rest
+from gmulab.separability.thresholds import projection_separates
 
 angle_lists = st.lists(st.floats(0, np.pi / 2), min_size=1, max_size=5)
 
@@ -97,3 +99,40 @@ def test_class_geometry_recovers_planted_angles():
     rng = np.random.default_rng(0)
     x, y = sep.sample_union(sep.subspaces_at_angles(np.radians([30, 80]), 6, rng), 50, rng)
     assert spectrum.class_geometry(x, y, 2) == pytest.approx({"captured": 1, "smallest_angle": 30, "mean_angle": 55})
+
+
+def test_the_lemmas_constants_give_the_theorems():
+    angles = np.radians([20, 50, 70])
+    width, (low, _) = sep.reconstructed_theorem_width(angles), lemmas.excess_bounds(angles)
+    # The proof needs each of two tails, at δ/2, to stay within the excess. It rounds γ1 up to γ2 in one small term.
+    assert 0.98 * width * low < lemmas.tail_bound(3, width, 0.025) < width * low
+
+
+@given(st.integers(1, 3), st.integers(1, 400), st.integers(0, 99))
+def test_the_proofs_classifier_is_judged_as_by_its_definition(rank, width, seed):
+    bases = sep.random_subspaces(2, 7, rank, np.random.default_rng(seed))
+    weights = np.random.default_rng(seed).standard_normal((width, 7))
+    v = sep.projection_classifier(weights, *bases)
+    first, second = (np.linalg.eigvalsh((weights @ basis).T * v @ (weights @ basis)) for basis in bases)
+    if width >= rank:
+        assert projection_separates(bases, width, np.random.default_rng(seed)) == (first.min() > 0 > second.max())
+
+
+def test_the_corollarys_pairs_hold_each_class_and_the_rest():
+    bases = sep.random_subspaces(4, 20, 2, np.random.default_rng(0))
+    pairs = list(one_against_rest(bases))
+    for index, pair in enumerate(pairs):
+        np.testing.assert_allclose(pair.mT @ pair, [np.eye(6)] * 2, atol=1e-12)
+        assert all(
+            sep.principal_angles(basis, pair[int(other != index)]).max() < 1e-10 for other, basis in enumerate(bases)
+        )
+    widths = [sep.reconstructed_theorem_width(sep.principal_angles(*pair), 0.05 / 4) for pair in pairs]
+    assert max(widths) == sep.reconstructed_corollary_width(bases)
+
+
+def test_the_second_moment_of_two_lines_at_right_angles():
+    # Here a² is the larger of two χ² variables, whose mean is 1 + 2/π and whose mean square is 3 + 8/π.
+    tail, moment = lemmas.bernstein_ratios(np.eye(2)[:, :, None], np.random.default_rng(0))
+    variance = 3 + 8 / np.pi - (1 + 2 / np.pi) ** 2
+    assert moment == pytest.approx(variance / 8, rel=0.1)
+    assert tail == pytest.approx(1.645 * np.sqrt(100 * variance) / lemmas.tail_bound(1, 100, 0.05), rel=0.25)

@@ -55,7 +55,7 @@ def test_figure2_matches_the_published_counts(name, title, shared, tmp_path):
     if not mirror.is_dir():
         pytest.skip("Debian's dataset-fashion-mnist is not installed")
     ours = pd.DataFrame(counts(given(real(name, mirror, tmp_path)), per_class=5000))
-    both = ours.assign(title=title).merge(published_counts())
+    both = ours.query("metric == 'singular_values'").assign(title=title).merge(published_counts())
     assert len(both) == 20
     assert ((both["value"] - both["published"]).abs() <= np.maximum(2, 0.1 * both["published"])).all()
 

@@ -7,8 +7,10 @@ from scipy import stats
 
 from gmulab.config.claims import Claim, Papers
 from gmulab.config.overlays import Overlay, validate
+from gmulab.data.frames import read_csv
 from gmulab.errors import GmulabError
-from gmulab.verdicts.claims import corrected, judge
+from gmulab.verdicts.claims import claims, corrected, judge
+from gmulab.verdicts.wording import tally
 
 BASE = {"text": "", "source": "", "study": "vision", "a": {"model": "a"}, "b": {"model": "b"}}
 
@@ -151,3 +153,15 @@ def test_a_misspelt_filter_does_not_pass_in_silence():
 def test_a_bad_claim_is_named(keys, message):
     with pytest.raises(GmulabError, match=message):
         validate(Papers, [Overlay("claims.yaml", {"p": {"title": "", "claims": {"c": BASE | keys}}})])
+
+
+def test_holm_runs_within_a_family_and_leaves_checks_alone(tmp_path, monkeypatch):
+    (tmp_path / "vision").mkdir()
+    metrics(noise=0.02, a=0.6, b=0.5).assign(metric="accuracy").to_csv(file := tmp_path / "vision/metrics.csv")
+    monkeypatch.setattr("gmulab.verdicts.claims.read_provenance", lambda folder: {"scale": "demo"})
+    kinds = {"a": {}, "b": {}, "c": {"family": "own"}, "d": {"check": True}, "e": {"check": True}}
+    declared = {"p": {"title": "P", "claims": {name: BASE | keys | {"above": 0} for name, keys in kinds.items()}}}
+    claims([str(file)], declared, str(tmp_path / "claims.csv"))
+    found = read_csv(tmp_path / "claims.csv")
+    assert list(found["holm_pvalue"] / found["pvalue"]) == pytest.approx([2, 2, 1, 1, 1])
+    assert tally(found)[0] == "Of 3 claims: 3 supported."

@@ -24,6 +24,8 @@ class Claim(StrictModel):
     source: str
     caveat: str = ""
     study: InstalledStudy
+    family: str = ""
+    check: bool = False
     datasets: DatasetNames = ()
     where: Filter = Field(default_factory=dict)
     without: Filter = Field(default_factory=dict)
@@ -62,7 +64,7 @@ class Question(StrictModel):
 
 
 class Paper(StrictModel):
-    """Holm's correction runs over one paper's claims."""
+    """A group of claims. Holm's correction runs over those of one `family`, and leaves checks out."""
 
     title: str
     questions: tuple[Question, ...] = ()

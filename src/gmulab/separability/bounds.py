@@ -4,9 +4,10 @@ The formulas are reconstructed from the paper's proofs, so their constants may d
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
+import scipy.linalg
 from numpy.typing import ArrayLike
 
 from gmulab.errors import GmulabError
@@ -55,3 +56,11 @@ def reconstructed_corollary_width(bases: Sequence[ArrayLike] | np.ndarray, delta
         padded = np.pad(angles, (0, enlarged - rank), constant_values=np.pi / 2)
         widths.append(reconstructed_theorem_width(padded, delta / count))
     return max(widths)
+
+
+def one_against_rest(bases: np.ndarray) -> Iterator[np.ndarray]:
+    """For each of K orthonormal `bases` (K, d, r), the pair (2, d, (K - 1)r) that the corollary's proof separates."""
+    count, _, rank = bases.shape
+    spare = scipy.linalg.null_space(np.hstack(list(bases)).T)[:, : (count - 2) * rank]
+    for index, basis in enumerate(bases):
+        yield np.stack([np.hstack([basis, spare]), orthonormal(np.hstack(list(np.delete(bases, index, 0))))])

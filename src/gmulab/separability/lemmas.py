@@ -1,8 +1,10 @@
-"""Numerical checks of the paper's Lemmas B.1 to B.4, as reconstructed from their proofs.
+"""Numerical checks of the paper's Lemmas B.1 to B.6, as reconstructed from their proofs.
 
 With w standard Gaussian, x = U1ᵀw and y = U2ᵀw, the lemmas concern a, which is x given ‖x‖ > ‖y‖, and b, which is x
 given the opposite. Since E[aaᵀ] + E[bbᵀ] = 2I, a check of the first is also one of the second.
 """
+
+import math
 
 import numpy as np
 import scipy.integrate
@@ -56,3 +58,26 @@ def exact_excess(angles: np.ndarray) -> np.ndarray:
         return 2 / np.pi * squares / factors / np.sqrt(factors).prod()
 
     return np.sort(scipy.integrate.quad_vec(integrand, 0, np.inf)[0])
+
+
+def moment_bound(rank: int, power: int) -> float:
+    """Lemma B.6: its bound on E[Xᵖ] for X = aaᵀ - E[aaᵀ]. That is Bernstein's condition, with R = 2r and A² = 8r²."""
+    return math.factorial(power) * (2.0 * rank) ** power
+
+
+def tail_bound(rank: int, terms: int, delta: float) -> float:
+    """Lemma B.5: what the largest eigenvalue of a sum of `terms` such X exceeds with probability `delta` at most."""
+    logarithm, scale, variance = math.log(rank / delta), 2 * rank, terms * moment_bound(rank, 2)
+    return scale * logarithm + math.sqrt((scale * logarithm) ** 2 + 2 * variance * logarithm)
+
+
+def bernstein_ratios(bases: np.ndarray, rng: np.random.Generator, terms: int = 100) -> tuple[float, float]:
+    """What sampling finds over what Lemmas B.5 and B.6 allow: the 95th percentile, and the worst of five moments."""
+    rank, (x, y) = bases.shape[2], rng.standard_normal((500 * terms, bases.shape[1])) @ bases
+    a = x[np.square(x).sum(axis=1) > np.square(y).sum(axis=1)][: 200 * terms]
+    centred = a[:, :, None] * a[:, None] - a.T @ a / len(a)
+    tops = np.linalg.eigvalsh(centred.reshape(-1, terms, rank, rank).sum(1))[:, -1]
+    moments = [
+        np.linalg.eigvalsh(np.linalg.matrix_power(centred, p).mean(0))[-1] / moment_bound(rank, p) for p in range(2, 7)
+    ]
+    return float(np.quantile(tops, 0.95)) / tail_bound(rank, terms, 0.05), float(max(moments))

@@ -7,9 +7,11 @@ import numpy as np
 
 from gmulab.errors import GmulabError
 from gmulab.seeds import derive_seed, seeds_of
-from gmulab.separability.bounds import projection_classifier
 from gmulab.separability.exact import is_separable
 from gmulab.separability.subspaces import random_subspaces
+
+# Rows that are drawn at once.
+CHUNK = 20_000
 
 
 def draw_trial(dimension: int, rank: int, trial: int) -> tuple[np.ndarray, np.random.Generator]:
@@ -53,14 +55,27 @@ def projection_threshold(bases: np.ndarray, rng: np.random.Generator, limit: int
 
     Unlike the exact test it can fail again at a greater width, so this figure flatters it.
     """
-    _, dimension, rank = bases.shape
-    forms = np.zeros((2, rank, rank))
-    width = 0
+    rank = bases.shape[2]
+    forms, width = np.zeros((2, rank, rank)), 0
     while width < limit:
-        rows = rng.standard_normal((max(1, width // 50), dimension))
-        width += len(rows)
-        blocks = rows @ bases
-        forms += blocks.mT * projection_classifier(rows, *bases) @ blocks
-        if width >= rank and np.linalg.eigvalsh([forms[0], -forms[1]]).min() > 0:
+        more = max(1, width // 50)
+        forms, width = forms + _forms(bases, more, rng), width + more
+        if width >= rank and _definite(forms):
             return width
     raise GmulabError(f"the projection classifier failed at every width up to {limit}. Use more distant subspaces.")
+
+
+def projection_separates(bases: np.ndarray, width: int, rng: np.random.Generator) -> bool:
+    """Whether the projection classifier separates the orthonormal `bases` (2, d, r) at just this `width`."""
+    return _definite(np.sum([_forms(bases, min(CHUNK, width - done), rng) for done in range(0, width, CHUNK)], 0))
+
+
+def _forms(bases: np.ndarray, width: int, rng: np.random.Generator) -> np.ndarray:
+    """The classifier's score on each subspace, as a quadratic form (2, r, r), for `width` fresh rows."""
+    blocks = rng.standard_normal((width, bases.shape[1])) @ bases
+    first, second = np.einsum("snr,snr->sn", blocks, blocks)
+    return blocks.mT * np.where(first > second, 1.0, -1.0) @ blocks
+
+
+def _definite(forms: np.ndarray) -> bool:
+    return bool(np.linalg.eigvalsh([forms[0], -forms[1]]).min() > 0)

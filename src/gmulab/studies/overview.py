@@ -31,7 +31,7 @@ VERDICTS = Artifact(
     call(verdicts),
     "What holds",
     "A claim is supported if its effect is shown to meet the condition, and contradicted if it is shown not to, at "
-    "the 5% level after Holm's correction within each group of claims. The 95% intervals are not corrected. Where a "
+    "the 5% level after Holm's correction within each family of claims. The 95% intervals are not corrected. Where a "
     "claim has several parts, the weakest is shown.",
 )
 SCATTER = Artifact(

@@ -1,6 +1,7 @@
 """claims.csv: a verdict on each claim. docs/verdicts.md gives the rule."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -26,7 +27,7 @@ VERDICTS = SUPPORTED, CONTRADICTED, INCONCLUSIVE, NOT_RUN
 FULL_SCALE = "paper scale"
 COLUMNS = (
     "paper", "claim", "text", "source", "verdict", "basis", "measure", "condition", "effect", "low", "high", "n",
-    "part", "test", "pvalue", "holm_pvalue", "study", "data", "note", "caveat",
+    "part", "test", "pvalue", "holm_pvalue", "study", "data", "note", "caveat", "family", "check",
 )  # fmt: skip
 
 
@@ -50,10 +51,13 @@ def claims(metrics: Sequence[str], papers: Mapping[str, Any], out: str) -> None:
     rows = []
     for key, paper in Papers.model_validate(papers).root.items():
         found = [_row(f"{key}.claims.{name}", claim, results) | {"claim": name} for name, claim in paper.claims.items()]
-        rows += [
-            {"paper": paper.title, **row}
-            for row in sorted(corrected(found), key=lambda row: VERDICTS.index(row["verdict"]))
-        ]
+        families = defaultdict(list)
+        for row in found:
+            families[row["family"], row["check"] and row["claim"]].append(row)
+        for family in families.values():
+            corrected(family)
+        found.sort(key=lambda row: (row["check"], VERDICTS.index(row["verdict"])))
+        rows += [{"paper": paper.title, **row} for row in found]
     write_csv(pd.DataFrame(rows, columns=list(COLUMNS)), Path(out))
 
 
@@ -124,7 +128,7 @@ def _by_test(parts: Mapping[str, np.ndarray], test: Callable[[np.ndarray], Evide
 
 
 def _row(key: str, claim: Claim, results: Mapping[str, tuple[pd.DataFrame, Mapping[str, Any]]]) -> dict[str, Any]:
-    declared = claim.model_dump(include={"text", "source", "study", "test", "caveat"})
+    declared = claim.model_dump(include={"text", "source", "study", "test", "caveat", "family", "check"})
     declared |= {"measure": claim.effect if claim.b else "value", "condition": _condition(claim)}
     if claim.study not in results:
         return declared | asdict(Finding(NOT_RUN, note=f"The study {claim.study} was not run."))

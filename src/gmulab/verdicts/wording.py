@@ -11,13 +11,13 @@ from gmulab.verdicts.claims import FULL_SCALE, VERDICTS
 
 
 def counts(claims: pd.DataFrame) -> str:
-    found = claims["verdict"].value_counts()
+    found = claims.loc[~claims["check"], "verdict"].value_counts()
     return ", ".join(f"{found[verdict]} {verdict}" for verdict in VERDICTS if verdict in found)
 
 
 def tally(claims: pd.DataFrame) -> list[str]:
     """Sentences that count the verdicts, and explain their asterisks."""
-    notes = [f"Of {len(claims)} claims: {counts(claims)}."]
+    notes = [f"Of {(~claims['check']).sum()} claims: {counts(claims)}."]
     if reduced := sorted(set(claims.loc[claims["verdict"] != NOT_RUN, "basis"]) - {FULL_SCALE}):
         notes.append(f"* marks a verdict at a {' or a '.join(reduced)}, which the paper's own protocol could overturn.")
     return notes
@@ -26,7 +26,7 @@ def tally(claims: pd.DataFrame) -> list[str]:
 def cells(claim: Any) -> dict[str, str]:
     ran = claim.verdict != NOT_RUN
     return {
-        "Claim": claim.text,
+        "Claim": f"Check, not counted: {claim.text}" if claim.check else claim.text,
         "Source": claim.source,
         "Verdict": claim.verdict + ("*" if ran and claim.basis != FULL_SCALE else ""),
         "Needs a": f"{claim.measure} {claim.condition}",

@@ -14,11 +14,13 @@ from gmulab.studies.study import Artifact, Catalog, Study
 from gmulab.studies.subspaces.planning import Sizes
 
 with deferred_imports():
+    from gmulab.studies.subspaces.separability.guarantees import at_angles, many_classes, unequal_ranks
     from gmulab.studies.subspaces.separability.illustrations import figure3, figure4, figure9, figure10
     from gmulab.studies.subspaces.separability.measure import by_dimension, by_rank, lemmas, phase
     from gmulab.studies.subspaces.separability.phase_diagram import figure1
-    from gmulab.studies.subspaces.separability.tables import lemma_table
+    from gmulab.studies.subspaces.separability.tables import guarantee_table, lemma_table
 
+Angles = Annotated[tuple[Annotated[float, Field(gt=0, le=90)], ...], Field(min_length=1)]
 _ILLUSTRATIONS = {
     3: (
         figure3,
@@ -70,10 +72,19 @@ class Thresholds(StrictModel):
         return self
 
 
+class Guarantees(StrictModel):
+    """Pairs at chosen `angles`, pairs of unequal `ranks`, and unions of several `classes` of one `rank`."""
+
+    angles: tuple[Angles, ...]
+    ranks: tuple[tuple[PositiveInt, PositiveInt], ...]
+    classes: tuple[Annotated[int, Field(ge=2)], ...]
+    rank: PositiveInt
+
+
 class Lemmas(StrictModel):
     samples: int = Field(ge=1000)
     degrees: Sizes
-    angles: tuple[Annotated[tuple[Annotated[float, Field(gt=0, le=90)], ...], Field(min_length=1)], ...]
+    angles: tuple[Angles, ...]
 
 
 class Settings(StudySettings):
@@ -82,6 +93,7 @@ class Settings(StudySettings):
     phase: Phase
     thresholds: Thresholds
     lemmas: Lemmas
+    guarantees: Guarantees | None = None
 
 
 def plan(settings: Settings, catalog: Catalog) -> Study:
@@ -109,6 +121,25 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         ),
         measure("lemmas", call(lemmas, **settings.lemmas.model_dump(), trials=trials), 2e-6 * settings.lemmas.samples),
     ]
+    if more := settings.guarantees:
+        measurements += [
+            # The bound, and so the work, grows as the inverse square of the smallest angle.
+            *(
+                measure("angles", call(at_angles, angles=each, trials=trials), 0.5 / min(each) ** 2)
+                for each in more.angles
+            ),
+            measure("ranks", call(unequal_ranks, ranks=more.ranks, trials=trials), 0.02 * len(more.ranks)),
+            measure("classes", call(many_classes, classes=more.classes, rank=more.rank, trials=trials), 0.2),
+        ]
+    guarantees = Artifact(
+        "separability_guarantees",
+        "table",
+        call(guarantee_table),
+        "Unequal angles, unequal ranks and more classes",
+        "Theorem 3.1 promises that at its width the proof's classifier succeeds in 95% of trials. Lemmas B.5 and B.6 "
+        "hold where their ratios, of what is sampled to what they allow, are below 1. All four bounds are "
+        "reconstructed from the proofs.",
+    )
     widths = Artifact(
         "separability_figure1",
         "figure",
@@ -129,4 +160,4 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         Artifact(f"separability_figure{n}", "figure", call(draw), f"Figure {n}: {title}", caption)
         for n, (draw, title, caption) in _ILLUSTRATIONS.items()
     ]
-    return Study("Separability: the exact test", measurements, [widths, checks, *illustrations])
+    return Study("Separability: the exact test", measurements, [widths, checks, guarantees, *illustrations])

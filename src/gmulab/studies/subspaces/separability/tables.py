@@ -1,4 +1,4 @@
-"""The table of lemmas."""
+"""The tables of lemmas and of guarantees."""
 
 import pandas as pd
 
@@ -9,6 +9,25 @@ _EXTREMES = {"claimed_min": "E min", "sampled_min": "Sampled min", "claimed_max"
 _MOMENTS = {"gamma1": "γ1", "smallest": "Smallest", "mean": "Mean", "largest": "Largest", "gamma2": "γ2"}
 _SAMPLED = {"sampled_smallest": "Smallest", "sampled_largest": "Largest"}
 _ROUNDING = 1e-9
+_EXACT = {"exact": "Width that separates"}
+_AT_ANGLES = {
+    "bound": "Theorem's width",
+    "succeeds": "Share that succeeds there",
+    "tail_ratio": "B.5",
+    "moment_ratio": "B.6",
+}
+# Each experiment, with its panel's title, the name of its rows, and its columns.
+_GUARANTEES = (
+    ("angles", "Two subspaces at chosen angles", "Angles", _EXACT | _AT_ANGLES),
+    ("ranks", "Two subspaces of unequal ranks", "Ranks", _EXACT | {"enough": "Width that is proved to suffice"}),
+    (
+        "classes",
+        "Corollary 3.2",
+        "Subspaces",
+        _EXACT | {"projection": "The proof's classifier", "bound": "Corollary's width"},
+    ),
+)
+_DIGITS = {"exact": 1, "succeeds": 2, "tail_ratio": 2, "moment_ratio": 2}
 
 
 def lemma_table(results: Results) -> Table:
@@ -38,3 +57,16 @@ def lemma_table(results: Results) -> Table:
     }
     worst = values["spectrum_error"].max()
     return Table(panels, cells, [interval_note(cells), f"B.2's eigenvalues match to about {worst:.0e}."])
+
+
+def guarantee_table(results: Results) -> Table:
+    cells = select(results.summary(), experiment=[experiment for experiment, *_ in _GUARANTEES])
+    panels = {}
+    for experiment, title, rows, columns in _GUARANTEES:
+        if len(own := cells[cells["experiment"] == experiment]):
+            parts = [
+                grid(own, "setting", "metric", column_names={key: name}, digits=_DIGITS.get(key, 0))
+                for key, name in columns.items()
+            ]
+            panels[title] = pd.concat(parts, axis=1).rename_axis(rows)
+    return Table(panels, cells, [interval_note(cells)])

@@ -10,7 +10,7 @@ from gmulab.engine.task import Cost, Name, Task
 from gmulab.studies.study import Artifact, Catalog, Study
 
 with deferred_imports():
-    from gmulab.studies.subspaces.separability_spectra.figures import figure2
+    from gmulab.studies.subspaces.separability_spectra.figures import controls, figure2
     from gmulab.studies.subspaces.separability_spectra.measure import counts
 
 
@@ -29,7 +29,7 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
             call(counts, per_class=settings.per_class),
             {"data": catalog.dataset(name)},
             labels={"dataset": name},
-            cost=Cost(1 + settings.per_class / 200),
+            cost=Cost(1 + settings.per_class / 100),
         )
         for name in settings.datasets
     ]
@@ -40,4 +40,12 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         "Figure 2: singular values per class",
         "How many singular values make up 95% and 99% of the Frobenius norm of each class's uncentred images.",
     )
-    return Study("Separability: the rank of image classes", measurements, [figure])
+    table = Artifact(
+        "separability_rank_controls",
+        "table",
+        call(controls),
+        "The rank of classes, centred and mixed",
+        "How many singular values make up 95% of the norm, as the range over the classes. Much of the norm is the mean "
+        "image's, which centring removes. Mixed classes are as many images, drawn from all classes.",
+    )
+    return Study("Separability: the rank of image classes", measurements, [figure, table])

@@ -1,4 +1,4 @@
-"""Figure 2."""
+"""Figure 2, and the table of its controls."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,9 @@ import pandas as pd
 
 from gmulab.data.frames import read_csv
 from gmulab.engine.paths import config_folder
-from gmulab.report.content import Plot, Results, select
+from gmulab.report.content import Plot, Results, Table, select
+from gmulab.report.grids import NOT_RUN
+from gmulab.report.labels import heading
 from gmulab.report.style import COLOURS, panels
 from gmulab.studies.subspaces.drawing import dataset_title, or_not_run
 
@@ -19,7 +21,7 @@ def published_counts() -> pd.DataFrame:
 
 
 def figure2(results: Results, datasets: Sequence[str]) -> Plot:
-    cells = results.metrics()
+    cells = select(results.metrics(), metric="singular_values")
     cells = cells.assign(title=cells["dataset"].map(dataset_title)).merge(published_counts(), how="left")
     figure, grid = panels(1, len(datasets), size=(3.2, 2.7))
     for axes, dataset in zip(grid[0], datasets, strict=True):
@@ -38,3 +40,20 @@ def figure2(results: Results, datasets: Sequence[str]) -> Plot:
     figure.legend(entries.values(), entries, loc="outside lower center", ncols=3)
     columns = ["dataset", "label", "percent", "images", "dimension", "value", "published"]
     return Plot(figure, cells[columns], ["Titles give the smallest class's images × pixel values."])
+
+
+def controls(results: Results) -> Table:
+    names = {
+        "singular_values": "One class",
+        "mixed_singular_values": "Mixed classes",
+        "centred_singular_values": "One class, centred",
+        "mixed_centred_singular_values": "Mixed classes, centred",
+    }
+    cells = select(results.metrics(), percent=95)
+    ranges = cells.groupby(["dataset", "metric"], sort=False)["value"].agg(_span).unstack(sort=False)
+    shown = ranges.reindex(columns=list(names)).fillna(NOT_RUN).rename(index=heading, columns=names)
+    return Table({"": shown.rename_axis("Dataset")}, cells)
+
+
+def _span(values: pd.Series) -> str:
+    return " to ".join(dict.fromkeys(f"{end:g}" for end in (values.min(), values.max())))
