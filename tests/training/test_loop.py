@@ -92,6 +92,17 @@ def test_one_cycle_changes_the_rate_at_every_step():
     np.testing.assert_allclose(-np.diff([*biases[:10], model.bias[0].item()]), wanted, atol=1e-5)
 
 
+def test_bfloat16_follows_float32():
+    def losses(precision):
+        torch.manual_seed(0)
+        settings = Training(epochs=5, batch_size=20, learning_rate=0.05, precision=precision)
+        return [row["loss"] for row in trained(nn.Linear(5, 3), training=settings)[1].curve]
+
+    wanted = losses("float32")
+    assert wanted[-1] < 0.7 * wanted[0]
+    assert losses("bfloat16") == pytest.approx(wanted, rel=0.05)
+
+
 def test_the_seed_alone_decides_and_the_callers_random_state_is_kept():
     first, _ = trained()
     model = network()

@@ -104,7 +104,8 @@ def backward_pass(model: nn.Module, loss: Loss, training: Training, device: torc
     forward = torch.compile(model) if training.compile else model
 
     def backward(inputs: Tensor, labels: Tensor) -> Tensor:
-        with torch.autocast(device.type, torch.bfloat16, enabled=training.precision == "bfloat16"):
+        # Inside another autocast block, even a disabled one, the cache would keep the first step's weights for ever.
+        with torch.autocast(device.type, torch.bfloat16, training.precision == "bfloat16", cache_enabled=False):
             outputs = forward(inputs)
         value = loss(outputs.float(), labels)
         value.backward()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, NonNegativeInt
 
 from gmulab.config.settings import StudySettings, one_of
 from gmulab.data.strict import StrictModel
@@ -34,7 +34,7 @@ class Experiment(Shifted):
 
     layers: dict[str, Annotated[str, one_of("model", models)]]
     corrupted_rows: int | None = Field(default=None, ge=2)
-    most_seeds: dict[str, PositiveInt] = Field(default_factory=dict)
+    most_seeds: dict[str, NonNegativeInt] = Field(default_factory=dict)
 
 
 class Settings(StudySettings):
