@@ -14,19 +14,15 @@ from gmulab.engine.metrics import collect
 from gmulab.report.content import Plot, Table
 from gmulab.report.draw import draw
 from gmulab.report.grids import grid
-from gmulab.report.index import index
 from gmulab.report.style import panels
 from gmulab.verdicts.claims import COLUMNS
+from gmulab.verdicts.page import page
 
 AWKWARD = ["<script>alert(1)</script>", r"50% of $a_b$ & \input{x} #1 ~^", "[a] | *b*", "=1+1", "σ ≥ 2² 表"]
 
 
 def awkward_table(results):
     return Table({AWKWARD[1]: pd.DataFrame({AWKWARD[0]: AWKWARD}, index=AWKWARD)}, pd.DataFrame({"name": AWKWARD}))
-
-
-def awkward_verdicts(results):
-    return Table({AWKWARD[0]: pd.DataFrame([[AWKWARD[0]] * 6], index=AWKWARD[:1])}, pd.DataFrame({"name": AWKWARD}))
 
 
 def mathematical_plot(results):
@@ -59,20 +55,15 @@ def test_users_text_stays_text(drawn, tmp_path):
     record = collect("study", [], {"exclude": AWKWARD}, "results/smoke/study/metrics.csv")
     write_document(tmp_path / "results/smoke/study/metrics.json", record)
     (tmp_path / "results/smoke/comparison.csv").touch()
-    write_csv(pd.DataFrame([dict.fromkeys(COLUMNS, AWKWARD[0])]), tmp_path / "results/smoke/claims.csv")
-    drawn(awkward_verdicts, "table", "claims")
-    index(
-        "smoke",
-        AWKWARD[0],
-        [{"name": "study", "title": AWKWARD[0], "artifacts": ["it"]}],
-        "claims",
-        "it",
-        "",
-        str(stem.with_name("index.html")),
-    )
-    page = stem.with_name("index.html").read_text()
-    assert "<script" not in page
-    assert all(text in html.unescape(page) for text in AWKWARD)
+    script, out = AWKWARD[0], stem.with_name("index.html")
+    judged = {"verdict": "supported", "check": False, **dict.fromkeys(["effect", "low", "high", "holm_pvalue"], 0.5)}
+    write_csv(pd.DataFrame([dict.fromkeys(COLUMNS, script) | judged]), tmp_path / "results/smoke/claims.csv")
+    claim = {"text": script, "source": script, "study": "vision", "a": {"model": "a"}, "above": 0}
+    paper = {"title": script, "questions": [{"text": script, "claims": {script: script}}], "claims": {script: claim}}
+    sections = [{"name": "study", "title": script, "artifacts": ["it"]}]
+    page("smoke", script, sections, {"paper": paper}, "it", "it", "", str(out))
+    assert "<script" not in out.read_text() and 'class="conclusion"' in out.read_text()
+    assert all(text in html.unescape(out.read_text()) for text in AWKWARD)
     assert r"| \[a\] \| \*b\* |" in stem.with_suffix(".md").read_text()
     assert ["'=1+1"] in list(csv.reader(stem.with_suffix(".csv").read_text().splitlines()))
     assert list(read_csv(stem.with_suffix(".csv"))["name"]) == AWKWARD
