@@ -44,17 +44,11 @@ scales:
   workstation:
     seeds: 5
     experiments:
-      cifar10:
-        width: 16
-        corrupted_rows: 5000
-        spread_severities: true
-        most_seeds: {gmu: 3}
-        # A CPU without bfloat16 instructions takes three times as long over it.
-        training: {epochs: 6, precision: float32}
+      cifar10: {width: 16, corrupted_rows: 5000, spread_severities: true, most_seeds: {gmu: 3}, training: {epochs: 6}}
       mnist: &short
         width: 16
         train_rows: 10000
         test_rows: 1000
         most_seeds: {convolution_augmix: 0, gain_control_augmix: 0}
-        training: {epochs: 4, precision: float32}
+        training: {epochs: 4}
       fashion_mnist: *short
