@@ -6,6 +6,8 @@ figure5:
   classes: [2, 4, 8, 16, 32]
   activations: [relu, quadratic]
   widths: [8, 16, 32, 64, 128, 256, 512, 1024]
+  reach: 0.999
+  until_separated: true
 figure6:
   union: {dimension: 16, rank: 4, classes: 2, per_class: 5000}
   width: 128
@@ -15,6 +17,7 @@ figure7:
   activations: [relu, leaky_relu, elu, gelu, quadratic]
   widths: [8, 16, 32, 64, 128, 256]
   ridges: [1.0e-7, 1.0e-5, 1.0e-3]
+  reach: 0.999
 
 scales:
   smoke:

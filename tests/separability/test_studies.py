@@ -23,6 +23,7 @@ from gmulab.studies.subspaces.separability import measure
 from gmulab.studies.subspaces.separability.phase_diagram import phase_shares
 from gmulab.studies.subspaces.separability_images.encoder import crop_and_flip
 from gmulab.studies.subspaces.separability_probes import during
+from gmulab.studies.subspaces.separability_probes.sweep import sweep_widths
 from gmulab.studies.subspaces.separability_spectra.figures import published_counts
 from gmulab.studies.subspaces.separability_spectra.measure import counts
 from gmulab.training.loop import fit
@@ -181,3 +182,24 @@ def test_every_scale_plans_every_figure_in_few_jobs(scale):
 def test_impossible_settings_stop_before_any_job(overrides, message):
     with pytest.raises(GmulabError, match=message):
         load_config({"scale": "smoke", "studies": overrides})
+
+
+def swept(data, widths, **changes):
+    options = {"activation": "relu", "seed": 0, "coordinates": {}, "ridges": (), "reach": None}
+    rows = sweep_widths(given(data), widths=widths, **options | {"until_separated": False} | changes)
+    return {row["width"]: row["value"] for row in rows if row["metric"] == "train_accuracy"}
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("activation", ["relu", "quadratic"])
+def test_bisection_finds_the_width_that_trying_every_width_finds(activation, seed):
+    data, listed = union(seed=seed), [4, 8, 16, 32]
+    every = swept(data, range(1, 33), activation=activation)
+    least = min(width for width, accuracy in every.items() if accuracy == 1)
+    found = swept(data, listed, activation=activation, reach=1, until_separated=True)
+    assert found == {width: every[width] for width in (*listed, least)}
+
+
+def test_a_curve_that_never_reaches_its_target_gains_no_width():
+    curve = swept(union(noise=1), [2, 4], reach=0.999, until_separated=True)
+    assert list(curve) == [2, 4] and max(curve.values()) < 0.9

@@ -15,12 +15,17 @@ from gmulab.studies.subspaces.coordinates import cell
 Features = Mapping[str, np.ndarray]
 
 
-def random_layers(data: Dataset, activation: str, widths: Sequence[int], seed: int) -> Iterator[tuple[int, Features]]:
-    """Each width with each split's features. The N(0, 1 / d) weights are nested, and alike for all activations."""
+def random_layer(data: Dataset, activation: str, width: int, seed: int) -> Features:
+    """Each split's features. The N(0, 1 / d) weights are alike for all activations, and a wider layer extends them."""
     dimension = data.splits["train"].x.shape[1]
     rng = np.random.default_rng(derive_seed("random layer", seed))
-    weights = rng.normal(scale=dimension**-0.5, size=(widths[-1], dimension))
-    features = {name: random_features(split.x, weights, activation) for name, split in data.splits.items()}
+    weights = rng.normal(scale=dimension**-0.5, size=(width, dimension))
+    return {name: random_features(split.x, weights, activation) for name, split in data.splits.items()}
+
+
+def random_layers(data: Dataset, activation: str, widths: Sequence[int], seed: int) -> Iterator[tuple[int, Features]]:
+    """Each width with each split's features."""
+    features = random_layer(data, activation, widths[-1], seed)
     for width in widths:
         yield width, {name: values[:, :width] for name, values in features.items()}
 
@@ -32,6 +37,24 @@ def tuned_accuracy(data: Dataset, features: Features, ridges: Sequence[float]) -
     return best.accuracy(features["test"], data.splits["test"].y)
 
 
+def probe_scores(data: Dataset, features: Features, ridges: Sequence[float]) -> dict[str, float]:
+    """The paper's probe, which has no bias or penalty, and with `ridges` also a probe tuned for test accuracy."""
+    probe = fit_probe(features["train"], data.splits["train"].y)
+    scores = {
+        "train_accuracy": probe.accuracy(features["train"], data.splits["train"].y),
+        "accuracy": probe.accuracy(features["test"], data.splits["test"].y),
+    }
+    return scores | ({"tuned_accuracy": tuned_accuracy(data, features, ridges)} if ridges else {})
+
+
+def curve_rows(curve: Mapping[int, Mapping[str, float]], coordinates: Mapping[str, Any]) -> list[dict[str, Any]]:
+    return [
+        {**cell(**coordinates, width=width), "metric": name, "value": value}
+        for width in sorted(curve)
+        for name, value in curve[width].items()
+    ]
+
+
 def probe_widths(
     context: Context,
     *,
@@ -41,15 +64,6 @@ def probe_widths(
     coordinates: Mapping[str, Any],
     ridges: Sequence[float],
 ) -> list[dict[str, Any]]:
-    """The paper's probe, which has no bias or penalty, and with `ridges` also a probe tuned for test accuracy."""
-    data, rows = context.dataset(), []
-    for width, features in random_layers(data, activation, widths, seed):
-        probe = fit_probe(features["train"], data.splits["train"].y)
-        scores = {
-            "train_accuracy": probe.accuracy(features["train"], data.splits["train"].y),
-            "accuracy": probe.accuracy(features["test"], data.splits["test"].y),
-        }
-        if ridges:
-            scores["tuned_accuracy"] = tuned_accuracy(data, features, ridges)
-        rows += [{**cell(**coordinates, width=width), "metric": name, "value": value} for name, value in scores.items()]
-    return rows
+    data = context.dataset()
+    layers = random_layers(data, activation, widths, seed)
+    return curve_rows({width: probe_scores(data, features, ridges) for width, features in layers}, coordinates)

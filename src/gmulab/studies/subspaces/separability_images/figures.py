@@ -15,7 +15,7 @@ _CAPTURED, _DEGREES = 0.9, 70
 
 def figure8(results: Results, encoded: str | None, datasets: Sequence[str]) -> Plot:
     cells = results.summary()
-    columns = [("mcr2", encoded, f"(a) MCR² features of {dataset_title(encoded or 'images')}")]
+    columns = [("mcr2", encoded, f"(a) {dataset_title(encoded or 'Images')}, MCR² features")]
     columns += [("raw", name, f"(b) {dataset_title(name)}") for name in datasets]
     figure, grid = panels(len(SCORES), len(columns), size=(3.2, 2.1), sharex="col")
     for column, (experiment, dataset, title) in zip(grid.T, columns, strict=True):

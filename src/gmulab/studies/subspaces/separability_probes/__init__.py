@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from pydantic import PositiveInt, model_validator
+from pydantic import Field, PositiveInt, model_validator
 
 from gmulab.config.settings import StudySettings
 from gmulab.data.strict import StrictModel
@@ -18,9 +18,9 @@ from gmulab.studies.subspaces.planning import Activations, Ridges, Sizes, Union,
 from gmulab.training.settings import Training
 
 with deferred_imports():
-    from gmulab.studies.subspaces.probing import probe_widths
     from gmulab.studies.subspaces.separability_probes.during import probe_curves, probe_layers
     from gmulab.studies.subspaces.separability_probes.figures import figure5, figure6, figure7
+    from gmulab.studies.subspaces.separability_probes.sweep import sweep_widths
 
 _STUDY = "separability_probes"
 
@@ -31,6 +31,8 @@ class Probes(StrictModel):
     widths: Sizes
     # With these, a second probe is tuned for test accuracy.
     ridges: Ridges | None = None
+    reach: float | None = Field(None, gt=0, le=1)
+    until_separated: bool = False
 
     def unions(self) -> list[Union]:
         return [self.union]
@@ -62,17 +64,17 @@ class Settings(StudySettings):
 
 
 def plan(settings: Settings, catalog: Catalog) -> Study:
-    sweeps = settings.figure5
+    sweeps, five = settings.figure5, settings.figure7
     measurements = [
         *(_probes("figure5", sweeps, settings.seed_list) if sweeps else ()),
         *(_during_training(settings.figure6, settings.seed_list) if settings.figure6 else ()),
-        *(_probes("figure7", settings.figure7, settings.seed_list) if settings.figure7 else ()),
+        *(_probes("figure7", five, settings.seed_list) if five else ()),
     ]
     artifacts = [
         Artifact(
             "separability_figure5",
             "figure",
-            call(figure5, base=sweeps.union.coordinates if sweeps else {}),
+            call(figure5, base=sweeps.union.coordinates if sweeps else {}, widths=sweeps.widths if sweeps else ()),
             "Figure 5: width against rank and number of classes",
             "Training accuracy of a converged linear probe on random features of a union of subspaces.",
         ),
@@ -86,7 +88,7 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         Artifact(
             "separability_figure7",
             "figure",
-            call(figure7),
+            call(figure7, widths=five.widths if five else ()),
             "Figure 7: five activations",
             "A converged linear probe on random features, scored on its training points and on fresh ones. "
             "The tuned probe adds a ridge penalty, chosen on validation points.",
@@ -98,11 +100,20 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
 def _probes(experiment: str, probes: Probes, seeds: Sequence[int]) -> Iterator[Task]:
     widths, ridges = probes.widths, probes.ridges or ()
     for union, seed, activation in product(probes.unions(), seeds, probes.activations):
-        where = union.coordinates
+        sweep = call(
+            sweep_widths,
+            activation=activation,
+            widths=widths,
+            seed=seed,
+            coordinates=union.coordinates,
+            ridges=ridges,
+            reach=probes.reach,
+            until_separated=probes.until_separated,
+        )
         yield Task(
             "measure",
             Name(_STUDY, union.name, activation, seed),
-            call(probe_widths, activation=activation, widths=widths, seed=seed, ridges=ridges, coordinates=where),
+            sweep,
             {"data": union.data(seed)},
             {"dataset": "subspaces", "experiment": experiment, "model": activation, "seed": seed},
             probe_cost(union.rows, union.classes, widths, 1 + len(ridges)),

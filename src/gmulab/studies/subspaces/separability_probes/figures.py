@@ -1,6 +1,6 @@
 """Figures 5, 6 and 7."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -17,8 +17,8 @@ from gmulab.studies.subspaces.drawing import SCORES, accuracy_by_width, finish_a
 _DASHES: tuple[Any, ...] = ("-", "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)))
 
 
-def figure5(results: Results, base: Mapping[str, Any]) -> Plot:
-    cells = select(results.summary(), experiment="figure5")
+def figure5(results: Results, base: Mapping[str, Any], widths: Sequence[int]) -> Plot:
+    cells = _listed(results, "figure5", widths)
     dashes = dict(zip(cells["model"].unique(), _DASHES, strict=False))
     figure, grid = panels(1, 2, size=(3.9, 3.1), sharey=True)
     sweeps = [("rank", "r", f"(a) K = {base['classes']}"), ("classes", "K", f"(b) r = {base['rank']}")]
@@ -56,8 +56,8 @@ def figure6(results: Results) -> Plot:
     return _plot(figure, cells)
 
 
-def figure7(results: Results) -> Plot:
-    cells = select(results.summary(), experiment="figure7")
+def figure7(results: Results, widths: Sequence[int]) -> Plot:
+    cells = _listed(results, "figure7", widths)
     scores = {metric: title for metric, title in SCORES.items() if metric in set(cells["metric"])}
     figure, grid = panels(1, len(scores), size=(2.8, 2.9), sharey=True)
     for axes, (metric, title) in zip(grid[0], scores.items(), strict=True):
@@ -66,6 +66,12 @@ def figure7(results: Results) -> Plot:
     grid[0, 0].set_ylabel("Accuracy at d = {dimension:g}, r = {rank:g}, K = {classes:g}".format(**cells.iloc[0]))
     figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=5)
     return _plot(figure, cells)
+
+
+def _listed(results: Results, experiment: str, widths: Sequence[int]) -> pd.DataFrame:
+    """The cells at the listed widths. Those that bisection adds differ from seed to seed, so they have no mean."""
+    cells = select(results.summary(), experiment=experiment)
+    return cells[cells["width"].isin(widths)]
 
 
 def _plot(figure: Figure, cells: pd.DataFrame) -> Plot:
