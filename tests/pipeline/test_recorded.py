@@ -7,22 +7,26 @@ from collections import Counter
 import pandas as pd
 import pytest
 from pypdf import PdfReader
+from selenium.webdriver.common.by import By
 
+from tests.browser import PHONE, chromium, resize, scrolls_sideways
 from tests.pipeline.project import ROOT, Project
 
 pytestmark = pytest.mark.xdist_group("recorded")
 CHECK = ("python", str(ROOT / "scripts/publish.py"), "--check")
-# They need SVHN, NORB, or wider probes than the recorded run has.
+# They need SVHN, NORB, wider probes than the recorded run has, or the study of our own layer.
 NOT_RUN = {
     *("clean_smallnorb", "corrupted_smallnorb", "clean_svhn", "transfer_to_mnist", "transfer_to_svhn"),
     *("mcr2", "raw_images"),
+    *("gain_over_convolution", "gain_target", "gain_clean", "gain_over_gmu", "gain_with_augmix"),
+    *("gain_mnist", "gain_fashion_mnist", "gain_over_gmu_mnist", "gain_over_gmu_fashion_mnist"),
 }
 
 
 @pytest.fixture(scope="module")
 def clone(tmp_path_factory):
     project = Project.real(tmp_path_factory.mktemp("recorded") / "project")
-    for file in [ROOT / "README.md", *ROOT.glob("docs/*"), *ROOT.glob("results/recorded/*/metrics.*")]:
+    for file in [ROOT / "README.md", *ROOT.glob("figures/*.*"), *ROOT.glob("results/recorded/*/metrics.*")]:
         (copy := project.folder / file.relative_to(ROOT)).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(file, copy)
     project.ran = project.jobs("figures/recorded/index.html", "figures/recorded/paper_figures.pdf")
@@ -60,6 +64,24 @@ def test_the_page_needs_no_other_file_and_the_pdf_has_everything(clone):
 def test_the_readme_has_not_drifted_from_the_record(clone, tmp_path):
     clone.run(*CHECK)
     edited = clone.copy(tmp_path / "edited")
-    edited.edit("README.md", "| supported", "| contradicted")
-    edited.edit("figures/recorded/vision_robustness.csv", ",0.9", ",0.8")
-    assert "README.md, docs/robustness.png: not what" in edited.run(*CHECK, succeeds=False)
+    edited.edit("README.md", "**Yes**", "**No**")
+    edited.edit("figures/recorded/vision_summary.csv", ",0.9", ",0.8")
+    assert "README.md, figures/vision_summary.png: not what" in edited.run(*CHECK, succeeds=False)
+
+
+def test_a_reader_gets_from_a_conclusion_to_its_evidence_on_a_phone(clone):
+    page = clone.folder / "figures/recorded/index.html"
+    assert set(re.findall(r'href="#([^"]+)"', page.read_text())) <= set(re.findall(r' id="([^"]+)"', page.read_text()))
+    with chromium() as browser:
+        resize(browser, PHONE)
+        browser.get(page.as_uri())
+        first = browser.find_element(By.CLASS_NAME, "conclusion")
+        claim, study = (browser.find_element(By.ID, name) for name in ("claim-corrupted_mnist", "gmu_table4"))
+        assert first.find_element(By.TAG_NAME, "img").is_displayed()
+        assert not claim.is_displayed() and not study.is_displayed()
+        first.find_element(By.PARTIAL_LINK_TEXT, "on MNIST").click()
+        assert "more accurate on corrupted MNIST" in claim.text
+        claim.find_element(By.LINK_TEXT, "Evidence").click()
+        assert study.is_displayed()
+        browser.execute_script("document.querySelectorAll('details').forEach(each => each.open = true)")
+        assert not scrolls_sideways(browser)

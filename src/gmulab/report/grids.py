@@ -11,7 +11,7 @@ NOT_RUN = "not run"
 
 def with_interval(mean: float, low: float, high: float, digits: int = 3) -> str:
     """Such as "0.970 ± 0.012", or the mean alone where there is no interval."""
-    return f"{mean:.{digits}f}" if math.isnan(low) else f"{mean:.{digits}f} ± {(high - low) / 2:.{digits}f}"
+    return f"{mean:z.{digits}f}" if math.isnan(low) else f"{mean:z.{digits}f} ± {(high - low) / 2:.{digits}f}"
 
 
 def pvalue(value: float) -> str:
