@@ -23,7 +23,7 @@ def at_angles(context: Context, *, angles: Sequence[float], trials: Trials) -> R
     width, rank = reconstructed_theorem_width(radians), len(angles)
     for trial, rng in _trials(trials, "angles", setting):
         bases = subspaces_at_angles(radians, 2 * rank, rng)
-        exact = _pair_threshold(*bases, rng)
+        exact = _pair_threshold(bases[0], bases[1], rng)
         yield from _rows(setting, trial, exact=exact, bound=width, succeeds=projection_separates(bases, width, rng))
         # Lemmas B.5 and B.6 are steps of the same proof.
         tail, moments = lemmas.bernstein_ratios(bases, rng)
