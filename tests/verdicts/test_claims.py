@@ -45,6 +45,11 @@ def verdict(rows, **keys):
         (0.1, 0.002, {"above": -0.02, "below": 0.02}, "contradicted"),
         # Finding no difference in noisy data does not show that there is none.
         (0.0, 0.1, {"above": -0.02, "below": 0.02}, "inconclusive"),
+        (0.0, 0.1, {"above": 0, "margin": 0.02}, "inconclusive"),
+        (0.0, 0.002, {"above": 0, "margin": 0.02}, "no difference"),
+        (0.005, 0.002, {"below": 0, "margin": 0.02}, "no difference"),
+        (0.015, 0.002, {"above": 0, "margin": 0.02}, "supported"),
+        (-0.015, 0.002, {"above": 0, "margin": 0.02}, "contradicted"),
     ],
 )
 def test_verdicts(gap, noise, bounds, expected):
@@ -70,6 +75,17 @@ def test_a_claim_is_as_weak_as_its_weakest_part():
     found, alone = finding(beaten, **rivals), finding(beaten, b={"model": "c"}, above=0)
     assert (found.verdict, found.part) == ("contradicted", "c")
     assert (found.effect, found.pvalue) == pytest.approx((alone.effect, 2 * alone.pvalue))
+
+
+def test_a_tie_with_one_rival_does_not_hide_a_loss_to_another():
+    rivals = {"b": {"model": ["b", "c"]}, "each": ["model"], "above": 0, "margin": 0.1}
+    assert verdict(metrics(a=0.6, b=0.6, c=0.1), **rivals) == "no difference"
+    assert verdict(metrics(a=0.6, b=0.6, c=0.67), **rivals) == "contradicted"
+
+
+def test_an_effect_as_large_as_the_margin_is_rarely_called_none():
+    found = [verdict(metrics(seed, 4, 0.03, a=0.52, b=0.5), above=0, margin=0.02) for seed in range(200)]
+    assert found.count("no difference") + found.count("contradicted") <= 10 < found.count("supported")
 
 
 def test_false_verdicts_are_as_rare_as_promised():

@@ -1,5 +1,6 @@
 """The keys of config/claims.yaml, which docs/verdicts.md describes."""
 
+import re
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveFloat, RootModel, model_validator
@@ -15,6 +16,11 @@ Values = Annotated[
 ]
 # The rows of metrics.csv whose columns have one of the values. In text, * stands for anything.
 Filter = dict[str, Values]
+
+
+def wildcard(*values: object) -> re.Pattern[str]:
+    """Matches any of `values`, in which * stands for anything. Unlike in fnmatch, the brackets of R-[1,1] are text."""
+    return re.compile("|".join(".*".join(map(re.escape, str(value).split("*"))) for value in values))
 
 
 class Claim(StrictModel):
@@ -39,6 +45,7 @@ class Claim(StrictModel):
     resolution: PositiveFloat = 0.001
     above: float | None = None
     below: float | None = None
+    margin: PositiveFloat | None = None
 
     @model_validator(mode="after")
     def _can_be_decided(self) -> Self:
@@ -49,6 +56,8 @@ class Claim(StrictModel):
             raise ValueError('"above" must be less than "below". A claim of no difference needs a margin between them')
         if self.effect == "ratio" and (self.b is None or min(bounds) <= 0):
             raise ValueError('a ratio needs "b", and bounds above zero')
+        if self.margin and (bounds != [0] or self.b is None or self.test == "exact"):
+            raise ValueError('"margin" is for a sampled difference from "b" that is claimed to be above or below 0')
         if shared := set(self.across) & set(self.each):
             raise ValueError(f'"{shared.pop()}" cannot be in both "across" and "each"')
         return self

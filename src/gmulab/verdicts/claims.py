@@ -23,7 +23,8 @@ from gmulab.verdicts.effects import NoMatch, effects
 
 LEVEL = 0.05
 SUPPORTED, CONTRADICTED, INCONCLUSIVE = "supported", "contradicted", "inconclusive"
-VERDICTS = SUPPORTED, CONTRADICTED, INCONCLUSIVE, NOT_RUN
+NO_DIFFERENCE = "no difference"
+VERDICTS = SUPPORTED, CONTRADICTED, NO_DIFFERENCE, INCONCLUSIVE, NOT_RUN
 FULL_SCALE = "paper scale"
 COLUMNS = (
     "paper", "claim", "text", "source", "verdict", "basis", "measure", "condition", "effect", "low", "high", "n",
@@ -100,9 +101,12 @@ def _weigh_parts(claim: Claim, found: pd.DataFrame) -> Finding:
     if claim.test == "exact":
         finding = _exactly(parts, above, below)
     else:
-        finding = _by_test(
-            parts, partial(weigh, above=above, below=below, test=claim.test, resolution=claim.resolution)
-        )
+        test = partial(weigh, test=claim.test, resolution=claim.resolution)
+        finding = _by_test(parts, partial(test, above=above, below=below))
+        if claim.margin and finding.n > 1:
+            # A tie with any one part would do, which needs the same correction as a contradiction.
+            tie = 2 * len(parts) * test(parts[finding.part], -claim.margin, claim.margin).inside
+            finding = replace(finding, verdict=NO_DIFFERENCE, pvalue=tie) if tie < finding.pvalue else finding
     return replace(finding, effect=back(finding.effect), low=back(finding.low), high=back(finding.high))
 
 
@@ -151,7 +155,8 @@ def _basis(record: Mapping[str, Any]) -> str:
 def _condition(claim: Claim) -> str:
     if claim.above is not None and claim.below is not None:
         return f"from {claim.above:g} to {claim.below:g}"
-    return f"below {claim.below:g}" if claim.above is None else f"above {claim.above:g}"
+    bound = f"below {claim.below:g}" if claim.above is None else f"above {claim.above:g}"
+    return f"{bound} (within {claim.margin:g} is no difference)" if claim.margin else bound
 
 
 def _label(column: str, value: object) -> str:

@@ -9,10 +9,10 @@ import pandas as pd
 from gmulab.config.claims import Claim, Papers
 from gmulab.report.grids import NOT_RUN
 from gmulab.report.labels import readable
-from gmulab.verdicts.claims import CONTRADICTED, INCONCLUSIVE, SUPPORTED
+from gmulab.verdicts.claims import CONTRADICTED, INCONCLUSIVE, NO_DIFFERENCE, SUPPORTED
 from gmulab.verdicts.wording import effect
 
-OPENINGS = {SUPPORTED: "Yes", CONTRADICTED: "No", INCONCLUSIVE: "Undecided"}
+OPENINGS = {SUPPORTED: "Yes", CONTRADICTED: "No", NO_DIFFERENCE: "No difference", INCONCLUSIVE: "Undecided"}
 EFFECTS = "A signed number is a difference in accuracy, on a scale from 0 to 1."
 
 

@@ -1,13 +1,12 @@
 """From a study's metrics to the effects that one claim is about."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from gmulab.config.claims import Claim, Filter
+from gmulab.config.claims import Claim, Filter, wildcard
 from gmulab.errors import GmulabError, did_you_mean
 
 
@@ -100,5 +99,5 @@ def _matching(rows: pd.DataFrame, wanted: Filter) -> pd.DataFrame:
 def _has(rows: pd.DataFrame, column: str, values: Sequence[object]) -> pd.Series:
     if pd.api.types.is_numeric_dtype(rows[column]):
         return rows[column].isin(values)
-    pattern = re.compile("|".join(".*".join(map(re.escape, str(value).split("*"))) for value in values))
+    pattern = wildcard(*values)
     return rows[column].isin([text for text in rows[column].unique() if pattern.fullmatch(str(text))])
