@@ -4,6 +4,7 @@
 #   datasets, settings, models   our names, where they differ from the printed ones; of datasets, the first that was run
 #   quoted                       models whose scores the paper itself takes from elsewhere, with their full names
 #   caveat                       how every run of these cells differs from the paper's
+#   fitted                       a reading that answers these cells where it was run: its settings' `suffix`, and a `text`
 sparse_linear:
   tables: ["1"]
   study: sparse_linear
@@ -14,7 +15,12 @@ tree:
   settings_key: tree
   caveat: our training settings, since the paper gives none; GM1, GM2 and MGN with one coefficient for each sample
 polynomial: {tables: ["11"], study: synthetic, settings_key: polynomial, caveat: *unstated}
-gaussian: {tables: ["12"], study: synthetic, settings_key: gaussian, caveat: *unstated}
+gaussian:
+  tables: ["12"]
+  study: synthetic
+  settings_key: gaussian
+  caveat: *unstated
+  fitted: {suffix: ;reading=fitted, text: a reading that was fitted to this table}
 
 from_svhn: &transfer
   tables: ["2"]

@@ -15,7 +15,9 @@ rows:
   - {C: 20, N_total: 25, d: 1000, sigma: 0.01, N_max: 6, test: same}
   - {C: 20, N_total: 25, d: 1000, sigma: 0.01, N_max: 6, test: ood}
   - {C: 50, N_total: 10, d: 1000, sigma: 0.01, N_max: 3, test: ood}
-models: [GMU(1), GMU(2), GMU(3), GMU(4), GMU(5), GMU(6), MLP, MLP (norm.), "R-[1,1]", "R-[1,1] (norm.)"]
+models:
+  [GMU(1), GMU(2), GMU(3), GMU(4), GMU(5), GMU(6), MLP, MLP (norm.), "R-[1,1]", "R-[1,1] (norm.)", Quadratic (norm.)]
+class_pca: true
 unit: {bias: false, activation: neglog}
 training: {epochs: 100, batch_size: 100, schedule: cosine, search: [0.0003, 0.001, 0.003, 0.01, 0.03, 0.1]}
 

@@ -23,14 +23,16 @@ tree:
     - {d: 500, branching: 8, train: G, test: GM2, alpha: uniform}
   models:
     [GMU(0)-MLP, GMU(1)-MLP, GMU(2)-MLP, GMU(3)-MLP, GMU(4)-MLP, GMU(5)-MLP, GMU(6)-MLP, GMU(7)-MLP, GMU(8)-MLP,
-     MLP, "R-[2,1]", "R-[2,2]"]
+     MLP, "R-[2,1]", "R-[2,2]", Quadratic]
   unit: {normalize: true, constant: true, activation: sqrt}
   standardize: true
+  class_pca: true
   training: &training {epochs: 100, batch_size: 100, schedule: cosine, search: [0.0003, 0.001, 0.003, 0.01, 0.03, 0.1]}
 
 polynomial:
   rows: [{setup: 1}, {setup: 2}, {setup: 3}]
-  models: [GMU(0), GMU(1), GMU(2), GMU(3), GMU(0)-MLP, GMU(1)-MLP, GMU(2)-MLP, GMU(3)-MLP, Linear, MLP]
+  models: [GMU(0), GMU(1), GMU(2), GMU(3), GMU(0)-MLP, GMU(1)-MLP, GMU(2)-MLP, GMU(3)-MLP, Linear, MLP, Quadratic]
+  class_pca: true
   train_size: 1000
   test_size: 3000
   training: *training
@@ -45,9 +47,19 @@ gaussian:
     - {N_mu: 10, d: 100, sigma_mu: 0.1}
     - {N_mu: 2, d: 500, sigma_mu: 0.1}
     - {N_mu: 2, d: 500, sigma_mu: 1}
-  models: [GMU(0)-MLP, GMU(1)-MLP, GMU(2)-MLP, GMU(3)-MLP, Linear, MLP, "R-[1,1]", "R-[2,1]", "R-[2,2]"]
+    # A covariance for each class, and sigma_mu as a variance: the reading that was fitted to Table 12.
+    - {N_mu: 2, d: 10, sigma_mu: 0.01, reading: fitted}
+    - {N_mu: 10, d: 10, sigma_mu: 0.01, reading: fitted}
+    - {N_mu: 10, d: 10, sigma_mu: 0.1, reading: fitted}
+    - {N_mu: 2, d: 100, sigma_mu: 0.01, reading: fitted}
+    - {N_mu: 2, d: 100, sigma_mu: 0.1, reading: fitted}
+    - {N_mu: 10, d: 100, sigma_mu: 0.1, reading: fitted}
+    - {N_mu: 2, d: 500, sigma_mu: 0.1, reading: fitted}
+    - {N_mu: 2, d: 500, sigma_mu: 1, reading: fitted}
+  models: [GMU(0)-MLP, GMU(1)-MLP, GMU(2)-MLP, GMU(3)-MLP, Linear, MLP, "R-[1,1]", "R-[2,1]", "R-[2,2]", Quadratic]
   training: *training
   converged_linear: true
+  class_pca: true
 
 fourier:
   rows: [{K: 2, d: 100}]
@@ -78,7 +90,9 @@ sparse_neural:
     min_steps: 500
 
 polynomial_scaling: {<<: *scaling, rows: [{setup: 3, C: 2}, {setup: 3, C: 10}]}
-gaussian_scaling: {<<: *scaling, rows: [{N_mu: 10, d: 100, sigma_mu: 0.5}]}
+gaussian_scaling:
+  <<: *scaling
+  rows: [{N_mu: 10, d: 100, sigma_mu: 0.5}, {N_mu: 10, d: 100, sigma_mu: 0.5, reading: fitted}]
 
 scales:
   smoke:
@@ -96,12 +110,12 @@ scales:
         training: {epochs: 2, search: [0.03]}
         min_steps: 0
     polynomial: {<<: *tiny, rows: [{setup: 2, d: 5}], models: [GMU(1), GMU(3)-MLP, Linear]}
-    gaussian: {<<: *tiny, rows: [{N_mu: 3, d: 5, sigma_mu: 1}], models: [GMU(3)-MLP, "R-[2,2]"]}
+    gaussian: {<<: *tiny, rows: [{N_mu: 3, d: 5, sigma_mu: 1}], models: [GMU(3)-MLP, "R-[2,2]", Quadratic]}
     fourier: {<<: *tiny, train_sizes: [20, 40], models: [GMU-4D, mu-RBF]}
     subspace_distance: {<<: *tiny, train_sizes: [20, 40], models: [GMU-3, Perceptron]}
     sparse_neural: &tiny_scaling {<<: *tiny, train_sizes: [20, 40], widths: [4, 8], models: [GMU(1)-MLP, MLP]}
     polynomial_scaling: *tiny_scaling
-    gaussian_scaling: *tiny_scaling
+    gaussian_scaling: {<<: *tiny_scaling, rows: [{N_mu: 10, d: 100, sigma_mu: 0.5, reading: fitted}]}
   demo:
     tree:
       rows:
@@ -136,7 +150,7 @@ scales:
         train_sizes: [100, 500]
         widths: [8, 64]
     polynomial_scaling: {<<: *small_scaling, rows: [{setup: 3, C: 10}]}
-    gaussian_scaling: *small_scaling
+    gaussian_scaling: {<<: *small_scaling, rows: [{N_mu: 10, d: 100, sigma_mu: 0.5}]}
   workstation:
     tree:
       training: {epochs: 10, search: [0.0003, 0.003, 0.03]}

@@ -47,9 +47,17 @@ def test_gaussian_bayes_accuracy_is_that_of_the_mahalanobis_distance():
     task = draw_problem("gaussian", 0, classes=2, d=4, sigma_mu=0.1)
     x, y = task.sample(np.random.default_rng(0), 40_000)
     gap = task.means[0] - task.means[1]
-    expected = stats.norm.cdf(np.sqrt(gap @ np.linalg.solve(task.mixing.T @ task.mixing, gap)) / 2)
+    expected = stats.norm.cdf(np.sqrt(gap @ np.linalg.solve(task.mixing[0].T @ task.mixing[0], gap)) / 2)
     assert 0.55 < expected < 0.99
     assert (task.bayes_labels(x) == y).mean() == pytest.approx(expected, abs=0.01)
+
+
+def test_with_a_covariance_for_each_class_the_densest_class_wins():
+    task = draw_problem("gaussian", 0, classes=3, d=4, sigma_mu=0.1, shared=False)
+    x, _ = task.sample(np.random.default_rng(0), 2000)
+    pairs = zip(task.means, task.mixing, strict=True)
+    densities = [stats.multivariate_normal(mean, mixing.T @ mixing).logpdf(x) for mean, mixing in pairs]
+    assert (task.bayes_labels(x) == np.argmax(densities, axis=0)).all()
 
 
 def test_intractable_tasks_have_no_bayes_classifier():

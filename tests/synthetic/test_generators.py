@@ -122,12 +122,14 @@ def test_polynomial_labels_follow_the_largest_polynomial():
     assert (np.argmax(scores, 0) == y).all()
 
 
-def test_gaussian_classes_share_the_covariance_and_have_unit_scale():
-    task = problem("gaussian")
+@pytest.mark.parametrize("shared", [True, False])
+def test_gaussian_classes_have_their_covariance_and_unit_scale(shared):
+    task = problem("gaussian", shared=shared)
+    assert (task.mixing[0] == task.mixing[2]).all() == shared
     x, y = sample(task, 60_000)
     for label in range(3):
         assert np.allclose(x[y == label].mean(0), task.means[label], atol=0.04)
-        assert np.allclose(np.cov(x[y == label].T), task.mixing.T @ task.mixing, atol=0.06)
+        assert np.allclose(np.cov(x[y == label].T), task.mixing[label].T @ task.mixing[label], atol=0.06)
     wide = problem("gaussian", d=200, sigma_mu=0.1, classes=20)
     assert sample(wide, 4000)[0].std() == pytest.approx(1, abs=0.05)
     assert wide.means.std() / wide.mixing.max() == pytest.approx(0.1, rel=0.05)

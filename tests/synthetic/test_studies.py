@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -10,16 +10,18 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.decomposition import PCA, TruncatedSVD
 
 from gmulab.config.load import load_config
 from gmulab.data.context import Context
+from gmulab.data.dataset import Dataset, Split
 from gmulab.data.frames import write_csv
 from gmulab.data.synthetic import generate
 from gmulab.errors import GmulabError
 from gmulab.report.content import Results
 from gmulab.studies.plan import Plan
 from gmulab.studies.synthetic.figures import pareto_front, single_units
-from gmulab.studies.synthetic.references import converged_linear, rates
+from gmulab.studies.synthetic.references import class_pca, converged_linear, nearest_subspace, rates
 from gmulab.studies.synthetic.tables import accuracy_table
 from gmulab.verdicts.statistics import summarise
 from tests.running import jobs
@@ -52,7 +54,7 @@ def test_thousands_of_runs_make_few_jobs(paper):
 
 def test_rows_that_differ_only_in_their_test_set_share_their_runs(paper):
     tasks = [task for task in scored(paper, "tree") if "d=500;branching=8;train=G;" in task.labels["setting"]]
-    assert len({task.inputs["run"].path for task in tasks}) == 5 * 12
+    assert len({task.inputs["run"].path for task in tasks}) == 5 * 13
     assert len({task.inputs["data"].digest for task in tasks}) == 5 * 7
 
 
@@ -62,13 +64,63 @@ def test_models_share_data_batches_and_search_and_never_see_the_test_split(paper
         run = task.inputs["run"]
         assert set(run.inputs["data"].params["sizes"]) == {"train", "validation"}
         terms = (run.inputs["data"].digest, run.params["seed"], run.params["training"], task.inputs["data"].digest)
-        assert offered.setdefault((task.labels["seed"], task.labels["train_size"]), terms) == terms
-    assert len({terms[3] for terms in offered.values()}) == 5
+        assert offered.setdefault(tuple(task.labels[key] for key in ("setting", "seed", "train_size")), terms) == terms
+    assert len({terms[3] for terms in offered.values()}) == 2 * 5
 
 
 def test_small_training_sets_get_as_many_steps(paper):
     epochs = {t.labels["train_size"]: t.inputs["run"].params["training"]["epochs"] for t in scored(paper, "fourier")}
     assert (epochs[10], epochs[200], epochs[1000]) == (500, 250, 100)
+
+
+def planned(name, **keys):
+    studies = {"synthetic": {"experiments": [name], "seeds": [7, 8, 9], name: keys}}
+    return scored(Plan(load_config({"scale": "paper", "only": ["synthetic"], "studies": studies})), name)
+
+
+def test_a_cap_on_steps_shortens_the_search_in_proportion():
+    tasks = planned("fourier", max_steps=600, training={"search_epochs": 20})
+    found = {task.labels["train_size"]: task.inputs["run"].params["training"] for task in tasks}
+    assert [(found[n]["epochs"], found[n]["search_epochs"]) for n in (10, 500, 1000)] == [
+        (500, 100),
+        (100, 20),
+        (60, 12),
+    ]
+
+
+def test_most_seeds_keeps_the_first_seeds_of_the_models_and_rows_that_it_matches():
+    rows, models = [{"setup": 1}, {"setup": 2}], ["GMU(1)", "GMU(1)-MLP", "R-[1,1]"]
+    seeds = defaultdict(list)
+    for task in planned("polynomial", rows=rows, models=models, most_seeds={"GMU(*)": 1, "*=2": 2}):
+        seeds[task.labels["setting"]].append((task.labels["model"], task.labels["seed"]))
+    both = [(model, 7) for model in models] + [(model, 8) for model in models[1:]]
+    assert seeds == {"setup=1": both + [(model, 9) for model in models[1:]], "setup=2": both}
+
+
+@pytest.mark.parametrize("centre", [0, 1])
+def test_the_nearest_subspace_is_the_one_that_reconstructs_best(centre):
+    data = generate("gaussian", 0, {"train": 90, "test": 200}, classes=3, d=6, sigma_mu=1, shared=False)
+    train, x = data.splits["train"], data.splits["test"].x.astype(float)
+    found = nearest_subspace(train.x.astype(float), train.y, x, centre)
+    for rank in 1, 3, 5:
+        model = PCA(rank) if centre else TruncatedSVD(rank, algorithm="arpack")
+        fits = (model.fit(train.x[train.y == label].astype(float)) for label in range(3))
+        errors = [np.square(x - fit.inverse_transform(fit.transform(x))).sum(1) for fit in fits]
+        assert (found[rank] == np.argmin(errors, axis=0)).all()
+
+
+def test_pca_per_class_takes_its_rank_from_validation_and_not_from_the_test(tmp_path):
+    rng = np.random.default_rng(0)
+    bases = rng.standard_normal((2, 3, 8))
+
+    def split(flipped):
+        y = rng.integers(2, size=200)
+        return Split(np.einsum("nr,nrd->nd", rng.standard_normal((200, 3)), bases[y]), y ^ flipped)
+
+    for flipped in 0, 1:
+        data = Dataset({"train": split(0), "validation": split(0), "test": split(flipped)}, 2)
+        context = Context(tmp_path, generated=dict.fromkeys(["data", "test"], lambda data=data: data))
+        assert class_pca(context, standardize=False)[0]["value"] == pytest.approx(1 - flipped, abs=0.03)
 
 
 ROW = {"C": 20, "N_total": 25, "d": 10, "sigma": 0, "N_max": 3, "test": "ood"}

@@ -78,6 +78,13 @@ def test_each_departure_is_named_for_the_cells_that_it_touches(compared):
     }
 
 
+def test_a_fitted_reading_answers_where_it_was_run_and_says_so(compared):
+    settings = ["N_mu=2;d=10;sigma_mu=0.01", "N_mu=2;d=10;sigma_mu=0.01;reading=fitted", "N_mu=2;d=500;sigma_mu=1"]
+    rows = [{"dataset": "gaussian", "setting": setting, "model": "MLP", "metric": "accuracy"} for setting in settings]
+    fitted, printed = compared("paper", {"synthetic": rows}).query("status == 'measured'")["protocol"]
+    assert fitted == f"{printed}; a reading that was fitted to this table (as printed, 0.500)"
+
+
 def test_made_up_images_answer_no_published_cell(compared):
     rows = [{"dataset": "toy_grey", "setting": "clean", "model": "cnn", "metric": "accuracy"}]
     assert "measured" not in set(compared("smoke", {"vision": rows})["status"])

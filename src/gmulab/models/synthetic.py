@@ -7,6 +7,7 @@ import torch
 from torch import nn
 
 from gmulab.errors import GmulabError
+from gmulab.models.subspace import Square
 from gmulab.models.tabular import ResidualBlock
 from gmulab.nn.linear import GMU
 
@@ -47,6 +48,12 @@ def mlp(input_shape: tuple[int, ...], classes: int, *, width: int, standardize: 
     """`gmu_mlp`, with ReLU perceptrons in place of the units."""
     d = _features(input_shape)
     return _network(d, standardize, [*_perceptrons(d, width), nn.Linear(width, classes)])
+
+
+def quadratic_mlp(input_shape: tuple[int, ...], classes: int, *, width: int, standardize: bool = False) -> nn.Module:
+    """`gmu_mlp`, with squared perceptrons in place of the units. A distance from a subspace is quadratic too."""
+    d = _features(input_shape)
+    return _network(d, standardize, [nn.Linear(d, width), Square(), nn.BatchNorm1d(width), nn.Linear(width, classes)])
 
 
 def resnet(

@@ -16,6 +16,13 @@ from gmulab.errors import GmulabError
 _COUNTERPARTS = "published/gmu_counterparts.yaml"
 
 
+class Reading(StrictModel):
+    """Another reading of the paper's text. Its results have the printed setting, followed by `suffix`."""
+
+    suffix: str
+    text: str
+
+
 class Counterpart(StrictModel):
     """config/published/gmu_counterparts.yaml describes each key."""
 
@@ -28,6 +35,7 @@ class Counterpart(StrictModel):
     models: dict[str, str] = Field(default_factory=dict)
     quoted: dict[str, str] = Field(default_factory=dict)
     caveat: str = ""
+    fitted: Reading | None = None
 
 
 class Counterparts(RootModel[dict[str, Counterpart]]):

@@ -22,7 +22,7 @@ _SOURCES = {"regenerated": "regenerated corruptions", UNVERIFIED: "another copy 
 # Keys that choose which cells are run, or that a cell's own labels describe better.
 _SILENT = frozenset(
     {"seeds", "rows", "models", "datasets", "corruptions", "xgboost", "pack_seconds", "train_rows", "test_rows"}
-    | {"released", "tables", "image_batches", "table_batch", "rounds"}
+    | {"released", "tables", "image_batches", "table_batch", "rounds", "most_seeds", "class_pca"}
 )
 _PHRASES = {
     "epochs": "{ours} epochs instead of {paper}",
@@ -59,10 +59,13 @@ def _measured(
     model = where.models.get(printed["model"], printed["model"])
     metric, factor = ("accuracy", 100) if printed["metric"] == "accuracy_percent" else (printed["metric"], 1)
     keys = [(name, setting, model, metric) for name in where.datasets.get(printed["dataset"], [printed["dataset"]])]
-    if (cell := next((cells[key] for key in keys if key in cells), None)) is None:
+    if (key := next((key for key in keys if key in cells), None)) is None:
         return None
+    cell, caveats = cells[key], [where.caveat]
+    if where.fitted and (fitted := cells.get((key[0], setting + where.fitted.suffix, model, metric))):
+        cell, caveats = fitted, [*caveats, f"{where.fitted.text} (as printed, {factor * cell['mean']:.3f})"]
     numbers = {key: factor * cell[key] for key in ("mean", "low", "high")}
-    protocol = [*_changes(record["differences"], where.settings_key), *_labels(cell), *filter(None, [where.caveat])]
+    protocol = [*_changes(record["differences"], where.settings_key), *_labels(cell), *filter(None, caveats)]
     difference = numbers["mean"] - printed["value"]
     return {
         "status": MEASURED,

@@ -1,4 +1,4 @@
-"""Gaussian classes that share one covariance."""
+"""Gaussian classes, with one covariance for all or one for each."""
 
 import numpy as np
 
@@ -12,17 +12,23 @@ class Gaussians(Problem):
     and without it exp(-z) is about exp(-d/3) for every unit and input, and no GMU learns.
     """
 
-    def __init__(self, rng: np.random.Generator, *, classes: int, d: int, sigma_mu: float) -> None:
+    def __init__(self, rng: np.random.Generator, *, classes: int, d: int, sigma_mu: float, shared: bool = True) -> None:
         self.classes = classes
         unit = np.sqrt(d / 3)
-        self.mixing = rng.random((d, d)) / unit
+        self.mixing = np.broadcast_to(rng.random((1 if shared else classes, d, d)) / unit, (classes, d, d))
         self.means = sigma_mu * rng.standard_normal((classes, d)) / unit
 
     def sample(self, rng: np.random.Generator, n: int, *, test: bool = False) -> Sample:
         y = rng.integers(self.classes, size=n)
-        return self.means[y] + rng.standard_normal((n, len(self.mixing))) @ self.mixing, y
+        x = rng.standard_normal((n, self.means.shape[1]))
+        for label, mixing in enumerate(self.mixing):
+            x[y == label] @= mixing
+        return self.means[y] + x, y
 
     def bayes_labels(self, x: np.ndarray) -> np.ndarray:
-        # Undoing A makes the noise white, where the nearest mean wins. AᵀA itself is too ill-conditioned to invert.
-        white, means = (np.linalg.solve(self.mixing.T, rows.T).T for rows in (x, self.means))
-        return (white @ means.T - np.square(means).sum(1) / 2).argmax(1)
+        # Undoing A makes a class's noise white. AᵀA itself is too ill-conditioned to invert.
+        surprise = [
+            np.square(np.linalg.solve(mixing.T, (x - mean).T)).sum(0) / 2 + np.linalg.slogdet(mixing).logabsdet
+            for mean, mixing in zip(self.means, self.mixing, strict=True)
+        ]
+        return np.argmin(surprise, axis=0)

@@ -45,6 +45,12 @@ normalized_mlp:
   builder: gmulab.models.synthetic:mlp
   options: {width: 512, standardize: true}
   example: [10]
+quadratic_mlp:
+  label: Quadratic
+  role: baseline
+  builder: gmulab.models.synthetic:quadratic_mlp
+  options: {width: 512}
+  example: [10]
 resnet_1_1:
   label: R-[1,1]
   role: baseline

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
 
+from gmulab.config.claims import wildcard
 from gmulab.config.settings import distinct
 from gmulab.data.strict import StrictModel
 from gmulab.studies.synthetic.networks import NetworkName
@@ -37,7 +38,10 @@ class Experiment(StrictModel, Generic[RowKind]):
     test_size: PositiveInt = 3500
     training: Training
     min_steps: NonNegativeInt = 0
+    max_steps: PositiveInt | None = None
+    most_seeds: dict[str, PositiveInt] = Field(default_factory=dict)
     converged_linear: bool = False
+    class_pca: bool = False
 
     @field_validator("rows", "models", "train_sizes", "widths", check_fields=False)
     @classmethod
@@ -49,9 +53,16 @@ class Experiment(StrictModel, Generic[RowKind]):
         return [{"train_size": self.train_size}]
 
     def training_for(self, n: int) -> Training:
-        """`training`, lengthened to `min_steps`. Otherwise a small training set would also be a short run."""
-        epochs = math.ceil(self.min_steps / math.ceil(n / self.training.batch_size))
-        return self.training.model_copy(update={"epochs": max(epochs, self.training.epochs)})
+        """`training`, held between `min_steps` and `max_steps`, so that a small training set is no short run."""
+        usual, batches = self.training, math.ceil(n / self.training.batch_size)
+        epochs = max(math.ceil(self.min_steps / batches), usual.epochs)
+        epochs = min(epochs, math.ceil(self.max_steps / batches)) if self.max_steps else epochs
+        probes = usual.search_epochs and math.ceil(usual.search_epochs * epochs / usual.epochs)
+        return usual.model_copy(update={"epochs": epochs, "search_epochs": probes})
+
+    def seed_limit(self, name: str) -> float:
+        """How many of the study's seeds `most_seeds` allows the model, or the row's setting, `name`."""
+        return min((most for key, most in self.most_seeds.items() if wildcard(key).fullmatch(name)), default=math.inf)
 
 
 class Sweep(Experiment[RowKind], Generic[RowKind]):

@@ -12,7 +12,8 @@ from gmulab.studies import runs
 
 _NAME = re.compile(
     r"""GMU\((?P<layer>\d+)\) | GMU-(?P<single>\d+) | GMU-(?P<power>[1-9]\d*)D | (?P<linear>Linear|Perceptron)
-    | (?: GMU\((?P<order>\d+)\)-MLP | (?P<rbf>mu-RBF) | MLP | R-\[(?P<blocks>[1-9]\d*(?:,[1-9]\d*)*)\] )
+    | (?: GMU\((?P<order>\d+)\)-MLP | (?P<rbf>mu-RBF) | (?P<quadratic>Quadratic) | MLP
+        | R-\[(?P<blocks>[1-9]\d*(?:,[1-9]\d*)*)\] )
       (?:-(?P<width>[1-9]\d*))? (?P<standardize>\ \(norm\.\))?""",
     re.VERBOSE,
 )
@@ -54,6 +55,8 @@ def _entry(name: str, width: int, unit: Mapping[str, Any], standardize: bool) ->
     hidden = {"width": int(parts["width"] or width), "standardize": standardize or bool(parts["standardize"])}
     if parts["rbf"]:
         return "mu_rbf", hidden
+    if parts["quadratic"]:
+        return "quadratic_mlp", hidden
     if parts["order"]:
         return "gmu_mlp", hidden | _unit(int(parts["order"]), unit)
     if parts["blocks"]:

@@ -15,17 +15,21 @@ from gmulab.studies.synthetic.rows import Row
 
 with deferred_imports():
     from gmulab.studies.synthetic.data import draw
-    from gmulab.studies.synthetic.references import converged_linear, rates
+    from gmulab.studies.synthetic.references import class_pca, converged_linear, rates
 
 
 def measurements(study: str, dataset: str, experiment: Experiment[Any], seeds: Sequence[int]) -> Iterator[Task]:
     """The tasks whose rows appear in metrics.csv under the name `dataset`."""
     for row in experiment.rows:
-        for seed in seeds:
-            yield from _instance(study, dataset, experiment, row, seed)
+        for place, seed in enumerate(seeds):
+            if place < experiment.seed_limit(row.setting):
+                models = [model for model in experiment.models if place < experiment.seed_limit(model)]
+                yield from _instance(study, dataset, experiment, row, models, seed)
 
 
-def _instance(study: str, dataset: str, experiment: Experiment[Any], row: Row, index: int) -> Iterator[Task]:
+def _instance(
+    study: str, dataset: str, experiment: Experiment[Any], row: Row, models: Sequence[str], index: int
+) -> Iterator[Task]:
     """Everything measured on one draw of a row's task. Its models, sizes and widths share that draw."""
     options, test_options = row.options(), row.options() | row.test_options()
     name = Name(study, "_".join([dataset, *(f"{key}={value}" for key, value in options.items())]), seed=index)
@@ -41,10 +45,13 @@ def _instance(study: str, dataset: str, experiment: Experiment[Any], row: Row, i
     for point in experiment.points():
         n, width = point["train_size"], point.get("width", experiment.width)
         data, training = drawn(options, train=n, validation=experiment.validation_size), experiment.training_for(n)
+        inputs = {"data": data, "test": test}
         if experiment.converged_linear:
-            inputs = {"data": data, "test": test}
             yield Task("measure", name._replace(model="linear"), call(converged_linear), inputs, labels, Cost(0.5))
-        for model in experiment.models:
+        if experiment.class_pca:
+            pca = call(class_pca, standardize=experiment.standardize)
+            yield Task("measure", name._replace(model="pca"), pca, inputs, labels | point, Cost(0.5))
+        for model in models:
             built = network(model, width, experiment.unit.model_dump(), experiment.standardize)
             workload = runs.Workload(n, 4 * options["d"], multiply_adds(built, options["d"], options.get("classes", 2)))
             size = f"_width={width}" if "width" in point and "width" in built["options"] else ""

@@ -1,4 +1,4 @@
-"""The accuracies that frame a table: always guessing one class, a converged linear model, and the best possible."""
+"""The accuracies that frame a table: always guessing one class, two classical models, and the best possible."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -10,6 +10,7 @@ from gmulab.data.synthetic import draw_problem
 
 # Inverse strengths of the ridge penalty. The best direction can have a millionth of the largest variance.
 PENALTIES = np.logspace(-2, 6, 5)
+MOST_COMPONENTS = 32
 
 
 def rates(context: Context, *, task: str, seed: int, options: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -30,3 +31,32 @@ def converged_linear(context: Context) -> list[dict[str, Any]]:
     fits = [LogisticRegression(C=penalty, solver="newton-cholesky").fit(*train) for penalty in PENALTIES]
     best = max(fits, key=lambda fit: fit.score(*validation))
     return [{"model": "Linear (converged)", "metric": "accuracy", "value": best.score(*test)}]
+
+
+def class_pca(context: Context, *, standardize: bool) -> list[dict[str, Any]]:
+    """The class whose principal subspace is nearest. Validation picks the rank, and whether to centre each class."""
+    splits = {**context.dataset().splits, **context.dataset("test").splits}
+    x = {name: split.x.astype(float) for name, split in splits.items()}
+    if standardize:
+        x = {name: (rows - rows.mean(1, keepdims=True)) / rows.std(1, keepdims=True) for name, rows in x.items()}
+    accuracy = {
+        name: np.concatenate(
+            [nearest_subspace(x["train"], splits["train"].y, x[name], centre) == splits[name].y for centre in (0, 1)]
+        ).mean(1)
+        for name in ("validation", "test")
+    }
+    best = accuracy["validation"].argmax()
+    return [{"model": "PCA per class", "metric": "accuracy", "value": accuracy["test"][best]}]
+
+
+def nearest_subspace(train: np.ndarray, y: np.ndarray, x: np.ndarray, centre: float) -> np.ndarray:
+    """The labels (ranks, n) of the rows `x` at each rank from 0 up, with `centre` times each class's mean taken off."""
+    classes, ranks = np.unique(y), min(MOST_COMPONENTS, x.shape[1] - 1)
+    errors = np.empty((len(classes), ranks + 1, len(x)))
+    for own, label in zip(errors, classes, strict=True):
+        origin = centre * train[y == label].mean(0)
+        components = np.linalg.svd(train[y == label] - origin, full_matrices=False).Vh[:ranks]
+        # A class with few rows has fewer components, and higher ranks add nothing to it.
+        explained = np.pad(np.square(components @ (x - origin).T), [(1, ranks - len(components)), (0, 0)])
+        own[:] = np.square(x - origin).sum(1) - explained.cumsum(0)
+    return classes[errors.argmin(0)]

@@ -126,12 +126,15 @@ class PolynomialRow(Row):
 
 
 class GaussianRow(Row):
-    """`N_mu` is the number of classes."""
+    """`N_mu` is the number of classes. As `fitted`, each has its own covariance, and `sigma_mu` is a variance."""
 
     task = "gaussian"
     N_mu: int = Field(ge=2)
     d: int = Field(ge=2)
     sigma_mu: NonNegativeFloat
+    reading: Literal["printed", "fitted"] = "printed"
 
     def options(self) -> dict[str, Any]:
-        return {"classes": self.N_mu, "d": self.d, "sigma_mu": self.sigma_mu}
+        printed = {"classes": self.N_mu, "d": self.d, "sigma_mu": self.sigma_mu}
+        fitted = {"sigma_mu": round(math.sqrt(self.sigma_mu), 6), "shared": False}
+        return printed | fitted if self.reading == "fitted" else printed

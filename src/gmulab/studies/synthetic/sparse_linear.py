@@ -28,6 +28,7 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         tests += against_baselines("GMU(3)", settings.models, NAME, rows, suffix)
     subject = "sparse linear structure"
     shown = [model for model in settings.models if model == "GMU(3)" or role_of(model) != "gmu"]
+    shown += ["PCA per class"] * settings.class_pca
     glance = Artifact(
         "sparse_linear_summary",
         "figure",

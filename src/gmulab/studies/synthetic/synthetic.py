@@ -1,5 +1,6 @@
 """The synthetic experiments of the GMU paper's appendix: Tables 10 to 12 and Figures 4 to 7."""
 
+import re
 from typing import Any, Literal
 
 from gmulab.config.settings import StudySettings
@@ -55,10 +56,14 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         "Inputs are standardised one by one. α is one Gaussian draw per sample. The marked rows, which the paired "
         "tests leave out, draw it for each edge: Gaussian as the paper prints it, or uniform from 0 to 1 or 4."
     )
+    gaussians = (
+        "N_mu is the number of classes. They share a covariance, as printed. In the fitted rows, which the paired "
+        "tests leave out, each has its own, and sigma_mu is a variance: that reading was chosen to fit the paper."
+    )
     artifacts = [
         table(10, "tree-structured classes", trees, "tree", settings.tree),
         table(11, "polynomial boundaries", "The setup is the degree.", "polynomial", settings.polynomial),
-        table(12, "conditional Gaussians", "N_mu is the number of classes.", "gaussian", settings.gaussian),
+        table(12, "conditional Gaussians", gaussians, "gaussian", settings.gaussian),
         figure(
             4,
             "one unit against networks",
@@ -73,6 +78,6 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
     tests = []
     for name, experiment in chosen("tree", "polynomial", "gaussian").items():
         # Another reading of a row is no further evidence.
-        rows = [row.setting for row in experiment.rows if "alpha=" not in row.setting]
+        rows = [row.setting for row in experiment.rows if not re.search("alpha=|reading=", row.setting)]
         tests += against_baselines("GMU(3)-MLP", experiment.models, name, rows, f" ({name})")
     return Study("More synthetic tasks", tasks, artifacts, tests)

@@ -10,6 +10,7 @@ from gmulab.report.published import published
 
 REFERENCES = {
     "Linear (converged)": "Linear (converged) is logistic regression solved to convergence.",
+    "PCA per class": "PCA per class picks the nearest of the classes' principal subspaces, at a validated rank.",
     "Majority": "Majority is the share of the largest test class.",
     "Bayes": "Bayes is the best possible classifier, which knows the test distribution.",
 }
