@@ -151,7 +151,12 @@ def test_a_folder_of_parts_is_one_table_in_the_parts_order(customers, read, tmp_
     ("encoding", "words"),
     [
         *(("cp1252", words) for words in ("classificação não", "très élevé", "año sí", "größe £5", "køn Århus")),
-        *(("cp1250", "płeć mężczyzna"), ("cp1251", "возраст доход"), ("cp932", "年齢 いいえ"), ("utf-16-le", "año sí")),
+        *(
+            ("cp1253", "κατηγορία όχι"),
+            ("cp1251", "возраст доход"),
+            ("cp932", "性別 女性です"),
+            ("utf-16-le", "año sí"),
+        ),
         *(("cp1252", "°C ½"), ("utf-16-be", "a b"), ("utf-32", "año sí"), ("utf-16", "Übung 上下")),
     ],
 )
@@ -160,6 +165,12 @@ def test_encodings(read, encoding, words):
     table = read((f"x;{target}\n" + f"1.5;{label}\n2.5;other\n" * 6).encode(encoding), target=target)
     assert set(table.describe()["classes"]) == {label, "other"}
     assert table.notes[0].endswith(f"in {encoding} (--encoding names another).")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+def test_an_accent_far_down_a_long_file(read, encoding):
+    table = read(("x,y\n" + "1.5,a\n2.5,b\n" * 30_000 + "3.5,élevé\n" * 6).encode(encoding))
+    assert set(table.describe()["classes"]) == {"a", "b", "élevé"}
 
 
 def test_a_missing_column_names_the_encoding(read):

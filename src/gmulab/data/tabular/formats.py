@@ -25,10 +25,9 @@ UNSUPPORTED = {
     rb"(?i)\s*<(!doctype|html|\?xml|table)": "a web page or XML",
     rb"\s*(\[\s*)?\{\s*\"": "JSON",
 }
+# Western is the only Latin code page here: a few accents fit the others too, and Western files would be misread.
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030"]
-ENCODINGS += [f"cp{page}" for page in (*range(1250, 1259), 874, 932, 949, 950)]
-# A few Western accents fit many code pages about equally, and chardet then picks one with less confidence than this.
-LEAST_CONFIDENCE = 0.07
+ENCODINGS += [f"cp{page}" for page in (1252, 1251, 1253, 1255, 1256, 874, 932, 949, 950)]
 
 
 def open_bytes(path: Path) -> IO[bytes]:
@@ -52,8 +51,7 @@ def read_cells(path: Path, options: ReadOptions, features: Sequence[str] = ()) -
             whole = io.BytesIO(start + file.read())
             return read_workbook(whole, options, features) if start[:2] == b"PK" else read_parquet({"": whole})
     guess = chardet.detect(sample, include_encodings=ENCODINGS, compat_names=False)
-    detected = guess["encoding"] if guess["encoding"] and guess["confidence"] >= LEAST_CONFIDENCE else "cp1252"
-    encoding = options.encoding or detected.removesuffix("-sig")
+    encoding = options.encoding or guess["encoding"] or "utf-8"
     try:
         "".encode(encoding)
     except LookupError:
@@ -66,13 +64,16 @@ def read_cells(path: Path, options: ReadOptions, features: Sequence[str] = ()) -
             cells = read_arff(text, lines) if is_arff else read_delimited(text, lines, options, features)
     except UnicodeError as error:
         raise GmulabError(f"this is not text in {encoding} ({error}). Name its encoding with --encoding.") from None
+    cells.encoding = encoding = encoding.removesuffix("-sig")
     cells.notes[0] += f" in {encoding}{'' if encoding == 'utf-8' else ' (--encoding names another)'}."
-    cells.encoding = encoding
     return cells
 
 
 def _measure(path: Path, *, text: bool) -> tuple[int, bytes]:
-    """Check the limits before anything is kept in memory. Returns the number of lines, and a sample of the words."""
+    """Check the limits before anything is kept in memory.
+
+    Returns the number of lines, and the first cells that are not plain ASCII: numbers would drown them for chardet.
+    """
     size, lines, sample = 0, 0, b""
     with open_bytes(path) as file:
         while block := file.read(1 << 18) + (rest := file.readline(LIMITS[LINE] + 1)):
@@ -81,14 +82,6 @@ def _measure(path: Path, *, text: bool) -> tuple[int, bytes]:
                 check_limit(LINE, 0 if b"\r" in rest[:-2] else len(rest))
                 line_end = ord("\n" if b"\n" in block else "\r")
                 check_limit("rows", lines := lines + int(np.count_nonzero(np.frombuffer(block, np.uint8) == line_end)))
-                sample = sample or _sample(block)
+                if not sample and (b"\0" in block or not block.isascii()):
+                    sample = b",".join(filter(re.compile(rb"[\0\x80-\xff]").search, re.split(rb"[,;\t\r\n]", block)))
     return lines, sample
-
-
-def _sample(block: bytes) -> bytes:
-    """What chardet should see: the cells that are not ASCII, since numbers would drown them."""
-    if block[0] >= 0xFE or block.count(0, 0, 1000) > len(block[:1000]) / 5:
-        return block  # Characters of several bytes each would not survive being cut into cells.
-    if block.isascii():
-        return b""
-    return b" ".join(cell for cell in dict.fromkeys(re.split(rb"[,;\0-\x1f]", block)) if not cell.isascii()) + b"\n"
