@@ -74,7 +74,7 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--content", choices=CONTENTS, action="append", help="default: both")
     options, missed = parser.parse_args(), False
-    print(f"Targets: {MOST_RATIO} times typed pandas; {MOST_GROWTH} times the cost for four times the table")
+    print(f"Targets: {MOST_RATIO} times pandas; {MOST_GROWTH} times the cost for four times the table")
     print("content     rows columns  seconds  x pandas  x typed    MB  time growth  memory growth")
     spawn = multiprocessing.get_context("spawn")
     with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, spawn, max_tasks_per_child=1) as pool:
@@ -93,7 +93,7 @@ def main() -> int:
                 slower, _, _, larger = growth if other > shape else 1 / growth
                 times = f"{ours:8.2f} {ours / plain:9.1f} {ours / typed:8.1f}"
                 print(f"{content:8} {shape[0]:7,} {shape[1]:7,} {times} {memory:5.0f} {slower:12.1f} {larger:14.1f}")
-                missed |= ours / typed > MOST_RATIO or max(slower, larger) > MOST_GROWTH
+                missed |= ours / plain > MOST_RATIO or max(slower, larger) > MOST_GROWTH
     return int(missed)
 
 

@@ -66,6 +66,7 @@ def test_short_years_and_codes_follow_training(read_new):
         (SHOP, 'op,price,day\nmin,"1,500",', "--decimal"),
         ({"x": ["1970-01-01", "1971-01-01"]}, "x\n01/02/1970", "--date-order"),
         ({"x": ["1 kg", "3 kg"]}, "x\n2 lb", "has lb, but it had kg"),
+        ({"x": [1500, 3200]}, "x\n900\n2.5k", "has k, but it had plain numbers"),
     ],
 )
 def test_what_cannot_be_read_as_in_training_is_named(read_new, training, content, message):
@@ -77,3 +78,13 @@ def test_spellings_that_only_a_known_kind_settles(read_new):
     training = {"code": ["07", "x1"], "day": ["13/01/1970", "14/01/1970"]}
     found = read_new(training, "code,day\n07,19700103\nx1,4.1.70\n")
     assert found == {"code": ["07", "x1"], "day": [2, 3]}
+
+
+def test_a_currency_may_be_new(read_new):
+    assert read_new({"x": [1500, 3200]}, "x\n$900\n$2500") == {"x": [900, 2500]}
+
+
+def test_a_row_of_gaps_is_named(read, tmp_path):
+    (path := tmp_path / "new").write_text("op,price,day\n,-,\nmin,,\n")
+    _, notes = read_new_rows(path, table_schema(read(SHOP), ReadOptions()), ReadOptions())
+    assert notes[-1] == "Only gaps in line 2: each still gets a prediction."

@@ -4,9 +4,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from gmulab.data.account import some
 from gmulab.data.tabular.categories import as_categories, spelling_key
 from gmulab.data.tabular.columns import Column, ColumnParser
 from gmulab.data.tabular.formats import read_cells
+from gmulab.data.tabular.numbers import KNOWN_UNIT
 from gmulab.data.tabular.options import ReadOptions, find_column
 from gmulab.data.tabular.table import Table, reading
 from gmulab.errors import GmulabError
@@ -38,8 +42,10 @@ def read_new_rows(path: Path, schema: Mapping[str, Any], options: ReadOptions) -
         parser = ColumnParser(cells, options)
         columns = [parser.parse(found[name], e["kind"], e.get("middle_year")) for name, e in entries.items()]
         for column, (name, entry) in zip(columns, entries.items(), strict=True):
-            if column.kind != entry["kind"] or column.unit not in ("", entry["unit"] or column.unit):
-                now, then = column.unit or f"{column.kind}s", entry["unit"] or f"{entry['kind']}s"
+            # Bare numbers may since have gained a "$" or a "kg", but the "k" of "2.5k" would change their size.
+            usual = column.unit in ("", entry["unit"]) or (not entry["unit"] and KNOWN_UNIT.fullmatch(column.unit))
+            if column.kind != entry["kind"] or not usual:
+                now, then = column.unit or f"{column.kind}s", entry["unit"] or f"plain {entry['kind']}s"
                 raise GmulabError(f'the column "{name}" has {now}, but it had {then} in training. Convert it.')
             # A file with another kind of separator may well have another decimal mark.
             alike = column.kind == "date" or cells.decimal_point == schema["decimal_point"]
@@ -48,6 +54,8 @@ def read_new_rows(path: Path, schema: Mapping[str, Any], options: ReadOptions) -
                 names = _respelt(column.categories, entry["categories"])
                 column.data, column.categories, _ = as_categories(column.data, names, set(), merge=False)
             column.name = name
+    if (blank := np.all([column.values.isna() for column in columns], axis=0)).any():
+        cells.notes.append(f"Only gaps in {cells.unit} {some(list(cells.lines[blank]))}: each still gets a prediction.")
     return columns, cells.notes
 
 
