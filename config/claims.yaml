@@ -116,6 +116,35 @@ gmu:
       caveat: Our XGBoost is not tuned, and the paper's is.
       b: {model: xgboost}
       above: -0.02
+    matched_resnet: &matched
+      <<: *tabular
+      text: On tables, GMU-S beats a ResNet with the same size, budget and epoch rule
+      source: Implied by Table 3
+      study: rivals
+      family: rivals
+      margin: 0.01
+    matched_resnet_powers:
+      <<: *matched
+      text: On tables, GMU-D beats a ResNet with the same size, budget and epoch rule
+      source: Implied by Table 13
+      a: {model: gmu_d}
+    # "Competitive" is read as less than 0.02 behind.
+    tuned_xgboost: &tuned
+      <<: *matched
+      text: On tables, GMU-S is competitive with tuned XGBoost
+      source: Table 13
+      caveat: Every model has the same CPU time, and a short one favours fast models.
+      b: {model: xgboost}
+      above: -0.02
+      margin: null
+    tuned_tabnet: {<<: *tuned, text: "On tables, GMU-S is competitive with tuned TabNet", b: {model: tabnet}}
+    autogluon: {<<: *tuned, text: "On tables, GMU-S is competitive with AutoGluon", b: {model: autogluon}}
+    tuned_catboost: &later
+      <<: *tuned
+      text: On tables, GMU-S is competitive with tuned CatBoost
+      source: Implied by Table 13
+      b: {model: catboost}
+    tuned_tabm: {<<: *later, text: "On tables, GMU-S is competitive with tuned TabM", b: {model: tabm}}
 
     clean_mnist: &mnist
       text: A GMU first layer is more accurate on clean MNIST

@@ -121,9 +121,13 @@ def prune(
     for overrides in _scales(scale, configfile):
         # What `only` and `exclude` leave out is still wanted.
         variants = ({**overrides, "exclude": []}, {**overrides, "exclude": [], "only": []})
-        schedules = [Plan(load_config(variant)).schedule for variant in variants]
+        configs = [load_config(variant) for variant in variants]
+        schedules = [Plan(config).schedule for config in configs]
         _lock = _writing(schedules[0]) if yes else None
-        folders = sorted(set.intersection(*(set(unplanned(schedule)) for schedule in schedules)))
+        unused = set.intersection(*(set(unplanned(schedule)) for schedule in schedules))
+        # A study that runs only on request was not planned, so nothing is known of what it needs.
+        unasked = set(configs[0].studies).difference(*(config.chosen_studies() for config in configs))
+        folders = sorted(folder for folder in unused if folder.parts[3] not in unasked)
         if savable := {result.source for schedule in schedules for result in keepable(schedule)}:
             print(f"Only edits to the code made {len(savable)} of these stale, so `gmulab keep` can save them.")
         for folder in folders:

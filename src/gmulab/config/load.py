@@ -36,8 +36,8 @@ class Config:
     records: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
     def usual_studies(self) -> list[str]:
-        """Those that run unless `only` names others."""
-        return [name for name in self.studies if not getattr(study_module(name), "ON_REQUEST", False)]
+        """Those that run unless `only` names others. All that are recorded are drawn."""
+        return [name for name in self.studies if self.records or not getattr(study_module(name), "ON_REQUEST", False)]
 
     def chosen_studies(self) -> list[str]:
         return [name for name in self.settings.only or self.usual_studies() if name in self.studies]

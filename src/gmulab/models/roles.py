@@ -5,8 +5,9 @@ from typing import Literal
 
 from gmulab.models import catalog
 
-# Baselines that are not networks, and so have no entry.
+# Baselines that are not networks of ours, and so have no entry.
 _OTHERS = {"xgboost": "XGBoost", "constant": "Constant"}
+_OTHERS |= {"catboost": "CatBoost", "tabm": "TabM", "tabnet": "TabNet", "autogluon": "AutoGluon"}
 # A model is tested against each one of an earlier role.
 _ORDER = ("baseline", "control", "gmu", "candidate")
 

@@ -62,7 +62,7 @@ class Catalog:
     """
 
     def __init__(self, sources: Mapping[str, Source], recorded: bool = False) -> None:
-        self._sources, self._recorded = sources, recorded
+        self._sources, self.recorded = sources, recorded
         self.used: dict[str, Task] = {}
 
     def source(self, name: str, kind: type[Kind]) -> Kind:
@@ -73,6 +73,6 @@ class Catalog:
 
     def dataset(self, name: str) -> Task:
         if name not in self.used:
-            task = Task("data", Name(dataset=name), _NO_CALL) if self._recorded else self._sources[name].task(name)
+            task = Task("data", Name(dataset=name), _NO_CALL) if self.recorded else self._sources[name].task(name)
             self.used[name] = replace(task, dataset=name)
         return self.used[name]

@@ -1,0 +1,81 @@
+"""Random search within a budget of CPU time, which is the same for every model."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import count
+from pkgutil import resolve_name
+from typing import Any, TypeVar
+
+import numpy as np
+
+from gmulab.data.context import Context
+from gmulab.data.dataset import Dataset, Split
+from gmulab.engine.calls import Call
+from gmulab.seeds import derive_seed
+from gmulab.training.metrics import score
+
+# For boosted trees.
+MOST_ROUNDS, ROUNDS_OF_PATIENCE = 5000, 50
+Value = TypeVar("Value")
+# From rows (n, d) to probabilities (n, classes).
+Predictor = Callable[[np.ndarray], np.ndarray]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """All that a model may learn from. The test rows are not here."""
+
+    train: Split
+    validation: Split
+    classes: int
+    threads: int
+
+    @classmethod
+    def of(cls, data: Dataset, threads: int) -> "Problem":
+        rows, cut = data.splits["train"], -data.details["validation_rows"]
+        return cls(Split(rows.x[:cut], rows.y[:cut]), Split(rows.x[cut:], rows.y[cut:]), data.classes, threads)
+
+
+class Trial:
+    """One try of a model. The first gets each setting's default, and later ones draw it. `chosen` keeps the values."""
+
+    def __init__(self, number: int, seed: int, deadline: float) -> None:
+        self.first, self.seed, self._deadline = number == 0, derive_seed(seed, "trial", number) % 2**31, deadline
+        self._random, self.chosen = np.random.default_rng(self.seed), dict[str, Any]()
+
+    def out_of_time(self) -> bool:
+        return time.process_time() >= self._deadline
+
+    def choice(self, name: str, default: Value, *others: Value) -> Value:
+        self.chosen[name] = default if self.first else (default, *others)[self._random.integers(1 + len(others))]
+        return self.chosen[name]
+
+    def log_uniform(self, name: str, default: float, low: float, high: float) -> float:
+        self.chosen[name] = default if self.first else math.exp(self._random.uniform(math.log(low), math.log(high)))
+        return self.chosen[name]
+
+
+def tune(context: Context, *, fitting: Call, seconds: float, seed: int) -> list[dict[str, Any]]:
+    """Try `fitting(problem, trial, notes)` until `seconds` are spent, and score the trial that validates best.
+
+    A trial that is cut short competes as it stands.
+    """
+    data, fit = context.dataset(), resolve_name(fitting["function"])
+    problem, started = Problem.of(data, context.threads), time.process_time()
+    best = -math.inf
+    for number in count():
+        trial = Trial(number, seed, started + seconds)
+        predictor = fit(problem, trial, context.notes, **fitting["options"])
+        if (value := score("balanced_accuracy", problem.validation.y, predictor(problem.validation.x))) > best:
+            best, winner, context.notes["settings"] = value, predictor, trial.chosen
+        if trial.out_of_time():
+            break
+    spent = time.process_time() - started
+    return scores(data.splits["test"].y, winner(data.splits["test"].x), trials=number + 1, cpu_seconds=spent)
+
+
+def scores(truth: np.ndarray, probabilities: np.ndarray, **more: float) -> list[dict[str, Any]]:
+    values = {name: score(name, truth, probabilities) for name in ("balanced_accuracy", "accuracy")}
+    return [{"metric": name, "value": value} for name, value in (values | more).items()]

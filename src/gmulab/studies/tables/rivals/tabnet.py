@@ -1,0 +1,44 @@
+"""One trial of TabNet (Arik and Pfister, 2021), which attends to a few columns at each step."""
+
+from importlib.metadata import version
+from typing import Any
+
+import torch
+from pytorch_tabnet.tab_network import TabNet
+from torch import Tensor, nn
+
+from gmulab.studies.tables.rivals.networks import train_trial
+from gmulab.studies.tables.rivals.search import Predictor, Problem, Trial
+
+
+def fit_tabnet(problem: Problem, trial: Trial, notes: dict[str, Any]) -> Predictor:
+    notes["pytorch-tabnet"], inputs = version("pytorch-tabnet"), problem.train.x.shape[1]
+    settings = {
+        "n_d": (units := trial.choice("units", 16, 8, 32, 64)),
+        "n_a": units,
+        "n_steps": trial.choice("n_steps", 3, 1, 2, 5),
+        "gamma": trial.log_uniform("gamma", 1.3, 1, 2),
+        "mask_type": trial.choice("mask_type", "sparsemax", "entmax"),
+        "group_attention_matrix": torch.eye(inputs),
+    }
+    sparsity = trial.log_uniform("sparsity", 1e-3, 1e-6, 1e-2)
+    return train_trial(
+        lambda: _Sparse(TabNet(inputs, problem.classes, **settings), sparsity),
+        problem,
+        trial,
+        rate=2e-2,
+        standardize=True,
+    )
+
+
+class _Sparse(nn.Module):
+    """TabNet, with the `penalty` on its last batch's masks."""
+
+    def __init__(self, network: nn.Module, sparsity: float) -> None:
+        super().__init__()
+        self.network, self.sparsity = network, sparsity
+
+    def forward(self, x: Tensor) -> Tensor:
+        logits, negative_entropy = self.network(x)
+        self.penalty = -self.sparsity * negative_entropy
+        return logits
