@@ -49,48 +49,102 @@ gmu:
       <<: *saturation
       text: With no shift, orders past the true one neither help nor harm
       where: {metric: accuracy, setting: "*N_max=3;test=same"}
-    trees_shifted:
-      text: On trees under shift, a GMU(3)-MLP beats the MLP and both ResNets
+
+    # A margin is 0.02, or 0.01 on the polynomials, where every network is right over nine times in ten.
+    trees_unshifted: &synthetic
+      text: On trees with no shift, a GMU(3)-MLP beats the MLP and both ResNets
       source: Table 10
-      caveat: The shift has one coefficient for each sample. With one for each edge, as printed, all are at chance.
       study: synthetic
-      where: {metric: accuracy, dataset: tree, setting: ["*train=G;test=GM1", "*train=G;test=GM2"]}
+      family: synthetic
+      where: {metric: accuracy, dataset: tree, setting: "*train=G;test=G"}
       a: {model: GMU(3)-MLP}
       b: {model: [MLP, "R-[2,1]", "R-[2,2]"]}
       each: [model]
-      above: 0
-    sparse_neural: &synthetic
-      text: On sparse neural tasks under shift, a GMU(3)-MLP beats every MLP and ResNet
-      source: Figure 5
-      study: synthetic
-      where: {metric: accuracy, dataset: sparse_neural}
-      a: {model: GMU(3)-MLP}
-      b: {model: [MLP, "R-[1,1]", "R-[2,1]", "R-[2,2]"]}
-      each: [model]
       across: [setting, seed]
       above: 0
-    polynomial:
+      margin: 0.02
+    trees_shifted: &trees
       <<: *synthetic
+      text: On trees under shift, a GMU(3)-MLP beats the MLP and both ResNets (fitted reading)
+      caveat: The shift has one coefficient for each sample. That reading was chosen with the published values in view.
+      where: {metric: accuracy, dataset: tree, setting: ["*train=G;test=GM1", "*train=G;test=GM2"]}
+      across: [seed]
+    trees_shifted_printed:
+      <<: *trees
+      text: On trees under shift, a GMU(3)-MLP beats the MLP and both ResNets (as printed)
+      caveat: The shift has one coefficient for each edge, which left every network near chance in the pilot.
+      where: {metric: accuracy, dataset: tree, setting: "*train=G;test=GM*;alpha=per_edge"}
+    trees_quadratic: &rival
+      <<: *synthetic
+      text: On trees with no shift, a GMU(3)-MLP beats a quadratic layer
+      source: Implied by Table 10
+      b: {model: Quadratic}
+      each: []
+    trees_pca:
+      <<: *rival
+      text: On trees with no shift, a GMU(3)-MLP beats PCA for each class
+      b: {model: PCA per class}
+    sparse_neural: &scaling
+      <<: *synthetic
+      text: On sparse neural tasks under shift, a GMU(3)-MLP beats every MLP and ResNet
+      source: Figure 5
+      where: {metric: accuracy, dataset: sparse_neural}
+      b: {model: [MLP, "R-[1,1]", "R-[2,1]", "R-[2,2]"]}
+    polynomial: &polynomial
+      <<: *rival
       text: On quadratic and cubic boundaries, a GMU(3)-MLP beats an MLP
       source: Table 11
       where: {metric: accuracy, dataset: polynomial, setting: [setup=2, setup=3]}
       b: {model: MLP}
-      each: []
+      margin: 0.01
+    polynomial_quadratic:
+      <<: *polynomial
+      text: On quadratic and cubic boundaries, a GMU(3)-MLP beats a quadratic layer
+      source: Implied by Table 11
+      b: {model: Quadratic}
+    polynomial_scaling:
+      <<: *scaling
+      text: On cubic boundaries, averaged over sizes and widths, a GMU(3)-MLP beats every MLP and ResNet
+      source: Figure 6
+      where: {metric: accuracy, dataset: polynomial_scaling}
+      margin: 0.01
     gaussian: &gaussian
       <<: *synthetic
-      text: On Gaussian classes, a μ-RBF network beats linear models, MLPs and ResNets
+      text: On Gaussian classes, a μ-RBF network beats linear models, MLPs and ResNets (as printed)
       source: Table 12
-      caveat: With one shared covariance, as the paper describes, the networks are near chance on most of its tasks.
+      caveat: With one shared covariance, as the paper describes, the best classifier is linear.
       where: {metric: accuracy, dataset: gaussian}
+      without: {setting: "*fitted"}
       a: {model: GMU(0)-MLP}
       b: {model: [Linear, MLP, "R-[1,1]", "R-[2,1]", "R-[2,2]"]}
-    gaussian_converged:
+    gaussian_fitted:
+      <<:
+        - &fitted
+          caveat: Each class has its own covariance, and σ_μ is a variance. That reading was fitted to Table 12.
+          where: {metric: accuracy, dataset: gaussian, setting: "*fitted"}
+          without: {}
+        - *gaussian
+      text: On Gaussian classes, a μ-RBF network beats linear models, MLPs and ResNets (fitted reading)
+    gaussian_converged: &converged
       <<: *gaussian
-      text: On Gaussian classes, a μ-RBF network beats a linear model that is trained to convergence
+      text: On Gaussian classes, a μ-RBF network beats a linear model that is trained to convergence (as printed)
       source: Implied by Table 12
       b: {model: Linear (converged)}
       each: []
-    subspace_distance:
+    gaussian_converged_fitted:
+      <<: [*fitted, *converged]
+      text: On Gaussian classes, a μ-RBF network beats a linear model that is trained to convergence (fitted reading)
+    gaussian_scaling: &gaussian_scaling
+      <<: *scaling
+      text: On Gaussian classes, averaged over sizes and widths, a GMU(3)-MLP beats every MLP and ResNet (as printed)
+      source: Figure 7
+      where: {metric: accuracy, dataset: gaussian_scaling}
+      without: {setting: "*fitted"}
+    gaussian_scaling_fitted:
+      <<: [*fitted, *gaussian_scaling]
+      text: On Gaussian classes, averaged over sizes and widths, a GMU(3)-MLP beats every MLP and ResNet (fitted reading)
+      where: {metric: accuracy, dataset: gaussian_scaling, setting: "*fitted"}
+    subspace_distance: &lone_unit
       <<: *synthetic
       text: One GMU learns a threshold on subspace distance better than wide networks do
       source: Figure 4
@@ -98,6 +152,19 @@ gmu:
       a: {model: GMU-3}
       b: {model: [Perceptron, mu-RBF-512, MLP-256, MLP-512]}
       across: [seed]
+    fourier: &fourier
+      <<: *lone_unit
+      text: From 50 examples, one GMU tells Fourier series from noise better than wide networks do
+      where: {metric: accuracy, dataset: fourier, train_size: 50}
+      a: {model: GMU-5D}
+    fourier_perfect:
+      <<: *fourier
+      text: From 50 examples, one GMU of degree 4 or 5 tells Fourier series from noise almost without error
+      a: {model: [GMU-4D, GMU-5D]}
+      b: null
+      # The paper says 100%.
+      above: 0.99
+      margin: null
 
     tabular: &tabular
       text: On tables, GMU-S beats the ResNet

@@ -151,21 +151,36 @@ scales:
         widths: [8, 64]
     polynomial_scaling: {<<: *small_scaling, rows: [{setup: 3, C: 10}]}
     gaussian_scaling: {<<: *small_scaling, rows: [{N_mu: 10, d: 100, sigma_mu: 0.5}]}
+  # Seeds 0 to 2 were the pilot. Each claim gets as many fresh ones as the pilot's spread called for.
   workstation:
+    seeds: [10, 11, 12, 13, 14, 15, 16, 17]
     tree:
-      training: {epochs: 10, search: [0.0003, 0.003, 0.03]}
+      width: 256
+      training: {search: [0.0003, 0.003, 0.03], search_epochs: 15}
+      most_seeds:
+        {"*": 5, "d=10;*": 2, "d=50;*": 2, "d=100;*": 2, "*train=GS;*": 2, "*train=MG;*": 2, GMU(0)-MLP: 2,
+         GMU(1)-MLP: 2, GMU(2)-MLP: 2, GMU(4)-MLP: 2, GMU(5)-MLP: 2, GMU(6)-MLP: 2, GMU(7)-MLP: 2, GMU(8)-MLP: 2}
     polynomial:
-      training: &three_rates {epochs: 20, search: [0.001, 0.01, 0.1]}
-    gaussian: {training: *three_rates, width: 256}
-    fourier: &shorter
-      training: {epochs: 20, search: [0.003, 0.03, 0.3]}
-      min_steps: 200
-    subspace_distance: *shorter
+      width: 256
+      training: &three_rates {search: [0.001, 0.01, 0.1], search_epochs: 15}
+      most_seeds: {"*": 5, GMU(*): 3}
+    gaussian:
+      width: 256
+      training: *three_rates
+      most_seeds: {"*": 3, "*=0.01": 2, "*=0.1": 2, "*=1": 2}
+    fourier:
+      <<: &shorter
+        training: {search: [0.003, 0.03, 0.3], search_epochs: 15}
+        min_steps: 300
+        max_steps: 1000
+      most_seeds: {"*": 5, GMU-2D: 3, GMU-3D: 3}
+    subspace_distance: {<<: *shorter, most_seeds: {GMU-1: 3, GMU-2: 3}}
     sparse_neural: &shorter_scaling
+      <<: *shorter
       models: [GMU(0)-MLP, GMU(1)-MLP, GMU(3)-MLP, MLP, "R-[1,1]"]
       train_sizes: [100, 300, 1000, 3000]
       widths: [16, 64, 256]
-      training: {<<: *three_rates, epochs: 10}
-      min_steps: 100
-    polynomial_scaling: *shorter_scaling
-    gaussian_scaling: *shorter_scaling
+      training: *three_rates
+      most_seeds: {"*": 6, GMU(0)-MLP: 3, GMU(1)-MLP: 3}
+    polynomial_scaling: {<<: *shorter_scaling, most_seeds: {"*": 4, GMU(0)-MLP: 2, GMU(1)-MLP: 2}}
+    gaussian_scaling: {<<: *shorter_scaling, most_seeds: {"*": 5, GMU(0)-MLP: 3, GMU(1)-MLP: 2}}
