@@ -66,8 +66,10 @@ def interval_note(summary: pd.DataFrame) -> str:
     fewest, most = int(summary["n"].min()), int(summary["n"].max())
     if most == 1:
         return "One seed, so there is no interval."
-    seeds = str(most) if fewest == most else f"{fewest} to {most}"
-    return f"Means over {seeds} seeds, with 95% Student intervals."
+    if fewest == most:
+        return f"Means over {most} seeds, with 95% Student intervals."
+    caution = "Means over different seeds are not paired, so compare them with care."
+    return f"Means over {fewest} to {most} seeds, with 95% Student intervals. {caution}"
 
 
 def _labels(names: Mapping[Any, str] | Sequence[Any] | None, values: pd.Series) -> Mapping[Any, str]:

@@ -1,5 +1,6 @@
 """Figures 4 to 7: accuracy against the training size, and against the number of parameters."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -73,7 +74,7 @@ def _matching(cells: pd.DataFrame, **wanted: Any) -> pd.DataFrame:
 
 
 def _curves(axes: Axes, cells: pd.DataFrame, x: str, models: Sequence[str], title: str) -> None:
-    axes.set(title=title, xlabel=LABELS[x], ylabel="Test accuracy", xscale="log")
+    axes.set(title=textwrap.fill(title, 42), xlabel=LABELS[x], ylabel="Test accuracy", xscale="log")
     if cells.empty:
         mark_not_run(axes)
         return
