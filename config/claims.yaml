@@ -23,20 +23,34 @@ gmu:
         tabular: as an improvement on a residual network ({effect})
         tabular_xgboost: as a match for XGBoost ({effect})
   claims:
+    # On synthetic tasks a margin is 0.02, or 0.01 where every network is right over nine times in ten.
     sparse_shifted: &sparse
       text: On sparse linear tasks under shift, GMU(3) beats every MLP and ResNet
       source: Table 1
       study: sparse_linear
+      family: sparse_linear
       where: {metric: accuracy, setting: "*test=ood"}
       a: {model: GMU(3)}
       b: {model: [MLP, MLP (norm.), "R-[1,1]", "R-[1,1] (norm.)"]}
       each: [model]
       across: [setting, seed]
       above: 0
+      margin: 0.02
+    sparse_quadratic: &sparse_rival
+      <<: *sparse
+      text: On sparse linear tasks under shift, GMU(3) beats a quadratic layer
+      source: Implied by Table 1
+      b: {model: Quadratic (norm.)}
+      each: []
+    sparse_pca:
+      <<: *sparse_rival
+      text: On sparse linear tasks under shift, GMU(3) beats PCA for each class
+      b: {model: PCA per class}
     sparse_unshifted:
       <<: *sparse
       text: On sparse linear tasks with no shift, GMU(3) beats every MLP and ResNet
       where: {metric: accuracy, setting: "*test=same"}
+      margin: 0.01
     saturation_shifted: &saturation
       <<: *sparse
       text: Under shift, orders past the true one neither help nor harm
@@ -45,12 +59,12 @@ gmu:
       b: {model: GMU(3)}
       above: -0.02
       below: 0.02
+      margin: null
     saturation_unshifted:
       <<: *saturation
       text: With no shift, orders past the true one neither help nor harm
       where: {metric: accuracy, setting: "*N_max=3;test=same"}
 
-    # A margin is 0.02, or 0.01 on the polynomials, where every network is right over nine times in ten.
     trees_unshifted: &synthetic
       text: On trees with no shift, a GMU(3)-MLP beats the MLP and both ResNets
       source: Table 10

@@ -42,5 +42,7 @@ scales:
     width: 128
     test_size: 1000
     training: {epochs: 20, search: [0.003, 0.03]}
+  # Seeds 0 to 2 were the pilot.
   workstation:
-    training: {epochs: 20, search: [0.0003, 0.003, 0.03], search_epochs: 5}
+    seeds: [10, 11, 12, 13, 14, 15]
+    training: {search: [0.0003, 0.003, 0.03], search_epochs: 15}
