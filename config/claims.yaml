@@ -15,6 +15,7 @@ gmu:
       figure: sparse_linear_summary
       claims:
         sparse_shifted: when those causes shift between training and testing ({effect})
+        sparse_pca: against PCA for each class under that shift ({effect})
         sparse_unshifted: when nothing shifts ({effect})
     - text: Does a GMU network help on real tables?
       place: 5
