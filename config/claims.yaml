@@ -397,6 +397,7 @@ separability:
       text: All five activations make the classes separable at width 256 (training accuracy)
       source: Figure 7
       study: separability_probes
+      family: probes
       a: {experiment: figure7, metric: train_accuracy, width: 256}
       each: [model]
       above: 0.99
@@ -404,14 +405,15 @@ separability:
       text: The quadratic activation needs a smaller width than each of the other four
       source: Figure 7
       study: separability_probes
+      family: probes
       where: {experiment: figure7, metric: train_accuracy}
       reach: 0.999
       a: {model: quadratic}
       b: {model: [relu, leaky_relu, elu, gelu]}
       effect: ratio
       each: [model]
-      # Widths double.
-      resolution: 0.7
+      # Bisection leaves a width up to a sixteenth too large.
+      resolution: 0.06
       below: 1
     relu_similar:
       <<: *widths
@@ -427,6 +429,7 @@ separability:
       text: First-layer features are separable at every epoch of training (training accuracy)
       source: Figure 6
       study: separability_probes
+      family: probes
       a: {experiment: figure6, metric: train_accuracy, layer: 1}
       each: [model, epoch]
       above: 0.99

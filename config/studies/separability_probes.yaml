@@ -31,6 +31,7 @@ scales:
     figure6: null
     figure7: {union: {per_class: 500}, widths: [8, 16, 32, 64], ridges: [1.0e-6]}
   workstation:
-    seeds: 5
-    figure5: {classes: [2, 4, 8, 16], union: {per_class: 2500}}
+    # Seeds 0 to 4 were the pilot, from which the claims' tests were fixed.
+    seeds: [5, 6, 7, 8, 9, 10, 11, 12, 13, 14]
+    figure5: {union: {per_class: 2500}}
     figure6: {training: {epochs: 30}}
