@@ -33,5 +33,6 @@ scales:
   workstation:
     # Seeds 0 to 4 were the pilot, from which the claims' tests were fixed.
     seeds: [5, 6, 7, 8, 9, 10, 11, 12, 13, 14]
-    figure5: {union: {per_class: 2500}}
+    # 32 classes would take over three core-hours, so only the paper scale has them.
+    figure5: {classes: [2, 4, 8, 16], union: {per_class: 2500}}
     figure6: {training: {epochs: 30}}
