@@ -21,7 +21,7 @@ from gmulab.studies.subspaces.bridge.needed import needed
 from gmulab.studies.subspaces.probing import tuned_accuracy
 from gmulab.studies.subspaces.separability import measure
 from gmulab.studies.subspaces.separability.phase_diagram import phase_shares
-from gmulab.studies.subspaces.separability_images.encoder import crop_and_flip
+from gmulab.studies.subspaces.separability_images.encoder import crop_and_flip, geometry
 from gmulab.studies.subspaces.separability_probes import during
 from gmulab.studies.subspaces.separability_probes.sweep import sweep_widths
 from gmulab.studies.subspaces.separability_spectra.figures import published_counts
@@ -61,18 +61,31 @@ def test_figure2_matches_the_published_counts(name, title, shared, tmp_path):
     assert ((both["value"] - both["published"]).abs() <= np.maximum(2, 0.1 * both["published"])).all()
 
 
-def test_training_on_the_cifar10_sample_raises_the_rate_reduction_of_unseen_images(shared, tmp_path):
+@pytest.mark.parametrize("name", ["mcr2_resnet18", "mcr2_cnn"])
+def test_training_on_the_cifar10_sample_raises_the_rate_reduction_of_unseen_images(name, shared, tmp_path):
     splits = real("cifar10_sample", shared / "data", tmp_path).splits
     seen, unseen = (Split(split.x[:, ::2, ::2].copy(), split.y) for split in (splits["train"], splits["test"]))
     rates = []
     # The vanishing rate settles batch norm's statistics and nothing else.
     for rate, epochs in ((1e-12, 1), (0.01, 2)):
         torch.manual_seed(0)
-        model, cpu = models.build("mcr2_resnet18", seen.input_shape, 10, width=4, features=16), torch.device("cpu")
+        model, cpu = models.build(name, seen.input_shape, 10, width=4, features=16), torch.device("cpu")
         training = Training(epochs=epochs, batch_size=150, optimizer="sgd", learning_rate=rate)
         fit(model, seen, training, classes=10, seed=0, device=cpu, loss=mcr2_loss)
         rates.append(-mcr2_loss(torch.tensor(predict(model, unseen.x, cpu)), torch.tensor(unseen.y)).item())
     assert rates[1] > 1.2 * rates[0]
+
+
+def test_an_encoder_is_set_against_noise(tmp_path):
+    y = np.arange(4000) % 2
+    # Each class lies along an axis of its own, for which the rate reduction has a closed form.
+    features = Split(np.eye(4, dtype=np.float32)[y], y)
+    data = Dataset({"train": features, "test": features}, 2)
+    (tmp_path / "curve.csv").write_text("epoch,loss\n1,-1\n")
+    context = Context(None, {"run": tmp_path}, {"data": lambda: data, "features": lambda: data})
+    values = {row["metric"]: row["value"] for row in geometry(context, rank=1, epsilon_squared=0.5)}
+    assert values["rate_reduction"] == pytest.approx(np.log(5) - np.log(9) / 2, abs=1e-4)
+    assert 0 < values["noise_rate_reduction"] < 0.01
 
 
 def test_the_phase_diagram_holds_the_share_of_each_cell():

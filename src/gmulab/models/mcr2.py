@@ -1,4 +1,4 @@
-"""The encoder that MCR² trains."""
+"""The encoders that MCR² trains."""
 
 from torch import nn
 from torchvision.models.resnet import BasicBlock
@@ -25,3 +25,18 @@ def mcr2_resnet18(input_shape: tuple[int, ...], classes: int, *, width: int = 64
         width *= 2
     head = [nn.Linear(width, width, bias=False), nn.BatchNorm1d(width), nn.ReLU(), nn.Linear(width, features)]
     return nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten(), *head, UnitNorm())
+
+
+def mcr2_cnn(input_shape: tuple[int, ...], classes: int, *, width: int = 24, features: int = 128) -> nn.Module:
+    """Three convolutions and the same kind of head. A CPU can train this one on all of CIFAR-10 in minutes."""
+    if len(input_shape) != 3 or min(input_shape[1:]) < 8:
+        raise GmulabError(
+            f"mcr2_cnn takes images shaped (channels, height, width), 8 or more a side, not {input_shape}."
+        )
+    layers, channels = list[nn.Module](), input_shape[0]
+    for filters in (width, 2 * width, 4 * width):
+        layers += [nn.Conv2d(channels, filters, 3, padding=1, bias=False), nn.MaxPool2d(2)]
+        layers += [nn.BatchNorm2d(channels := filters), nn.ReLU()]
+    inputs, hidden = channels * (input_shape[1] // 8) * (input_shape[2] // 8), 4 * features
+    head = [nn.Linear(inputs, hidden, bias=False), nn.BatchNorm1d(hidden), nn.ReLU(), nn.Linear(hidden, features)]
+    return nn.Sequential(*layers, nn.Flatten(), *head, UnitNorm())

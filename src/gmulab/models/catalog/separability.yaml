@@ -19,6 +19,12 @@ mcr2_resnet18:
   builder: gmulab.models.mcr2:mcr2_resnet18
   example: [3, 32, 32]
   outputs: 128
+mcr2_cnn:
+  label: Small MCR² encoder
+  role: baseline
+  builder: gmulab.models.mcr2:mcr2_cnn
+  example: [3, 32, 32]
+  outputs: 128
 
 # The bridge's trained GMUs.
 subspace_gmu:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import Literal
 
 from pydantic import PositiveFloat, PositiveInt
 
@@ -31,6 +32,8 @@ class Encoder(StrictModel):
     """The MCR² network. `rank` is that of the subspaces which are fitted to its classes."""
 
     dataset: DatasetName
+    model: Literal["mcr2_resnet18", "mcr2_cnn"] = "mcr2_resnet18"
+    augment: bool = True
     classes: PositiveInt = 10
     width: PositiveInt
     features: PositiveInt
@@ -70,14 +73,11 @@ def _encode(encoder: Encoder, catalog: Catalog) -> tuple[Task, Task]:
     """The dataset of features from one trained network, and the check of their geometry."""
     name, data = Name(_STUDY, encoder.dataset, "mcr2", 0), catalog.dataset(encoder.dataset)
     images = catalog.source(encoder.dataset, ImageSource)  # type: ignore[type-abstract]
-    workload = runs.Workload(
-        images.rows[0], math.prod(images.shape), 133 * encoder.width**2 * math.prod(images.shape[1:])
-    )
-    model = runs.network("mcr2_resnet18", encoder.width, features=encoder.features)
-    hooks = {
-        "loss": hook(mcr2_loss, epsilon_squared=encoder.epsilon_squared, classes=encoder.classes),
-        "augment": hook(crop_and_flip, padding=8),
-    }
+    work = {"mcr2_resnet18": 133, "mcr2_cnn": 12}[encoder.model] * encoder.width**2 * math.prod(images.shape[1:])
+    workload = runs.Workload(images.rows[0], math.prod(images.shape), work)
+    model = runs.network(encoder.model, encoder.width, features=encoder.features)
+    hooks = {"loss": hook(mcr2_loss, epsilon_squared=encoder.epsilon_squared, classes=encoder.classes)}
+    hooks |= {"augment": hook(crop_and_flip, padding=8)} if encoder.augment else {}
     run = runs.train(name, data, model, encoder.training, derive_seed("mcr2"), workload, hooks=hooks)
     inputs = {"run": run, "data": data}
     # Encoding is a rule that holds a GPU.

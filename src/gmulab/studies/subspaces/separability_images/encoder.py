@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.functional import normalize
 
 from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset, Split
@@ -41,8 +42,10 @@ def geometry(context: Context, *, rank: int, epsilon_squared: float) -> Iterator
             split = context.dataset(name).splits[part]
             values = class_geometry(split.x.reshape(len(split), -1), split.y, rank)
             if name == "features":
-                loss = mcr2_loss(torch.tensor(split.x), torch.tensor(split.y), epsilon_squared)
-                values["rate_reduction"] = -loss.item()
+                # A sample of pure noise also seems to have structure, and the more so the smaller it is.
+                noise = torch.randn(split.x.shape, generator=torch.Generator().manual_seed(0))
+                rows = {"rate_reduction": torch.tensor(split.x), "noise_rate_reduction": normalize(noise)}
+                values |= {key: -mcr2_loss(z, torch.tensor(split.y), epsilon_squared).item() for key, z in rows.items()}
             yield from (
                 {**cell(split=part, rank=rank), "model": model, "metric": m, "value": v} for m, v in values.items()
             )

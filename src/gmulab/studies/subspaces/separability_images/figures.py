@@ -42,9 +42,14 @@ def geometry_note(geometry: pd.DataFrame) -> str:
     features, pixels = (select(train, model=model).set_index("metric")["mean"] for model in ("mcr2", "pixels"))
     rates = select(geometry, metric="batch_rate_reduction").sort_values("epoch")["mean"]
     met = features["captured"] >= _CAPTURED and features["mean_angle"] >= _DEGREES
+    # The first release did not measure this.
+    noise = features.get("noise_rate_reduction")
+    whole = (
+        f" On all training images it is {features['rate_reduction']:.1f}, and {noise:.1f} for noise." if noise else ""
+    )
     return (
         f"All seeds share one MCR² network. The rate reduction of its batches went from {rates.iloc[0]:.1f} in the "
-        f"first epoch to {rates.iloc[-1]:.1f} in the last. Subspaces of rank {train['rank'].iloc[0]:g} hold "
+        f"first epoch to {rates.iloc[-1]:.1f} in the last.{whole} Subspaces of rank {train['rank'].iloc[0]:g} hold "
         f"{features['captured']:.0%} of its classes' squared norm (pixels: {pixels['captured']:.0%}). Their principal "
         f"angles average {features['mean_angle']:.0f}° (pixels: {pixels['mean_angle']:.0f}°), and the least is "
         f"{features['smallest_angle']:.0f}°. So the classes {'are' if met else 'are not'} nearly orthogonal subspaces, "
