@@ -529,6 +529,7 @@ separability:
     relu_similar:
       <<: *widths
       text: At every rank and number of classes, ReLU needs a width similar to the quadratic's
+      caveat: The workstation scale stops at 16 classes, and the paper at 32.
       source: Figure 5
       where: {experiment: figure5, metric: train_accuracy}
       a: {model: relu}
