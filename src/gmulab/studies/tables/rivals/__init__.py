@@ -11,7 +11,7 @@ from gmulab.config.datasets.tables import TableSource
 from gmulab.config.settings import DatasetNames, StudySettings, distinct
 from gmulab.engine.calls import Call, call, deferred_imports, hook
 from gmulab.engine.resources import one_or_several
-from gmulab.engine.task import Cost, Name, Task
+from gmulab.engine.task import Cost, Labels, Name, Task
 from gmulab.errors import GmulabError
 from gmulab.models import specification
 from gmulab.models.roles import contests, label
@@ -77,13 +77,9 @@ def _tasks(settings: Settings, catalog: Catalog) -> list[Task]:
         for seed in settings.seed_list:
             data = {"data": source.split(dataset, seed, [seed])}
             for model in settings.models:
-                name, search = (
-                    Name("rivals", dataset, model, seed),
-                    _search(model, settings, derive_seed(dataset, seed)),
-                )
-                tasks.append(
-                    Task("measure", name, search, data, {"dataset": dataset, "model": model, "seed": seed}, cost)
-                )
+                search = _search(model, settings, derive_seed(dataset, seed))
+                labels: Labels = {"dataset": dataset, "model": model, "seed": seed}
+                tasks.append(Task("measure", Name("rivals", dataset, model, seed), search, data, labels, cost))
     return tasks
 
 

@@ -86,7 +86,8 @@ def train_trial(
 
     def observe(*_: object) -> dict[str, float]:
         losses.append(mean_loss(problem.validation.y, predictor(problem.validation.x), class_weights=True))
-        best.update(deepcopy(model.state_dict()) if np.argmin(losses) == len(losses) - 1 else {})
+        if np.argmin(losses) == len(losses) - 1:
+            best.update(deepcopy(model.state_dict()))
         return {}
 
     def loss(logits: Tensor, y: Tensor) -> Tensor:
@@ -112,7 +113,7 @@ def train_trial(
             stop=stalled,
         )
     except _OutOfTimeError:
-        rows = torch.tensor(np.random.default_rng(trial.seed).permutation(train.x)[:CALIBRATION_ROWS])
+        rows = torch.tensor(train.x[np.random.default_rng(trial.seed).permutation(len(train))[:CALIBRATION_ROWS]])
         calibrate(model, (rows[batch] for batch in even_slices(len(rows), 1000)))
         observe()
     except DivergedError:

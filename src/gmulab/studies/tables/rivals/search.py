@@ -34,8 +34,8 @@ class Problem:
 
     @classmethod
     def of(cls, data: Dataset, threads: int) -> "Problem":
-        rows, cut = data.splits["train"], -data.details["validation_rows"]
-        return cls(Split(rows.x[:cut], rows.y[:cut]), Split(rows.x[cut:], rows.y[cut:]), data.classes, threads)
+        splits = data.with_validation().splits
+        return cls(splits["train"], splits["validation"], data.classes, threads)
 
 
 class Trial:
