@@ -88,3 +88,8 @@ def test_a_row_of_gaps_is_named(read, tmp_path):
     (path := tmp_path / "new").write_text("op,price,day\n,-,\nmin,,\n")
     _, notes = read_new_rows(path, table_schema(read(SHOP), ReadOptions()), ReadOptions())
     assert notes[-1] == "Only gaps in line 2: each still gets a prediction."
+
+
+def test_one_column_cannot_stand_for_two_inputs(read_new):
+    with pytest.raises(GmulabError, match=r"differ only by case\. Spell .*X"):
+        read_new({"x": [1, 2, 4], "X": [3, 5, 9]}, "x,z\n1,2\n")

@@ -8,9 +8,11 @@ import pyarrow as pa
 
 from gmulab.data.tabular.options import fold
 
+# Each cell's position among the distinct values, or -1 if it is empty, and those values.
+Factors = tuple[np.ndarray, list[Any]]
 
-def factorize(cells: pa.ChunkedArray) -> tuple[np.ndarray, list[Any]]:
-    """Each cell's position among the distinct values, or -1 if it is empty, and those values."""
+
+def factorize(cells: pa.ChunkedArray) -> Factors:
     encoded = cells.dictionary_encode().combine_chunks()
     codes = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
     return codes.to_numpy(), encoded.dictionary.to_pylist()
@@ -28,7 +30,7 @@ def as_categories(
             spellings.setdefault(spelling_key(name) if merge else name, []).append(name)
     groups = sorted(spellings.values())
     position = {name: code for code, group in enumerate(groups) for name in group}
-    codes = np.array([*(position.get(name, -1) for name in names), -1], np.int32)[codes]
+    codes = np.array([position.get(name, -1) for name in names] + [-1], np.int32).take(codes)
     merged = [" = ".join(f'"{name}"' for name in dict.fromkeys(group)) for group in groups if len(set(group)) > 1]
     more = [f"{len(merged) - 3} more merged"] if len(merged) > 3 else []
     return codes, [group[0] for group in groups], merged[:3] + more

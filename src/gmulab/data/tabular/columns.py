@@ -5,6 +5,8 @@ show of the file's habits resolves the others. What stays open is an error, neve
 """
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import compress
@@ -14,16 +16,20 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gmulab.data.tabular.categories import as_categories, factorize
+from gmulab.data.tabular.categories import Factors, as_categories, factorize
 from gmulab.data.tabular.cells import GAPS, MAYBE_MISSING, MISSING, Cells
-from gmulab.data.tabular.dates import read_dates, read_durations, read_plain_dates, to_days
-from gmulab.data.tabular.numbers import Readings, read_numbers, read_plain_numbers, strip_unit
+from gmulab.data.tabular.dates import read_dates, read_durations, to_days
+from gmulab.data.tabular.numbers import Readings, read_numbers, strip_unit
 from gmulab.data.tabular.options import ReadOptions, fold
+from gmulab.data.tabular.plain import Look, look_at, read_plain
 from gmulab.errors import GmulabError
 
 # With no more distinct numbers than this, a column that also has words is a scale, such as 0, 1, 2 and "3 or more".
 FEW = 10
-PLAIN = re.compile(r"(?m)^ *(?:(?P<date>\d{4}-\d\d-\d\d)|(?P<number>[-+]?\d*[.,]?\d+([eE][-+]?\d+)? *$))")
+# Each call to Arrow has a fixed cost, so short columns are parsed together, in batches of about this many cells.
+BATCH_CELLS = 50_000
+# A few words such as "a12" or "group_3" are codes.
+HAS_DIGIT, MORE_THAN_A_CODE = re.compile(r"\D*\d"), re.compile(r"(?![a-z_ ]*[a-z_]\d+$)\D*\d")
 QUESTIONS = {
     "number": "may have a decimal mark or a thousands mark. Say which with --decimal point or --decimal comma",
     "date": "may have the day or the month first. Say which with --date-order dmy or --date-order mdy",
@@ -55,7 +61,7 @@ class Column:
     @property
     def seen(self) -> list[str]:
         """The categories that some row has."""
-        return list(compress(self.categories, np.bincount(self.data + 1)[1:]))
+        return list(compress(self.categories, np.bincount(self.data + 1).tolist()[1:]))
 
     @property
     def values(self) -> pd.Series:
@@ -64,7 +70,7 @@ class Column:
 
 
 class ColumnParser:
-    """Types the columns of one file: `parse` each, then `resolve` each. `merge` is for declared categories."""
+    """Types the columns of one file: `parse_all`, then `resolve` each. `merge` is for declared categories."""
 
     def __init__(self, cells: Cells, options: ReadOptions, *, merge: bool = True) -> None:
         self.cells, self.options, self.merge = cells, options, merge
@@ -85,20 +91,26 @@ class ColumnParser:
             raise GmulabError(f'the column "{name}" holds {cells.type}, not single values. Leave it out with --drop.')
         return cells
 
-    def parse(self, name: str, kind: str | None = None, middle_year: int | None = None) -> Column:
-        """A first reading of a column, as `kind` if that is given."""
-        stored = str((cells := self.take(name)).type)
-        declared = stored.startswith("dictionary")
-        if kind == "category" or (declared and not kind):
-            missing = {"", *self.told_missing} if declared else self.missing
-            categories = as_categories(*factorize(cells), missing, merge=self.merge and not kind)
-            return Column(name, "category", self.cells.lines, *categories, declared=declared)
-        if stored.startswith(("int", "uint", "halffloat", "float", "double", "decimal")):
-            return self._quantity(name, "number", {"": cells.cast(pa.float64(), safe=False).to_numpy()}, cells)
-        if stored.startswith(("timestamp", "date", "duration")):
-            return self._quantity(name, "duration" if "duration" in stored else "date", {"": to_days(cells)}, cells)
-        text = cells if stored == "string" else cells.cast(pa.string())
-        return self._parse_plain(name, text, kind) or self._parse_words(name, text, kind, middle_year)
+    def parse(self, name: str, kind: str | None = None) -> Column:
+        return self.parse_all({name: kind})[0]
+
+    def parse_all(self, kinds: Mapping[str, str | None], years: Mapping[str, int] | None = None) -> list[Column]:
+        """A first reading of the columns, each as its kind if that is given. Two-digit years fall near `years`."""
+        names, step, columns = list(kinds), 1 + BATCH_CELLS // max(1, len(self.cells.lines)), dict[str, Column]()
+        for start in range(0, len(names), step):
+            texts, alike = {}, defaultdict[Look, list[str]](list)
+            for name in names[start : start + step]:
+                if isinstance(parsed := self._parse_stored(name, kinds[name]), Column):
+                    columns[name] = parsed
+                else:
+                    texts[name] = parsed
+                    if (look := look_at(parsed)) and kinds[name] in (None, look.kind):
+                        alike[look].append(name)
+            for look, group in alike.items():
+                columns |= self._parse_plain({name: texts[name] for name in group}, look)
+            for name, factors in {name: factorize(texts[name]) for name in texts if name not in columns}.items():
+                columns[name] = self._parse_words(name, texts[name], factors, kinds[name], (years or {}).get(name))
+        return [columns[name] for name in names]
 
     def resolve(self, column: Column, trained_style: str | None = None) -> Column:
         """The column, read in the light of the whole file. New rows give their `trained_style`, or "" if none."""
@@ -107,11 +119,14 @@ class ColumnParser:
                 column.data, column.categories, _ = as_categories(column.data, column.categories, gaps, merge=False)
             return column
         readings, example = self.readings.pop(column.name)
-        habits = [readings, (self.options.decimal, self.options.date_order), self.styles_seen, [trained_style]]
+        told = self.options.decimal, self.options.date_order
+        habits: list[Iterable[str | None]] = [readings, told, self.styles_seen, [trained_style]]
         if example and column.kind == "number":
             habits.append([self._safe_mark(readings, any_scale=trained_style is None)])
-        choices = ([style for style in readings if style in habit] for habit in habits)
-        column.style = next((styles[0] for styles in choices if len(styles) == 1), None)
+        for habit in habits:
+            if len(styles := readings.keys() & habit) == 1:
+                (column.style,) = styles
+                break
         if example:
             if not column.style:
                 raise GmulabError(f"{example} {QUESTIONS[column.kind]}.")
@@ -141,32 +156,57 @@ class ColumnParser:
             return "point" if point[0] < comma[0] or self.cells.decimal_point else "comma"
         return "point" if self.cells.decimal_point and (point <= comma).all() else None
 
-    def _parse_plain(self, name: str, text: pa.ChunkedArray, told: str | None) -> Column | None:
-        """Most columns are plain numbers or ISO dates, which Arrow reads many times faster than Python."""
-        sample = "\n".join(filter(None, text.slice(0, 16).to_pylist()))
-        if not (match := PLAIN.search(sample)) or told not in (None, kind := str(match.lastgroup)):
-            return None
-        read = read_plain_numbers if kind == "number" else read_plain_dates
-        if not self.told_missing and not sample.strip("0123456789-+.,:eE\n"):
+    def _parse_stored(self, name: str, kind: str | None) -> Column | pa.ChunkedArray:
+        """The column, if the file or the user has settled its type. Otherwise, its text."""
+        if kind != "category" and pa.types.is_string(self.cells.columns[name].type):
+            return self.cells.columns.pop(name)
+        stored = str((cells := self.take(name)).type)
+        declared = stored.startswith("dictionary")
+        if kind == "category" or (declared and not kind):
+            missing = {"", *self.told_missing} if declared else self.missing
+            categories = as_categories(*factorize(cells), missing, merge=self.merge and not kind)
+            return Column(name, "category", self.cells.lines, *categories, declared=declared)
+        if stored.startswith(("int", "uint", "halffloat", "float", "double", "decimal")):
+            return self._quantity(name, "number", {"": cells.cast(pa.float64(), safe=False).to_numpy()}, cells)
+        if stored.startswith(("timestamp", "date", "duration")):
+            return self._quantity(name, "duration" if "duration" in stored else "date", {"": to_days(cells)}, cells)
+        return cells.cast(pa.string())
+
+    def _parse_plain(self, texts: dict[str, pa.ChunkedArray], look: Look) -> dict[str, Column]:
+        """Those of the columns that are what they `look` like throughout. They are read as one long column."""
+        chunks, columns = [chunk for text in texts.values() for chunk in text.chunks], dict[str, Column]()
+        readings = self._read_plain(pa.chunked_array(chunks if len(texts) == 1 else [pa.concat_arrays(chunks)]), look)
+        # One column's cells must not spoil another, nor settle its mark.
+        if len(texts) > 1 and len(readings) < (1 if look.settled else 2):
+            for name, text in texts.items():
+                columns |= self._parse_plain({name: text}, look)
+        elif readings:
+            for name, *values in zip(texts, *(each.reshape(len(texts), -1) for each in readings.values()), strict=True):
+                columns[name] = self._quantity(name, look.kind, dict(zip(readings, values, strict=True)), texts[name])
+        return columns
+
+    def _read_plain(self, text: pa.ChunkedArray, look: Look) -> Readings:
+        if look.bare and not self.told_missing:
             with suppress(pa.ArrowInvalid):
-                return self._quantity(name, kind, read(text, sample), text)
+                return read_plain(text, look)
         trimmed = pc.ascii_trim_whitespace(text)
         is_gap = pc.is_in(words := pc.ascii_lower(trimmed), self.gap_array)
         with suppress(pa.ArrowInvalid):
-            bare = pc.if_else(is_gap, pa.scalar(None, pa.string()), trimmed)
-            readings = read(bare, "\n".join(re.findall(r".*\d.*", sample)))
+            readings = read_plain(pc.if_else(is_gap, pa.scalar(None, pa.string()), trimmed), look)
             self.gaps_seen |= MAYBE_MISSING.intersection(words.filter(is_gap).unique().to_pylist())
-            return self._quantity(name, kind, readings, text)
-        return None
+            return readings
+        return {}
 
-    def _parse_words(self, name: str, text: pa.ChunkedArray, told: str | None, middle_year: int | None) -> Column:
+    def _parse_words(
+        self, name: str, text: pa.ChunkedArray, factors: Factors, told: str | None, year: int | None
+    ) -> Column:
         # Each distinct word is parsed once, and `codes` spreads the results back over the rows.
-        (codes, distinct), remarks = factorize(text), []
+        (codes, distinct), remarks = factors, []
         sample = [fold(word) for word in distinct[:: 1 + len(distinct) // 20]]
         # A sample shows whether it is worth trying every word.
         folded = list(map(fold, distinct)) if told or _best_reading(sample, many=len(distinct) > FEW) else []
         words = list(compress(folded, kept := [word not in self.gaps for word in folded]))
-        if best := _best_reading(words, told, middle_year, many=len(words) > FEW):
+        if (told or words) and (best := _best_reading(words, told, year, many=len(words) > FEW)):
             kind, unit, readings = best
             positions = np.append(np.cumsum(kept, dtype=int) * np.array(kept, int) - 1, -1)[codes]  # -1 for a gap
             readings = {style: np.append(values, np.nan)[positions] for style, values in readings.items()}
@@ -191,7 +231,7 @@ class ColumnParser:
         (first, *others), example = readings.values(), ""
         if not others:
             self.styles_seen.update(readings)
-        elif first is not others[0] and (differs := (first != others[0]) & ~np.isnan(first)).any():
+        elif np.count_nonzero(differs := (first != others[0]) & ~np.isnan(first)):
             example = self._cite(name, text, int(differs.argmax()))
         self.readings[name] = readings, example
         return Column(name, kind, self.cells.lines, first, unit=unit)
@@ -204,8 +244,7 @@ def _best_reading(
     words: list[str], told: str | None = None, middle_year: int | None = None, *, many: bool
 ) -> tuple[str, str, Readings] | None:
     """The kind that fits the most `words`, with its unit and its readings. None if no kind fits any."""
-    # A few words such as "a12" or "group_3" are codes.
-    if not told and not any(map(re.compile(r"\D*\d" if many else r"(?![a-z_ ]*[a-z_]\d+$)\D*\d").match, words)):
+    if not told and not any(map((HAS_DIGIT if many else MORE_THAN_A_CODE).match, words)):
         return None
     bare, unit = strip_unit(words, many=many, insist=bool(told))
     readers = {

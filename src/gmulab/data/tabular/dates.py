@@ -38,11 +38,6 @@ def to_days(values: pa.ChunkedArray) -> np.ndarray:
     return (times if times.dtype.kind == "m" else times - np.datetime64(0, "s")) / np.timedelta64(1, "D")
 
 
-def read_plain_dates(text: pa.ChunkedArray, sample: str) -> Readings:
-    """Let Arrow read ISO 8601, with a time zone if `sample` has one. Raises ArrowInvalid on anything else."""
-    return {"": to_days(text.cast(pa.timestamp("us", "UTC" if re.search(r":[\d.]+[-+Z]", sample) else None)))}
-
-
 def read_dates(words: list[str], middle_year: int | None = None) -> Readings:
     """The folded `words` as days since 1970, read day first and month first. Short years fall near `middle_year`."""
     if middle_year:  # The column is known to hold dates, so 20240131 is not a number, nor 1.2.24 a version.

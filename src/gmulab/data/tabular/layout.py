@@ -30,14 +30,14 @@ def to_tsv(cells: Iterable[str]) -> str:
 
 
 def filled(text: str) -> int:
-    return len([cell for cell in text.split("\t") if cell.strip()])
+    return len([*filter(str.strip, text.split("\t"))])
 
 
 def count_named(text: str, options: ReadOptions, features: Sequence[str]) -> int:
     """How many of the columns that must be in the header are named in `text`."""
     wanted = set(map(fold, features or [options.target or ""])) - {""}
     # Most lines are plainly not the header, and folding each of their cells is slow.
-    likely = not text.isascii() or wanted & {*map(str.strip, re.sub("  +", " ", text.lower()).split("\t"))}
+    likely = not text.isascii() or "  " in text or wanted & {*map(str.strip, text.lower().split("\t"))}
     return len(wanted.intersection(map(fold, text.split("\t")))) if likely else 0
 
 
@@ -69,7 +69,8 @@ def lay_out(rows: Iterator[Row], options: ReadOptions, features: Sequence[str]) 
         header.insert(0, "")
     if options.target and [cell.strip() for cell in header].count(options.target.strip()) > 1:
         raise GmulabError(f'several columns are named "{options.target}". Rename all but the target.')
-    target = next((i for i, name in enumerate(header) if options.target and fold(name) == fold(options.target)), None)
+    wanted = fold(options.target or "")
+    target = next((i for i, name in enumerate(header) if wanted and fold(name) == wanted), None)
     data = _without_footer(chain(body, rows), body, len(header), target, skipped["totals or notes below the table"])
     columns, lines = _parse(data, header, header_line, bool(features), skipped)
     names = distinct_names(header)

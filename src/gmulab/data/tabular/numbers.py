@@ -3,8 +3,6 @@
 import re
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 # A column's values in each style that it might have. NaN marks a gap, or a word that is not in that style.
 Readings = dict[str, np.ndarray]
@@ -20,19 +18,6 @@ KNOWN_UNIT = re.compile(
 )
 # D is the decimal mark and G a gap between thousands. The middle groups have two digits in India: 12,34,567.
 NUMBER = r"(?a)[-+]?(((\d+|[1-9]\d{0,2}(G\d{3})+|[1-9]\d?(G\d\d)+G\d{3})(D\d*)?|D\d+)(e[-+]?\d+)?|inf|infinity)%?"
-NOT_THOUSANDS = r"[.,](\d{0,2}|\d{4,})(\D|$)|(^|\D)(0\d*|\d{4,})?[.,]|[.,]\d+[eE]"
-
-
-def read_plain_numbers(text: pa.ChunkedArray, sample: str) -> Readings:
-    """Let Arrow read digits with one kind of mark, the one in `sample`. Raises ArrowInvalid on anything else."""
-    style, mark, other = ("comma", ",", "point") if "," in sample else ("point", ".", "comma")
-    pointed = text if mark == "." else pc.replace_substring(pc.replace_substring(text, ".", "?"), ",", ".")
-    values = pointed.cast(pa.float64()).to_numpy()
-    if mark not in sample and not pc.match_substring(text, mark).combine_chunks().true_count:
-        return {style: values, other: values}
-    if re.search(NOT_THOUSANDS, sample) or pc.any(pc.match_substring_regex(text, NOT_THOUSANDS)).as_py():
-        return {style: values}
-    return {style: values, other: pc.replace_substring(text, mark, "").cast(pa.float64()).to_numpy()}
 
 
 def strip_unit(words: list[str], *, many: bool, insist: bool) -> tuple[list[str], str]:

@@ -39,8 +39,12 @@ def read_new_rows(path: Path, schema: Mapping[str, Any], options: ReadOptions) -
     with reading(path):
         cells = read_cells(path, options := options.model_copy(update=words), list(entries))
         found = {name: find_column(name, cells.columns, "the model's input", cells.encoding) for name in entries}
+        if len(set(found.values())) < len(found):
+            absent = [name for name in found if found[name] != name]
+            raise GmulabError(f"the model has inputs that differ only by case. Spell {some(absent)} exactly so.")
         parser = ColumnParser(cells, options)
-        columns = [parser.parse(found[name], e["kind"], e.get("middle_year")) for name, e in entries.items()]
+        kinds, years = ({found[name]: entries[name].get(key) for name in entries} for key in ("kind", "middle_year"))
+        columns = parser.parse_all(kinds, years)
         for column, (name, entry) in zip(columns, entries.items(), strict=True):
             # Bare numbers may since have gained a "$" or a "kg", but the "k" of "2.5k" would change their size.
             usual = column.unit in ("", entry["unit"]) or (not entry["unit"] and KNOWN_UNIT.fullmatch(column.unit))

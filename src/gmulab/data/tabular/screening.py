@@ -13,17 +13,19 @@ SAVED_INDEX = re.compile(r"(?i)unnamed:? ?_?[\d.]+(_level_\d+)?|level_\d+|__\w*i
 
 
 def reason_to_drop(column: Column, *, first: bool, row_names: bool) -> str | None:
-    is_category = column.kind == "category"
+    is_category, row_names = column.kind == "category", row_names or bool(SAVED_INDEX.fullmatch(column.name))
+    # Two different fractions show at once that a column is a measurement.
+    if not row_names and len({value for value in column.data[:2].tolist() if value % 1 > 0}) == 2:
+        return None
     if not len(values := column.known):
         return "empty"
     # A box that is either ticked or left blank has one value, but still tells rows apart.
     if not np.count_nonzero(values != values[0]) and (not is_category or len(values) == len(column.data)):
         return "constant"
     whole = column.kind == "number" and values[0] % 1 == 0 and (values == values.round()).all()
-    row_names = row_names or bool(SAVED_INDEX.fullmatch(column.name))
     if not (whole or is_category or row_names):
         return None
-    distinct = len(column.seen) if is_category else 1 + np.count_nonzero(np.diff(np.sort(values)))
+    distinct = len(column.seen) if is_category else 1 + np.count_nonzero((rising := np.sort(values))[1:] > rising[:-1])
     if row_names and ((whole and distinct > 2) or distinct == len(values)):
         return "saved row index"
     mostly_distinct = distinct > len(values) / 2 and (distinct > FEW or distinct == len(column.data))

@@ -110,7 +110,7 @@ def build_table(cells: Cells, options: ReadOptions, *, screen: bool = True) -> T
         kept, cells.lines = pa.array(cells.lines.isin(target.lines)), target.lines
         for name in cells.columns:
             cells.columns[name] = cells.columns[name].filter(kept)
-    columns = [parser.parse(name, told.get(name)) for name in names if name != target_name and name not in dropped]
+    columns = parser.parse_all({name: told.get(name) for name in names if name != target_name and name not in dropped})
     split_by = _splitting_column(parser, key_name, told.get(key_name or "")) if key else None
     if not labels:
         # Predictions are in the target's own units, so its decimal mark must be settled by the whole file.
