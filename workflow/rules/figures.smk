@@ -25,11 +25,11 @@ rule table:
     conda:
         ENVIRONMENT
     params:
-        python=flow.python,
+        run_module=flow.run_module,
         stem=subpath(output.pdf, strip_suffix=".pdf"),
         caption=flow.caption("table"),
     shell:
-        "{params.python} -m gmulab.report.draw {input.settings} --log {log} --stem {params.stem}"
+        "{params.run_module} gmulab.report.draw {input.settings} --log {log} --stem {params.stem}"
 
 
 # Draw one figure.
@@ -55,11 +55,11 @@ rule figure:
     conda:
         ENVIRONMENT
     params:
-        python=flow.python,
+        run_module=flow.run_module,
         stem=subpath(output.pdf, strip_suffix=".pdf"),
         caption=flow.caption("figure"),
     shell:
-        "{params.python} -m gmulab.report.draw {input.settings} --log {log} --stem {params.stem}"
+        "{params.run_module} gmulab.report.draw {input.settings} --log {log} --stem {params.stem}"
 
 
 # Gather the verdicts, tables and figures into one page.
@@ -80,9 +80,9 @@ rule index:
     conda:
         ENVIRONMENT
     params:
-        python=flow.python,
+        run_module=flow.run_module,
     shell:
-        "{params.python} -m gmulab.report.index {input.settings} --log {log} --out {output.page}"
+        "{params.run_module} gmulab.report.index {input.settings} --log {log} --out {output.page}"
 
 
 # Gather the tables and figures into one PDF.
@@ -99,6 +99,6 @@ rule booklet:
     conda:
         ENVIRONMENT
     params:
-        python=flow.python,
+        run_module=flow.run_module,
     shell:
-        "{params.python} -m gmulab.report.booklet {input.settings} --log {log} --out {output.pdf}"
+        "{params.run_module} gmulab.report.booklet {input.settings} --log {log} --out {output.pdf}"

@@ -15,9 +15,9 @@ rule metrics:
     conda:
         ENVIRONMENT
     params:
-        python=flow.python,
+        run_module=flow.run_module,
     shell:
-        "{params.python} -m gmulab.engine.metrics {input.settings} --log {log} --out {output.metrics}"
+        "{params.run_module} gmulab.engine.metrics {input.settings} --log {log} --out {output.metrics}"
 
 
 # Work out means, intervals and paired tests.
@@ -37,9 +37,9 @@ rule statistics:
     conda:
         ENVIRONMENT
     params:
-        python=flow.python,
+        run_module=flow.run_module,
     shell:
-        "{params.python} -m gmulab.verdicts.statistics {input.settings} --log {log}"
+        "{params.run_module} gmulab.verdicts.statistics {input.settings} --log {log}"
         " --metrics {input.metrics} --summary {output.summary} --tests {output.tests}"
 
 
@@ -58,9 +58,9 @@ rule headline:
     conda:
         ENVIRONMENT
     params:
-        python=flow.python,
+        run_module=flow.run_module,
     shell:
-        "{params.python} -m gmulab.verdicts.headline {input.settings} --log {log}"
+        "{params.run_module} gmulab.verdicts.headline {input.settings} --log {log}"
         " --metrics {input.metrics} --document {output.document} --table {output.table}"
 
 
@@ -79,9 +79,9 @@ rule claims:
     conda:
         ENVIRONMENT
     params:
-        python=flow.python,
+        run_module=flow.run_module,
     shell:
-        "{params.python} -m gmulab.verdicts.claims {input.settings} --log {log}"
+        "{params.run_module} gmulab.verdicts.claims {input.settings} --log {log}"
         " --metrics {input.metrics} --out {output.claims}"
 
 
@@ -100,7 +100,7 @@ rule comparison:
     conda:
         ENVIRONMENT
     params:
-        python=flow.python,
+        run_module=flow.run_module,
     shell:
-        "{params.python} -m gmulab.verdicts.comparison {input.settings} --log {log}"
+        "{params.run_module} gmulab.verdicts.comparison {input.settings} --log {log}"
         " --summaries {input.summaries} --out {output.comparison}"

@@ -1,5 +1,6 @@
 """What the rules in workflow/ ask of the plan. docs/architecture.md explains descriptions and receipts."""
 
+import atexit
 import gc
 import json
 import os
@@ -14,7 +15,7 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from gmulab.data.storage import FORMAT_VERSION, atomic, read_document, write_document, write_text
-from gmulab.engine import resources
+from gmulab.engine import pool, resources
 from gmulab.engine.locks import busy_message, try_lock
 from gmulab.engine.packing import Job
 from gmulab.engine.paths import state_folder
@@ -57,14 +58,17 @@ class Flow:
     ) -> None:
         # A plan is many objects that all stay, and looking for garbage among them is a tenth of a dry run.
         gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         self._project, self._workflow, self._ancient, self._say = project, workflow, ancient, say
         self._schedule, self._step = cache(self._plan), cache(self._find_step)
         self.machine = cache(partial(or_exit, project.machine))
         self._locks: dict[str, object] = {}
         self._jobs: dict[str, Job] = {}
         self._written: set[str] = set()
-        in_conda = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
-        self.python = _conda_python() if in_conda else shlex.quote(sys.executable)
+        self._in_conda = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
+        self.python = _conda_python() if self._in_conda else shlex.quote(sys.executable)
+        # A pool would have Snakemake's libraries, and not the conda environment's.
+        self.run_module = f"{self.python} -m" if self._in_conda else f"{self.python} -m gmulab.engine.pooled"
 
     def start(self) -> None:
         """Check that jobs may start, and set what they inherit."""
@@ -76,6 +80,8 @@ class Flow:
             if not resources.on_cluster():
                 sys.exit("To send jobs to a cluster without `--profile slurm`, set GMULAB_CLUSTER=1.")
             resources.pass_on_slurm_conf()
+        if not self._in_conda:
+            pool.start()
 
     def results(self, *rules: str, study: str | None = None) -> Inputs:
         """A target: all that `rules` make at the chosen scale, or only what belongs to `study`."""

@@ -50,7 +50,8 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
     def chosen(*names: Name) -> dict[str, Experiment[Any]]:
         return {name: getattr(settings, name) for name in names}
 
-    experiments = chosen(*settings.experiments).items()
+    # A record needs none of these thousands of tasks.
+    experiments = [] if catalog.recorded else chosen(*settings.experiments).items()
     tasks = [task for named in experiments for task in measurements("synthetic", *named, settings.seed_list)]
     trees = (
         "Inputs are standardised one by one. α is one Gaussian draw per sample. The marked rows, which the paired "
