@@ -17,8 +17,19 @@ gmu:
         sparse_shifted: when those causes shift between training and testing ({effect})
         sparse_pca: against PCA for each class under that shift ({effect})
         sparse_unshifted: when nothing shifts ({effect})
-    - text: Does a GMU network help on real tables?
+    - &tables
+      text: Does a GMU network help on real tables?
       place: 5
+      figure: rivals_ranks
+      claims:
+        matched_resnet: as an improvement on a residual network of its size ({effect})
+        tuned_xgboost: as a match for tuned XGBoost ({effect})
+        tuned_catboost: as a match for CatBoost ({effect})
+        tuned_tabm: as a match for TabM ({effect})
+        tuned_tabnet: as a match for TabNet ({effect})
+        autogluon: as a match for AutoGluon ({effect})
+    # The weaker evidence, for runs without the study `rivals`.
+    - <<: *tables
       figure: tabular_differences
       claims:
         tabular: as an improvement on a residual network ({effect})

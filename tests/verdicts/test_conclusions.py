@@ -41,6 +41,13 @@ def test_questions_take_their_places_and_need_a_tested_claim():
     assert [each.question for each in found] == ["three", "one"]
 
 
+@pytest.mark.parametrize(("first", "shown"), [("inconclusive", "one"), ("not run", "two")])
+def test_a_repeated_question_stands_in_only_for_one_that_was_not_run(first, shown):
+    questions = [{"text": "Well?", "figure": name, "claims": {name: ""}} for name in ("one", "two")]
+    (found,) = conclusions(papers(*questions), judged(one=first, two="supported"))
+    assert found.figure == shown
+
+
 def test_a_misspelt_claim_is_refused():
     with pytest.raises(ValidationError, match='did you mean "three"'):
         papers({"text": "", "claims": {"thre": ""}})

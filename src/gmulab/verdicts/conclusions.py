@@ -33,7 +33,8 @@ class Conclusion:
 
 
 def conclusions(papers: Papers, claims: pd.DataFrame) -> Iterator[Conclusion]:
-    """Each question of which some claim was tested. `claims` is claims.csv."""
+    """Each question of which some claim was tested, or the first such of one text. `claims` is claims.csv."""
+    answered = set()
     asked = [(question, paper) for paper in papers.root.values() for question in paper.questions]
     for question, paper in sorted(asked, key=lambda pair: pair[0].place):
         rows = {row.claim: row for row in claims[claims["paper"] == paper.title].itertuples()}
@@ -44,7 +45,8 @@ def conclusions(papers: Papers, claims: pd.DataFrame) -> Iterator[Conclusion]:
             for verdict, opening in OPENINGS.items()
             if (own := {name: phrase for name, phrase in phrases.items() if rows[name].verdict == verdict})
         ]
-        if answers:
+        if answers and (paper.title, question.text) not in answered:
+            answered.add((paper.title, question.text))
             yield Conclusion(question.text, answers, question.figure)
 
 
