@@ -1,6 +1,8 @@
 """Errors that a user can act on."""
 
 import difflib
+import shlex
+import sys
 from collections.abc import Iterable
 
 
@@ -14,3 +16,8 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     if near := difflib.get_close_matches(word, known, n=1):
         return f' (did you mean "{near[0]}"?)'
     return f" (choose from {', '.join(known)})" if known else ""
+
+
+def install_command(extra: str) -> str:
+    """Adds an optional install. It names this Python, whose pip finds gmulab installed and fetches only the rest."""
+    return shlex.join([sys.executable, "-m", "pip", "install", f"gmulab[{extra}]"])

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from gmulab.errors import GmulabError
+from gmulab.errors import GmulabError, install_command
 
 
 def play(
@@ -21,7 +21,7 @@ def play(
     if folder and scale:
         raise GmulabError("give either DIR or --scale, not both.")
     if not find_spec("gradio"):
-        raise GmulabError("the playground needs Gradio. In gmulab's checkout, run `pip install '.[play]'`.")
+        raise GmulabError(f"the playground needs Gradio. Run `{install_command('play')}`.")
     from gmulab.play.lineup import of_comparison, of_scale
 
     lineups = [of_comparison(folder.expanduser())] if folder else of_scale(scale)

@@ -12,7 +12,7 @@ from gmulab.config.settings import DatasetNames, StudySettings, distinct
 from gmulab.engine.calls import Call, call, deferred_imports, hook
 from gmulab.engine.resources import one_or_several
 from gmulab.engine.task import Cost, Labels, Name, Task
-from gmulab.errors import GmulabError
+from gmulab.errors import GmulabError, install_command
 from gmulab.models import specification
 from gmulab.models.roles import contests, label
 from gmulab.seeds import derive_seed
@@ -99,8 +99,7 @@ def _search(model: str, settings: Settings, seed: int) -> Call:
 def _check_installed(models: tuple[str, ...]) -> None:
     if missing := [label(model) for model in models if model in MODULES and not find_spec(MODULES[model])]:
         raise GmulabError(
-            f"{', '.join(missing)} must be installed. Run `pip install '.[rivals]'` in gmulab's folder, or "
-            "name fewer models."
+            f"{', '.join(missing)} must be installed. Run `{install_command('rivals')}`, or name fewer models."
         )
     if "autogluon" in models and not shutil.which(os.environ.get("GMULAB_AUTOGLUON", "")):
         raise GmulabError(
