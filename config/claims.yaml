@@ -18,22 +18,22 @@ gmu:
         sparse_pca: against PCA for each class under that shift ({effect})
         sparse_unshifted: when nothing shifts ({effect})
     - &tables
-      text: Does a GMU network help on real tables?
+      text: On real tables, is a GMU network less than 0.02 behind its rivals?
       place: 5
       figure: rivals_ranks
       claims:
         matched_resnet: as an improvement on a residual network of its size ({effect})
-        tuned_xgboost: as a match for tuned XGBoost ({effect})
-        tuned_catboost: as a match for CatBoost ({effect})
-        tuned_tabm: as a match for TabM ({effect})
-        tuned_tabnet: as a match for TabNet ({effect})
-        autogluon: as a match for AutoGluon ({effect})
+        tuned_xgboost: against XGBoost ({effect})
+        tuned_catboost: against CatBoost ({effect})
+        tuned_tabm: against TabM ({effect})
+        tuned_tabnet: against TabNet ({effect})
+        autogluon: against AutoGluon ({effect})
     # The weaker evidence, for runs without the study `rivals`.
     - <<: *tables
       figure: tabular_differences
       claims:
         tabular: as an improvement on a residual network ({effect})
-        tabular_xgboost: as a match for XGBoost ({effect})
+        tabular_xgboost: against untuned XGBoost ({effect})
   claims:
     # On synthetic tasks a margin is 0.02, or 0.01 where every network is right over nine times in ten.
     sparse_shifted: &sparse

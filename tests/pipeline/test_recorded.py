@@ -14,12 +14,10 @@ from tests.pipeline.project import ROOT, Project
 
 pytestmark = pytest.mark.xdist_group("recorded")
 CHECK = ("python", str(ROOT / "scripts/publish.py"), "--check")
-# They need SVHN, NORB, wider probes than the recorded run has, the tuned rivals, or the study of our own layer.
+# They need SVHN, NORB, wider probes than the recorded run has, or the study of our own layer.
 NOT_RUN = {
     *("clean_smallnorb", "corrupted_smallnorb", "clean_svhn", "transfer_to_mnist", "transfer_to_svhn"),
     *("mcr2", "raw_images"),
-    *("matched_resnet", "matched_resnet_powers", "tuned_xgboost", "tuned_tabnet", "autogluon", "tuned_catboost"),
-    "tuned_tabm",
     *("gain_over_convolution", "gain_target", "gain_clean", "gain_over_gmu", "gain_with_augmix"),
     *("gain_mnist", "gain_fashion_mnist", "gain_over_gmu_mnist", "gain_over_gmu_fashion_mnist"),
 }
