@@ -22,7 +22,7 @@ gmu:
       place: 5
       figure: rivals_ranks
       claims:
-        matched_resnet: as an improvement on a residual network of its size ({effect})
+        matched_resnet: against a residual network of its size, where the paper claims a win ({effect})
         tuned_xgboost: against XGBoost ({effect})
         tuned_catboost: against CatBoost ({effect})
         tuned_tabm: against TabM ({effect})
@@ -32,7 +32,7 @@ gmu:
     - <<: *tables
       figure: tabular_differences
       claims:
-        tabular: as an improvement on a residual network ({effect})
+        tabular: against a residual network, where the paper claims a win ({effect})
         tabular_xgboost: against untuned XGBoost ({effect})
   claims:
     # On synthetic tasks a margin is 0.02, or 0.01 where every network is right over nine times in ten.
