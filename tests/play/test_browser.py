@@ -77,8 +77,8 @@ def test_picking_an_image_shows_each_networks_prediction(browser, lineups):
     wanted = corrupted(lineup.examples.x[3], lineup, "fog", 2)
     until(browser, lambda: np.array_equal(given(browser), wanted))
     guesses = [str(respond(network, wanted).probabilities.argmax()) for network in lineup.networks.values()]
-    assert [heading.text for heading in visible(browser, ".guesses h2")] == guesses
-    assert len(visible(browser, ".maps img")) == len(guesses)
+    until(browser, lambda: [heading.text for heading in visible(browser, ".guesses h2")] == guesses)
+    until(browser, lambda: len(visible(browser, ".maps img")) == len(guesses))
 
 
 def test_a_bad_upload_is_explained_and_a_good_one_is_used(browser, tmp_path):
