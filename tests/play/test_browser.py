@@ -88,6 +88,8 @@ def test_a_bad_upload_is_explained_and_a_good_one_is_used(browser, tmp_path):
     browser.find_element(By.CSS_SELECTOR, ".upload input[type=file]").send_keys(str(bad))
     assert "was not used: not an image in a known format" in visible(browser, ".problem p")[0].text
     visible(browser, '.upload button[aria-label="Clear"]')[0].click()
+    # Until the first file is gone, Gradio would add the second to it.
+    until(browser, lambda: not browser.find_elements(By.CSS_SELECTOR, '.problem p, .upload [aria-label="Clear"]'))
     Image.new("RGB", (300, 200), (90, 90, 90)).save(good := tmp_path / "grey.jpg")
     until(browser, lambda: browser.find_elements(By.CSS_SELECTOR, ".upload input[type=file]"))[0].send_keys(str(good))
     until(browser, lambda: np.array_equal(given(browser), np.full((28, 28), 90)))
