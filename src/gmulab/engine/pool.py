@@ -14,7 +14,7 @@ from threading import Thread
 
 from gmulab.engine.pooled import ADDRESS, run
 
-# Each holds about 300 MB for as long as Snakemake runs.
+# Each keeps its libraries in memory for as long as Snakemake runs.
 MOST_PROCESSES = 4
 
 
