@@ -162,11 +162,12 @@ def record(
     replace: Annotated[
         bool, typer.Option("--replace", help="Also replace records that are of a larger scale, or have more results.")
     ] = False,
+    add: Annotated[bool, typer.Option("--add", help="Keep a study's recorded experiments that were not run.")] = False,
 ) -> None:
     """Freeze the metrics that Snakemake last gathered at SCALE into results/recorded, to be kept in git."""
     _require_project()
     usual = load_config({"scale": scale}).usual_studies()
-    for study, made in freeze(scale, studies or [], replace).items():
+    for study, made in freeze(scale, studies or [], replace, add).items():
         print(
             f"Recorded {study}, "
             + (f"whose last run ended at {made['finished']}" if made["finished"] else "with no runs")

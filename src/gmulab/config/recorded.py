@@ -4,7 +4,8 @@ import csv
 from pathlib import Path
 from typing import Any
 
-from gmulab.data.storage import write_text
+from gmulab.config.pieces import Metrics, joined
+from gmulab.data.storage import write_document, write_text
 from gmulab.engine.metrics import RECORDED, read_provenance
 from gmulab.engine.paths import METRICS, PROVENANCE
 from gmulab.errors import GmulabError, did_you_mean
@@ -20,8 +21,13 @@ def gathered(scale: str) -> list[str]:
     return sorted({path.parent.name for file in files for path in Path("results", scale).glob(f"*/{file}")})
 
 
-def freeze(scale: str, studies: list[str], replace: bool) -> dict[str, dict[str, Any]]:
-    """Record `studies`, or else all that have metrics at `scale`. If one of them cannot be recorded, none is."""
+def freeze(scale: str, studies: list[str], replace: bool, add: bool = False) -> dict[str, dict[str, Any]]:
+    """Record `studies`, or else all that have metrics at `scale`. If one of them cannot be recorded, none is.
+
+    With `add`, a study's record keeps the experiments that were not run.
+    """
+    if add and (replace or not studies):
+        raise GmulabError("--add needs the name of a study, and cannot be given with --replace.")
     if scale == RECORDED:
         raise GmulabError(f'"{RECORDED}" is where results are recorded to. Name the scale that they were run at.')
     if not (available := gathered(scale)):
@@ -29,12 +35,23 @@ def freeze(scale: str, studies: list[str], replace: bool) -> dict[str, dict[str,
     for study in set(studies) - set(available):
         raise GmulabError(f'results/{scale} has no finished study "{study}"{did_you_mean(study, available)}')
     records = {study: read_provenance(Path("results", scale, study)) for study in studies or available}
-    for study in [] if replace else sorted(records.keys() & gathered(RECORDED)):
+    held = sorted(records.keys() & gathered(RECORDED))
+    for study in [] if replace or add else held:
         _refuse_a_loss(scale, study)
-    for study in records:
-        for name in (METRICS, PROVENANCE):
-            write_text(Path("results", RECORDED, study, name), Path("results", scale, study, name).read_text("utf-8"))
+    files = {study: (Path("results", scale, study, METRICS).read_text("utf-8"), records[study]) for study in records}
+    files |= {study: _added(scale, study) for study in held if add}
+    for study, (text, made) in files.items():
+        write_text(Path("results", RECORDED, study, METRICS), text)
+        write_document(Path("results", RECORDED, study, PROVENANCE), made)
     return records
+
+
+def _added(scale: str, study: str) -> tuple[str, dict[str, Any]]:
+    held, new = (Metrics.read(Path("results", each, study)) for each in (RECORDED, scale))
+    try:
+        return joined(held, new)
+    except GmulabError as error:
+        raise GmulabError(f"{study} cannot be recorded in pieces: {error}. Run all of it, and omit --add.") from error
 
 
 def _refuse_a_loss(scale: str, study: str) -> None:
@@ -48,7 +65,7 @@ def _refuse_a_loss(scale: str, study: str) -> None:
         example = ", ".join(filter(None, min(lost)))
         raise GmulabError(
             f"the record of {study} has {len(lost)} results that the scale {scale} lacks, such as ({example}). "
-            "To replace it, add --replace."
+            "To replace it, add --replace. To keep the experiments that were not run, give --add."
         )
 
 

@@ -41,18 +41,24 @@ def collect(study: str, sources: Sequence[Measurement], protocol: Mapping[str, A
     write_csv(metrics, Path(out))
     # In the order of the rows, so that `gmulab trace` finds each row's task.
     counted = [f"{len(records[source['folder']]['rows'])} {source['folder']}" for source in sources]
-    return {"checksum": checksum(Path(out)), **provenance, **protocol, "sources": counted}
+    return {"checksum": checksum(Path(out).read_bytes()), **provenance, **protocol, "sources": counted}
 
 
-def checksum(metrics: Path) -> str:
-    """A hash of the file, which is the same if git has changed its line endings."""
-    return hashlib.sha256(metrics.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+def row_sources(made: Mapping[str, Any], rows: int) -> list[str]:
+    """The folder of the task behind each of the `rows`. It is empty where an early release did not note it."""
+    counted = (source.split(" ", 1) for source in made.get("sources", [f"{rows} "]))
+    return [source for count, source in counted for _ in range(int(count))]
+
+
+def checksum(metrics: bytes) -> str:
+    """A hash of the file's content, which is the same if git has changed its line endings."""
+    return hashlib.sha256(metrics.replace(b"\r\n", b"\n")).hexdigest()
 
 
 def read_provenance(folder: Path) -> dict[str, Any]:
     """How the metrics in `folder` were made, once they are known to be as they were written."""
     made = read_document(folder / PROVENANCE) if (folder / PROVENANCE).exists() else {}
-    if not (folder / METRICS).is_file() or checksum(folder / METRICS) != made.get("checksum"):
+    if not (folder / METRICS).is_file() or checksum((folder / METRICS).read_bytes()) != made.get("checksum"):
         remedy = "Restore both from git" if folder.parent.name == RECORDED else "Run Snakemake to have it rebuilt"
         raise GmulabError(f"{folder / METRICS} is not the file that {PROVENANCE} beside it describes. {remedy}.")
     return made

@@ -4,12 +4,11 @@ import csv
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import repeat
 from pathlib import Path
 from typing import Any
 
 from gmulab.data.storage import read_document
-from gmulab.engine.metrics import read_provenance
+from gmulab.engine.metrics import read_provenance, row_sources
 from gmulab.engine.paths import METRICS, PROVENANCE, caption_file
 from gmulab.engine.records import Record, read_record, source_folders
 from gmulab.errors import GmulabError, did_you_mean
@@ -66,11 +65,11 @@ def _study(root: Path, folder: Path, lines: Sequence[int], where: Mapping[str, s
             raise GmulabError(f'no such row has the {key} "{value}"{did_you_mean(value, known)}')
 
     yield _origin(folder, made)
-    counted = (source.split(" ", 1) for source in made.get("sources", []))
-    sources = [each for count, source in counted for each in repeat(source, int(count))]
+    sources = row_sources(made, len(rows))
     by_task: dict[str, list[int]] = {}
-    for line in chosen if sources else ():
-        by_task.setdefault(sources[line - 2], []).append(line)
+    for line in chosen:
+        if source := sources[line - 2]:
+            by_task.setdefault(source, []).append(line)
     if not any((root / source).is_dir() for source in by_task):
         yield f"The runs themselves are not in this folder. The study's settings were {json.dumps(made['settings'])}"
     seen: set[str] = set()

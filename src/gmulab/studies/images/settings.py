@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
-from gmulab.config.settings import DatasetName, ModelNames, models_for
+from gmulab.config.settings import DatasetName, ModelNames, Seeds, models_for
 from gmulab.data.strict import StrictModel
 from gmulab.training.settings import Training
 
@@ -55,3 +55,4 @@ class Shifted(Setup):
 class Experiment(Shifted):
     models: ImageModels
     adaptation: Adaptation | None = Adaptation()
+    seeds: Seeds | None = None

@@ -10,6 +10,7 @@ from pydantic import model_validator
 from gmulab.config.settings import StudySettings
 from gmulab.engine.task import Task
 from gmulab.models.roles import contests, role
+from gmulab.seeds import seeds_of
 from gmulab.studies.images.bench import ShiftedBench
 from gmulab.studies.images.settings import Experiment
 from gmulab.studies.images.vision.artifacts import artifacts
@@ -31,10 +32,11 @@ class Settings(StudySettings):
 
 def plan(settings: Settings, catalog: Catalog) -> Study:
     chosen = {key: (each, ShiftedBench(each, catalog)) for key, each in settings.experiments.items() if each}
+    seeds = {key: seeds_of(each.seeds or settings.seeds) for key, (each, _) in chosen.items()}
     return Study(
         "Images",
-        [task for each in chosen.values() for task in measurements(*each, settings.seed_list)],
-        artifacts(chosen, [key for key in settings.experiments if key not in chosen], settings.seed_list[0]),
+        [task for key, each in chosen.items() for task in measurements(*each, seeds[key])],
+        artifacts(chosen, [key for key in settings.experiments if key not in chosen], seeds),
         [comparison for each in chosen.values() for comparison in comparisons(*each)],
     )
 

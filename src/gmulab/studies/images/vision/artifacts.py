@@ -23,7 +23,7 @@ SHOWN = ("brightness", "fog", "impulse_noise")
 Chosen = Mapping[str, tuple[Experiment, ShiftedBench]]
 
 
-def artifacts(chosen: Chosen, left_out: Sequence[str], seed: int) -> list[Artifact]:
+def artifacts(chosen: Chosen, left_out: Sequence[str], seeds: Mapping[str, Sequence[int]]) -> list[Artifact]:
     layouts = {
         key: {"experiment": key, "dataset": experiment.dataset, "models": experiment.models, "settings": bench.settings}
         for key, (experiment, bench) in chosen.items()
@@ -87,7 +87,7 @@ def artifacts(chosen: Chosen, left_out: Sequence[str], seed: int) -> list[Artifa
             "Top: orthonormal patches that, with the constant patch, span each unit's subspace. "
             "Bottom: the batch-normalised output of each network's first three units, on one colour scale. "
             "The first seed is shown.",
-            inputs=_first_layer(chosen, seed),
+            inputs=_first_layer(chosen, seeds),
         ),
     ]
 
@@ -97,10 +97,11 @@ def _examples(bench: ShiftedBench) -> Task:
     return Task("measure", name, call(examples, settings=list(bench.test_sets)), bench.test_sets)
 
 
-def _first_layer(chosen: Chosen, seed: int) -> dict[str, Task]:
+def _first_layer(chosen: Chosen, seeds: Mapping[str, Sequence[int]]) -> dict[str, Task]:
     """A look at each experiment that has a GMU. The figure draws the first that is not excluded."""
     looks = {}
-    for experiment, bench in chosen.values():
+    for key, (experiment, bench) in chosen.items():
+        seed = seeds[key][0]
         by_role = {role(model): model for model in reversed(experiment.models) if role(model) != "candidate"}
         if "gmu" in by_role:
             models = {model: selection(model) for model in experiment.models if model in by_role.values()}

@@ -1,0 +1,115 @@
+"""`gmulab record --add`: a study that is run in pieces is recorded as if it had been run at once."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from gmulab.config.load import load_config
+from gmulab.config.recorded import freeze
+from gmulab.data.storage import write_document
+from gmulab.engine.metrics import collect, read_provenance
+from gmulab.engine.paths import RECORD
+from gmulab.errors import GmulabError
+from gmulab.runs.trace import trace
+from gmulab.studies.plan import Plan
+
+RECORDED = Path("results/recorded/vision")
+GREY = {"mnist": None, "fashion_mnist": None}
+OTHERS = {"smallnorb": None, "cifar10": None}
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Gathers a study's planned metrics as Snakemake would, from records that hold one made-up score each."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(commit="a", scale="smoke", study="vision", exclude=(), **settings):
+        config = load_config({"scale": scale, "only": [study], "exclude": exclude, "studies": {study: settings}})
+        step = Plan(config).metrics[study]
+        for source in step.call["options"]["sources"]:
+            row = {"metric": Path(source["folder"]).name, "value": 0.1 + 0.2}
+            made = {"commit": commit, "processor": "any", "seconds": 1, "finished": commit, "content": ""}
+            empty = {key: {} for key in ("versions", "notes", "inputs", "read", "generated", "params")}
+            write_document(Path(source["folder"], RECORD), {"rows": [row], **made, **empty})
+        write_document(Path(step.provenance), collect(**step.call["options"]))
+        return Path("results", scale, study)
+
+    return run
+
+
+def add(scale="smoke", study="vision"):
+    freeze(scale, [study], replace=False, add=True)
+
+
+@pytest.mark.parametrize("pieces", [(GREY, OTHERS), (OTHERS, GREY)])
+def test_pieces_in_any_order_give_the_record_of_one_run(run, pieces):
+    for commit, left_out in zip("ab", pieces, strict=True):
+        run(commit, experiments=left_out)
+        add()
+    whole = run()
+    assert (RECORDED / "metrics.csv").read_bytes() == (whole / "metrics.csv").read_bytes()
+    ours, theirs = read_provenance(RECORDED), read_provenance(whole)
+    assert all(ours[key] == theirs[key] for key in ("settings", "sources", "seconds", "exclude"))
+    assert sorted(map(str, ours["differences"])) == sorted(map(str, theirs["differences"]))
+    assert (ours["commits"], ours["finished"]) == (["a", "b"], "b")
+
+
+def test_an_experiment_that_is_run_again_replaces_its_rows_and_its_provenance(run):
+    run("a", experiments=OTHERS)
+    add()
+    for commit, changes in (("b", {"seeds": [3]}), ("c", {"seeds": [7, 8], "dataset": "toy_stereo"})):
+        run(commit, experiments=GREY | OTHERS | {"cifar10": changes})
+        add()
+    rows = [line.split(",") for line in (RECORDED / "metrics.csv").read_text().splitlines()[1:]]
+    assert {row[1] for row in rows} == {"toy_grey", "toy_grey_other", "toy_stereo"}
+    assert {row[4] for row in rows if row[1] == "toy_stereo"} == {"7", "8"}
+    assert read_provenance(RECORDED)["commits"] == ["a", "c"]
+    assert load_config({"scale": "recorded"}).studies["vision"].experiments["cifar10"].seeds == (7, 8)
+
+
+def test_a_piece_can_leave_datasets_out_with_exclude(run):
+    before = (run() / "metrics.csv").read_bytes()
+    add()
+    run("b", exclude=["toy_grey", "toy_stereo"])
+    add()
+    assert (RECORDED / "metrics.csv").read_bytes() == before
+    assert read_provenance(RECORDED)["exclude"] == []
+
+
+def test_a_record_from_before_rows_had_sources_takes_a_piece_and_is_traced(run):
+    run("a", experiments=OTHERS)
+    add()
+    made = json.loads((RECORDED / "metrics.json").read_text())
+    write_document(RECORDED / "metrics.json", {key: made[key] for key in made.keys() - {"sources", "kept"}})
+    new = run("b", experiments=GREY)
+    add()
+    assert read_provenance(RECORDED)["sources"][1:] == read_provenance(new)["sources"]
+    assert "The runs themselves are not in this folder" in "".join(trace(RECORDED / "metrics.csv", [2]))
+
+
+@pytest.mark.parametrize(
+    ("second", "message"),
+    [
+        ({"seeds": 9, "experiments": GREY}, '"seeds" is .* in the record, and 9 in the new run'),
+        ({"scale": "demo"}, "the record is of the scale smoke"),
+        ({"experiments": GREY | {"cifar10": {"dataset": "toy_grey"}}}, "of another name"),
+    ],
+)
+def test_pieces_that_do_not_fit_are_refused_and_the_record_is_kept(run, second, message):
+    run(experiments=OTHERS)
+    add()
+    before = {file: file.read_bytes() for file in RECORDED.iterdir()}
+    scale = run("b", **second).parts[1]
+    with pytest.raises(GmulabError, match=message):
+        add(scale)
+    assert {file: file.read_bytes() for file in RECORDED.iterdir()} == before
+
+
+def test_only_a_study_of_experiments_has_pieces(run):
+    run(study="vision_ablation")
+    add(study="vision_ablation")
+    with pytest.raises(GmulabError, match="not made of experiments"):
+        add(study="vision_ablation")
+    with pytest.raises(GmulabError, match="--add needs the name of a study"):
+        freeze("smoke", [], replace=False, add=True)
