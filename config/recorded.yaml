@@ -8,3 +8,9 @@ studies:
   separability_images:
     datasets: [fashion_mnist, cifar10_sample]
     mcr2: {dataset: cifar10_sample, training: {epochs: 40}}
+  # Processors without bfloat16 instructions only imitate them, and slowly.
+  robust_layer:
+    experiments:
+      cifar10: &single {training: {precision: float32}}
+      mnist: *single
+      fashion_mnist: *single
