@@ -8,8 +8,10 @@ studies:
   separability_images:
     datasets: [fashion_mnist, cifar10_sample]
     mcr2: {dataset: cifar10_sample, training: {epochs: 40}}
-  # Processors without bfloat16 instructions only imitate them, and slowly.
   robust_layer:
+    # The record lacks these two arms. `gmulab record --add` adds them to it.
+    arms: {convolution_augmix: null, gain_control_augmix: null}
+    # Processors without bfloat16 instructions only imitate them, and slowly.
     experiments:
       cifar10: &single {training: {precision: float32}}
       mnist: *single
