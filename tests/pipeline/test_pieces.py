@@ -106,6 +106,38 @@ def test_pieces_that_do_not_fit_are_refused_and_the_record_is_kept(run, second, 
     assert {file: file.read_bytes() for file in RECORDED.iterdir()} == before
 
 
+PLAIN = dict.fromkeys(("convolution", "gmu", "gain_control"))
+MIXED = dict.fromkeys(("convolution_augmix", "gain_control_augmix"))
+
+
+@pytest.mark.parametrize("pieces", [(PLAIN, MIXED), (MIXED, PLAIN), (PLAIN, PLAIN, MIXED)])
+def test_arms_in_any_order_give_the_record_of_one_run(run, pieces):
+    for commit, left_out in zip("abc", pieces, strict=False):
+        run(commit, study="robust_layer", arms=left_out)
+        add(study="robust_layer")
+    record, whole = RECORDED.with_name("robust_layer"), run(study="robust_layer")
+    assert (record / "metrics.csv").read_bytes() == (whole / "metrics.csv").read_bytes()
+    ours, theirs = read_provenance(record), read_provenance(whole)
+    assert all(ours[key] == theirs[key] for key in ("settings", "sources", "seconds"))
+    assert sorted(map(str, ours["differences"])) == sorted(map(str, theirs["differences"]))
+    assert ours["commits"] == list("abc"[: len(pieces)][-2:])
+
+
+@pytest.mark.parametrize(
+    ("second", "message"),
+    [
+        ({"arms": PLAIN, "experiments": {"cifar10": {"width": 3}}}, '"cifar10" is .* in the record'),
+        ({"arms": {"gmu": {"augmix": True}}}, '"gmu" is .* in the record'),
+    ],
+)
+def test_arms_that_were_trained_differently_are_not_joined(run, second, message):
+    run(study="robust_layer", arms=MIXED)
+    add(study="robust_layer")
+    run("b", study="robust_layer", **second)
+    with pytest.raises(GmulabError, match=message):
+        add(study="robust_layer")
+
+
 def test_only_a_study_of_experiments_has_pieces(run):
     run(study="vision_ablation")
     add(study="vision_ablation")

@@ -1,4 +1,4 @@
-"""A study's record, put together from runs that each made some of its experiments."""
+"""A study's record, put together from runs that each made some of its experiments or arms."""
 
 import csv
 import io
@@ -39,44 +39,59 @@ class Metrics:
             raise GmulabError("it is not made of experiments that each have a dataset of their own")
         return found
 
-    def pieces(self, experiments: Collection[str]) -> list[dict[str, Any]]:
-        """The provenance of each run that made some of `experiments`."""
+    def arms(self) -> dict[str, Any]:
+        """The settings of each arm that was run. An arm's name is the `model` of its rows."""
+        return {name: arm for name, arm in self.made["settings"].get("arms", {}).items() if arm}
+
+    def pieces(self, experiments: Collection[str], arms: Collection[str] = ()) -> list[dict[str, Any]]:
+        """The provenance of each run that made some of `experiments`, or some of `arms`."""
         whole = {key: self.made.get(key, 0) for key in (*_LISTS, "seconds", "finished", "kept")}
-        runs = self.made.get("pieces", [{"experiments": list(self.measured()), **whole}])
-        left = [run | {"experiments": [name for name in run["experiments"] if name in experiments]} for run in runs]
-        return [run for run in left if run["experiments"]]
+        pieces = []
+        for run in self.made.get("pieces", [{"experiments": list(self.measured()), **whole}]):
+            own = run.get("arms", list(self.arms()))
+            left = [name for name in run["experiments"] if name in experiments or not set(own).isdisjoint(arms)]
+            if left:
+                pieces.append(run | {"experiments": left, "arms": own})
+        return pieces
 
 
 def joined(held: Metrics, new: Metrics) -> tuple[str, dict[str, Any]]:
-    """The text and provenance of `new`'s metrics, with those of the experiments that only `held` has."""
+    """The text and provenance of `new`'s metrics, with those of the experiments and arms that only `held` has."""
     fresh = new.measured()
     kept = {name: dataset for name, dataset in held.measured().items() if name not in fresh}
-    _refuse_a_mismatch(held.made, new.made)
+    kept_arms = {name: arm for name, arm in held.arms().items() if name not in new.arms()}
+    _refuse_a_mismatch(held, new, fresh if kept_arms else ())
     for dataset in set(kept.values()) & set(fresh.values()):
         raise GmulabError(f'the record has the dataset "{dataset}" in an experiment of another name')
 
-    settings = new.made["settings"]
-    experiments = settings["experiments"] | {name: held.made["settings"]["experiments"][name] for name in kept}
-    origins = {name: (held, dataset) for name, dataset in kept.items()} | {n: (new, d) for n, d in fresh.items()}
+    experiments = {name: held.made["settings"]["experiments"][name] for name in kept}
+    settings = new.made["settings"] | {"experiments": new.made["settings"]["experiments"] | experiments}
+    if kept_arms:
+        settings["arms"] = settings["arms"] | kept_arms
     chosen = [
         (row, source)
-        for origin, dataset in (origins[name] for name in experiments if name in origins)
+        for origin in (held, new)
         for row, source in zip(origin.rows, row_sources(origin.made, len(origin.rows)), strict=True)
-        if row["dataset"] == dataset
+        if origin is new or row["dataset"] in kept.values() or row["model"] in kept_arms
     ]
+    # The order of a single run.
+    datasets = [(kept | fresh).get(name) for name in settings["experiments"]]
+    places = {name: place for place, name in enumerate(settings.get("arms", ()))}
+    chosen.sort(key=lambda each: (datasets.index(each[0]["dataset"]), places.get(each[0]["model"], 0)))
     text = io.StringIO()
     writer = csv.DictWriter(text, list(dict.fromkeys([*held.columns, *new.columns])), lineterminator="\n")
     writer.writeheader()
     writer.writerows(row for row, _ in chosen)
 
     def is_kept(difference: Mapping[str, Any]) -> bool:
-        return any(f"{difference['key']}.".startswith(f"experiments.{name}.") for name in kept)
+        keys = (*(f"experiments.{name}." for name in kept), *(f"arms.{name}." for name in kept_arms))
+        return f"{difference['key']}.".startswith(keys)
 
     return text.getvalue(), {
         "checksum": checksum(text.getvalue().encode()),
-        **_together([*held.pieces(kept), *new.pieces(fresh)]),
+        **_together([*held.pieces(kept, kept_arms), *new.pieces(fresh)]),
         "scale": new.made["scale"],
-        "settings": settings | {"experiments": experiments},
+        "settings": settings,
         "datasets": held.made["datasets"] | new.made["datasets"],
         "exclude": [name for name in new.made["exclude"] if name not in kept.values()],
         "differences": [
@@ -87,14 +102,20 @@ def joined(held: Metrics, new: Metrics) -> tuple[str, dict[str, Any]]:
     }
 
 
-def _refuse_a_mismatch(held: Mapping[str, Any], new: Mapping[str, Any]) -> None:
-    if held["scale"] != new["scale"]:
-        raise GmulabError(f"the record is of the scale {held['scale']}")
-    # A key that only one of them has came with a later release, whose default keeps the earlier behaviour.
-    for part in ("settings", "datasets"):
-        for key in sorted(held[part].keys() & new[part].keys() - {"experiments"}):
-            if held[part][key] != new[part][key]:
-                raise GmulabError(f'"{key}" is {held[part][key]} in the record, and {new[part][key]} in the new run')
+def _refuse_a_mismatch(held: Metrics, new: Metrics, shared: Collection[str]) -> None:
+    """The `shared` experiments are to have rows from both."""
+    if held.made["scale"] != new.made["scale"]:
+        raise GmulabError(f"the record is of the scale {held.made['scale']}")
+    earlier, later = ({name: each.made["settings"]["experiments"].get(name) for name in shared} for each in (held, new))
+    for old, now in (
+        *((held.made[part], new.made[part]) for part in ("settings", "datasets")),
+        (held.arms(), new.arms()),
+        ({name: each for name, each in earlier.items() if each}, later),
+    ):
+        # A key that only one of them has came with a later release, whose default keeps the earlier behaviour.
+        for key in sorted(old.keys() & now.keys() - {"experiments", "arms"}):
+            if old[key] != now[key]:
+                raise GmulabError(f'"{key}" is {old[key]} in the record, and {now[key]} in the new run')
 
 
 def _together(pieces: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
