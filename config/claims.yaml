@@ -309,6 +309,25 @@ gmu:
       text: The GMU beats the normalised control on corrupted CIFAR-10
       b: {model: normalized_vgg16}
 
+    any_scale_mnist: &any_scale
+      <<: [*corrupted, *mnist]
+      text: At every width and training length tried, a GMU first layer is more accurate on corrupted MNIST
+      source: Implied by Table 4
+      study: vision_scale
+      family: vision_scale
+      each: [width, epochs]
+      margin: 0.03
+    any_scale_fashion_mnist:
+      <<: *any_scale
+      text: At every width and training length tried, a GMU first layer is more accurate on corrupted Fashion-MNIST
+      datasets: [fashion_mnist]
+    any_scale_cifar10:
+      <<: *any_scale
+      text: At every width and training length tried, a GMU first layer is more accurate on corrupted CIFAR-10
+      datasets: [cifar10]
+      a: {model: gmu3_vgg16}
+      b: {model: vgg16}
+
     transfer_to_mnist:
       <<: *svhn
       text: A GMU network transfers better from SVHN to MNIST

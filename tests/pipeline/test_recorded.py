@@ -18,6 +18,7 @@ CHECK = ("python", str(ROOT / "scripts/publish.py"), "--check")
 NOT_RUN = {
     *("clean_smallnorb", "corrupted_smallnorb", "clean_svhn", "transfer_to_mnist", "transfer_to_svhn"),
     *("mcr2", "raw_images"),
+    *("any_scale_mnist", "any_scale_fashion_mnist", "any_scale_cifar10"),
     *("gain_over_convolution", "gain_target", "gain_clean", "gain_over_gmu", "gain_with_augmix"),
     *("gain_mnist", "gain_fashion_mnist", "gain_over_gmu_mnist", "gain_over_gmu_fashion_mnist"),
 }

@@ -21,7 +21,7 @@ with deferred_imports():
 FORMATS = {"table": ("pdf", "png", "csv", "tex", "md"), "figure": ("pdf", "png", "csv")}
 # The order in which a reader meets the studies. Any other comes last.
 READING_ORDER = (
-    "vision", "front_ends", "robust_layer", "vision_ablation", "depth", "transfer", "tabular", "rivals",
+    "vision", "vision_scale", "front_ends", "robust_layer", "vision_ablation", "depth", "transfer", "tabular", "rivals",
     "sparse_linear", "synthetic", "theory", "cost", "separability", "separability_spectra", "separability_probes",
     "separability_images", "bridge",
 )  # fmt: skip
