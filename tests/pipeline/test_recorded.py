@@ -14,13 +14,12 @@ from tests.pipeline.project import ROOT, Project
 
 pytestmark = pytest.mark.xdist_group("recorded")
 CHECK = ("python", str(ROOT / "scripts/publish.py"), "--check")
-# They need SVHN, NORB, wider probes than the recorded run has, or the study of our own layer.
+# They need SVHN, NORB, wider probes than the recorded run has, or studies and arms that it lacks.
 NOT_RUN = {
     *("clean_smallnorb", "corrupted_smallnorb", "clean_svhn", "transfer_to_mnist", "transfer_to_svhn"),
     *("mcr2", "raw_images"),
     *("any_scale_mnist", "any_scale_fashion_mnist", "any_scale_cifar10"),
     *("gain_over_convolution", "gain_target", "gain_clean", "gain_over_gmu", "gain_with_augmix"),
-    *("gain_mnist", "gain_fashion_mnist", "gain_over_gmu_mnist", "gain_over_gmu_fashion_mnist"),
 }
 
 
