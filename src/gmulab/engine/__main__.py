@@ -10,7 +10,7 @@ from pathlib import Path
 from gmulab.data.storage import read_document, write_document
 from gmulab.engine.locks import one_gpu
 from gmulab.engine.logs import logging_to
-from gmulab.engine.resources import local_gpus, mirror_folders, on_cluster
+from gmulab.engine.resources import local_gpus, mirror_folders, on_cluster, thread_limits
 
 
 def parse() -> argparse.Namespace:
@@ -35,8 +35,7 @@ def parse() -> argparse.Namespace:
 
 def main() -> int:
     arguments = parse()
-    for name in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
-        os.environ[name] = str(arguments.threads)
+    os.environ.update(thread_limits(arguments.threads))
     # Numerical libraries read their thread count as they load, so they are imported only now.
     from gmulab.data.context import Context
     from gmulab.engine.job import run_tasks

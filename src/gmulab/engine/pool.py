@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 from threading import Thread
 
 from gmulab.engine.pooled import ADDRESS, run
+from gmulab.engine.resources import thread_limits
 
 # Each keeps its libraries in memory for as long as Snakemake runs.
 MOST_PROCESSES = 4
@@ -20,9 +21,8 @@ MOST_PROCESSES = 4
 
 def start() -> None:
     """Start a pool, and name it in the environment that jobs inherit."""
-    threads = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
     command, pipe = [sys.executable, "-m", __name__], subprocess.PIPE
-    server = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=os.environ | threads)
+    server = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=os.environ | thread_limits(1))
     atexit.register(server.communicate)
     os.environ[ADDRESS] = os.fsdecode(server.stdout.readline() if server.stdout else b"").strip()
 

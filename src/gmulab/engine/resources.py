@@ -23,6 +23,11 @@ _SlurmName = Annotated[str, Field(pattern=r"^[\w.,:@-]+$")]
 one_or_several = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 
 
+def thread_limits(threads: int) -> dict[str, str]:
+    """The environment variables from which numerical libraries take their number of threads."""
+    return dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(threads))
+
+
 def on_cluster() -> bool:
     """Whether jobs go to a scheduler. The SLURM profile sets this variable, and its jobs inherit it."""
     return os.environ.get("GMULAB_CLUSTER") == "1"

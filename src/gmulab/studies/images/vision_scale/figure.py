@@ -15,7 +15,7 @@ from gmulab.stats.intervals import mean_interval
 
 KEYS = ["dataset", "width", "epochs", "test"]
 # What is varied, what is held fixed meanwhile, and the axis's label.
-SWEEPS = (("width", "epochs", "Width, at {} epochs"), ("epochs", "width", "Epochs, at width {}"))
+SWEEPS = (("width", "epochs", "Width, after epoch {}"), ("epochs", "width", "Epochs, at width {}"))
 LINES = {"corrupted": "-", "clean": ":"}
 
 
