@@ -19,7 +19,7 @@ NOT_RUN = {
     *("clean_smallnorb", "corrupted_smallnorb", "clean_svhn", "transfer_to_mnist", "transfer_to_svhn"),
     *("mcr2", "raw_images"),
     *("any_scale_mnist", "any_scale_fashion_mnist", "any_scale_cifar10"),
-    *("gain_over_convolution", "gain_target", "gain_clean", "gain_over_gmu", "gain_with_augmix"),
+    "gain_with_augmix",
 }
 
 
