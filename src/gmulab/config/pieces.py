@@ -83,9 +83,10 @@ def joined(held: Metrics, new: Metrics) -> tuple[str, dict[str, Any]]:
     writer.writeheader()
     writer.writerows(row for row, _ in chosen)
 
+    kept_keys = (*(f"experiments.{name}." for name in kept), *(f"arms.{name}." for name in kept_arms))
+
     def is_kept(difference: Mapping[str, Any]) -> bool:
-        keys = (*(f"experiments.{name}." for name in kept), *(f"arms.{name}." for name in kept_arms))
-        return f"{difference['key']}.".startswith(keys)
+        return f"{difference['key']}.".startswith(kept_keys)
 
     return text.getvalue(), {
         "checksum": checksum(text.getvalue().encode()),
@@ -106,16 +107,18 @@ def _refuse_a_mismatch(held: Metrics, new: Metrics, shared: Collection[str]) -> 
     """The `shared` experiments are to have rows from both."""
     if held.made["scale"] != new.made["scale"]:
         raise GmulabError(f"the record is of the scale {held.made['scale']}")
-    earlier, later = ({name: each.made["settings"]["experiments"].get(name) for name in shared} for each in (held, new))
-    for old, now in (
-        *((held.made[part], new.made[part]) for part in ("settings", "datasets")),
-        (held.arms(), new.arms()),
-        ({name: each for name, each in earlier.items() if each}, later),
-    ):
-        # A key that only one of them has came with a later release, whose default keeps the earlier behaviour.
-        for key in sorted(old.keys() & now.keys() - {"experiments", "arms"}):
-            if old[key] != now[key]:
-                raise GmulabError(f'"{key}" is {old[key]} in the record, and {now[key]} in the new run')
+    for part in ("settings", "datasets"):
+        _refuse_a_difference(held.made[part], new.made[part], ignored={"experiments", "arms"})
+    _refuse_a_difference(held.arms(), new.arms())
+    earlier = {name: each for name, each in held.made["settings"]["experiments"].items() if each and name in shared}
+    _refuse_a_difference(earlier, new.made["settings"]["experiments"])
+
+
+def _refuse_a_difference(held: Mapping[str, Any], new: Mapping[str, Any], ignored: Collection[str] = ()) -> None:
+    # A key that only one of them has came with a later release, whose default keeps the earlier behaviour.
+    for key in sorted(held.keys() & new.keys()):
+        if key not in ignored and held[key] != new[key]:
+            raise GmulabError(f'"{key}" is {held[key]} in the record, and {new[key]} in the new run')
 
 
 def _together(pieces: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
