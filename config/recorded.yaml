@@ -9,8 +9,6 @@ studies:
     datasets: [fashion_mnist, cifar10_sample]
     mcr2: {dataset: cifar10_sample, training: {epochs: 40}}
   robust_layer:
-    # The record lacks these two arms. `gmulab record --add` adds them to it.
-    arms: {convolution_augmix: null, gain_control_augmix: null}
     # Processors without bfloat16 instructions only imitate them, and slowly.
     experiments:
       cifar10: &single {training: {precision: float32}}
