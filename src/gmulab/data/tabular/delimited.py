@@ -9,8 +9,9 @@ from itertools import chain, islice, tee
 from statistics import median_low
 
 from gmulab.data.tabular.cells import LIMITS, LINE, Cells, check_shape
-from gmulab.data.tabular.layout import Row, count_named, lay_out, take_head, to_tsv
+from gmulab.data.tabular.layout import count_named, lay_out, take_head
 from gmulab.data.tabular.options import ReadOptions
+from gmulab.data.tabular.tsv import Row, to_tsv
 from gmulab.errors import GmulabError
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}

@@ -5,15 +5,16 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice, takewhile
+from operator import methodcaller
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pyarrow import csv
 
 from gmulab.data.account import some
-from gmulab.data.tabular.cells import GAPS, LIMITS, LINE, Cells, check_shape, distinct_names
+from gmulab.data.tabular.cells import GAPS, Cells, check_shape, distinct_names
 from gmulab.data.tabular.options import ReadOptions, fold
+from gmulab.data.tabular.tsv import Row, filled, split_columns
 from gmulab.errors import GmulabError
 
 HEAD, CELLS_PER_BATCH = 200, 200_000
@@ -21,23 +22,13 @@ TOTAL = re.compile(r"(grand |sub-?)?tota+l[se]?\b|gesamt|(sum|summe|average|mean
 NOTE = re.compile(r"[#*©]|\D+:( |$)|(source|note|export|generat|copyright)\w* ")
 LETTER = re.compile(r".*[^\W\d_]{2}")
 
-# A line's number, counted from 1, and its cells with tabs between them.
-Row = tuple[int, str]
-
-
-def to_tsv(cells: Iterable[str]) -> str:
-    return "\x1f".join(cells).replace("\t", " ").replace("\n", " ").replace("\r", " ").replace("\x1f", "\t")
-
-
-def filled(text: str) -> int:
-    return len([*filter(str.strip, text.split("\t"))])
-
 
 def count_named(text: str, options: ReadOptions, features: Sequence[str]) -> int:
     """How many of the columns that must be in the header are named in `text`."""
     wanted = set(map(fold, features or [options.target or ""])) - {""}
     # Most lines are plainly not the header, and folding each of their cells is slow.
-    likely = not text.isascii() or "  " in text or wanted & {*map(str.strip, text.lower().split("\t"))}
+    squeezed = {name.replace(" ", "") for name in wanted}
+    likely = not text.isascii() or not squeezed.isdisjoint(text.lower().replace(" ", "").split("\t"))
     return len(wanted.intersection(map(fold, text.split("\t")))) if likely else 0
 
 
@@ -168,25 +159,20 @@ def _parse(
     rows: Iterator[Row], header: list[str], header_line: str, new: bool, skipped: dict[str, list[int]]
 ) -> tuple[list[pa.ChunkedArray], pd.Index]:
     """The columns, as text with nulls for empty cells, and the rows' line numbers."""
-    names, tables, lines = list(map(str, range(width := len(header)))), [], list[int]()
-    options = (
-        csv.ReadOptions(column_names=names, use_threads=False, block_size=8 * LIMITS[LINE]),
-        csv.ParseOptions(delimiter="\t", quote_char=False, ignore_empty_lines=False),
-        csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True, check_utf8=False
-        ),
-    )
+    width, batches, lines = len(header), [], list[int]()
+    ends_empty = methodcaller("endswith", "\t" * (width - 1))
     while batch := dict(islice(rows, max(HEAD, CELLS_PER_BATCH // width))):
         check_shape(len(lines) + len(batch), width)
-        text, table = "\n".join([*batch.values(), ""]), None
+        texts, columns = [*batch.values()], []
         # A batch is only gone through row by row if it might have a row that is not data.
-        if all(batch.values()) and "\t" * (width - 1) + "\n" not in text and header_line not in batch.values():
+        if all(texts) and header_line not in texts and not any(map(ends_empty, texts)):
             with suppress(pa.ArrowInvalid):
-                table = csv.read_csv(pa.py_buffer(text.encode()), *options)
-        if not table and (batch := dict(_data_rows(batch.items(), header, header_line, new, skipped))):
-            table = csv.read_csv(pa.py_buffer("\n".join([*batch.values(), ""]).encode()), *options)
-        tables += [table] if table else []
+                columns = split_columns(texts, width)
+        if not columns and (batch := dict(_data_rows(batch.items(), header, header_line, new, skipped))):
+            columns = split_columns([*batch.values()], width)
+        batches += [columns] if columns else []
         lines += batch
-    if not tables:
+    if not batches:
         raise GmulabError("there are column names but no rows of data. Export the table again.")
-    return pa.concat_tables(tables).columns, pd.Index(np.array(lines))
+    whole = [pa.chunked_array([*chain(*parts)], pa.string()) for parts in zip(*batches, strict=True)]
+    return whole, pd.Index(np.array(lines))

@@ -14,8 +14,7 @@ SAVED_INDEX = re.compile(r"(?i)unnamed:? ?_?[\d.]+(_level_\d+)?|level_\d+|__\w*i
 
 def reason_to_drop(column: Column, *, first: bool, row_names: bool) -> str | None:
     is_category, row_names = column.kind == "category", row_names or bool(SAVED_INDEX.fullmatch(column.name))
-    # Two different fractions show at once that a column is a measurement.
-    if not row_names and len({value for value in column.data[:2].tolist() if value % 1 > 0}) == 2:
+    if not row_names and _plainly_useful(column):
         return None
     if not len(values := column.known):
         return "empty"
@@ -34,6 +33,14 @@ def reason_to_drop(column: Column, *, first: bool, row_names: bool) -> str | Non
         return "free text" if words >= (3 if mostly_distinct else 6) else "identifier" if mostly_distinct else None
     numbered = whole and mostly_distinct and distinct == len(values) and _numbers_rows(values, first=first)
     return "identifier" if numbered or (whole and mostly_distinct and ID_NAME.search(column.name)) else None
+
+
+def _plainly_useful(column: Column) -> bool:
+    """Whether the first rows show two different fractions, or dates, or two of a few categories."""
+    head = set(column.data[:6].tolist())
+    if column.kind == "category":
+        return len(column.categories) <= FEW < len(column.data) and len(head - {-1}) > 1
+    return sum(value % 1 > 0 if column.kind == "number" else value % 1 >= 0 for value in head) > 1
 
 
 def _numbers_rows(values: np.ndarray, *, first: bool) -> bool:

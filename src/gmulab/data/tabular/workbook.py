@@ -10,8 +10,9 @@ import openpyxl
 from openpyxl.utils import range_boundaries
 
 from gmulab.data.tabular.cells import BYTES, Cells, check_limit, check_shape
-from gmulab.data.tabular.layout import Row, count_named, filled, lay_out, take_head, to_tsv
+from gmulab.data.tabular.layout import count_named, lay_out, take_head
 from gmulab.data.tabular.options import ReadOptions, fold
+from gmulab.data.tabular.tsv import Row, filled, to_tsv
 from gmulab.errors import GmulabError, did_you_mean
 
 
