@@ -47,6 +47,20 @@ def test_no_row_of_data_is_dropped(read_new):
     assert read_new({"x": [1.5, 4]}, 'x\n3\n""\n\n5\n') == {"x": [3, None, None, 5]}
 
 
+@pytest.mark.parametrize("units", [",kg,", "name,[EUR],dd/mm/yyyy", ",(%),-"])
+def test_a_row_of_units_under_the_header_is_not_a_new_row(read_new, units):
+    found = read_new(SHOP, f"op,price,day\n{units}\nmax,1.5,1970-02-01")
+    assert found == {"op": ["Max"], "price": [1.5], "day": [31]}
+
+
+@pytest.mark.parametrize(
+    "rows", [",refused,\nmin,2,", "min,kg,\nmin,2,", ",kg,1970-02-01\nmin,2,", ",kg,", "min,2,\n,kg,"]
+)
+def test_a_row_that_may_be_data_is_not_taken_for_units(read_new, rows):
+    with pytest.raises(GmulabError, match="is not a number like the others"):
+        read_new(SHOP, f"op,price,day\n{rows}")
+
+
 def test_the_new_files_own_habits_come_first(read_new):
     assert read_new(SHOP, "op;price;day\nmin;1;02/01/1970\nmin;1;01/31/1970")["day"] == [31, 30]
 
@@ -65,8 +79,8 @@ def test_short_years_and_codes_follow_training(read_new):
         (SHOP, "op,price,day\nmin,cheap,", '"cheap" in line 2 of the column "price" is not a number'),
         (SHOP, 'op,price,day\nmin,"1,500",', "--decimal"),
         ({"x": ["1970-01-01", "1971-01-01"]}, "x\n01/02/1970", "--date-order"),
-        ({"x": ["1 kg", "3 kg"]}, "x\n2 lb", "has lb, but it had kg"),
-        ({"x": [1500, 3200]}, "x\n900\n2.5k", "has k, but it had plain numbers"),
+        ({"x": ["1 kg", "3 kg"]}, "x\n2 lb", 'has "lb" beside its numbers, but it had kg'),
+        ({"x": [1500, 3200]}, "x\n900\n2.5k", 'has "k" beside its numbers, but it had plain numbers'),
     ],
 )
 def test_what_cannot_be_read_as_in_training_is_named(read_new, training, content, message):

@@ -164,3 +164,9 @@ def test_the_column_of_groups_has_the_kept_rows(read):
     patients = [f"P{row // 4}{row % 3}" for row in range(24)]
     table = read({"x": [1, 5], "patient": patients, "y": ["a", "", "b"]}, group="Patient")
     assert list(table.split_by.values) == [patients[row] for row in range(24) if row % 3 != 1]
+
+
+@pytest.mark.parametrize(("cells", "said"), [([44764, 44811], True), ([44764.5, 44811], False), ([900, 44811], False)])
+def test_the_account_says_when_numbers_may_be_a_spreadsheets_dates(read, cells, said):
+    ((_, kind, summary),) = read({"x": cells}).describe()["columns"]
+    assert (kind, "perhaps a spreadsheet's dates from 2022-07-22" in summary) == ("number", said)

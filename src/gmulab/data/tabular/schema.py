@@ -1,5 +1,6 @@
 """Read new rows as a training table was read. Nothing is inferred, and no row or column is screened out."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -8,12 +9,16 @@ import numpy as np
 
 from gmulab.data.account import some
 from gmulab.data.tabular.categories import as_categories, spelling_key
+from gmulab.data.tabular.cells import GAPS, Cells
 from gmulab.data.tabular.columns import Column, ColumnParser
 from gmulab.data.tabular.formats import read_cells
 from gmulab.data.tabular.numbers import KNOWN_UNIT
-from gmulab.data.tabular.options import ReadOptions, find_column
+from gmulab.data.tabular.options import ReadOptions, find_column, fold
 from gmulab.data.tabular.table import Table, reading
 from gmulab.errors import GmulabError
+
+# No digits, but for a power such as that of "kg/m2".
+UNIT_LABEL = re.compile(r"(?![-+]?inf)(\D|(?<=[a-z])[23]\b)+")
 
 
 def table_schema(table: Table, options: ReadOptions) -> dict[str, Any]:
@@ -42,6 +47,9 @@ def read_new_rows(path: Path, schema: Mapping[str, Any], options: ReadOptions) -
         if len(set(found.values())) < len(found):
             absent = [name for name in found if found[name] != name]
             raise GmulabError(f"the model has inputs that differ only by case. Spell {some(absent)} exactly so.")
+        if _starts_with_units(cells, {found[name]: entry for name, entry in entries.items()}, options):
+            cells.notes.append(f"Skipped {cells.unit} {cells.lines[0]}: the columns' units.")
+            cells.columns, cells.lines = {name: each[1:] for name, each in cells.columns.items()}, cells.lines[1:]
         parser = ColumnParser(cells, options)
         kinds, years = ({found[name]: entries[name].get(key) for name in entries} for key in ("kind", "middle_year"))
         columns = parser.parse_all(kinds, years)
@@ -49,7 +57,8 @@ def read_new_rows(path: Path, schema: Mapping[str, Any], options: ReadOptions) -
             # Bare numbers may since have gained a "$" or a "kg", but the "k" of "2.5k" would change their size.
             usual = column.unit in ("", entry["unit"]) or (not entry["unit"] and KNOWN_UNIT.fullmatch(column.unit))
             if column.kind != entry["kind"] or not usual:
-                now, then = column.unit or f"{column.kind}s", entry["unit"] or f"plain {entry['kind']}s"
+                now = f'"{column.unit}" beside its numbers' if column.unit else f"{column.kind}s"
+                then = entry["unit"] or f"plain {entry['kind']}s"
                 raise GmulabError(f'the column "{name}" has {now}, but it had {then} in training. Convert it.')
             # A file with another kind of separator may well have another decimal mark.
             alike = column.kind == "date" or cells.decimal_point == schema["decimal_point"]
@@ -61,6 +70,21 @@ def read_new_rows(path: Path, schema: Mapping[str, Any], options: ReadOptions) -
     if (blank := np.all([column.values.isna() for column in columns], axis=0)).any():
         cells.notes.append(f"Only gaps in {cells.unit} {some(list(cells.lines[blank]))}: each still gets a prediction.")
     return columns, cells.notes
+
+
+def _starts_with_units(cells: Cells, entries: Mapping[str, Any], options: ReadOptions) -> bool:
+    """Whether the first of several rows has a unit such as "kg" in place of a number, and nothing like data."""
+    if cells.unit != "line" or len(cells.lines) < 2:
+        return False
+    gaps, units = GAPS | set(map(fold, options.missing)), False
+    for name, entry in entries.items():
+        if (word := fold(str(cells.columns[name][0]))) in gaps or not cells.columns[name][0].is_valid:
+            continue
+        if word in map(fold, entry.get("categories", ())) or not UNIT_LABEL.fullmatch(word):
+            return False
+        known = word.strip("()[]") == entry["unit"] or KNOWN_UNIT.fullmatch(word.strip("()[]"))
+        units |= entry["kind"] != "category" and bool(known)
+    return units
 
 
 def _respelt(names: list[str], categories: list[str]) -> list[str]:

@@ -25,6 +25,9 @@ from gmulab.data.tabular.screening import reason_to_drop
 from gmulab.data.tabular.target import read_target
 from gmulab.errors import GmulabError
 
+# What spreadsheets store for the years 1990 to 2039. As numbers or as dates, they are the same once scaled.
+SERIALS = (32_874, 51_135)
+
 
 @dataclass(frozen=True)
 class Table:
@@ -168,5 +171,7 @@ def _summary(column: Column) -> str:
         extent = f"{first:{form}} to {last:{form}}"
     else:
         extent = f"{low:.7g} to {high:.7g}{' days' if column.kind == 'duration' else ''}"
+        if column.kind == "number" and SERIALS[0] <= low < high <= SERIALS[1] and (known % 1 == 0).all():
+            extent += f", perhaps a spreadsheet's dates from {np.datetime64('1899-12-30') + int(low)}"
     gaps = [f"{count:,} missing"] if (count := len(column.data) - len(known)) else []
     return "; ".join([extent, *gaps, *column.remarks])
