@@ -81,18 +81,19 @@ def test_picking_an_image_shows_each_networks_prediction(browser, lineups):
     until(browser, lambda: len(visible(browser, ".maps img")) == len(guesses))
 
 
-def test_a_bad_upload_is_explained_and_a_good_one_is_used(browser, tmp_path):
+def test_a_bad_upload_is_explained_and_each_good_one_replaces_the_last(browser, tmp_path):
+    def upload(file):
+        until(browser, lambda: browser.find_elements(By.CSS_SELECTOR, ".upload input[type=file]"))[0].send_keys(file)
+
     enter(browser, "Strength", 0)
     open_tab(browser, "Upload")
     (bad := tmp_path / "notes & more.png").write_text("not a picture")
-    browser.find_element(By.CSS_SELECTOR, ".upload input[type=file]").send_keys(str(bad))
+    upload(str(bad))
     assert "was not used: not an image in a known format" in visible(browser, ".problem p")[0].text
-    visible(browser, '.upload button[aria-label="Clear"]')[0].click()
-    # Until the first file is gone, Gradio would add the second to it.
-    until(browser, lambda: not browser.find_elements(By.CSS_SELECTOR, '.problem p, .upload [aria-label="Clear"]'))
-    Image.new("RGB", (300, 200), (90, 90, 90)).save(good := tmp_path / "grey.jpg")
-    until(browser, lambda: browser.find_elements(By.CSS_SELECTOR, ".upload input[type=file]"))[0].send_keys(str(good))
-    until(browser, lambda: np.array_equal(given(browser), np.full((28, 28), 90)))
+    for level in (90, 200):
+        Image.new("RGB", (300, 200), (level,) * 3).save(good := tmp_path / "grey.jpg")
+        upload(str(good))
+        until(browser, lambda level=level: np.array_equal(given(browser), np.full((28, 28), level)))
     assert not browser.find_elements(By.CSS_SELECTOR, ".problem p")
 
 

@@ -109,7 +109,11 @@ def _sources(lineup: Lineup, examples: Sequence[np.ndarray], chosen: gr.State) -
         file = gr.File(label=f"Any image. It is stretched to {size}.", height=150, elem_classes="upload")
         invert = gr.Checkbox(label="Swap light and dark, as for ink on paper", visible=inverted)
         problem = gr.HTML(elem_classes="problem")
-        gr.on([file.change, invert.change], upload, [file, invert], [chosen, problem], show_progress="hidden")
+        # A box that holds a file takes no other, so each is moved out of it at once.
+        last = gr.State()
+        taken = file.upload(lambda path: (path, None), file, [last, file], show_progress="hidden")
+        for event in (taken.then, invert.change):
+            event(upload, [last, invert], [chosen, problem], show_progress="hidden")
 
 
 def _picture(label: str, kind: str, **options: Any) -> gr.Image:
