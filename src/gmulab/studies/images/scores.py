@@ -27,6 +27,12 @@ def with_means(metrics: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([summary, pd.DataFrame(rows)], ignore_index=True)
 
 
+def by_test(metrics: pd.DataFrame) -> pd.DataFrame:
+    """`metrics` with the column `test`, "clean" or "corrupted". MNIST-C's copy of the clean set is left out."""
+    rows = metrics[metrics["setting"] != "identity"]
+    return rows.assign(test=rows["setting"].eq("clean").map({True: "clean", False: "corrupted"}))
+
+
 def row_names(settings: Sequence[str], cells: pd.DataFrame) -> dict[str, str]:
     """The label of each setting, and of the mean if `cells` has one."""
     names = {setting: setting.replace("_", " ") for setting in settings}

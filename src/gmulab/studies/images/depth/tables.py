@@ -9,15 +9,14 @@ from gmulab.models.roles import label, role
 from gmulab.report.content import Results, Table, select
 from gmulab.report.grids import grid, interval_note
 from gmulab.stats.intervals import mean_interval
-from gmulab.studies.images.scores import describe
+from gmulab.studies.images.scores import by_test, describe
 
 
 def scores(results: Results, groups: Sequence[tuple[str, Sequence[str]]]) -> Table:
     """A panel for each group, with each model's size, its accuracy, and its gain over the group's first baseline."""
     metrics, summary = results.metrics(), results.summary()
-    rows = select(metrics, metric="accuracy")
-    rows = rows.assign(images=rows["setting"].where(rows["setting"] == "clean", "corrupted"))
-    by_seed = rows.pivot_table("value", "seed", ["images", "model"], sort=False)
+    rows = by_test(select(metrics, metric="accuracy"))
+    by_seed = rows.pivot_table("value", "seed", ["test", "model"], sort=False)
     sizes = select(summary, metric="parameters").set_index("model")["mean"]
     panels, numbers = {}, []
     for title, models in groups:

@@ -12,6 +12,7 @@ from gmulab.report.grids import interval_note
 from gmulab.report.labels import heading
 from gmulab.report.style import band, panels, plain, series
 from gmulab.stats.intervals import mean_interval
+from gmulab.studies.images.scores import by_test
 
 KEYS = ["dataset", "width", "epochs", "test"]
 # What is varied, what is held fixed meanwhile, and the axis's label.
@@ -44,8 +45,7 @@ def gains(results: Results, layouts: Sequence[Mapping[str, Any]]) -> Plot:
 
 def paired(scores: pd.DataFrame, baseline: str) -> pd.DataFrame:
     """Each other model's lead over `baseline`, with its interval over the seeds that they share."""
-    tests = scores.assign(test=scores["setting"].eq("clean").map({True: "clean", False: "corrupted"}))
-    means = tests.pivot_table("value", [*KEYS, "seed"], "model", sort=False)
+    means = by_test(scores).pivot_table("value", [*KEYS, "seed"], "model", sort=False)
     return pd.DataFrame(
         {**dict(zip(KEYS, key, strict=True)), "model": model, **asdict(mean_interval(own[model] - own[baseline]))}
         for model in means.columns.drop(baseline)
