@@ -243,27 +243,33 @@ gmu:
       text: A GMU first layer is more accurate on clean MNIST
       source: Table 4
       study: vision
+      family: vision
       datasets: [mnist, mnist_5k]
       where: {metric: accuracy, setting: clean}
       a: {model: gmu_cnn}
       b: {model: cnn}
       above: 0
+      # These networks get only about one digit in a hundred wrong.
+      margin: 0.002
     clean_fashion_mnist: &fashion
       <<: *mnist
       text: A GMU first layer is more accurate on clean Fashion-MNIST
       datasets: [fashion_mnist]
+      margin: 0.01
     clean_cifar10: &cifar
       <<: *mnist
       text: A GMU first layer is more accurate on clean CIFAR-10
       datasets: [cifar10, cifar10_sample]
       a: {model: gmu3_vgg16}
       b: {model: vgg16}
+      margin: 0.01
     clean_smallnorb: &norb
       <<: *mnist
       text: A GMU first layer is more accurate on clean smallNORB
       datasets: [smallnorb]
       a: {model: gmu3_norb_cnn}
       b: {model: norb_cnn}
+      margin: 0.01
     clean_svhn: &svhn
       text: A GMU first layer is more accurate on SVHN
       source: Table 2
@@ -275,7 +281,7 @@ gmu:
       above: 0
 
     corrupted_mnist:
-      <<: [&corrupted {where: {metric: accuracy}, without: {setting: [clean, identity]}}, *mnist]
+      <<: [&corrupted {where: {metric: accuracy}, without: {setting: [clean, identity]}, margin: 0.03}, *mnist]
       text: A GMU first layer is more accurate on corrupted MNIST
     corrupted_fashion_mnist:
       <<: [*corrupted, *fashion]
@@ -283,6 +289,7 @@ gmu:
     corrupted_cifar10:
       <<: [*corrupted, *cifar]
       text: A GMU first layer is more accurate on corrupted CIFAR-10
+      margin: 0.02
     corrupted_smallnorb:
       <<: [*corrupted, *norb]
       text: A GMU first layer is more accurate on cluttered NORB
@@ -296,6 +303,7 @@ gmu:
     adapted_cifar10:
       <<: [*adapted, *corrupted, *cifar]
       text: The GMU keeps its lead on corrupted CIFAR-10 when both networks adapt
+      margin: 0.02
 
     # The paper credits the unit with the robustness. If so, it beats a convolution on the same normalised patches.
     control_mnist:
@@ -308,6 +316,7 @@ gmu:
       <<: [*control, *corrupted, *cifar]
       text: The GMU beats the normalised control on corrupted CIFAR-10
       b: {model: normalized_vgg16}
+      margin: 0.02
 
     any_scale_mnist: &any_scale
       <<: [*corrupted, *mnist]
@@ -316,7 +325,6 @@ gmu:
       study: vision_scale
       family: vision_scale
       each: [width, epochs]
-      margin: 0.03
     any_scale_fashion_mnist:
       <<: *any_scale
       text: At every width and training length tried, a GMU first layer is more accurate on corrupted Fashion-MNIST

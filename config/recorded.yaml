@@ -4,7 +4,16 @@ scale: workstation
 exclude: [svhn]
 studies:
   vision:
-    experiments: {cifar10: {dataset: cifar10_sample, training: {epochs: 20}}}
+    # The pilot used the seeds 0 to 4.
+    experiments:
+      mnist: &whole
+        seeds: [10, 11, 12, 13, 14, 15, 16, 17, 18, 19]
+        width: 16
+        train_rows: null
+        test_rows: null
+        training: {epochs: 3, batch_size: 128, learning_rate: 5.0e-3, schedule: one_cycle, precision: bfloat16}
+      fashion_mnist: *whole
+      cifar10: {dataset: cifar10_sample, training: {epochs: 20}}
   separability_images:
     datasets: [fashion_mnist, cifar10_sample]
     mcr2: {dataset: cifar10_sample, training: {epochs: 40}}
