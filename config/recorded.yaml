@@ -1,5 +1,5 @@
 # The run that results/recorded holds: `snakemake all --configfile config/recorded.yaml`.
-# It is the workstation scale with no SVHN, and with a sample of CIFAR-10 in two studies.
+# It is the workstation scale with no SVHN, whole datasets in `vision`, and a sample of CIFAR-10 in Figure 8.
 scale: workstation
 exclude: [svhn]
 studies:
@@ -11,9 +11,14 @@ studies:
         width: 16
         train_rows: null
         test_rows: null
-        training: {epochs: 3, batch_size: 128, learning_rate: 5.0e-3, schedule: one_cycle, precision: bfloat16}
+        training: &cycle {epochs: 3, batch_size: 128, learning_rate: 5.0e-3, schedule: one_cycle, precision: bfloat16}
       fashion_mnist: *whole
-      cifar10: {dataset: cifar10_sample, training: {epochs: 20}}
+      cifar10:
+        <<: *whole
+        seeds: [10, 11, 12, 13, 14]
+        models: [vgg16, gmu3_vgg16, normalized_vgg16]
+        spread_severities: true
+        training: {<<: *cycle, epochs: 12}
   separability_images:
     datasets: [fashion_mnist, cifar10_sample]
     mcr2: {dataset: cifar10_sample, training: {epochs: 40}}
