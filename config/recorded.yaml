@@ -18,6 +18,7 @@ studies:
         seeds: [10, 11, 12, 13, 14]
         models: [vgg16, gmu3_vgg16, normalized_vgg16]
         spread_severities: true
+        adaptation: {rows: 2000}
         training: {<<: *cycle, epochs: 12}
   separability_images:
     datasets: [fashion_mnist, cifar10_sample]

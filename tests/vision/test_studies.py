@@ -134,3 +134,16 @@ def test_released_sets_are_scored_and_labelled_and_an_excluded_dataset_is_not_ru
     assert "| zigzag | not run | not run | not run |" in table4 and "4 test images, released corruptions" in table4
     assert "not run" in table5 and "not run: MNIST." in table8 and "GMU(3)-VGG-16 against VGG-16, adapted" in table8
     assert set(read_csv(Path("figures/paper/vision_corruptions.csv"))["severity"]) == {1, 5}
+
+
+def test_adaptation_can_use_fewer_images_than_the_plain_scores_and_says_so(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    mnist = {"models": ["cnn"], "corruptions": ["fog"], "adaptation": {"rows": 7}}
+    metrics = measured(plan("smoke", experiments=NONE | {"mnist": mnist}), "gmu_table5")
+    plain, adapted = (metrics[metrics["metric"] == name] for name in ("accuracy", "accuracy_tta"))
+    assert set(plain["subset"]) == {"40 training and 10 test images"}
+    assert set(adapted["subset"]) == {"40 training and 7 test images for adaptation"}
+    # Scores out of seven and out of ten meet only at 0 and 1.
+    for scores, images in ((plain["value"], 10), (adapted["value"], 7)):
+        assert list(scores * images) == pytest.approx(list((scores * images).round())) and (scores % 1).any()
+    assert "7 test images for adaptation" in Path("figures/smoke/gmu_table5.md").read_text()

@@ -98,9 +98,14 @@ class Bench:
         return runs.evaluate(run, data, labels, workload, splits=splits, metrics=metrics, parameters=parameters)
 
     def score_adapted(self, run: Task, data: Task, setting: str, adaptation: Adaptation) -> Task:
-        plain = self.score(run, data, setting)
-        adapting = call(evaluate_adapted, selection=plain.params["selection"], **adaptation.model_dump())
-        return replace(plain, call=adapting, labels={**plain.labels, "setting": setting})
+        labels: Labels = {"setting": setting}
+        if adaptation.rows and adaptation.rows < self.test_rows:
+            fewer = Bench(self.setup.model_copy(update={"test_rows": adaptation.rows}), self.catalog)
+            data = fewer.view(data, "test")
+            labels = {**labels, "subset": f"{self.subset(fewer)['subset']} for adaptation"}
+        plain, options = self.score(run, data, setting), adaptation.model_dump(exclude={"rows"})
+        adapting = call(evaluate_adapted, selection=plain.params["selection"], **options)
+        return replace(plain, call=adapting, labels={**plain.labels, **labels})
 
     def subset(self, tester: "Bench") -> Labels:
         """The label by which a score says so if it used only part of this training set or of `tester`'s test set."""

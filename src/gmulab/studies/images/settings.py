@@ -18,6 +18,7 @@ class Augmentation(StrictModel):
 class Adaptation(StrictModel):
     momentum: float = Field(default=0.9, gt=0, le=1)
     batch_size: int = Field(default=200, ge=2)
+    rows: int | None = Field(default=None, ge=2)
 
 
 ImageModels = Annotated[ModelNames, Field(min_length=1), models_for("images")]
