@@ -30,7 +30,7 @@ from gmulab.training.loop import fit
 from gmulab.training.scoring import predict
 from gmulab.training.settings import Training
 from gmulab.training.train import train
-from tests.running import call_task, jobs
+from tests.running import call_task, carry_out, jobs
 
 STUDIES = ["separability", "separability_spectra", "separability_probes", "separability_images", "bridge"]
 DEBIAN_FASHION = Path("/usr/share/datasets/fashion-mnist")
@@ -189,12 +189,28 @@ def test_every_scale_plans_every_figure_in_few_jobs(scale):
         ({"separability": {"thresholds": {"fit_from_rank": 99}}}, "exponent needs"),
         ({"separability_probes": {"figure5": {"ranks": [2, 500]}}}, "below the dimension"),
         ({"separability_probes": {"figure7": {"activations": ["tanh"]}}}, "activations"),
+        ({"separability_images": {"tuned_up_to": 7}}, "first of the widths, 8"),
         ({"bridge": {"images": {"initialised_widths": [11]}}}, "must be in trained_widths"),
     ],
 )
 def test_impossible_settings_stop_before_any_job(overrides, message):
     with pytest.raises(GmulabError, match=message):
         load_config({"scale": "smoke", "studies": overrides})
+
+
+@pytest.mark.parametrize(("limit", "kept"), [(8, [8]), (32, [8, 32])])
+def test_a_limit_on_tuning_drops_only_the_wider_tuned_scores(limit, kept, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def scores(**settings):
+        study = {"separability_images": {"mcr2": None, "seeds": 1, **settings}}
+        carry_out(Plan(load_config({"scale": "smoke", "only": list(study), "studies": study})), "separability_figure8")
+        metrics = pd.read_csv("results/smoke/separability_images/metrics.csv")
+        return metrics.set_index(["model", "width", "metric"])["value"].to_dict()
+
+    every = scores()
+    expected = {key: value for key, value in every.items() if key[2] != "tuned_accuracy" or key[1] in kept}
+    assert len(every) == 12 and scores(tuned_up_to=limit) == expected
 
 
 def swept(data, widths, **changes):

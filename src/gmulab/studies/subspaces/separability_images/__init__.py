@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterator
-from typing import Literal
+from itertools import product
+from typing import Literal, Self
 
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import PositiveFloat, PositiveInt, model_validator
 
 from gmulab.config.datasets.images import ImageSource
 from gmulab.config.settings import DatasetName, DatasetNames, StudySettings
@@ -49,6 +50,13 @@ class Settings(StudySettings):
     activations: Activations
     widths: Sizes
     ridges: Ridges
+    tuned_up_to: PositiveInt | None = None
+
+    @model_validator(mode="after")
+    def _tunes_at_some_width(self) -> Self:
+        if self.tuned_up_to and self.tuned_up_to < self.widths[0]:
+            raise ValueError(f'"tuned_up_to" must be at least the first of the widths, {self.widths[0]}')
+        return self
 
 
 def plan(settings: Settings, catalog: Catalog) -> Study:
@@ -94,16 +102,16 @@ def _encode(encoder: Encoder, catalog: Catalog) -> tuple[Task, Task]:
 
 
 def _probes(settings: Settings, experiment: str, dataset: str, source: Task) -> Iterator[Task]:
-    widths, ridges, where = settings.widths, settings.ridges, {"inputs": experiment}
-    # Classes that are only partly separable take the probe several times as long as synthetic ones.
-    cost = probe_cost(10 * settings.per_class, 10, widths, fits=2 + len(ridges))
-    for seed in settings.seed_list:
-        for activation in settings.activations:
-            yield Task(
-                "measure",
-                Name(_STUDY, dataset, f"{experiment}_{activation}", seed),
-                call(probe_widths, activation=activation, widths=widths, seed=seed, ridges=ridges, coordinates=where),
-                {"data": sampled(source, settings.per_class, seed)},
-                {"dataset": dataset, "experiment": experiment, "model": activation, "seed": seed},
-                cost,
-            )
+    tuned = tuple(width for width in settings.widths if width <= (settings.tuned_up_to or width))
+    parts = [part for part in ((tuned, settings.ridges), (settings.widths[len(tuned) :], ())) if part[0]]
+    where = {"inputs": experiment}
+    for seed, activation, (widths, ridges) in product(settings.seed_list, settings.activations, parts):
+        yield Task(
+            "measure",
+            Name(_STUDY, dataset, f"{experiment}_{activation}", seed),
+            call(probe_widths, activation=activation, widths=widths, seed=seed, ridges=ridges, coordinates=where),
+            {"data": sampled(source, settings.per_class, seed)},
+            {"dataset": dataset, "experiment": experiment, "model": activation, "seed": seed},
+            # Classes that are only partly separable take the probe several times as long as synthetic ones.
+            probe_cost(10 * settings.per_class, 10, widths, fits=2 + len(ridges)),
+        )

@@ -7,7 +7,7 @@ import pandas as pd
 from gmulab.report.content import Plot, Results, select
 from gmulab.report.grids import interval_note
 from gmulab.report.style import panels
-from gmulab.studies.subspaces.drawing import SCORES, accuracy_by_width, dataset_title, or_not_run
+from gmulab.studies.subspaces.drawing import SCORES, accuracy_by_width, dataset_title, log_ticks, or_not_run
 
 # The paper's premise counts as met from here on.
 _CAPTURED, _DEGREES = 0.9, 70
@@ -26,6 +26,7 @@ def figure8(results: Results, encoded: str | None, datasets: Sequence[str]) -> P
                 accuracy_by_width(axes, select(own, metric=metric))
                 axes.set_ylim(max(0, own["mean"].min() - 0.05), 1.02)
                 axes.set_xlabel(axes.get_xlabel() if axes is column[-1] else "")
+            log_ticks(column[-1], own["width"])
             marks = column[0].get_legend_handles_labels()
     for axes, label in zip(grid[:, 0], SCORES.values(), strict=True):
         axes.set_ylabel(label)
