@@ -624,6 +624,7 @@ separability:
       text: 256 random features of CIFAR-10's MCR² representations are almost separable (training accuracy)
       source: Figure 8a
       study: separability_images
+      family: probes_on_images
       # An encoder that is trained on the sample gives no union of subspaces, which is the claim's premise.
       datasets: [cifar10]
       a: {experiment: mcr2, metric: train_accuracy, width: 256}
@@ -635,6 +636,7 @@ separability:
       source: Figure 8b
       caveat: With this many features for each point, a probe also separates random labels.
       study: separability_images
+      family: probes_on_images
       a: {experiment: raw, metric: train_accuracy, width: 4096}
       each: [dataset, model]
       above: 0.97

@@ -1,5 +1,5 @@
 # The run that results/recorded holds: `snakemake all --configfile config/recorded.yaml`.
-# It is the workstation scale with no SVHN, whole datasets in `vision`, and a sample of CIFAR-10 in Figure 8.
+# It is the workstation scale with no SVHN, whole datasets in `vision`, and the paper's sample sizes and widths in Figure 8.
 scale: workstation
 exclude: [svhn]
 studies:
@@ -21,8 +21,18 @@ studies:
         adaptation: {rows: 2000}
         training: {<<: *cycle, epochs: 12}
   separability_images:
-    datasets: [fashion_mnist, cifar10_sample]
-    mcr2: {dataset: cifar10_sample, training: {epochs: 40}}
+    # Pilots used the seeds 0 to 14.
+    seeds: [20, 21, 22]
+    per_class: 1000
+    widths: [32, 64, 128, 256, 512, 1024, 2048, 4096]
+    tuned_up_to: 1024
+    mcr2:
+      model: mcr2_cnn
+      width: 24
+      augment: false
+      # The objective shares 128 features evenly among ten classes, so its best solution would fail a check at rank 10.
+      rank: 13
+      training: {epochs: 20, batch_size: 1000, optimizer: adam, learning_rate: 3.0e-3, weight_decay: 0, schedule: one_cycle}
   robust_layer:
     # Processors without bfloat16 instructions only imitate them, and slowly.
     experiments:
