@@ -196,6 +196,7 @@ gmu:
       text: On tables, GMU-S beats the ResNet
       source: Table 3
       study: tabular
+      family: tabular
       where: {metric: balanced_accuracy}
       a: {model: gmu_s}
       b: {model: tabular_resnet}

@@ -39,3 +39,6 @@ studies:
       cifar10: &single {training: {precision: float32}}
       mnist: *single
       fashion_mnist: *single
+  tabular:
+    # The pilot used the seeds 0 to 2.
+    seeds: [10, 11, 12]
