@@ -190,6 +190,7 @@ def test_every_scale_plans_every_figure_in_few_jobs(scale):
         ({"separability_probes": {"figure5": {"ranks": [2, 500]}}}, "below the dimension"),
         ({"separability_probes": {"figure7": {"activations": ["tanh"]}}}, "activations"),
         ({"separability_images": {"tuned_up_to": 7}}, "first of the widths, 8"),
+        ({"separability_images": {"tuned_up_to": 8, "mcr2": {"widths": [9]}}}, "first of the widths, 9"),
         ({"bridge": {"images": {"initialised_widths": [11]}}}, "must be in trained_widths"),
     ],
 )
@@ -211,6 +212,14 @@ def test_a_limit_on_tuning_drops_only_the_wider_tuned_scores(limit, kept, tmp_pa
     every = scores()
     expected = {key: value for key, value in every.items() if key[2] != "tuned_accuracy" or key[1] in kept}
     assert len(every) == 12 and scores(tuned_up_to=limit) == expected
+
+
+def test_the_encoders_widths_leave_those_of_raw_images_alone(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    study = {"separability_images": {"mcr2": {"widths": [4, 8]}, "seeds": 1}}
+    carry_out(Plan(load_config({"scale": "smoke", "only": list(study), "studies": study})), "separability_figure8")
+    scores = pd.read_csv("results/smoke/separability_images/metrics.csv").query("metric == 'accuracy'")
+    assert scores.groupby("experiment")["width"].agg(set).to_dict() == {"mcr2": {4, 8}, "raw": {8, 32}}
 
 
 def swept(data, widths, **changes):

@@ -27,10 +27,15 @@ with deferred_imports():
     from gmulab.studies.subspaces.separability_images.figures import figure8
 
 _STUDY = "separability_images"
+# For estimates only. A few MCR² features stay among the wrong class at any width, and there a probe converges slowly.
+_SLOWER = {"raw": 1, "mcr2": 20}
 
 
 class Encoder(StrictModel):
-    """The MCR² network. `rank` is that of the subspaces which are fitted to its classes."""
+    """The MCR² network. `rank` is that of the subspaces which are fitted to its classes.
+
+    `widths` replace the study's for the probes on its features.
+    """
 
     dataset: DatasetName
     model: Literal["mcr2_resnet18", "mcr2_cnn"] = "mcr2_resnet18"
@@ -41,6 +46,7 @@ class Encoder(StrictModel):
     rank: PositiveInt
     epsilon_squared: PositiveFloat
     training: Training
+    widths: Sizes | None = None
 
 
 class Settings(StudySettings):
@@ -54,8 +60,9 @@ class Settings(StudySettings):
 
     @model_validator(mode="after")
     def _tunes_at_some_width(self) -> Self:
-        if self.tuned_up_to and self.tuned_up_to < self.widths[0]:
-            raise ValueError(f'"tuned_up_to" must be at least the first of the widths, {self.widths[0]}')
+        first = max(widths[0] for widths in (self.widths, self.mcr2 and self.mcr2.widths) if widths)
+        if self.tuned_up_to and self.tuned_up_to < first:
+            raise ValueError(f'"tuned_up_to" must be at least the first of the widths, {first}')
         return self
 
 
@@ -65,7 +72,8 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
     ]
     if encoder := settings.mcr2:
         features, check = _encode(encoder, catalog)
-        measurements += [check, *_probes(settings, "mcr2", encoder.dataset, features)]
+        own = settings.model_copy(update={"widths": encoder.widths or settings.widths})
+        measurements += [check, *_probes(own, "mcr2", encoder.dataset, features)]
     figure = Artifact(
         "separability_figure8",
         "figure",
@@ -113,5 +121,5 @@ def _probes(settings: Settings, experiment: str, dataset: str, source: Task) -> 
             {"data": sampled(source, settings.per_class, seed)},
             {"dataset": dataset, "experiment": experiment, "model": activation, "seed": seed},
             # Classes that are only partly separable take the probe several times as long as synthetic ones.
-            probe_cost(10 * settings.per_class, 10, widths, fits=2 + len(ridges)),
+            probe_cost(10 * settings.per_class, 10, widths, fits=(2 + len(ridges)) * _SLOWER[experiment]),
         )
