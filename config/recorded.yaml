@@ -1,5 +1,5 @@
 # The run that results/recorded holds: `snakemake all --configfile config/recorded.yaml`.
-# It is the workstation scale with no SVHN, whole datasets in `vision`, and the paper's sample sizes and widths in Figure 8.
+# It is the workstation scale with no SVHN, whole datasets in `vision`, and the paper's sample sizes in Figure 8.
 scale: workstation
 exclude: [svhn]
 studies:
@@ -32,6 +32,8 @@ studies:
       augment: false
       # The objective shares 128 features evenly among ten classes, so its best solution would fail a check at rank 10.
       rank: 13
+      # On these features a probe takes minutes to converge at 1,024 units, and most of an hour beyond. The claim is about 256.
+      widths: [32, 64, 128, 256, 512]
       training: {epochs: 20, batch_size: 1000, optimizer: adam, learning_rate: 3.0e-3, weight_decay: 0, schedule: one_cycle}
   robust_layer:
     # Processors without bfloat16 instructions only imitate them, and slowly.
