@@ -624,6 +624,9 @@ separability:
     mcr2:
       text: 256 random features of CIFAR-10's MCR² representations are almost separable (training accuracy)
       source: Figure 8a
+      caveat: >-
+        This tests the paper only if the encoder's classes are nearly orthogonal subspaces. Figure 8's caption says
+        whether they are, and the recorded encoder's are not.
       study: separability_images
       family: probes_on_images
       # An encoder that is trained on the sample gives no union of subspaces, which is the claim's premise.
