@@ -44,3 +44,7 @@ studies:
   tabular:
     # The pilot used the seeds 0 to 2.
     seeds: [10, 11, 12]
+  vision_scale:
+    experiments:
+      mnist: *single
+      fashion_mnist: *single
