@@ -48,3 +48,4 @@ studies:
     experiments:
       mnist: *single
       fashion_mnist: *single
+      cifar10: *single
