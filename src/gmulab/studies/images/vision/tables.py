@@ -49,7 +49,8 @@ def table8(results: Results, datasets: Sequence[str]) -> Table:
     panels = {str(family): comparison_grid(rows) for family, rows in shown.groupby("family", sort=False)}
     tested = [name for name in datasets if tests["name"].str.startswith(f"{name}: ").any()]
     data = "; ".join(describe(name, cells[cells["dataset"] == name]) for name in tested)
-    basis = f"Data: {data}. Seeds: {cells['n'].min()}."
+    seeds = " to ".join(map(str, sorted({cells["n"].min(), cells["n"].max()})))
+    basis = f"Data: {data}. Seeds: {seeds}."
     return Table(panels, tests, [basis, *_not_run([name for name in datasets if name not in tested])])
 
 
