@@ -13,6 +13,19 @@ DATASETS = {
     "svhn": "SVHN",
     "smallnorb": "smallNORB",
 }
+TASKS = {
+    "sparse_linear": "sparse linear tasks",
+    "sparse_neural": "sparse neural tasks",
+    "tree": "trees",
+    "polynomial": "polynomial boundaries",
+    "polynomial_scaling": "polynomial boundaries",
+    "gaussian": "Gaussian classes",
+    "gaussian_scaling": "Gaussian classes",
+    "fourier": "Fourier series",
+    "eci": "exponential model",
+    "cl_scm": "latent model",
+    "cl_scm_map_labels": "latent model with redrawn labels",
+}
 
 
 def readable(key: str) -> str:

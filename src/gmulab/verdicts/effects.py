@@ -8,6 +8,7 @@ import pandas as pd
 
 from gmulab.config.claims import Claim, Filter, wildcard
 from gmulab.errors import GmulabError, did_you_mean
+from gmulab.report.labels import readable
 
 
 class NoMatch(Exception):
@@ -92,7 +93,7 @@ def _matching(rows: pd.DataFrame, wanted: Filter) -> pd.DataFrame:
     for column, values in wanted.items():
         # A small scale leaves experiments out, and their columns with them, so a missing column is no error.
         if column not in rows or (rows := rows[_has(rows, column, values)]).empty:
-            raise NoMatch(f"No result has the {column} {' or '.join(map(str, values))}.")
+            raise NoMatch(f"No result has the {column} {' or '.join(readable(str(value)) for value in values)}.")
     return rows
 
 

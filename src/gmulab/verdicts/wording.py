@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from gmulab.report.grids import NOT_RUN, pvalue
-from gmulab.report.labels import readable
+from gmulab.report.labels import TASKS, readable
 from gmulab.verdicts.claims import FULL_SCALE, VERDICTS
 
 
@@ -57,4 +57,6 @@ def effect(claim: Any, interval: bool = True) -> str:
 
 
 def _names(keys: object) -> str:
-    return ", ".join(readable(key).replace("_", " ") for key in keys.split(", ")) if isinstance(keys, str) else ""
+    if not isinstance(keys, str):
+        return ""
+    return ", ".join(TASKS.get(key) or readable(key).replace("_", " ") for key in keys.split(", "))

@@ -11,6 +11,7 @@ from matplotlib.ticker import EngFormatter, LogLocator
 from gmulab.report.content import Plot, Results, select
 from gmulab.report.grids import interval_note
 from gmulab.report.style import band, mark_not_run, panels, series
+from gmulab.studies.synthetic.labels import phrase
 from gmulab.studies.synthetic.networks import role_of
 
 Layout = Mapping[str, Any]
@@ -26,7 +27,7 @@ def single_units(results: Results, layouts: Sequence[Layout]) -> Plot:
     figure, axes = panels(1, len(shown), size=(4.2, 3.9))
     for panel, (layout, setting) in zip(axes[0], shown, strict=True):
         own = _matching(cells, dataset=layout["dataset"], setting=setting, width=layout["width"])
-        _curves(panel, own, "train_size", layout["models"], f"{TITLES[layout['dataset']]} ({_spaced(setting)})")
+        _curves(panel, own, "train_size", layout["models"], f"{TITLES[layout['dataset']]} ({phrase(setting)})")
         lines, models = panel.get_legend_handles_labels()
         counts = own.groupby("model")["parameters"].first()
         labels = [f"{model} ({counts[model]:,.0f})" for model in models]
@@ -41,15 +42,15 @@ def scaling(results: Results, layouts: Sequence[Layout]) -> Plot:
     figure, axes = panels(len(layout["settings"]), 2, size=(4.3, 2.8))
     for (left, right), setting in zip(axes, layout["settings"], strict=True):
         by_size = _matching(cells, setting=setting, width=layout["width"], train_size=layout["train_sizes"])
-        _curves(left, by_size, "train_size", layout["models"], f"{_spaced(setting)}; width {layout['width']}")
+        _curves(left, by_size, "train_size", layout["models"], f"{phrase(setting)}; width {layout['width']}")
         by_width = _matching(cells, setting=setting, width=layout["widths"], train_size=layout["train_size"])
-        _curves(right, by_width, "parameters", layout["models"], f"{_spaced(setting)}; {layout['train_size']} rows")
+        _curves(right, by_width, "parameters", layout["models"], f"{phrase(setting)}; {layout['train_size']} rows")
         front = pareto_front(by_width)
         cells.loc[front.index, "pareto"] = True
         right.step(front["parameters"], front["mean"], where="post", color="0.75", linewidth=4, zorder=1)
     figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside right upper", handlelength=3)
     references = _matching(results.summary(), dataset=layout["dataset"], model=["Majority", "Bayes"])
-    rates = [f"{row.model} {row.mean:.3f} at {_spaced(row.setting)}" for row in references.itertuples()]
+    rates = [f"{row.model} {row.mean:.3f} at {phrase(row.setting)}" for row in references.itertuples()]
     return Plot(figure, cells, [f"For reference: {'; '.join(rates)}.", interval_note(cells), SHARED])
 
 
@@ -74,7 +75,8 @@ def _matching(cells: pd.DataFrame, **wanted: Any) -> pd.DataFrame:
 
 
 def _curves(axes: Axes, cells: pd.DataFrame, x: str, models: Sequence[str], title: str) -> None:
-    axes.set(title=textwrap.fill(title, 42), xlabel=LABELS[x], ylabel="Test accuracy", xscale="log")
+    wrapped = textwrap.fill(title.replace(" = ", "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}"), 50)
+    axes.set(title=wrapped, xlabel=LABELS[x], ylabel="Test accuracy", xscale="log")
     if cells.empty:
         mark_not_run(axes)
         return
@@ -90,7 +92,3 @@ def _curves(axes: Axes, cells: pd.DataFrame, x: str, models: Sequence[str], titl
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.minorticks_off()
-
-
-def _spaced(setting: str) -> str:
-    return setting.replace(";", ", ")

@@ -21,7 +21,10 @@ class Settings(StudySettings, Experiment[SparseLinearRow]):
 
 def plan(settings: Settings, catalog: Catalog) -> Study:
     tasks = [] if catalog.recorded else list(measurements(NAME, NAME, settings, settings.seed_list))
-    caption = "In the ood rows, each latent is tested on the half of its range that training never saw."
+    caption = (
+        "The inputs have d dimensions, and noise of deviation σ. In the shifted rows, each latent is tested on the "
+        "half of its range that training never saw."
+    )
     tests = comparisons("GMU(3)", settings.models, NAME, [row.setting for row in settings.rows])
     for test, suffix in (("ood", ", shifted"), ("same", ", unshifted")):
         rows = [row.setting for row in settings.rows if row.test == test]

@@ -54,16 +54,17 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
     experiments = [] if catalog.recorded else chosen(*settings.experiments).items()
     tasks = [task for named in experiments for task in measurements("synthetic", *named, settings.seed_list)]
     trees = (
-        "Inputs are standardised one by one. α is one Gaussian draw per sample. The marked rows, which the paired "
+        "Inputs are standardised one by one. α is one Gaussian draw per sample. The rows with an α, which the paired "
         "tests leave out, draw it for each edge: Gaussian as the paper prints it, or uniform from 0 to 1 or 4."
     )
     gaussians = (
-        "N_mu is the number of classes. They share a covariance, as printed. In the fitted rows, which the paired "
-        "tests leave out, each has its own, and sigma_mu is a variance: that reading was chosen to fit the paper."
+        "The spread is that of the classes' means. The classes share a covariance, as printed. In the fitted rows, "
+        "which the paired tests leave out, each has its own, and the spread is a variance: that reading was chosen "
+        "to fit the paper."
     )
     artifacts = [
         table(10, "tree-structured classes", trees, "tree", settings.tree),
-        table(11, "polynomial boundaries", "The setup is the degree.", "polynomial", settings.polynomial),
+        table(11, "polynomial boundaries", "The paper calls the degree the setup.", "polynomial", settings.polynomial),
         table(12, "conditional Gaussians", gaussians, "gaussian", settings.gaussian),
         figure(
             4,

@@ -7,6 +7,7 @@ import pandas as pd
 from gmulab.report.content import Results, Table, select
 from gmulab.report.grids import comparison_grid, grid, interval_note
 from gmulab.report.published import published
+from gmulab.studies.synthetic.labels import parts
 
 REFERENCES = {
     "Linear (converged)": "Linear (converged) is logistic regression solved to convergence.",
@@ -43,6 +44,6 @@ def accuracy_table(
 
 def _grid(cells: pd.DataFrame, settings: Sequence[str], models: Sequence[str]) -> pd.DataFrame:
     """The cells, with a column of the index for each part of a setting such as "d=10;test=ood"."""
-    parts = pd.DataFrame([dict(part.split("=") for part in setting.split(";")) for setting in settings])
+    index = pd.DataFrame(map(parts, settings)).fillna("")
     laid_out = grid(cells, "setting", "model", row_names=settings, column_names=models)
-    return laid_out.set_axis(pd.MultiIndex.from_frame(parts.fillna("")))
+    return laid_out.set_axis(pd.MultiIndex.from_frame(index))

@@ -66,7 +66,7 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
             variants=[{"model": each.name, **asdict(each)} for each in variants],
             settings=bench.settings if bench else [],
         ),
-        "Where the robustness comes from",
+        "The unit, normalisation and dither, taken apart",
         "The four-layer network with each kind of first layer. Every network keeps its last epoch. A ReLU follows a "
         "convolution, and none follows a GMU. Every GMU spans the constant patch, even if it does not normalise.",
     )
