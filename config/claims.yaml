@@ -430,6 +430,7 @@ separability:
         all_activations: with each of five activations
     - text: Does the separability paper's proof hold as well?
       place: 7
+      figure: separability_proof
       claims:
         theorem_bound: for random subspaces
         isotropy: at Lemma B.3, when the angles between the subspaces differ
@@ -725,15 +726,13 @@ front_ends:
 robust_layer:
   title: A better first layer
   questions:
-    - text: Is gmulab's own first layer, GainControlConv2d, the more robust choice?
+    - text: Is gmulab's own first layer, GainControlConv2d, the more robust choice for photographs?
       place: 3
       figure: robust_layer_summary
       claims:
         gain_over_convolution: against a convolution on CIFAR-10 ({effect})
         gain_over_gmu: against the GMU on CIFAR-10 ({effect})
         gain_with_augmix: on top of AugMix ({effect})
-        gain_over_gmu_mnist: against the GMU on MNIST ({effect})
-        gain_over_gmu_fashion_mnist: against the GMU on Fashion-MNIST ({effect})
   claims:
     gain_over_convolution: &gain
       text: Gain control is more accurate than a convolution on corrupted CIFAR-10

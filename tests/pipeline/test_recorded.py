@@ -59,6 +59,23 @@ def test_the_page_needs_no_other_file_and_the_pdf_has_everything(clone):
     assert all(any(title in text for text in pages) for title in ("Table 13", "Figure 7", "What holds"))
 
 
+def test_each_conclusion_is_decided_and_has_a_picture(clone):
+    page = (clone.folder / "figures/recorded/index.html").read_text()
+    conclusions = page.split('id="contents"')[0].split('class="conclusion"')[1:]
+    assert len(conclusions) > 5
+    assert all("<img" in text and "Undecided" not in text for text in conclusions)
+
+
+def test_the_page_shows_no_keys_of_the_tasks(clone):
+    text = re.sub(r"<[^>]*>", " ", (clone.folder / "figures/recorded/index.html").read_text())
+    assert not re.findall(r"\b(?:N_\w+|sigma\w*|per_edge|ood|cl.scm|eci|dataset svhn)\b", text)
+
+
+def test_table_8_gives_the_seeds_of_all_its_rows(clone):
+    seeds = pd.read_csv(ROOT / "results/recorded/vision/metrics.csv").groupby("dataset")["seed"].nunique()
+    assert f"Seeds: {seeds.min()} to {seeds.max()}." in (clone.folder / "figures/recorded/gmu_table8.md").read_text()
+
+
 def test_the_readme_has_not_drifted_from_the_record(clone, tmp_path):
     clone.run(*CHECK)
     edited = clone.copy(tmp_path / "edited")

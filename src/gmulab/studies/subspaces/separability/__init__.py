@@ -18,6 +18,7 @@ with deferred_imports():
     from gmulab.studies.subspaces.separability.illustrations import figure3, figure4, figure9, figure10
     from gmulab.studies.subspaces.separability.measure import by_dimension, by_rank, lemmas, phase
     from gmulab.studies.subspaces.separability.phase_diagram import figure1
+    from gmulab.studies.subspaces.separability.proof import proof_figure
     from gmulab.studies.subspaces.separability.tables import guarantee_table, lemma_table
 
 Angles = Annotated[tuple[Annotated[float, Field(gt=0, le=90)], ...], Field(min_length=1)]
@@ -156,8 +157,17 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         "The statements are reconstructed from their proofs. B.3 says that the eigenvalues of E[aa'] - I are equal, "
         "and B.4 that they lie between γ1 and γ2. The verdicts use quadrature, which sampling confirms.",
     )
+    proof = Artifact(
+        "separability_proof",
+        "figure",
+        call(proof_figure),
+        "Where the proof depends on the angles",
+        "Each row is a pair of subspaces with those principal angles. Above are the exact eigenvalues of the matrix "
+        "that Lemma B.3 takes for a multiple of the identity. The lemmas and the width are reconstructed from the "
+        "proofs.",
+    )
     illustrations = [
         Artifact(f"separability_figure{n}", "figure", call(draw), f"Figure {n}: {title}", caption)
         for n, (draw, title, caption) in _ILLUSTRATIONS.items()
     ]
-    return Study("Separability: the exact test", measurements, [widths, checks, guarantees, *illustrations])
+    return Study("Separability: the exact test", measurements, [widths, proof, checks, guarantees, *illustrations])
