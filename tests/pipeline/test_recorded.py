@@ -17,7 +17,7 @@ CHECK = ("python", str(ROOT / "scripts/publish.py"), "--check")
 # They need SVHN, NORB, or experiments that the recorded run lacks.
 NOT_RUN = {
     *("clean_smallnorb", "corrupted_smallnorb", "clean_svhn", "transfer_to_mnist", "transfer_to_svhn"),
-    *("any_scale_fashion_mnist", "any_scale_cifar10"),
+    "any_scale_cifar10",
 }
 
 
