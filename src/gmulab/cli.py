@@ -162,7 +162,7 @@ def record(
     replace: Annotated[
         bool, typer.Option("--replace", help="Also replace records that are of a larger scale, or have more results.")
     ] = False,
-    add: Annotated[bool, typer.Option("--add", help="Keep recorded experiments and arms not run now.")] = False,
+    add: Annotated[bool, typer.Option("--add", help="Keep the recorded pieces that were not run now.")] = False,
 ) -> None:
     """Freeze the metrics that Snakemake last gathered at SCALE into results/recorded, to be kept in git."""
     _require_project()

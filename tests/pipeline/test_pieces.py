@@ -8,7 +8,7 @@ import pytest
 from gmulab.config.load import load_config
 from gmulab.config.recorded import freeze
 from gmulab.data.storage import write_document
-from gmulab.engine.metrics import collect, read_provenance
+from gmulab.engine.metrics import collect, read_provenance, row_sources
 from gmulab.engine.paths import RECORD
 from gmulab.errors import GmulabError
 from gmulab.runs.trace import trace
@@ -145,3 +145,71 @@ def test_only_a_study_of_experiments_has_pieces(run):
         add(study="vision_ablation")
     with pytest.raises(GmulabError, match="--add needs the name of a study"):
         freeze("smoke", [], replace=False, add=True)
+
+
+SCALE = {"study": "vision_scale"}
+DECLARED = [3, 4, 5]
+OTHER_DATASET = {
+    "mnist": None,
+    "cifar10": {
+        "dataset": "toy_colour",
+        "models": ["vgg16", "gmu3_vgg16"],
+        "suite": "cifar",
+        "training": {"epochs": 1},
+    },
+}
+
+
+def seed_pieces(run, *pieces):
+    """A record of one experiment with the declared seeds, to which a second is added in `pieces` of its seeds."""
+    for commit, seeds in zip("abcd", (DECLARED, *pieces), strict=False):
+        run(commit, seeds=seeds, experiments={} if commit == "a" else OTHER_DATASET, **SCALE)
+        add(**SCALE)
+    return RECORDED.with_name("vision_scale")
+
+
+def traced_rows(folder):
+    rows = (folder / "metrics.csv").read_text().splitlines()[1:]
+    return sorted(zip(rows, row_sources(read_provenance(folder), len(rows)), strict=True))
+
+
+@pytest.mark.parametrize(
+    ("pieces", "commits"),
+    [(([3], [4, 5]), "abc"), (([5], [3], [4]), "abcd"), (([4], [4, 5], [3]), "acd"), (([4], DECLARED), "ac")],
+)
+def test_seeds_in_any_order_give_the_record_of_one_run(run, pieces, commits):
+    record = seed_pieces(run, *pieces)
+    whole = run(seeds=DECLARED, experiments={"cifar10": OTHER_DATASET["cifar10"]}, **SCALE)
+    assert traced_rows(record) == traced_rows(whole)
+    ours, theirs = read_provenance(record), read_provenance(whole)
+    assert all(ours[key] == theirs[key] for key in ("settings", "seconds"))
+    assert sorted(map(str, ours["differences"])) == sorted(map(str, theirs["differences"]))
+    assert (ours["commits"], ours["awaited"]) == (list(commits), {})
+
+
+def test_a_record_awaits_the_seeds_that_no_piece_has_brought(run):
+    record = seed_pieces(run, [4])
+    assert read_provenance(record)["awaited"] == {"toy_colour": [3, 5]}
+    run("c", seeds=[3], **SCALE)
+    add(**SCALE)
+    assert read_provenance(record)["awaited"] == {"toy_colour": [3, 5]}
+    assert read_provenance(record)["commits"] == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize(
+    ("seeds", "width", "message"),
+    [([5, 6], 64, '"seeds" is .* in the record'), ([5], 8, '"cifar10" is .* in the record')],
+)
+def test_seeds_that_were_not_declared_or_were_trained_differently_are_refused(run, seeds, width, message):
+    seed_pieces(run, [3])
+    run("c", seeds=seeds, experiments={"mnist": None, "cifar10": OTHER_DATASET["cifar10"] | {"width": width}}, **SCALE)
+    with pytest.raises(GmulabError, match=message):
+        add(**SCALE)
+
+
+def test_arms_are_not_split_by_seed(run):
+    run(study="robust_layer", seeds=DECLARED)
+    add(study="robust_layer")
+    run(study="robust_layer", seeds=[4])
+    with pytest.raises(GmulabError, match='"seeds" is'):
+        add(study="robust_layer")

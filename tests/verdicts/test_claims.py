@@ -181,3 +181,13 @@ def test_holm_runs_within_a_family_and_leaves_checks_alone(tmp_path, monkeypatch
     found = read_csv(tmp_path / "claims.csv")
     assert list(found["holm_pvalue"] / found["pvalue"]) == pytest.approx([2, 2, 1, 1, 1])
     assert tally(found)[0] == "Of 3 claims: 3 supported."
+
+
+@pytest.mark.parametrize(("awaited", "expected"), [("toy", "not run"), ("other", "supported")])
+def test_a_claim_is_not_tested_while_its_dataset_awaits_seeds(tmp_path, monkeypatch, awaited, expected):
+    (tmp_path / "vision").mkdir()
+    metrics(a=0.6, b=0.5).assign(metric="accuracy").to_csv(file := tmp_path / "vision/metrics.csv")
+    record = {"scale": "demo", "awaited": {awaited: [5]}}
+    monkeypatch.setattr("gmulab.verdicts.claims.read_provenance", lambda folder: record)
+    claims([str(file)], {"p": {"title": "P", "claims": {"c": BASE | {"above": 0}}}}, str(tmp_path / "claims.csv"))
+    assert list(read_csv(tmp_path / "claims.csv")["verdict"]) == [expected]

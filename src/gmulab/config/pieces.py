@@ -1,4 +1,4 @@
-"""A study's record, put together from runs that each made some of its experiments or arms."""
+"""A study's record, put together from runs that each made some of its experiments, arms or seeds."""
 
 import csv
 import io
@@ -11,6 +11,7 @@ from typing import Any, Self
 from gmulab.engine.metrics import checksum, read_provenance, row_sources
 from gmulab.engine.paths import METRICS
 from gmulab.errors import GmulabError
+from gmulab.seeds import seeds_of
 
 _LISTS = ("commits", "processors", "gpus", "versions")
 
@@ -43,38 +44,53 @@ class Metrics:
         """The settings of each arm that was run. An arm's name is the `model` of its rows."""
         return {name: arm for name, arm in self.made["settings"].get("arms", {}).items() if arm}
 
-    def pieces(self, experiments: Collection[str], arms: Collection[str] = ()) -> list[dict[str, Any]]:
-        """The provenance of each run that made some of `experiments`, or some of `arms`."""
+    def seeds(self) -> set[int]:
+        """The seeds that the study declares."""
+        return set(seeds_of(self.made["settings"]["seeds"]))
+
+    def pieces(
+        self, experiments: Collection[str], arms: Collection[str] = (), seeds: Mapping[str, set[int]] | None = None
+    ) -> list[dict[str, Any]]:
+        """The provenance of each run that made some of `experiments`, some of `arms`, or an experiment's `seeds`."""
         whole = {key: self.made.get(key, 0) for key in (*_LISTS, "seconds", "finished", "kept")}
         pieces = []
         for run in self.made.get("pieces", [{"experiments": list(self.measured()), **whole}]):
-            own = run.get("arms", list(self.arms()))
-            left = [name for name in run["experiments"] if name in experiments or not set(own).isdisjoint(arms)]
+            own, ran = run.get("arms", list(self.arms())), run.get("seeds", sorted(self.seeds()))
+            wanted = {*experiments, *(name for name, some in (seeds or {}).items() if some.intersection(ran))}
+            left = [name for name in run["experiments"] if name in wanted or not set(own).isdisjoint(arms)]
             if left:
-                pieces.append(run | {"experiments": left, "arms": own})
+                pieces.append(run | {"experiments": left, "arms": own, "seeds": ran})
         return pieces
 
 
 def joined(held: Metrics, new: Metrics) -> tuple[str, dict[str, Any]]:
-    """The text and provenance of `new`'s metrics, with those of the experiments and arms that only `held` has."""
+    """The text and provenance of `new`'s metrics, with the experiments, arms and seeds that only `held` has."""
     fresh = new.measured()
+    if held.made["scale"] != new.made["scale"]:
+        raise GmulabError(f"the record is of the scale {held.made['scale']}")
     kept = {name: dataset for name, dataset in held.measured().items() if name not in fresh}
     kept_arms = {name: arm for name, arm in held.arms().items() if name not in new.arms()}
-    _refuse_a_mismatch(held, new, fresh if kept_arms else ())
+    skipped = _skipped_seeds(held, new)
+    _refuse_a_mismatch(held, new, fresh if kept_arms else skipped)
     for dataset in set(kept.values()) & set(fresh.values()):
         raise GmulabError(f'the record has the dataset "{dataset}" in an experiment of another name')
 
     experiments = {name: held.made["settings"]["experiments"][name] for name in kept}
     settings = new.made["settings"] | {"experiments": new.made["settings"]["experiments"] | experiments}
+    settings["seeds"] = held.made["settings"]["seeds"]
+    kept_runs = {(fresh[name], str(seed)) for name, seeds in skipped.items() for seed in seeds}
     if kept_arms:
         settings["arms"] = settings["arms"] | kept_arms
     chosen = [
         (row, source)
         for origin in (held, new)
         for row, source in zip(origin.rows, row_sources(origin.made, len(origin.rows)), strict=True)
-        if origin is new or row["dataset"] in kept.values() or row["model"] in kept_arms
+        if origin is new
+        or row["dataset"] in kept.values()
+        or row["model"] in kept_arms
+        or (row["dataset"], row["seed"]) in kept_runs
     ]
-    # The order of a single run.
+    # The order of a single run, except that seeds stay in the order of their pieces.
     datasets = [(kept | fresh).get(name) for name in settings["experiments"]]
     places = {name: place for place, name in enumerate(settings.get("arms", ()))}
     chosen.sort(key=lambda each: (datasets.index(each[0]["dataset"]), places.get(each[0]["model"], 0)))
@@ -83,16 +99,21 @@ def joined(held: Metrics, new: Metrics) -> tuple[str, dict[str, Any]]:
     writer.writeheader()
     writer.writerows(row for row, _ in chosen)
 
-    kept_keys = (*(f"experiments.{name}." for name in kept), *(f"arms.{name}." for name in kept_arms))
+    awaited = {dataset: seeds for dataset, seeds in held.made.get("awaited", {}).items() if dataset in kept.values()}
+    for dataset, seed in sorted(kept_runs - {(row["dataset"], row["seed"]) for row, _ in chosen}):
+        awaited.setdefault(dataset, []).append(int(seed))
+
+    kept_keys = ("seeds.", *(f"experiments.{name}." for name in kept), *(f"arms.{name}." for name in kept_arms))
 
     def is_kept(difference: Mapping[str, Any]) -> bool:
         return f"{difference['key']}.".startswith(kept_keys)
 
     return text.getvalue(), {
         "checksum": checksum(text.getvalue().encode()),
-        **_together([*held.pieces(kept, kept_arms), *new.pieces(fresh)]),
+        **_together([*held.pieces(kept, kept_arms, skipped), *new.pieces(fresh)]),
         "scale": new.made["scale"],
         "settings": settings,
+        "awaited": awaited,
         "datasets": held.made["datasets"] | new.made["datasets"],
         "exclude": [name for name in new.made["exclude"] if name not in kept.values()],
         "differences": [
@@ -103,12 +124,20 @@ def joined(held: Metrics, new: Metrics) -> tuple[str, dict[str, Any]]:
     }
 
 
+def _skipped_seeds(held: Metrics, new: Metrics) -> dict[str, set[int]]:
+    """The record's seeds that each experiment of `new` did not run. A piece can bring no seed that was not declared."""
+    # An arm may use only the first few seeds, which a piece would choose differently.
+    if new.arms() or not new.seeds() < held.seeds():
+        _refuse_a_difference({"seeds": held.made["settings"]["seeds"]}, new.made["settings"])
+        return {}
+    experiments = new.made["settings"]["experiments"]
+    return {name: held.seeds() - new.seeds() for name in new.measured() if not experiments[name].get("seeds")}
+
+
 def _refuse_a_mismatch(held: Metrics, new: Metrics, shared: Collection[str]) -> None:
     """The `shared` experiments are to have rows from both."""
-    if held.made["scale"] != new.made["scale"]:
-        raise GmulabError(f"the record is of the scale {held.made['scale']}")
     for part in ("settings", "datasets"):
-        _refuse_a_difference(held.made[part], new.made[part], ignored={"experiments", "arms"})
+        _refuse_a_difference(held.made[part], new.made[part], ignored={"experiments", "arms", "seeds"})
     _refuse_a_difference(held.arms(), new.arms())
     earlier = {name: each for name, each in held.made["settings"]["experiments"].items() if each and name in shared}
     _refuse_a_difference(earlier, new.made["settings"]["experiments"])

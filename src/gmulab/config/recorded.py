@@ -24,7 +24,7 @@ def gathered(scale: str) -> list[str]:
 def freeze(scale: str, studies: list[str], replace: bool, add: bool = False) -> dict[str, dict[str, Any]]:
     """Record `studies`, or else all that have metrics at `scale`. If one of them cannot be recorded, none is.
 
-    With `add`, a study's record keeps the experiments and arms that were not run.
+    With `add`, a study's record keeps the experiments, arms and seeds that were not run.
     """
     if add and (replace or not studies):
         raise GmulabError("--add needs the name of a study, and cannot be given with --replace.")

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -17,6 +17,7 @@ from gmulab.engine import steps
 from gmulab.engine.metrics import read_provenance
 from gmulab.errors import GmulabError
 from gmulab.report.grids import NOT_RUN
+from gmulab.report.labels import heading
 from gmulab.stats.bounds import Evidence, weigh
 from gmulab.stats.paired import holm
 from gmulab.verdicts.effects import NoMatch, effects
@@ -74,12 +75,17 @@ def corrected(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     return list(rows)
 
 
-def judge(claim: Claim, metrics: pd.DataFrame) -> Finding:
-    """What a study's `metrics` say of `claim`, before any correction for the other claims."""
+def judge(claim: Claim, metrics: pd.DataFrame, awaited: Collection[str] = ()) -> Finding:
+    """What a study's `metrics` say of `claim`, before any correction for the other claims.
+
+    The `awaited` datasets lack some of their declared seeds. Testing now and again later would add false findings.
+    """
     try:
         found = effects(claim, metrics)
     except NoMatch as reason:
         return Finding(NOT_RUN, note=str(reason))
+    if unfinished := [dataset for dataset in found.datasets if dataset in awaited]:
+        return Finding(NOT_RUN, note=f"Only some seeds have been run on {', '.join(map(heading, unfinished))}.")
     finding, notes = _weigh_parts(claim, found.values), []
     if unbounded := int(found.values["unbounded"].sum()):
         notes.append(f"In {unbounded} of {len(found.values)} values, no width that was tried reached {claim.reach:g}.")
@@ -140,7 +146,7 @@ def _row(key: str, claim: Claim, results: Mapping[str, tuple[pd.DataFrame, Mappi
     if record["scale"] == "smoke":
         return declared | asdict(Finding(NOT_RUN, note="The smoke scale gives no verdicts."))
     try:
-        finding = judge(claim, metrics)
+        finding = judge(claim, metrics, record.get("awaited", ()))
     except GmulabError as error:
         raise GmulabError(f'config/claims.yaml: "{key}": {error}') from error
     return declared | asdict(finding) | {"basis": "" if finding.verdict == NOT_RUN else _basis(record)}
