@@ -68,7 +68,7 @@ def test_each_conclusion_is_decided_and_has_a_picture(clone):
 
 def test_the_page_shows_no_keys_of_the_tasks(clone):
     text = re.sub(r"<[^>]*>", " ", (clone.folder / "figures/recorded/index.html").read_text())
-    assert not re.findall(r"\b(?:N_\w+|sigma\w*|per_edge|ood|cl.scm|eci|dataset svhn)\b", text)
+    assert not re.findall(r"\b(?:N_\w+|sigma\w*|per_edge|ood|cl.scm|eci|svhn)\b", text)
 
 
 def test_table_8_gives_the_seeds_of_all_its_rows(clone):

@@ -13,6 +13,7 @@ DATASETS = {
     "svhn": "SVHN",
     "smallnorb": "smallNORB",
 }
+SETTINGS = {f"train={key}": f"“trained on {name}”" for key, name in DATASETS.items()}
 TASKS = {
     "sparse_linear": "sparse linear tasks",
     "sparse_neural": "sparse neural tasks",
@@ -29,8 +30,8 @@ TASKS = {
 
 
 def readable(key: str) -> str:
-    """The name of a dataset, an activation or a model. Any other `key`, such as a user's own, stays as it is."""
-    return DATASETS.get(key) or ACTIVATIONS.get(key) or label(key)
+    """The name of a dataset, activation, setting or model. Any other `key`, such as a user's own, stays as it is."""
+    return DATASETS.get(key) or ACTIVATIONS.get(key) or SETTINGS.get(key) or label(key)
 
 
 def heading(key: str) -> str:
