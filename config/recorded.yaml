@@ -4,7 +4,7 @@ scale: workstation
 exclude: [svhn]
 studies:
   vision:
-    # The pilot used the seeds 0 to 4.
+    # Pilots used the seeds 0 to 4, and on CIFAR-10 also 10 to 14.
     experiments:
       mnist: &whole
         seeds: [10, 11, 12, 13, 14, 15, 16, 17, 18, 19]
@@ -15,11 +15,13 @@ studies:
       fashion_mnist: *whole
       cifar10:
         <<: *whole
-        seeds: [10, 11, 12, 13, 14]
+        seeds: [15, 16, 17, 18, 19]
+        # Chosen on 5,000 held-out training images, for a baseline above 0.84 without augmentation.
+        width: 32
         models: [vgg16, gmu3_vgg16, normalized_vgg16]
         spread_severities: true
         adaptation: {rows: 2000}
-        training: {<<: *cycle, epochs: 12}
+        training: {<<: *cycle, epochs: 6}
   separability_images:
     # Pilots used the seeds 0 to 14.
     seeds: [20, 21, 22]
