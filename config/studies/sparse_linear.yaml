@@ -45,4 +45,4 @@ scales:
   # Seeds 0 to 2 were the pilot.
   workstation:
     seeds: [10, 11, 12, 13, 14, 15]
-    training: {search: [0.0003, 0.003, 0.03], search_epochs: 15}
+    training: {search: [0.0003, 0.003, 0.03]}

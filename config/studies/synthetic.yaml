@@ -57,7 +57,8 @@ gaussian:
     - {N_mu: 2, d: 500, sigma_mu: 0.1, reading: fitted}
     - {N_mu: 2, d: 500, sigma_mu: 1, reading: fitted}
   models: [GMU(0)-MLP, GMU(1)-MLP, GMU(2)-MLP, GMU(3)-MLP, Linear, MLP, "R-[1,1]", "R-[2,1]", "R-[2,2]", Quadratic]
-  training: *training
+  # The claims here are about order 0, which is still improving after 100 epochs.
+  training: {<<: *training, epochs: 500}
   converged_linear: true
   class_pca: true
 
@@ -152,17 +153,18 @@ scales:
     polynomial_scaling: {<<: *small_scaling, rows: [{setup: 3, C: 10}]}
     gaussian_scaling: {<<: *small_scaling, rows: [{N_mu: 10, d: 100, sigma_mu: 0.5}]}
   # Seeds 0 to 2 were the pilot. Each claim gets as many fresh ones as the pilot's spread called for.
+  # Every rate is tried in full: GMUs start slowly, so a shorter trial picks worse rates for them than for an MLP.
   workstation:
     seeds: [10, 11, 12, 13, 14, 15, 16, 17]
     tree:
       width: 256
-      training: {search: [0.0003, 0.003, 0.03], search_epochs: 15}
+      training: {search: [0.0003, 0.003, 0.03]}
       most_seeds:
         {"*": 5, "d=10;*": 2, "d=50;*": 2, "d=100;*": 2, "*train=GS;*": 2, "*train=MG;*": 2, GMU(0)-MLP: 2,
          GMU(1)-MLP: 2, GMU(2)-MLP: 2, GMU(4)-MLP: 2, GMU(5)-MLP: 2, GMU(6)-MLP: 2, GMU(7)-MLP: 2, GMU(8)-MLP: 2}
     polynomial:
       width: 256
-      training: &three_rates {search: [0.001, 0.01, 0.1], search_epochs: 15}
+      training: &three_rates {search: [0.001, 0.01, 0.1]}
       most_seeds: {"*": 5, GMU(*): 3}
     gaussian:
       width: 256
@@ -170,7 +172,7 @@ scales:
       most_seeds: {"*": 3, "*=0.01": 2, "*=0.1": 2, "*=1": 2}
     fourier:
       <<: &shorter
-        training: {search: [0.003, 0.03, 0.3], search_epochs: 15}
+        training: {search: [0.003, 0.03, 0.3]}
         min_steps: 300
         max_steps: 1000
       most_seeds: {"*": 5, GMU-2D: 3, GMU-3D: 3}
