@@ -213,3 +213,35 @@ def test_arms_are_not_split_by_seed(run):
     run(study="robust_layer", seeds=[4])
     with pytest.raises(GmulabError, match='"seeds" is'):
         add(study="robust_layer")
+
+
+SYNTHETIC = {"study": "synthetic"}
+LISTED = ["tree", "polynomial", "gaussian"]
+
+
+@pytest.mark.parametrize("first", [LISTED, None])
+def test_a_listed_experiment_is_replaced_with_its_settings(run, first):
+    asked = {"experiments": first} if first else {}
+    run("a", tree={"width": 5}, **asked, **SYNTHETIC)
+    add(**SYNTHETIC)
+    run("b", experiments=["polynomial"], polynomial={"width": 3}, **SYNTHETIC)
+    add(**SYNTHETIC)
+    whole = run(tree={"width": 5}, polynomial={"width": 3}, **asked, **SYNTHETIC)
+    record = RECORDED.with_name("synthetic")
+    assert (record / "metrics.csv").read_bytes() == (whole / "metrics.csv").read_bytes()
+    ours, theirs = read_provenance(record), read_provenance(whole)
+    assert all(ours[key] == theirs[key] for key in ("settings", "sources"))
+    assert sorted(map(str, ours["differences"])) == sorted(map(str, theirs["differences"]))
+    assert ours["commits"] == ["a", "b"]
+
+
+def test_listed_experiments_add_up_but_are_not_split_by_seed(run):
+    for name in LISTED:
+        run(experiments=[name], seeds=DECLARED, **SYNTHETIC)
+        add(**SYNTHETIC)
+    whole = run(experiments=LISTED, seeds=DECLARED, **SYNTHETIC)
+    assert traced_rows(RECORDED.with_name("synthetic")) == traced_rows(whole)
+    assert list(load_config({"scale": "recorded"}).studies["synthetic"].experiments) == LISTED
+    run(experiments=["tree"], seeds=[4], **SYNTHETIC)
+    with pytest.raises(GmulabError, match='"seeds" is'):
+        add(**SYNTHETIC)

@@ -2,9 +2,9 @@
 
 import csv
 import io
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import filterfalse, groupby
 from pathlib import Path
 from typing import Any, Self
 
@@ -31,11 +31,24 @@ class Metrics:
             reader = csv.DictReader(file)
             return cls(made, reader.fieldnames or (), list(reader))
 
+    def listed(self) -> bool:
+        """Whether `experiments` only lists names. Each is then a key of the study, and the `dataset` of its rows."""
+        settings = self.made["settings"]
+        names = settings.get("experiments")
+        return isinstance(names, list) and all(isinstance(settings.get(str(name)), dict) for name in names)
+
+    def experiments(self) -> dict[str, Any]:
+        """The settings of each experiment that was asked for."""
+        settings = self.made["settings"]
+        if self.listed():
+            return {name: settings[name] | {"dataset": name} for name in settings["experiments"]}
+        named = settings.get("experiments")
+        return {name: each for name, each in named.items() if each} if isinstance(named, dict) else {}
+
     def measured(self) -> dict[str, str]:
         """The dataset of each experiment that has rows."""
-        experiments, datasets = self.made["settings"].get("experiments"), {row["dataset"] for row in self.rows}
-        named = experiments.items() if isinstance(experiments, dict) else ()
-        found = {name: each["dataset"] for name, each in named if each and each.get("dataset") in datasets}
+        datasets = {row["dataset"] for row in self.rows}
+        found = {name: each["dataset"] for name, each in self.experiments().items() if each.get("dataset") in datasets}
         if sorted(found.values()) != sorted(datasets):
             raise GmulabError("it is not made of experiments that each have a dataset of their own")
         return found
@@ -75,12 +88,8 @@ def joined(held: Metrics, new: Metrics) -> tuple[str, dict[str, Any]]:
     for dataset in set(kept.values()) & set(fresh.values()):
         raise GmulabError(f'the record has the dataset "{dataset}" in an experiment of another name')
 
-    experiments = {name: held.made["settings"]["experiments"][name] for name in kept}
-    settings = new.made["settings"] | {"experiments": new.made["settings"]["experiments"] | experiments}
-    settings["seeds"] = held.made["settings"]["seeds"]
+    settings = _settings(held, new, kept, kept_arms)
     kept_runs = {(fresh[name], str(seed)) for name, seeds in skipped.items() for seed in seeds}
-    if kept_arms:
-        settings["arms"] = settings["arms"] | kept_arms
     chosen = [
         (row, source)
         for origin in (held, new)
@@ -103,11 +112,8 @@ def joined(held: Metrics, new: Metrics) -> tuple[str, dict[str, Any]]:
     for dataset, seed in sorted(kept_runs - {(row["dataset"], row["seed"]) for row, _ in chosen}):
         awaited.setdefault(dataset, []).append(int(seed))
 
-    kept_keys = ("seeds.", *(f"experiments.{name}." for name in kept), *(f"arms.{name}." for name in kept_arms))
-
-    def is_kept(difference: Mapping[str, Any]) -> bool:
-        return f"{difference['key']}.".startswith(kept_keys)
-
+    under = "" if new.listed() else "experiments."
+    kept_keys = ["seeds", *(under + name for name in kept), *(f"arms.{name}" for name in kept_arms)]
     return text.getvalue(), {
         "checksum": checksum(text.getvalue().encode()),
         **_together([*held.pieces(kept, kept_arms, skipped), *new.pieces(fresh)]),
@@ -116,18 +122,41 @@ def joined(held: Metrics, new: Metrics) -> tuple[str, dict[str, Any]]:
         "awaited": awaited,
         "datasets": held.made["datasets"] | new.made["datasets"],
         "exclude": [name for name in new.made["exclude"] if name not in kept.values()],
-        "differences": [
-            *filter(is_kept, held.made["differences"]),
-            *(each for each in new.made["differences"] if not is_kept(each)),
-        ],
+        "differences": list(_differences(held, new, kept_keys, settings["experiments"])),
         "sources": [f"{len(list(rows))} {source}" for source, rows in groupby(source for _, source in chosen)],
     }
 
 
+def _settings(held: Metrics, new: Metrics, kept: Collection[str], kept_arms: Mapping[str, Any]) -> dict[str, Any]:
+    before, settings = held.made["settings"], dict(new.made["settings"])
+    if new.listed():
+        settings |= {name: before[name] for name in kept}
+        settings["experiments"] = list(held.experiments() | new.experiments())
+    else:
+        settings["experiments"] = settings["experiments"] | {name: before["experiments"][name] for name in kept}
+    if kept_arms:
+        settings["arms"] = settings["arms"] | kept_arms
+    return settings | {"seeds": before["seeds"]}
+
+
+def _differences(held: Metrics, new: Metrics, kept: Collection[str], names: Collection[str]) -> Iterator[Any]:
+    """How a record of the experiments `names` differs from the paper scale, if its `kept` keys are `held`'s."""
+
+    def is_kept(difference: Mapping[str, Any]) -> bool:
+        return any(f"{difference['key']}.".startswith(f"{key}.") for key in kept)
+
+    yield from filter(is_kept, held.made["differences"])
+    for difference in filterfalse(is_kept, new.made["differences"]):
+        if difference["key"] != "experiments":
+            yield difference
+        elif set(names) != set(difference["paper"]):
+            yield difference | {"ours": list(names)}
+
+
 def _skipped_seeds(held: Metrics, new: Metrics) -> dict[str, set[int]]:
     """The record's seeds that each experiment of `new` did not run. A piece can bring no seed that was not declared."""
-    # An arm may use only the first few seeds, which a piece would choose differently.
-    if new.arms() or not new.seeds() < held.seeds():
+    # An arm or a listed experiment may use only the first few seeds, which a piece would choose differently.
+    if new.arms() or new.listed() or not new.seeds() < held.seeds():
         _refuse_a_difference({"seeds": held.made["settings"]["seeds"]}, new.made["settings"])
         return {}
     experiments = new.made["settings"]["experiments"]
@@ -136,11 +165,12 @@ def _skipped_seeds(held: Metrics, new: Metrics) -> dict[str, set[int]]:
 
 def _refuse_a_mismatch(held: Metrics, new: Metrics, shared: Collection[str]) -> None:
     """The `shared` experiments are to have rows from both."""
+    own = {key for key, value in new.made["settings"].items() if new.listed() and isinstance(value, dict)}
     for part in ("settings", "datasets"):
-        _refuse_a_difference(held.made[part], new.made[part], ignored={"experiments", "arms", "seeds"})
+        _refuse_a_difference(held.made[part], new.made[part], ignored={"experiments", "arms", "seeds", *own})
     _refuse_a_difference(held.arms(), new.arms())
-    earlier = {name: each for name, each in held.made["settings"]["experiments"].items() if each and name in shared}
-    _refuse_a_difference(earlier, new.made["settings"]["experiments"])
+    earlier = {name: each for name, each in held.experiments().items() if name in shared}
+    _refuse_a_difference(earlier, new.experiments())
 
 
 def _refuse_a_difference(held: Mapping[str, Any], new: Mapping[str, Any], ignored: Collection[str] = ()) -> None:
