@@ -14,11 +14,8 @@ from tests.pipeline.project import ROOT, Project
 
 pytestmark = pytest.mark.xdist_group("recorded")
 CHECK = ("python", str(ROOT / "scripts/publish.py"), "--check")
-# They need SVHN, NORB, or experiments that the recorded run lacks.
-NOT_RUN = {
-    *("clean_smallnorb", "corrupted_smallnorb", "clean_svhn", "transfer_to_mnist", "transfer_to_svhn"),
-    "any_scale_cifar10",
-}
+# They need SVHN or NORB.
+NOT_RUN = {"clean_smallnorb", "corrupted_smallnorb", "clean_svhn", "transfer_to_mnist", "transfer_to_svhn"}
 
 
 @pytest.fixture(scope="module")
