@@ -1,7 +1,7 @@
 """The `gmulab` command."""
 
-import io
 import shutil
+import signal
 import sys
 from collections import defaultdict
 from pathlib import Path
@@ -22,7 +22,7 @@ from gmulab.engine.metrics import RECORDED
 from gmulab.engine.paths import AREAS
 from gmulab.engine.schedule import Schedule
 from gmulab.engine.status import Reasons, duration, study_status
-from gmulab.errors import GmulabError
+from gmulab.errors import GmulabError, is_full_disk
 from gmulab.play.command import play
 from gmulab.robustness.command import robustness
 from gmulab.runs.trace import trace as trace_results
@@ -222,10 +222,15 @@ def _require_project() -> None:
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # A label that the terminal's encoding lacks must not end the run.
-        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
+    # A label that the terminal cannot show must not end the run.
+    sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)  # type: ignore[union-attr]
+    # Left to itself, SIGTERM ends Python at once, and half-written files would stay.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app()
     except GmulabError as error:
         sys.exit(f"gmulab: {error}")
+    except OSError as error:
+        if not is_full_disk(error):
+            raise
+        sys.exit(f"gmulab: there is no room to write ({error.strerror}). Free some space, and run the command again.")

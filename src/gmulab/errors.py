@@ -1,6 +1,7 @@
 """Errors that a user can act on."""
 
 import difflib
+import errno
 import shlex
 import sys
 from collections.abc import Iterable
@@ -8,6 +9,11 @@ from collections.abc import Iterable
 
 class GmulabError(ValueError):
     """A problem whose message names the cause and the remedy, so commands print it without a traceback."""
+
+
+def is_full_disk(error: BaseException) -> bool:
+    """Whether a write failed for want of room: a full disk, a quota, or a limit on the size of a file."""
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

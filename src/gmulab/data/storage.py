@@ -8,17 +8,26 @@ from pathlib import Path
 from typing import Any
 
 from gmulab.errors import GmulabError
+from gmulab.permissions import close, closed_bits
 
 FORMAT_VERSION = 1
 
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Yield a temporary path, with the same suffix, that replaces `path` if the block succeeds."""
+    """Yield a temporary path, with the same suffix, that replaces `path` if the block succeeds.
+
+    The new file is no more widely readable than the one that it replaces.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".partial-{uuid.uuid4().hex[:8]}-{path.name}")
+    closed = closed_bits(path, partial) if path.is_file() else 0
     try:
+        if closed:
+            partial.touch(0o666 & ~closed)
         yield partial
+        # Some libraries write a new file in the place of the one that they are given.
+        close(partial, closed)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

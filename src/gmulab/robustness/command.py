@@ -1,7 +1,5 @@
 """The command's options. Every `gmulab` command loads this module, so the work itself is imported on demand."""
 
-import io
-import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -46,9 +44,6 @@ def robustness(
     """Measure how a model's accuracy falls on corrupted images."""
     from gmulab.robustness.run import Options, run
 
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # A file's name that the terminal's encoding lacks must not end the run.
-        sys.stdout.reconfigure(errors="backslashreplace")
     options = Options(
         classes=classes,
         normalize=normalize,

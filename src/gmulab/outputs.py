@@ -1,0 +1,38 @@
+"""The --out of a command, which only one command may write at a time."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from gmulab.errors import GmulabError, is_full_disk
+from gmulab.permissions import closed_bits, closing_new_files
+
+LOCK = ".gmulab-lock"
+
+
+@contextmanager
+def claimed(out: Path, inputs: Iterable[Path], *, folder: bool) -> Iterator[None]:
+    """Keep other commands off `out`, a file or a `folder`, and make what is written no more readable than `inputs`."""
+    bits = 0
+    for path in inputs:
+        bits |= closed_bits(path, out)
+    lock_file = out / LOCK if folder else out.with_name(f"{LOCK}-{out.name}")
+    lock = FileLock(lock_file, timeout=0)
+    with closing_new_files(bits):
+        try:
+            lock_file.parent.mkdir(parents=True, exist_ok=True)
+            lock.acquire()
+        except Timeout:
+            raise GmulabError(f"another command is writing to {out}. Wait for it, or choose another --out.") from None
+        except OSError as error:
+            if is_full_disk(error):
+                raise
+            what = "used as a folder" if folder else "written"
+            raise GmulabError(f"--out {out} cannot be {what}: {error.strerror}. Choose another.") from None
+        try:
+            yield
+        finally:
+            lock_file.unlink(missing_ok=True)
+            lock.release()
