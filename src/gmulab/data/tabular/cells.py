@@ -44,7 +44,7 @@ def check_shape(rows: int, columns: int) -> None:
 
 def distinct_names(header: Iterable[str]) -> list[str]:
     """Tidy column names. A nameless column is named by its position, and a repeated name gets an unused number."""
-    tidy = (" ".join(unicodedata.normalize("NFC", cell).replace("\ufeff", "").split()) for cell in header)
+    tidy = (" ".join(unicodedata.normalize("NFC", cell).split()) for cell in header)
     names = [name or f"column {position}" for position, name in enumerate(tidy, 1)]
     taken, seen = set(names), Counter[str]()
     for position, name in enumerate(names):

@@ -4,6 +4,7 @@ import gzip
 import io
 import re
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
@@ -25,9 +26,9 @@ UNSUPPORTED = {
     rb"(?i)\s*<(!doctype|html|\?xml|table)": "a web page or XML",
     rb"\s*(\[\s*)?\{\s*\"": "JSON",
 }
-# Western is the only Latin code page here: a few accents fit the others too, and Western files would be misread.
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030"]
-ENCODINGS += [f"cp{page}" for page in (1252, 1251, 1253, 1255, 1256, 874, 932, 949, 950)]
+UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+# With any other code page on offer, chardet misreads some Western files. benchmarks/text_encodings.py measures that.
+CODE_PAGES = ["cp1252", "cp1254"]
 
 
 def open_bytes(path: Path) -> IO[bytes]:
@@ -37,8 +38,24 @@ def open_bytes(path: Path) -> IO[bytes]:
     return opener(path, "rb")
 
 
-def read_cells(path: Path, options: ReadOptions, features: Sequence[str] = ()) -> Cells:
-    """The table in `path`. With `features`, these are new rows: they have those columns, and need no target."""
+def detect_encoding(content: bytes, code_pages: Sequence[str] = CODE_PAGES) -> str | None:
+    """The form of Unicode, or the one of `code_pages`, that `content` is in. None if it fits none of them."""
+    guess = chardet.detect(
+        content,
+        max_bytes=len(content) + 1,
+        include_encodings=[*UNICODE, *code_pages],
+        no_match_encoding=None,
+        compat_names=False,
+    )
+    return guess["encoding"]
+
+
+def read_cells(path: Path, options: ReadOptions, features: Sequence[str] = (), code_page: str | None = None) -> Cells:
+    """The table in `path`.
+
+    With `features`, these are new rows: they have those columns, and need no target. Unless they are in Unicode, they
+    are in the `code_page` of the training file, if that had one.
+    """
     if path.is_dir():
         return read_parquet({part.relative_to(path).as_posix(): part for part in parquet_parts(path)})
     with open_bytes(path) as file:
@@ -46,35 +63,44 @@ def read_cells(path: Path, options: ReadOptions, features: Sequence[str] = ()) -
         if what := next((what for pattern, what in UNSUPPORTED.items() if re.match(pattern, start)), None):
             raise GmulabError(f"this is {what}. Save the table as CSV, TSV, ARFF, Parquet or xlsx.")
         binary = re.match(rb"PAR1[^\w,;\t]|PK\x03\x04", start)
-        lines, sample = _measure(path, text=not binary)
+        lines = _measure(path, text=not binary)
+        file.seek(0)
         if binary:
-            whole = io.BytesIO(start + file.read())
+            whole = io.BytesIO(file.read())
             return read_workbook(whole, options, features) if start[:2] == b"PK" else read_parquet({"": whole})
-    guess = chardet.detect(sample, include_encodings=ENCODINGS, compat_names=False)
-    encoding = options.encoding or guess["encoding"] or "utf-8"
+        encoding = options.encoding or detect_encoding(file.read(), [] if code_page else CODE_PAGES) or code_page
+    if encoding is None:
+        raise GmulabError("this is not text in Unicode or in a Western code page. Name its encoding with --encoding.")
     try:
-        "".encode(encoding)
-    except LookupError:
-        raise GmulabError(f'--encoding "{encoding}" is unknown. Use a name such as utf-8, utf-16 or cp1252.') from None
-    try:
-        with io.TextIOWrapper(open_bytes(path), re.sub(r"(?i)^utf.?8$", "utf-8-sig", encoding)) as text:
-            opening = next((line.strip() for line in text if line.strip() and line.lstrip()[0] != "%"), "")
-            text.seek(0)
-            is_arff = opening.lower().startswith("@relation")
-            cells = read_arff(text, lines) if is_arff else read_delimited(text, lines, options, features)
+        cells = _read_text(path, encoding, lines, options, features)
     except UnicodeError as error:
         raise GmulabError(f"this is not text in {encoding} ({error}). Name its encoding with --encoding.") from None
-    cells.encoding = encoding = encoding.removesuffix("-sig")
-    cells.notes[0] += f" in {encoding}{'' if encoding == 'utf-8' else ' (--encoding names another)'}."
+    cells.encoding = "utf-8" if encoding in ("ascii", "utf-8-sig") else encoding
+    cells.notes[0] += f" in {cells.encoding}{'' if cells.encoding == 'utf-8' else ' (--encoding names another)'}."
     return cells
 
 
-def _measure(path: Path, *, text: bool) -> tuple[int, bytes]:
-    """Check the limits before anything is kept in memory.
+def _read_text(path: Path, encoding: str, lines: int, options: ReadOptions, features: Sequence[str]) -> Cells:
+    try:
+        file = io.TextIOWrapper(open_bytes(path), encoding)
+    except LookupError:
+        raise GmulabError(f'--encoding "{encoding}" is unknown. Use a name such as utf-8, utf-16 or cp1252.') from None
+    with file:
+        # A codec that --encoding names, such as utf-8, leaves the byte-order mark in the text.
+        text = chain([file.readline().removeprefix("\ufeff")], file)
+        head = []
+        for line in text:
+            head.append(line)
+            if line.strip() and not line.lstrip().startswith("%"):
+                break
+        if head[-1].lstrip().lower().startswith("@relation"):
+            return read_arff(chain(head, text), lines)
+        return read_delimited(chain(head, text), lines, options, features)
 
-    Returns the number of lines, and the first cells that are not plain ASCII: numbers would drown them for chardet.
-    """
-    size, lines, sample = 0, 0, b""
+
+def _measure(path: Path, *, text: bool) -> int:
+    """Check the limits before anything is kept in memory. Returns the number of lines."""
+    size, lines = 0, 0
     with open_bytes(path) as file:
         while block := file.read(1 << 18) + (rest := file.readline(LIMITS[LINE] + 1)):
             check_limit(BYTES, size := size + len(block))
@@ -82,6 +108,4 @@ def _measure(path: Path, *, text: bool) -> tuple[int, bytes]:
                 check_limit(LINE, 0 if b"\r" in rest[:-2] else len(rest))
                 line_end = ord("\n" if b"\n" in block else "\r")
                 check_limit("rows", lines := lines + int(np.count_nonzero(np.frombuffer(block, np.uint8) == line_end)))
-                if not sample and (b"\0" in block or not block.isascii()):
-                    sample = b",".join(filter(re.compile(rb"[\0\x80-\xff]").search, re.split(rb"[,;\t\r\n]", block)))
-    return lines, sample
+    return lines

@@ -26,7 +26,9 @@ def main(task_id: int, folder: Path) -> None:
     dataset = openml.datasets.get_dataset(task.dataset_id, download_data=True)
     shutil.move(str(dataset.data_file), folder / "dataset.arff")
     ignored = [*(dataset.ignore_attribute or ()), dataset.row_id_attribute]
-    write_document(folder / "task.json", {"target": task.target_name, "ignored": [name for name in ignored if name]})
+    problem = "regression" if isinstance(task, openml.OpenMLRegressionTask) else "classification"
+    described = {"target": task.target_name, "problem": problem, "ignored": [name for name in ignored if name]}
+    write_document(folder / "task.json", described)
 
 
 if __name__ == "__main__":

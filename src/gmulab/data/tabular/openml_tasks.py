@@ -48,7 +48,7 @@ def read_task(
                     raise GmulabError(f"cannot get OpenML task {task.task_id}:{tried}\n{remedy}") from None
                 fetched.rename(folder)
     try:
-        return _read(folder / "dataset.arff.gz", task, _as_described(folder, options), screen), OFFICIAL
+        return _read_download(folder, task, options, screen), OFFICIAL
     except WrongCopy as error:
         raise GmulabError(f"{error} Delete {folder} to have it downloaded again.") from None
 
@@ -79,16 +79,20 @@ def _download(task_id: int, scratch: Path) -> Path:
 
 def _check_download(folder: Path, task: OpenmlTask) -> None:
     if task.shape or task.shares:
-        _read(folder / "dataset.arff.gz", task, _as_described(folder, ReadOptions()), screen=False)
+        _read_download(folder, task, ReadOptions(), screen=False)
 
 
-def _as_described(folder: Path, options: ReadOptions) -> ReadOptions:
+def _read_download(folder: Path, task: OpenmlTask, options: ReadOptions, screen: bool) -> Table:
+    """Read it with the target, the kind of task and the ignored columns that OpenML gives, unless told otherwise."""
     described = read_document(folder / "task.json")
-    update = {"target": options.target or described["target"], "drop": (*described["ignored"], *options.drop)}
-    return options.model_copy(update=update)
+    if options.target is None or fold(options.target) == fold(described["target"]):
+        # A download that an earlier release made does not say which kind of task it is.
+        problem = options.problem or described.get("problem")
+        options = options.model_copy(update={"target": described["target"], "problem": problem})
+    return _read(folder / "dataset.arff.gz", task, options, screen, described["ignored"])
 
 
-def _read(path: Path, task: OpenmlTask, options: ReadOptions, screen: bool) -> Table:
+def _read(path: Path, task: OpenmlTask, options: ReadOptions, screen: bool, ignored: Sequence[str] = ()) -> Table:
     try:
         with reading(path):
             cells = read_cells(path, options)
@@ -99,7 +103,11 @@ def _read(path: Path, task: OpenmlTask, options: ReadOptions, screen: bool) -> T
         _expect(path, "rows", len(cells.lines), task.shape[0])
         _expect(path, "columns", len(names), task.shape[1])
     usual = next((name for name in names if fold(name) in ("class", "target")), names[-1])
-    update = {"target": options.target or usual, "drop": (*names[: task.ignored], *options.drop)}
+    target = options.target or usual
+    # Descriptions also list columns that the file no longer has, and some put several names in one entry.
+    unwanted = {fold(name) for entry in ignored for name in (entry, *entry.split(","))} - {fold(target)}
+    left_out = [*names[: task.ignored], *(name for name in names if fold(name) in unwanted)]
+    update = {"target": target, "drop": (*left_out, *options.drop)}
     with reading(path):
         table = build_table(cells, options.model_copy(update=update), screen=screen)
     shares = 100 * table.target.values.value_counts() / len(table.target.values)

@@ -44,7 +44,7 @@ class ReadOptions(StrictModel):
 
 def fold(text: str) -> str:
     """`text` without the differences that people do not mean: case, padding, and the Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", text).strip("\ufeff\0").casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).strip("\0").casefold().split())
 
 
 def find_column(wanted: str, names: Collection[str], option: str, encoding: str | None = None) -> str:
