@@ -30,13 +30,23 @@ LANGUAGES = [
     Language("cp1252", "età città qualità", "Forlì Cantù Cefalù Roma", "sì no", "è già più caro però"),
     Language("cp1252", "ålder ort kön", "Malmö Umeå Gävle Lund", "hög låg", "köpte två för något år sedan"),
     Language("cp1252", "højde by køn", "Århus Køge Næstved Tromsø", "høj dårlig", "købt på nettet før påske"),
-    Language("cp1252", "ikä kaupunki määrä", "Jyväskylä Hämeenlinna Oulu Närpiö", "kyllä ei", "hyvä että päätös tehtiin"),
-    Language("cp1252", "hæð bær gæði", "Reykjavík Ísafjörður Þórshöfn Húsavík", "góður slæmur", "það kom á réttum tíma"),
-    Language("cp1250", "wartość miasto jakość", "Łódź Kraków Gdańsk Wrocław", "zły średni", "zamówił więcej niż zwykle"),
+    Language(
+        "cp1252", "ikä kaupunki määrä", "Jyväskylä Hämeenlinna Oulu Närpiö", "kyllä ei", "hyvä että päätös tehtiin"
+    ),
+    Language(
+        "cp1252", "hæð bær gæði", "Reykjavík Ísafjörður Þórshöfn Húsavík", "góður slæmur", "það kom á réttum tíma"
+    ),
+    Language(
+        "cp1250", "wartość miasto jakość", "Łódź Kraków Gdańsk Wrocław", "zły średni", "zamówił więcej niż zwykle"
+    ),
     Language("cp1250", "věk město třída", "Plzeň Třebíč Děčín Brno", "špatný dobrý", "zboží přišlo včas"),
     Language("cp1250", "életkor város minőség", "Győr Pécs Gödöllő Eger", "jó gyenge", "időben megérkezett az áru"),
-    Language("cp1254", "yaş şehir sınıf", "İstanbul Muğla Eskişehir Ağrı", "başarılı başarısız", "ürün zamanında ulaştı"),
-    Language("cp1257", "amžius miestas klasė", "Šiauliai Klaipėda Panevėžys Kaunas", "gerą blogą", "prekė atėjo vėliau"),
+    Language(
+        "cp1254", "yaş şehir sınıf", "İstanbul Muğla Eskişehir Ağrı", "başarılı başarısız", "ürün zamanında ulaştı"
+    ),
+    Language(
+        "cp1257", "amžius miestas klasė", "Šiauliai Klaipėda Panevėžys Kaunas", "gerą blogą", "prekė atėjo vėliau"
+    ),
     Language("cp1257", "svars pilsēta vērtība", "Rīga Liepāja Jūrmala Cēsis", "jā nē", "pasūtījums atnāca laikā"),
     Language("cp1258", "giá nơi nhóm", "Huê Vinh Đông Sơn", "có không", "hàng đang lên xe hôm qua"),
     Language("cp1251", "возраст город класс", "Москва Казань Омск Пермь", "да нет", "заказ пришёл вовремя"),
@@ -51,7 +61,22 @@ LANGUAGES = [
     Language("cp950", "年齡 城市 類別", "臺北 高雄 臺中 新竹", "合格 不合格", "訂單已經準時送到"),
 ]
 # Western files in which the only special characters are signs.
-SIGNS = ["£{}.25", "{} €", "€{}", "¥{}", "{}¢", "{} °C", "{}°", "{} µg", "{} m²", "{}½", "±{}", "1\xa0{}00", "{}‰", "§{}"]
+SIGNS = [
+    "£{}.25",
+    "{} €",
+    "€{}",
+    "¥{}",
+    "{}¢",
+    "{} °C",
+    "{}°",
+    "{} µg",
+    "{} m²",
+    "{}½",
+    "±{}",
+    "1\xa0{}00",
+    "{}‰",
+    "§{}",
+]
 SIGNS += ["{}–99", "“{}”", "it’s {}", "{}…", "{} × 2", "Brand® {}"]
 UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 ROWS = (40, 2000)

@@ -6,6 +6,8 @@ import shlex
 import sys
 from collections.abc import Iterable
 
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
 
 class GmulabError(ValueError):
     """A problem whose message names the cause and the remedy, so commands print it without a traceback."""
@@ -13,7 +15,7 @@ class GmulabError(ValueError):
 
 def is_full_disk(error: BaseException) -> bool:
     """Whether a write failed for want of room: a full disk, a quota, or a limit on the size of a file."""
-    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    return isinstance(error, OSError) and error.errno in NO_ROOM
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from gmulab.errors import GmulabError, is_full_disk
-from gmulab.permissions import closed_bits, closing_new_files
+from gmulab.permissions import closed_bits, closing_new_files, one_of_each_kind
 
 LOCK = ".gmulab-lock"
 
@@ -17,7 +17,8 @@ def claimed(out: Path, inputs: Iterable[Path], *, folder: bool) -> Iterator[None
     """Keep other commands off `out`, a file or a `folder`, and make what is written no more readable than `inputs`."""
     bits = 0
     for path in inputs:
-        bits |= closed_bits(path, out)
+        for each in one_of_each_kind(path):
+            bits |= closed_bits(each, out)
     lock_file = out / LOCK if folder else out.with_name(f"{LOCK}-{out.name}")
     lock = FileLock(lock_file, timeout=0)
     with closing_new_files(bits):

@@ -35,15 +35,32 @@ def close(path: Path, bits: int) -> None:
         path.chmod(mode & ~bits)
 
 
+def closed_now() -> int:
+    """The permission bits that new files lack."""
+    # The only way to read the mask is to set it.
+    mask = os.umask(0o077)
+    os.umask(mask)
+    return mask
+
+
 @contextmanager
 def closing_new_files(bits: int) -> Iterator[None]:
     """Files that this process and its children create in the block lack the permission `bits`."""
-    usual = os.umask(0o077)
-    os.umask(usual | bits)
+    usual = os.umask(closed_now() | bits)
     try:
         yield
     finally:
         os.umask(usual)
+
+
+def one_of_each_kind(path: Path) -> list[Path]:
+    """`path` and, if it is a folder, one of its files for each set of permissions in each subfolder."""
+    kinds = {}
+    for file in path.rglob("[!.]*"):
+        if file.is_file():
+            status = file.stat()
+            kinds[file.parent, status.st_mode, status.st_gid] = file
+    return [path, *kinds.values()]
 
 
 def _group_of_new_files(out: Path) -> int:

@@ -56,6 +56,24 @@ def test_a_tables_model_takes_the_columns_as_they_are(request, comparison, model
         assert list(outputs[1]) == list(expected["prediction"])
 
 
+def test_the_graph_takes_values_as_the_training_file_spelt_them(compare, tmp_path):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(
+        {
+            "smoker": rng.choice(["True", "False"], 120),
+            "plan": rng.choice(["Basic", "basic.", " BASIC", "pro", "Pro  "], 120),
+            "dose": rng.choice([1.5, 2.5, 4, -999], 120),
+        }
+    )
+    risk = (rows["smoker"] == "True") + rows["plan"].str.contains("ro") * 2 + (rows["dose"] < 2) * 4
+    rows.assign(y=risk).to_csv(tmp_path / "t.csv", index=False)
+    folder, _ = compare(tmp_path / "t.csv", "--target", "y", "--missing=-999", "--seeds", 1, "--epochs", 1)
+    gmulab("predict", folder, tmp_path / "t.csv", "--out", tmp_path / "out.csv", "--model", "linear")
+    feed = {name: column.to_numpy(float if name == "dose" else object) for name, column in rows.items()}
+    (found,) = exported(folder, tmp_path, "linear").run(["probabilities"], feed)
+    np.testing.assert_allclose(found, pd.read_csv(tmp_path / "out.csv").iloc[:, 1:], atol=1e-4)
+
+
 def test_an_image_model_takes_floats_from_0_to_1(pictured, tmp_path):
     pixels = np.random.default_rng(1).integers(0, 256, (8, 8, 3), np.uint8)
     pixels[:4] = 0

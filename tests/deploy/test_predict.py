@@ -96,7 +96,7 @@ def test_images_keep_their_own_split_and_are_predicted_by_file(pictured, tmp_pat
         list(map(len, Dataset.load(file.parent).splits.values()))
         for file in folder.glob("work/results/data/*/your_data/*/dataset.json")
     ]
-    assert sorted(sizes) == [[16, 6], [22]]
+    assert sorted(sizes) == [[12, 4], [16, 6], [22]]
 
     shutil.copytree(folder.parent / "pictures/val", tmp_path / "new")
     (tmp_path / "new/notes.txt").write_text("not a picture")
@@ -115,6 +115,9 @@ def test_images_keep_their_own_split_and_are_predicted_by_file(pictured, tmp_pat
         ("DIR . --out out.csv", "take a table"),
         ("DIR new.csv --out new.csv", "would replace"),
         ("DIR new.csv --out DIR/metrics.csv", "would replace"),
+        ("DIR new.csv --out out.csv --keep patiant", 'did you mean "patient"'),
+        ("DIR new.csv --out out.csv --keep prediction", "written anyway"),
+        ("DIR months.csv --out out.csv", '"age" runs from .* another scale'),
         ("DIR new.csv --out out.xlsx", "CSV, TSV or Parquet"),
         ("DIR new.csv --out new.csv/out.csv", "cannot be written"),
         ("DIR new.csv --out out.csv --model xgbost", 'did you mean "xgboost"'),
@@ -126,6 +129,7 @@ def test_refusals_name_the_cause_and_write_nothing(classified, visits, tmp_path,
     monkeypatch.chdir(tmp_path)
     visits.to_csv("new.csv", index=False)
     visits.drop(columns="dose").to_csv("lacking.csv", index=False)
+    visits.assign(age=12 * visits["age"]).to_csv("months.csv", index=False)
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     with pytest.raises(GmulabError, match=message):
         gmulab("predict", *arguments.replace("DIR", str(classified[0])).split())
@@ -145,7 +149,7 @@ def test_another_seed_trains_only_its_own_split(classified, visits, compare, tmp
     shutil.copytree(classified[0], tmp_path / "out")
     visits.drop(columns="cost").to_csv(data := tmp_path / "visits.csv", index=False)
     _, printed = compare(data, "--target", "outcome", "--group", "patient", "--seeds", 3, "--epochs", 4)
-    assert "Training 3 networks (9 more are done)" in printed
+    assert "Training 3 networks (9 more are done)" in printed and not (tmp_path / "out/earlier").exists()
 
 
 def test_stored_models_still_give_their_predictions(tmp_path):
@@ -168,3 +172,31 @@ def test_a_folder_of_the_first_release_is_told_how_to_get_models(compare, tmp_pa
     gmulab("predict", "out", "iris.csv", "--out", "predicted.csv")
     assert (pd.read_csv("predicted.csv")["prediction"] == pd.read_csv("iris.csv")["species"]).mean() > 0.9
     assert runs and {path: path.read_bytes() for path in runs} == runs
+
+
+@pytest.mark.parametrize("out", ["out.csv", "out.parquet"])
+def test_kept_columns_are_carried_as_they_were_written(classified, visits, tmp_path, out):
+    names = ["007", "NA", "12345678901234567890", "1.50", "=1+1"]
+    visits[:5].assign(ID=names).to_csv(tmp_path / "new.csv", index=False)
+    gmulab("predict", classified[0], tmp_path / "new.csv", "--out", tmp_path / out, "--keep", "id", "--keep", "ward")
+    if out.endswith("csv"):
+        found = pd.read_csv(tmp_path / out, dtype=str, keep_default_na=False)
+        names[-1] = "'=1+1"
+    else:
+        found = pd.read_parquet(tmp_path / out)
+    assert list(found)[:3] == ["ID", "ward", "prediction"]
+    assert (list(found["ID"]), list(found["ward"])) == (names, list(visits["ward"][:5]))
+
+
+def test_an_identifier_is_split_by_unasked_unless_that_is_overruled(compare, tmp_path):
+    rng = np.random.default_rng(0)
+    who = np.arange(800) // 4
+    frame = pd.DataFrame(rng.normal(size=(200, 8))[who] + 0.05 * rng.normal(size=(800, 8))).round(3).add_prefix("x")
+    frame.assign(patient=who, y=rng.choice(["a", "b"], 200)[who]).to_csv(data := tmp_path / "t.csv", index=False)
+    folder, printed = compare(data, "--target", "y", "--seeds", 3, "--epochs", 1)
+    assert (
+        '"patient" is a repeated identifier' in printed and "repeated identifier" in (folder / "index.html").read_text()
+    )
+    scores = pd.read_csv(folder / "metrics.csv").query("metric == 'balanced_accuracy'").groupby("model")["value"].mean()
+    assert scores.max() < 0.65
+    assert "10 splits at random" in gmulab("compare", data, "--target", "y", "--split", "random", "--read-only")

@@ -12,9 +12,11 @@ import sklearn
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import expit
 from sklearn.base import clone
 from sklearn.datasets import load_diabetes, load_wine
 from sklearn.exceptions import NotFittedError
+from sklearn.metrics import balanced_accuracy_score, log_loss
 from sklearn.model_selection import cross_val_score, train_test_split
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -62,7 +64,21 @@ def test_weights_decide_between_rows_that_disagree():
     regressor = GMURegressor(**settings).fit(x, y, sample_weight=[0.9, 0.1, 0.3, 0.7])
     np.testing.assert_allclose(regressor.predict([[0], [1]]), [0.1, 0.7], atol=0.07)
     classifier = GMUClassifier(**settings, class_weight={1: 3}).fit(x, y, sample_weight=[9, 1, 3, 7])
+    np.testing.assert_allclose(classifier.predict_proba([[0], [1]])[:, 1], [0.1, 0.7], atol=0.07)
+    classifier.set_params(calibrate=False).fit(x, y, sample_weight=[9, 1, 3, 7])
     np.testing.assert_allclose(classifier.predict_proba([[0], [1]])[:, 1], [3 / 12, 21 / 24], atol=0.07)
+
+
+def test_probabilities_are_calibrated_and_predictions_still_count_classes_equally():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(6000, 6))
+    truth = expit(1.5 * x[:, 0] - 2.7)
+    y = rng.random(6000) < truth
+    classifier = GMUClassifier(**{**SMALL, "epochs": 20}, random_state=0).fit(x[:1000], y[:1000])
+    found = classifier.predict_proba(x[1000:])[:, 1]
+    assert found.mean() == pytest.approx(y[:1000].mean(), abs=0.03)
+    assert log_loss(y[1000:], found) < 1.15 * log_loss(y[1000:], truth[1000:])
+    assert balanced_accuracy_score(y[1000:], classifier.predict(x[1000:])) > 0.68
 
 
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 1), st.floats(1e-3, 1e3)), min_size=1, max_size=40))

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import typer
-from filelock import FileLock
 from typer.testing import CliRunner
 
 from gmulab.compare.command import compare
@@ -15,6 +14,7 @@ from gmulab.compare.verdicts import conclusion, judge
 from gmulab.compare.workspace import prepare
 from gmulab.data.frames import read_csv
 from gmulab.errors import GmulabError
+from gmulab.outputs import claimed
 from tests.running import gmulab
 
 
@@ -58,7 +58,7 @@ def test_a_table_with_awkward_names_is_compared_and_then_resumed(customers, tmp_
     assert (out / "index.html").exists()
     gmulab("predict", out, folder / "moved.csv", "--out", "predicted.csv", "--model", "xgboost")
     assert list(read_csv(tmp_path / "predicted.csv")["prediction"]) == list(labels)
-    with FileLock(out / "work/lock"), pytest.raises(GmulabError, match="another comparison is running"):
+    with claimed(out, [], folder=True), pytest.raises(GmulabError, match="another command is writing"):
         command(folder / "moved.csv", *arguments)
 
 
@@ -81,6 +81,7 @@ def test_a_task_of_the_papers_is_read_from_the_mirror(shared, monkeypatch, tmp_p
         ("table.csv --target plan --out out --max-size 0", "--max-size cannot be 0"),
         ("table.csv --target plan --out out --image-size 16", "--image-size does not apply to a table"),
         ("table.csv --target plan --out out --group city --time joined", "not by both"),
+        ("table.csv --target plan --out out --group city --split random", "cannot be combined"),
         ("table.csv --target plan --out out --group plan", "is the target"),
         ("table.csv --target plan --out out --group member", "has 2 different values"),
         ("table.csv --target plan --out out --group citty", 'did you mean "city"'),

@@ -3,6 +3,7 @@ import os
 import numpy as np
 import pytest
 from PIL import Image
+from skimage import data
 
 from gmulab.data import listing
 from gmulab.data.checksum import checksum
@@ -42,9 +43,36 @@ def test_depth_transparency_colour_and_orientation(folder):
     assert read_images(folder, 4).x[:4, 0, 0].tolist() == [[100] * 3, [255] * 3, [255, 0, 0], [255] * 3]
 
 
-def test_copies_are_pointed_out(folder):
-    (folder / "dark/copy.png").write_bytes((folder / "dark/0.png").read_bytes())
-    assert "1 of them repeat" in read_images(folder, 4).notes[-1]
+def save_with_copies(folder, copies_in):
+    """Patches of a photograph, each saved as it is, again, as a JPEG and at another size. Returns their order."""
+    patches = data.astronaut()[:384].reshape(6, 64, 8, 64, 3).swapaxes(1, 2).reshape(48, 64, 64, 3)
+    for number, patch in enumerate(patches):
+        image = Image.fromarray(patch)
+        for place, name, copy in (
+            (folder, "a.png", image),
+            (copies_in, "b.png", image),
+            (copies_in, "c.jpg", image),
+            (copies_in, "d.png", image.resize((96, 96))),
+        ):
+            (place / "ab"[number % 2]).mkdir(parents=True, exist_ok=True)
+            copy.save(place / "ab"[number % 2] / f"{number:02}{name}", quality=90)
+    return [number for label in (0, 1) for number in range(label, 48, 2)]
+
+
+def test_copies_of_an_image_stay_on_one_side(tmp_path):
+    original = np.repeat(save_with_copies(tmp_path, tmp_path), 4)
+    images = read_images(tmp_path, 32)
+    for seed in range(5):
+        train, test = images.rows(seed).values()
+        assert len(test) >= 32 and not set(original[train]) & set(original[test])
+
+
+def test_a_folders_own_test_images_are_not_scored_if_they_were_trained_on(tmp_path):
+    save_with_copies(tmp_path / "train", tmp_path / "test")
+    with pytest.raises(GmulabError, match="each is a copy"):
+        read_images(tmp_path, 32).rows(0)
+    Image.fromarray(data.coffee()).save(tmp_path / "test/a/new.png")
+    assert list(map(len, read_images(tmp_path, 32).rows(0).values())) == [48, 1]
 
 
 def test_refusals(folder):

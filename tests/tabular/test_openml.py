@@ -113,3 +113,16 @@ def test_a_mirror_serves_without_the_network_and_short_copies_are_passed_over(se
         table, origin = read(tmp_path)
         assert (table.describe()["rows"], origin) == (898, expected)
     assert not server.asked
+
+
+def test_the_tasks_type_decides_and_an_ignored_column_may_be_absent(server, tmp_path):
+    task, description = "/api/v1/xml/task/1882", "/api/v1/xml/data/2"
+    regression = {b"<oml:task_type_id>1<": b"<oml:task_type_id>2<", b">class</oml:target": b">hardness</oml:target"}
+    for old, new in regression.items():
+        assert old in server.replies[task]
+        server.replies[task] = server.replies[task].replace(old, new)
+    ignoring = b"<oml:ignore_attribute>old_id,carbon</oml:ignore_attribute><oml:md5_checksum>"
+    server.replies[description] = server.replies[description].replace(b"<oml:md5_checksum>", ignoring)
+    table, _ = read(tmp_path, OpenmlTask(task_id=1882))
+    # With seven different numbers, this target would otherwise be taken for classes.
+    assert (table.target.name, table.labels, list(table.dropped)) == ("hardness", [], ["carbon"])

@@ -168,7 +168,7 @@ def test_an_accent_far_down_and_another_alphabet(read):
     late = b"x,y\n" + (b"w" * 5000 + b",a\nv,b\n") * 220 + "é,a\n".encode("cp1252")
     assert "é" in read(late).columns[0].values.cat.categories
     russian = "город;класс\n" + "Москва;хороший\nНовосибирск;плохой\nЕкатеринбург;средний\n" * 5
-    assert "хороший" in read(russian.encode("cp1251"), target="Класс").describe()["classes"]
+    assert "хороший" in read(russian.encode("cp1251"), target="Класс", encoding="cp1251").describe()["classes"]
 
 
 def test_two_sheets_with_the_target_need_a_choice(customers, tmp_path):

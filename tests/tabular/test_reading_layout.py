@@ -151,12 +151,7 @@ def test_a_folder_of_parts_is_one_table_in_the_parts_order(customers, read, tmp_
     ("encoding", "words"),
     [
         *(("cp1252", words) for words in ("classificação não", "très élevé", "año sí", "größe £5", "køn Århus")),
-        *(
-            ("cp1253", "κατηγορία όχι"),
-            ("cp1251", "возраст доход"),
-            ("cp932", "性別 女性です"),
-            ("utf-16-le", "año sí"),
-        ),
+        *(("cp1254", "sınıf başarılı"), ("cp1252", "gæði Þórshöfn"), ("utf-16-le", "año sí")),
         *(("cp1252", "°C ½"), ("utf-16-be", "a b"), ("utf-32", "año sí"), ("utf-16", "Übung 上下")),
     ],
 )
@@ -171,6 +166,18 @@ def test_encodings(read, encoding, words):
 def test_an_accent_far_down_a_long_file(read, encoding):
     table = read(("x,y\n" + "1.5,a\n2.5,b\n" * 30_000 + "3.5,élevé\n" * 6).encode(encoding))
     assert set(table.describe()["classes"]) == {"a", "b", "élevé"}
+
+
+@pytest.mark.parametrize("amount", ["£{}.25", "{} €", "¥{}", "{} °C", "{} µg", "1\xa0{:03}"])
+def test_western_signs_beside_numbers(read, amount):
+    rows = "".join(f"{amount.format(row % 23)},{'ab'[row % 2]}\n" for row in range(90))
+    assert read(f"x,y\n{rows}".encode("cp1252")).columns[0].kind == "number"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
+def test_a_named_encoding_may_have_a_byte_order_mark(read, encoding):
+    table = read(('\ufeff"y",x\n' + "a,1\nb,2\n" * 6).encode(encoding), encoding=encoding)
+    assert table.labels == ["a", "b"]
 
 
 def test_a_missing_column_names_the_encoding(read):

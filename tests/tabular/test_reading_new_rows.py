@@ -18,7 +18,7 @@ def read_new(read, tmp_path):
     def read_new(training, content, **options):
         schema = json.loads(json.dumps(table_schema(read(training, **options), ReadOptions(**options))))
         (path := tmp_path / "new").write_bytes(content.encode() if isinstance(content, str) else content)
-        columns, _ = read_new_rows(path, schema, ReadOptions())
+        columns = read_new_rows(path, schema, ReadOptions()).columns
         return {column.name: [None if pd.isna(value) else value for value in column.values] for column in columns}
 
     return read_new
@@ -100,10 +100,58 @@ def test_a_currency_may_be_new(read_new):
 
 def test_a_row_of_gaps_is_named(read, tmp_path):
     (path := tmp_path / "new").write_text("op,price,day\n,-,\nmin,,\n")
-    _, notes = read_new_rows(path, table_schema(read(SHOP), ReadOptions()), ReadOptions())
+    notes = read_new_rows(path, table_schema(read(SHOP), ReadOptions()), ReadOptions()).notes
     assert notes[-1] == "Only gaps in line 2: each still gets a prediction."
 
 
 def test_one_column_cannot_stand_for_two_inputs(read_new):
     with pytest.raises(GmulabError, match=r"differ only by case\. Spell .*X"):
         read_new({"x": [1, 2, 4], "X": [3, 5, 9]}, "x,z\n1,2\n")
+
+
+RATES = {"x": [f"{rate}%" for rate in (2, 10, 25, 40, 60)]}
+
+
+@pytest.mark.parametrize(
+    ("training", "cells", "expected"),
+    [
+        (RATES, "12", [0.12]),
+        (RATES, "12 30 5 55 20", [0.12, 0.3, 0.05, 0.55, 0.2]),
+        (RATES, "0.12 0.3 0.05 0.55 0.2", [0.12, 0.3, 0.05, 0.55, 0.2]),
+        ({"x": [2, 10, 25, 40, 60]}, "12% 30% 5% 55% 20%", [12, 30, 5, 55, 20]),
+        ({"x": [0.02, 0.1, 0.25, 0.4, 0.6]}, "12%", [0.12]),
+    ],
+)
+def test_percentages_with_and_without_their_sign(read_new, training, cells, expected):
+    assert read_new(training, "\n".join(["x", *cells.split()]))["x"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"), [("0.5", "whether 12% is 12 or 0.12"), ("12%\n30", '"30" .* has no % sign')]
+)
+def test_a_percentage_that_could_be_either_is_refused(read_new, cells, message):
+    with pytest.raises(GmulabError, match=message):
+        read_new(RATES, f"x\n{cells}")
+
+
+@pytest.mark.parametrize("save", [pd.DataFrame.to_parquet, lambda frame: frame.to_csv(index=False)])
+def test_codes_that_were_taken_for_numbers_are_found(read_new, save):
+    training = {"zip": ["02134", "00501", "94110"], "engine": ["1.5", "2.0", "EV"], "smoker": ["TRUE", "FALSE"]}
+    new = pd.DataFrame({"zip": [2134, 94110, 7], "engine": [2, 1.5, 2], "smoker": [1, 0, 1]})
+    assert read_new(training, save(new), categorical=["zip"]) == {
+        "zip": ["02134", "94110", "7"],
+        "engine": ["2.0", "1.5", "2.0"],
+        "smoker": ["true", "false", "true"],
+    }
+
+
+def test_codes_are_not_confused_with_others_of_the_same_value(read_new):
+    assert read_new({"x": ["1.1", "2.0", "beta"]}, "x\n1.10") == {"x": ["1.10"]}
+    with pytest.raises(GmulabError, match='could be "007" or "07"'):
+        read_new({"x": ["007", "07", "x"]}, "x\n7")
+
+
+@pytest.mark.parametrize("saved_as", ["cp1250", "utf-8", "utf-8-sig", "utf-16"])
+def test_a_new_file_is_in_unicode_or_in_the_code_page_of_training(read_new, saved_as):
+    training = ("x,y\n" + "Łódź,a\nGdańsk,b\n" * 6).encode("cp1250")
+    assert read_new(training, "x\nGdańsk\nŁódź".encode(saved_as), encoding="cp1250") == {"x": ["Gdańsk", "Łódź"]}

@@ -1,16 +1,16 @@
-"""Splits by group and in time order, the choice of the task, and the warnings that lead to them."""
+"""Splits by group, in time order and with copies; the choice of the task; and columns that give the target away."""
 
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from gmulab.compare.pitfalls import warnings_for
-from gmulab.data.splitting import Splitter
-from gmulab.data.table_splits import encode
+from gmulab.data.splitting import Splitter, period_starts
+from gmulab.data.table_splits import encode, most_splits, rows_of
 from gmulab.errors import GmulabError
 
 
@@ -21,11 +21,100 @@ def test_no_group_is_on_both_sides_and_no_training_row_is_later(keys, count):
     keys, rows = np.array(keys), np.arange(len(keys))
     train, test = Splitter(rows % 2, groups=keys).split(rows, count)
     assert sorted([*train, *test]) == list(rows) and len(test) and not set(keys[train]) & set(keys[test])
+    assume(period_starts(np.sort(keys), count))
     periods = [Splitter(None, times=keys.astype(float)).split(rows, 0, (index, count)) for index in range(count)]
     for train, test in periods:
-        assert list(train) == list(rows[keys < keys[test].min()])
+        assert list(train) == list(rows[keys < keys[test].min()]) and len(test) >= 8
     tested = np.concatenate([test for _, test in periods])
     assert sorted(tested) == list(rows[keys >= keys[tested].min()])
+
+
+@pytest.mark.parametrize(
+    "days", [np.r_[np.arange(15).repeat(60), np.arange(15, 30).repeat(2)], np.r_[np.arange(29).repeat(30), 45]]
+)
+def test_periods_have_enough_rows_when_the_last_days_have_few(read, days):
+    frame = pd.DataFrame({"day": days, "x": np.arange(len(days)) / 8, "y": np.arange(len(days)) % 2})
+    table = read(frame.to_csv(index=False), time="day")
+    seeds = range(most_splits(table, 10))
+    assert len(seeds) >= 7 and min(len(rows_of(table, seed, seeds)["test"]) for seed in seeds) >= 10
+
+
+MONTHS = pd.date_range("2020-01-01", periods=48, freq="MS").repeat(5)
+DATES = pd.date_range("2023-10-01", periods=240)
+
+
+def read_times(read, cells, **options):
+    frame = pd.DataFrame({"when": cells, "x": np.arange(240) % 7, "y": np.arange(240) % 2})
+    return read(frame.to_csv(index=False), time="when", **options).split_by.data
+
+
+@pytest.mark.parametrize(
+    ("truth", "spelling"),
+    [(MONTHS, form) for form in ("%m.%Y", "%m%Y", "%Y%m", "%Y.%m", "%Y")]
+    + [(DATES, form) for form in ("%d%m%Y", "%m%d%Y", "%Y%m%d", "%d%m%Y%H%M", "%s")],
+)
+@pytest.mark.parametrize("retyped", [str, float])
+def test_dates_that_are_written_as_numbers_are_put_in_time_order(read, truth, spelling, retyped):
+    found = read_times(read, [retyped(cell) for cell in truth.strftime(spelling)])
+    assert (np.diff(found) >= 0).all() and len(set(found)) == truth.strftime(spelling).nunique()
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        MONTHS.strftime("%m.%y"),
+        MONTHS.strftime("%m%y"),
+        [f"{1 + row % 12:02}{1 + row % 7:02}2024" for row in range(240)],
+        DATES.strftime("%d%m%y"),
+        DATES.strftime("%d.%m"),
+        [f"{month.year}.{month.month}" for month in MONTHS],
+    ],
+)
+def test_numbers_with_more_than_one_time_order_are_refused(read, cells):
+    with pytest.raises(GmulabError, match=r"more than one time order.*--numeric"):
+        read_times(read, cells)
+
+
+def test_an_option_settles_such_numbers_and_plain_ones_need_none(read):
+    assert (np.diff(read_times(read, DATES.strftime("%d%m%y"), date_order="dmy")) > 0).all()
+    assert read_times(read, MONTHS.strftime("%m.%y"), numeric="when")[0] == 1.2
+    for numbers in (np.arange(240), 45000 + np.arange(240), 1 + np.arange(240) / 20, 2000 + np.arange(240) / 4):
+        np.testing.assert_allclose(read_times(read, numbers), numbers)
+
+
+def test_identifiers_that_differ_only_by_case_are_other_groups(read):
+    names = ["abcd", "Abcd", "aBcd", "abCd", "abcD", "ABCD"]
+    assert read({"who": names, "x": [1, 2, 3]}, group="who").split_by.categories == sorted(names)
+
+
+def sides(table, key):
+    """For each split, the values of `key` (n,) that are trained on, validated on, and tested on."""
+    for seed in range(3):
+        train, test = rows_of(table, seed, range(3)).values()
+        inner, validation = rows_of(table, seed, range(3), inner=True).values()
+        yield set(key[train]), set(key[test])
+        yield set(key[inner]), set(key[validation])
+
+
+@pytest.mark.parametrize("options", [{}, {"split": "random"}, {"group": "site"}, {"time": "row-order"}])
+@pytest.mark.parametrize("values", ["numbers", "categories"])
+def test_copies_of_a_row_are_never_on_both_sides(read, options, values):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(150, 10)).round(2) if values == "numbers" else rng.choice(list("pqrs"), (150, 10))
+    original = rng.permutation(np.r_[np.arange(150), np.arange(60).repeat(2)])
+    frame = pd.DataFrame(x).add_prefix("x").assign(y=rng.choice(["a", "b"], 150)).iloc[original]
+    frame = frame.assign(
+        id=range(len(frame)), **{"site": rng.integers(40, size=len(frame))} if "group" in options else {}
+    )
+    for trained, held_out in sides(read(frame.to_csv(index=False), **options), original):
+        assert held_out and not trained & held_out
+
+
+def test_common_cases_are_not_copies(read):
+    rng = np.random.default_rng(0)
+    cells = rng.integers(30, size=1000)
+    frame = pd.DataFrame({"deck": cells // 5, "age": cells % 5, "y": cells % 7 < 3})
+    assert all(held_out <= trained for trained, held_out in sides(read(frame.to_csv(index=False)), cells))
 
 
 def test_groups_are_drawn_until_both_sides_have_every_class():
@@ -84,13 +173,6 @@ DAYS = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.arange(300), "D")
 @pytest.mark.parametrize(
     ("columns", "advice"),
     [
-        ({"PatientID": PERSON}, '--group "PatientID"'),
-        ({"who": [f"K-{number:03}" for number in PERSON]}, '--group "who"'),
-        ({"k": PERSON + 500, "y": PERSON % 3 == 0, "z": PERSON % 7}, '--group "k"'),
-        ({"k": PERSON, "age": PERSON % 11, "sex": PERSON % 2}, '--group "k"'),
-        ({"sold": RNG.permutation(DAYS)}, '--time "sold"'),
-        ({"week": np.arange(300) // 3}, '--time "week"'),
-        ({"x": RNG.normal(size=300).cumsum()}, "--time row-order"),
         ({"refund": CLASS * 100 + RNG.random(300)}, '--drop "refund"'),
         ({"closed": np.where(CLASS, "ticked", None)}, '--drop "closed"'),
         ({"gross": np.exp(np.arange(300) / 9)[PERSON], "y": PERSON + 0.5}, '--drop "gross"'),

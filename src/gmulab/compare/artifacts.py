@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from gmulab.compare.verdicts import ALPHA, CORRUPTED, TITLES, by_split, digits, headline, judge
+from gmulab.compare.verdicts import ALPHA, CORRUPTED, TITLES, Scores, by_split, digits, headline, judge
 from gmulab.data.defaults import TEST_SHARE
 from gmulab.models.roles import label
 from gmulab.report.content import Plot, Results, Table
@@ -17,14 +17,14 @@ from gmulab.stats.resampled import resampled_t_test
 def scores(results: Results, pairs: Sequence[Sequence[str]], metric: str) -> Table:
     frames = by_split(results.metrics(), metric)
     places = digits(frames, metric)
-    cells = pd.DataFrame(
-        {"setting": setting, "model": model, **asdict(resampled_t_test(frame[model], TEST_SHARE))}
-        for setting, frame in frames.items()
-        for model in frame
-    ).drop(columns="pvalue")
+    cells = _cells(frames, metric)
     models = {model: label(model) for model in cells["model"]}
     short = {setting: setting.capitalize() or TITLES[metric] for setting in headline(frames)}
     shown = {"": grid(cells, "model", "setting", row_names=models, column_names=short, digits=places)}
+    quality = _probabilities(results.metrics(), metric)
+    for name, part in quality.items():
+        title = TITLES[name] + (", clean" if CORRUPTED in frames else "")
+        shown[""][title] = grid(part, "model", "metric", row_names=models)[name]
     tests, count = judge(frames, pairs, metric), len(next(iter(frames.values())))
     notes = ["One split, so there is no interval and no test."]
     if count > 1:
@@ -35,6 +35,8 @@ def scores(results: Results, pairs: Sequence[Sequence[str]], metric: str) -> Tab
         ]
         if not tests.empty:
             shown["Tests"] = _tests(tests, places)
+    if quality:
+        notes.append("Log loss and ROC AUC judge the calibrated probabilities. A lower log loss is better.")
     if CORRUPTED in frames:
         each = [setting for setting in frames if setting not in short]
         shown["Each corruption"] = grid(cells, "setting", "model", row_names=each, column_names=models)
@@ -42,7 +44,22 @@ def scores(results: Results, pairs: Sequence[Sequence[str]], metric: str) -> Tab
             "Corrupted is the mean over the corruptions, which no network saw in training. The control is a "
             "convolution on normalised, dithered patches: it has the GMU-CNN's preprocessing, but no GMU."
         )
-    return Table(shown, pd.concat([cells, tests], ignore_index=True), notes)
+    return Table(shown, pd.concat([cells, *quality.values(), tests], ignore_index=True), notes)
+
+
+def _cells(frames: Scores, metric: str) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"setting": setting, "model": model, "metric": metric, **asdict(resampled_t_test(frame[model], TEST_SHARE))}
+        for setting, frame in frames.items()
+        for model in frame
+    ).drop(columns="pvalue")
+
+
+def _probabilities(metrics: pd.DataFrame, deciding: str) -> dict[str, pd.DataFrame]:
+    """The cells of log loss and of AUC, on the data as it was given. A regression has none."""
+    given = metrics[metrics["setting"].isin(["", "clean"])]
+    names = [name for name in ("log_loss", "roc_auc") if name != deciding and (given["metric"] == name).any()]
+    return {name: _cells(by_split(given, name), name) for name in names}
 
 
 def _tests(tests: pd.DataFrame, places: int) -> pd.DataFrame:

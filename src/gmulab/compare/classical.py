@@ -1,10 +1,10 @@
-"""The tasks that fit a comparison's models that are not deep networks. Each stores its model, and scores it.
+"""The tasks that fit a comparison's models that are not deep networks. Each stores its model.
 
 Classes are weighted if they are in the networks' loss. A regression is fitted to the standardised target.
 """
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset, Split
 from gmulab.deploy.fitted import TREES, Fitted
 from gmulab.models import specification
-from gmulab.training.metrics import mean_loss, score
+from gmulab.training.metrics import mean_loss
 from gmulab.training.regression import standardize
 
 # From the strongest to the weakest, so that a tie goes to the simpler model.
@@ -27,16 +27,14 @@ PENALTIES = (1000, 100, 10, 1, 0.1, 0.01)
 # The score of a class that the training rows lack.
 NEVER = -50.0
 
-Rows = list[dict[str, Any]]
 
-
-def constant(context: Context, *, metrics: Sequence[str]) -> Rows:
+def constant(context: Context, *, metric: str) -> None:
     """The best guess that ignores the inputs: the classes' shares, or the mean. For `mae` it is the median."""
     data = context.dataset()
-    return _finish(context, data, _guess(data, data.splits["train"], metrics[0]), metrics)
+    _guess(data, data.splits["train"], metric).save(context.folder)
 
 
-def linear(context: Context, *, metrics: Sequence[str], class_weights: bool) -> Rows:
+def linear(context: Context, *, class_weights: bool) -> None:
     """Logistic or ridge regression on standardised inputs, with the penalty that does best on the validation rows."""
     data = context.dataset()
     inner = data.with_validation().splits
@@ -46,19 +44,18 @@ def linear(context: Context, *, metrics: Sequence[str], class_weights: bool) -> 
         return mean_loss(inner["validation"].y, predictions, class_weights)
 
     context.notes["penalty"] = penalty = min(PENALTIES, key=loss)
-    return _finish(context, data, _penalised(data, data.splits["train"], penalty, class_weights), metrics)
+    _penalised(data, data.splits["train"], penalty, class_weights).save(context.folder)
 
 
 def boosted(
     context: Context,
     *,
-    metrics: Sequence[str],
     class_weights: bool,
     stop_early: bool,
     trees: int,
     seed: int,
     **settings: Any,
-) -> Rows:
+) -> None:
     """XGBoost. With `stop_early` it gets as many rounds as do best on the validation rows, up to `trees`."""
     data = context.dataset()
     description, scaled = _describe(data, data.splits["train"])
@@ -81,7 +78,7 @@ def boosted(
         trees = trial.best_iteration + 1
     stored = xgboost.train(settings, matrix(data.splits["train"]), trees).save_raw("ubj")
     context.notes.update(xgboost=xgboost.__version__, trees=trees)
-    return _finish(context, data, Fitted(description, {TREES: torch.frombuffer(stored, dtype=torch.uint8)}), metrics)
+    Fitted(description, {TREES: torch.frombuffer(stored, dtype=torch.uint8)}).save(context.folder)
 
 
 def _penalised(data: Dataset, rows: Split, penalty: float, class_weights: bool) -> Fitted:
@@ -125,11 +122,3 @@ def _describe(data: Dataset, rows: Split) -> tuple[dict[str, Any], Callable[[np.
 
 def _weights(y: np.ndarray, class_weights: bool) -> np.ndarray | None:
     return compute_sample_weight("balanced", y) if class_weights else None
-
-
-def _finish(context: Context, data: Dataset, model: Fitted, metrics: Sequence[str]) -> Rows:
-    model.save(context.folder)
-    if (test := data.splits.get("test")) is None:
-        return []
-    predictions = model.predict(test.x)
-    return [{"metric": name, "value": score(name, test.y, predictions)} for name in metrics]

@@ -22,6 +22,10 @@ def compare(
     target: Annotated[str | None, Option(metavar="COLUMN", help="The column to predict.")] = None,
     group: Annotated[str | None, Option(metavar="COLUMN", help="Keep rows that share its value on one side.")] = None,
     time: Annotated[str | None, Option(metavar="COLUMN", help="Test on later rows. row-order means as listed.")] = None,
+    split: Annotated[
+        Literal["auto", "random"] | None,
+        Option(help="random never splits by an identifier or a time that was found.  [default: auto]"),
+    ] = None,
     task: Annotated[Literal["classification", "regression"] | None, Option(help="[default: from the target]")] = None,
     metric: Annotated[Metric | None, Option(help="[default: balanced_accuracy, or r2 in regression]")] = None,
     seeds: Annotated[int | None, Option(min=1, help="How many splits.  [default: 10]")] = None,
@@ -51,6 +55,7 @@ def compare(
         "target": target,
         "group": group,
         "time": time,
+        "split": split,
         "problem": task,
         "drop": drop,
         "categorical": categorical,

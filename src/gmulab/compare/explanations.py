@@ -6,14 +6,16 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import confusion_matrix
 
+from gmulab.compare.scoring import DECISIONS, PREDICTIONS
 from gmulab.compare.verdicts import TITLES, by_split, ranking
 from gmulab.data.dataset import Dataset
 from gmulab.data.encoder import Encoder
+from gmulab.data.storage import read_document
 from gmulab.deploy.fitted import Fitted
 from gmulab.models.roles import label
 from gmulab.report.content import Plot, Results
 from gmulab.report.style import COLOURS, panels, plain
-from gmulab.training.metrics import METRICS, score
+from gmulab.training.metrics import METRICS
 from gmulab.training.settings import Selection
 
 MOST_CLASSES, MOST_COLUMNS, MOST_POINTS = 20, 20, 3000
@@ -23,15 +25,20 @@ MOST_SHUFFLED, FEWEST_ROWS, MOST_ROWS = 300_000, 100, 2000
 Selections = Mapping[str, Selection]
 
 
-def errors(results: Results, metric: str, seeds: Sequence[int], selections: Selections) -> Plot:
-    """A confusion matrix, or in regression the residuals."""
+def winners_predictions(results: Results, metric: str) -> tuple[str, dict[str, np.ndarray]]:
+    """The winner, and its answers for the test rows of all splits."""
     winner = ranking(by_split(results.metrics(), metric), metric)[0]
-    splits = list(_splits(results, winner, seeds, selections))
-    truth = np.concatenate([data.splits["test"].y for data, _ in splits])
-    predictions = np.concatenate([model.predict(data.splits["test"].x) for data, model in splits])
-    if (data := splits[0][0]).regression:
-        return _residuals(truth, predictions, label(winner), data.details["target"])
-    return _confusion(truth, predictions.argmax(1), label(winner), list(data.details["classes"]))
+    with np.load(results.folder(f"scores {winner}") / PREDICTIONS) as stored:
+        return winner, dict(stored)
+
+
+def errors(results: Results, metric: str, seeds: Sequence[int]) -> Plot:
+    """A confusion matrix, or in regression the residuals."""
+    winner, held_out = winners_predictions(results, metric)
+    data = Dataset.load(results.folder(f"data {seeds[0]}"))
+    if data.regression:
+        return _residuals(held_out["truth"], held_out["predictions"], label(winner), data.details["target"])
+    return _confusion(held_out["truth"], held_out["classes"], label(winner), list(data.details["classes"]))
 
 
 def importance(results: Results, metric: str, seeds: Sequence[int], selections: Selections) -> Plot:
@@ -47,11 +54,12 @@ def importance(results: Results, metric: str, seeds: Sequence[int], selections: 
         spans, test = Encoder.from_json(data.details["encoder"]).inputs_of(), data.splits["test"]
         rows = _sample(test.y, np.clip(MOST_SHUFFLED // len(spans) // len(seeds), FEWEST_ROWS, MOST_ROWS), data, rng)
         x, y = test.x[rows], test.y[rows]
-        usual = score(metric, y, model.predict(x))
+        usual = model.decision.score(metric, y, model.outputs(x))
         for name, span in spans.items():
             kept = x[:, span].copy()
             x[:, span] = rng.permutation(kept)
-            losses.append({"column": name, "loss": sign * (usual - score(metric, y, model.predict(x)))})
+            shuffled = model.decision.score(metric, y, model.outputs(x))
+            losses.append({"column": name, "loss": sign * (usual - shuffled)})
             x[:, span] = kept
         if (budget := budget - len(rows) * len(spans)) <= 0:
             break
@@ -62,7 +70,7 @@ def importance(results: Results, metric: str, seeds: Sequence[int], selections: 
     ax, places = axes[0, 0], range(len(top))
     ax.barh(places, top["mean"], color=COLOURS[5])
     ax.hlines(places, top["min"], top["max"], color="black", linewidth=0.8)
-    ax.set_yticks(places, map(_short, top.index))
+    ax.set_yticks(places, map(short, top.index))
     ax.set(title=label(winner), xlabel=f"{TITLES[metric]}: how much worse when shuffled", ylim=(len(top) - 0.5, -0.5))
     shown = [f"These are the {len(top)} most important of {len(numbers):,} columns."] * (len(top) < len(numbers))
     return Plot(figure, numbers.reset_index(), shown)
@@ -71,11 +79,10 @@ def importance(results: Results, metric: str, seeds: Sequence[int], selections: 
 def _splits(
     results: Results, model: str, seeds: Sequence[int], selections: Selections
 ) -> Iterator[tuple[Dataset, Fitted]]:
+    decisions = read_document(results.folder(f"scores {model}") / DECISIONS)["splits"]
     for seed in seeds:
-        yield (
-            Dataset.load(results.folder(f"data {seed}")),
-            Fitted.load(results.folder(f"{model} {seed}"), selections[model]),
-        )
+        fitted = Fitted.load(results.folder(f"{model} {seed}"), selections[model])
+        yield Dataset.load(results.folder(f"data {seed}")), fitted.deciding(decisions[str(seed)])
 
 
 def _sample(y: np.ndarray, count: int, data: Dataset, rng: np.random.Generator) -> np.ndarray:
@@ -95,8 +102,8 @@ def _confusion(truth: np.ndarray, predicted: np.ndarray, title: str, classes: li
     for (row, column), count in np.ndenumerate(counts.loc[top, top]):
         colour = "white" if shares[row, column] > 0.6 else "black"
         ax.text(column, row, f"{count:,}" if count else "", ha="center", va="center", color=colour, fontsize=7)
-    ax.set_xticks(range(len(top)), map(_short, top), rotation=45, ha="right", rotation_mode="anchor")
-    ax.set_yticks(range(len(top)), map(_short, top))
+    ax.set_xticks(range(len(top)), map(short, top), rotation=45, ha="right", rotation_mode="anchor")
+    ax.set_yticks(range(len(top)), map(short, top))
     ax.set(title=title, xlabel="Predicted class", ylabel="True class")
     shown = [f"These are the {len(top)} largest of {len(classes):,} classes."] * (len(top) < len(classes))
     numbers = counts.rename_axis(index="true", columns="predicted").stack().rename("count").reset_index()
@@ -110,10 +117,10 @@ def _residuals(truth: np.ndarray, predicted: np.ndarray, title: str, target: str
     ax = axes[0, 0]
     ax.axhline(0, color="black", linewidth=0.8)
     ax.scatter(numbers["predicted"], numbers["residual"], s=7, alpha=0.4, linewidths=0)
-    ax.set(title=title, xlabel=f"Predicted {_short(target)}", ylabel="True value less the prediction")
+    ax.set(title=title, xlabel=f"Predicted {short(target)}", ylabel="True value less the prediction")
     shown = [f"These are {len(numbers):,} of the {len(truth):,} predictions."] * (len(numbers) < len(truth))
     return Plot(figure, numbers, ["A curve or a funnel shows a pattern that the model misses.", *shown])
 
 
-def _short(text: str) -> str:
+def short(text: str) -> str:
     return plain(text if len(text) <= 28 else f"{text[:25]}...")

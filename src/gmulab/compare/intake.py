@@ -3,14 +3,16 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from gmulab.compare.pitfalls import warnings_for
 from gmulab.config.datasets.image_folders import ImageFolder
 from gmulab.config.overlays import read_overlay
-from gmulab.data.image_folder import read_images
-from gmulab.data.tabular.openml_tasks import read_task
+from gmulab.data.image_folder import Images, read_images
+from gmulab.data.leaks import Choice, read_for_splitting
+from gmulab.data.table_tasks import read_task_for_splitting
 from gmulab.data.tabular.options import OpenmlTask, ReadOptions, checked_options
 from gmulab.data.tabular.schema import table_schema
 from gmulab.data.tabular.table import Table, read_table
@@ -25,7 +27,8 @@ Json = dict[str, Any]
 class Intake:
     """A dataset's config `entry`, and the description of what was `read`.
 
-    `labels` and `inputs` are as a Bundle has them, less the encoder. Images have no `table`.
+    `labels` and `inputs` are as a Bundle has them, less the encoder. There is either a `table` or `images`. `reason`
+    says why a table is not split at random, if the user did not ask for that.
     """
 
     entry: Json
@@ -33,34 +36,39 @@ class Intake:
     labels: list[str]
     inputs: Json
     table: Table | None = None
+    images: Images | None = None
+    reason: str = ""
 
 
 def take_in(data: str, options: Mapping[str, Any], mirrors: Sequence[Path], downloads: Path) -> Intake:
     if data.startswith("openml:"):
         task, reading = _task(data), checked_options(ReadOptions, options, "a table")
-        table, origin = read_task(task, reading, mirrors, downloads)
+        table, choice, origin = read_task_for_splitting(task, reading, mirrors, downloads)
         table.notes.append(f"Source: {origin}.")
-        return _table(table, reading, {"kind": "openml", **task.model_dump(mode="json", exclude_none=True), **options})
+        entry = {"kind": "openml", **task.model_dump(mode="json", exclude_none=True), **options}
+        return _table(table, choice, reading, entry)
     path = Path(data).expanduser().absolute()
     if path.is_dir() and not parquet_parts(path):
         return _images(path, options)
     if not path.is_file() and not path.is_dir():
         raise GmulabError(f"{path} {'is not a regular file' if path.exists() else 'does not exist'}. Check the path.")
     reading = checked_options(ReadOptions, options, "a table")
-    return _table(read_table(path, reading), reading, {"kind": "table", "path": str(path), **options})
+    table, choice = read_for_splitting(partial(read_table, path), reading)
+    return _table(table, choice, reading, {"kind": "table", "path": str(path), **options})
 
 
-def _table(table: Table, reading: ReadOptions, entry: Json) -> Intake:
+def _table(table: Table, choice: Choice, reading: ReadOptions, entry: Json) -> Intake:
     read = table.describe() | {"warnings": warnings_for(table)}
     sizes = {"rows": read["rows"], "width": sum(table.widths.values()), "classes": len(read["classes"])}
-    return Intake(entry | sizes, read, table.labels, {"schema": table_schema(table, reading)}, table)
+    inputs = {"schema": table_schema(table, reading)}
+    return Intake(entry | choice.options | sizes, read, table.labels, inputs, table, reason=choice.reason)
 
 
 def _images(path: Path, options: Mapping[str, Any]) -> Intake:
     if options.get("problem") == "regression":
         raise GmulabError("a folder of images has classes, so --task and --metric cannot be those of a regression.")
     # The command's usual form has --target, which here can only mean the subfolders.
-    given = {key: value for key, value in options.items() if key not in ("target", "problem")}
+    given = {key: value for key, value in options.items() if key not in ("target", "problem", "split")}
     folder = checked_options(
         ImageFolder, entry := {"kind": "image_folder", "path": str(path), **given}, "a folder of images"
     )
@@ -68,7 +76,7 @@ def _images(path: Path, options: Mapping[str, Any]) -> Intake:
     shape = [1 if images.x.ndim == 3 else 3, folder.size, folder.size]
     entry |= {"shape": shape, "rows": list(map(len, images.rows(0).values())), "comes_split": bool(images.own_split)}
     inputs = {"shape": shape, "ranges": images.ranges}
-    return Intake(entry, images.describe() | {"warnings": []}, list(images.labels.categories), inputs)
+    return Intake(entry, images.describe() | {"warnings": []}, list(images.labels.categories), inputs, images=images)
 
 
 def _task(data: str) -> OpenmlTask:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gmulab.compare.intake import Intake
+from gmulab.compare.scoring import DECISIONS
 from gmulab.compare.tables import REFIT
 from gmulab.compare.verdicts import by_split, conclusion, ranking
 from gmulab.compare.workspace import SCALE, STUDY
@@ -16,6 +17,7 @@ from gmulab.deploy.bundle import Bundle
 from gmulab.deploy.fitted import Fitted
 from gmulab.engine.task import Task
 from gmulab.report.pages import render, shown
+from gmulab.training.settings import Selection
 
 MEANINGS = {
     "balanced_accuracy": "balanced accuracy, the mean over the classes of the share predicted correctly",
@@ -34,16 +36,18 @@ UNDECIDED = (
 )
 
 
-def write_results(out: Path, data: str, intake: Intake, metric: str, splitting: str, tasks: Sequence[Task]) -> None:
-    """`splitting` says how the data was split, and `tasks` are all that the study planned."""
+def write_results(
+    out: Path, data: str, intake: Intake, metric: str, splitting: str, tasks: Sequence[Task], source: str
+) -> None:
+    """`splitting` says how the data was split, `tasks` are all that were planned, and `source` is the Bundle's."""
     work = out / "work"
     scores = by_split(read_csv(metrics := work / "results" / SCALE / STUDY / "metrics.csv"), metric)
     models, found = ranking(scores, metric), conclusion(scores, metric)
-    _store_models(out, intake, {task.name.model: task for task in tasks if task.name.study == REFIT}, models)
+    _store_models(out, intake, tasks, models, source)
     with atomic(out / "metrics.csv") as partial:
         shutil.copyfile(metrics, partial)
 
-    names = ["scores", "splits", "errors", *["importance"] * bool(intake.table)]
+    names = ["scores", "splits", "errors", *["calibration"] * bool(intake.labels), *["importance"] * bool(intake.table)]
     artifacts = [shown(SCALE, f"compare_{name}", work) for name in names]
     for artifact in artifacts:
         artifact["caption"] = artifact["caption"].removesuffix(f" Scale: {SCALE}.")
@@ -85,10 +89,14 @@ def _details(figures: Path, intake: Intake) -> dict[str, list[list[str]]]:
     return details
 
 
-def _store_models(out: Path, intake: Intake, refits: dict[str, Task], ranked: Sequence[str]) -> None:
-    def load(task: Task) -> Fitted:
-        rule = "lowest_loss" if task.labels.get("selection") == "lowest_loss" else "last_epoch"
-        return Fitted.load(out / "work" / task.folder(SCALE), rule)  # type: ignore[arg-type]
+def _store_models(out: Path, intake: Intake, tasks: Sequence[Task], ranked: Sequence[str], source: str) -> None:
+    refits = {task.name.model: task for task in tasks if task.name.study == REFIT}
+    scorings = {task.name.model: task for task in tasks if task.name.study == STUDY}
+
+    def load(model: str) -> Fitted:
+        rule: Selection = "lowest_loss" if refits[model].labels.get("selection") == "lowest_loss" else "last_epoch"
+        decision = read_document(out / "work" / scorings[model].folder(SCALE) / DECISIONS)["final"]
+        return Fitted.load(out / "work" / refits[model].folder(SCALE), rule).deciding(decision)
 
     inputs = intake.inputs
     if intake.table:
@@ -96,7 +104,7 @@ def _store_models(out: Path, intake: Intake, refits: dict[str, Task], ranked: Se
         inputs = inputs | {
             "encoder": read_document(out / "work" / data.folder(SCALE) / "dataset.json")["details"]["encoder"]
         }
-    Bundle({model: load(refits[model]) for model in ranked}, intake.labels, inputs).save(out)
+    Bundle({model: load(model) for model in ranked}, intake.labels, inputs, source).save(out)
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> str:

@@ -1,14 +1,14 @@
 """The comparison from start to finish."""
 
+import hashlib
 import json
 import tempfile
 from collections.abc import Mapping
-from contextlib import nullcontext
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
+from gmulab.compare.folder import WORK, check_folder, mark, set_aside
 from gmulab.compare.intake import Intake, take_in
 from gmulab.compare.outputs import write_results
 from gmulab.compare.splits import splitting
@@ -16,15 +16,13 @@ from gmulab.compare.study import metrics_of
 from gmulab.compare.tables import BY_DEFAULT
 from gmulab.compare.workspace import absolute_mirrors, prepare, run_snakemake, usual_settings
 from gmulab.data.account import account_text, printable
-from gmulab.data.storage import read_document, write_document
-from gmulab.data.tabular.typed_formats import parquet_parts
-from gmulab.deploy.bundle import FILE
+from gmulab.data.checksum import checksum
+from gmulab.data.listing import as_text
 from gmulab.engine.status import StudyStatus, duration
 from gmulab.engine.task import Task
 from gmulab.errors import GmulabError
+from gmulab.outputs import claimed
 from gmulab.seeds import seeds_of
-
-MARKER, WORK = "compare.json", "work"
 
 
 def run(
@@ -45,18 +43,15 @@ def run(
         reading = {"problem": "regression", **reading}
     if out is None and not read_only:
         raise GmulabError("name a folder for the results with --out, or add --read-only to see what would be read.")
-    if out:
-        _check_folder(out, Path(data))
-        if data.startswith("openml:"):
-            _claim(out)  # Its download is kept there.
-    with nullcontext(out.absolute() / WORK / "downloads") if out else tempfile.TemporaryDirectory() as downloads:
-        intake = take_in(data, reading, absolute_mirrors(), Path(downloads))
-    print(account_text(intake.read), *_warnings(intake), sep="\n")
-
     settings: dict[str, Any] = {"seeds": seeds, "epochs": epochs, "metric": metric}
     settings = {key: value for key, value in settings.items() if value}
     if width:
         settings |= {"tables": {"width": width}, "images": {"width": width}}
+    if out:
+        check_folder(out, Path(data).expanduser())
+
+    intake = _read(data, reading, out)
+    print(account_text(intake.read), *_warnings(intake), sep="\n")
     chosen = usual_settings() | settings
     metric = metrics_of(chosen.get("metric"), regression=not intake.labels)[0]
     seed_list, how = splitting(intake, seeds_of(chosen["seeds"]), metric)
@@ -65,52 +60,42 @@ def run(
     if out is None or read_only:
         return
 
-    _claim(out)
-    try:
-        with FileLock((work := out.absolute() / WORK) / "lock", timeout=0):
-            status = prepare(work, intake.entry, settings)
-            print(f"\n{_outlook(status)}")
-            run_snakemake(work, cores)
-            write_results(out, data, intake, metric, how, [*status.done, *_left(status)])
-    except Timeout:
-        raise GmulabError(f"another comparison is running in {out}. Wait for it, or choose another --out.") from None
+    with claimed(out, [Path(intake.entry["path"])] if "path" in intake.entry else [], folder=True):
+        # Another command may have written here while the data was being read.
+        check_folder(out, Path(data).expanduser())
+        mark(out)
+        source = _source(intake.entry, chosen)
+        if earlier := set_aside(out, source):
+            print(f"The results of the earlier comparison, with its models, are now in {as_text(earlier)}.")
+        work = out.absolute() / WORK
+        status = prepare(work, intake.entry, settings)
+        print(f"\n{_outlook(status)}")
+        run_snakemake(work, cores)
+        write_results(out, data, intake, metric, how, [*status.done, *_left(status)], source)
     if warnings := _warnings(intake):
         print("", *warnings, sep="\n")
 
 
+def _read(data: str, reading: Mapping[str, Any], out: Path | None) -> Intake:
+    with ExitStack() as stack:
+        if out and data.startswith("openml:"):
+            stack.enter_context(claimed(out, [], folder=True))
+            mark(out)
+            downloads = out.absolute() / WORK / "downloads"
+        else:
+            downloads = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        return take_in(data, reading, absolute_mirrors(), downloads)
+
+
+def _source(entry: Mapping[str, Any], settings: Mapping[str, Any]) -> str:
+    """A hash of what makes this comparison another than the last. Renaming the data, or adding splits, does not."""
+    contents = checksum(Path(entry["path"])) if "path" in entry else None
+    described = [{**entry, "path": contents}, {**settings, "seeds": None}]
+    return hashlib.sha256(json.dumps(described, sort_keys=True, default=str).encode()).hexdigest()
+
+
 def _warnings(intake: Intake) -> list[str]:
     return [printable(f"Warning: {warning}") for warning in intake.read["warnings"]]
-
-
-def _check_folder(out: Path, data: Path) -> None:
-    if data.is_dir() and out.resolve().is_relative_to(data.resolve()):
-        kind = "table's" if parquet_parts(data) else "image"
-        raise GmulabError(f"--out {out} is inside the {kind} folder, where it would count as data. Choose another.")
-    if _is_ours(out):
-        read_document(out / MARKER)  # Refuses a later version's folder.
-    elif taken := [name for name in (MARKER, "metrics.csv", "index.html", FILE, WORK) if (out / name).exists()]:
-        raise GmulabError(
-            f"{out} has {' and '.join(taken)}, which gmulab did not write. Choose another folder for --out."
-        )
-
-
-def _is_ours(out: Path) -> bool:
-    """Whether the marker in `out` is gmulab's. A user's file of the same name may have a format version too."""
-    try:
-        content = json.loads((out / MARKER).read_bytes())
-    except (OSError, ValueError):
-        return False
-    versioned = isinstance(content, dict) and isinstance(content.get("format_version"), int)
-    return versioned and (len(content) == 1 or (out / WORK / "config").is_dir())
-
-
-def _claim(out: Path) -> None:
-    """Mark `out` as ours, so that a later run knows that it may replace what is there."""
-    try:
-        write_document(out / MARKER, {})
-        (out / WORK).mkdir(exist_ok=True)
-    except OSError as error:
-        raise GmulabError(f"--out {out} cannot be used as a folder: {error.strerror}. Choose another.") from None
 
 
 def _left(status: StudyStatus) -> list[Task]:

@@ -5,6 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from gmulab.compare.intake import Intake
+from gmulab.compare.tables import needs_inner_split
+from gmulab.data.copies import count_copies
+from gmulab.data.image_folder import Images
+from gmulab.data.splitting import Splitter
 from gmulab.data.table_splits import most_splits, rows_of, splitter_of
 from gmulab.data.tabular.options import ROW_ORDER
 from gmulab.data.tabular.table import Table
@@ -13,17 +17,17 @@ from gmulab.errors import GmulabError
 
 def splitting(intake: Intake, seeds: Sequence[int], metric: str) -> tuple[Sequence[int], str]:
     """Those of `seeds` that the data has room for, and the description of their splits."""
-    if (table := intake.table) is None:
-        if own := intake.read["own_split"]:
-            return seeds, (
-                f'The folder\'s own split is used: networks train on "{own[0]}", and are scored on "{own[1]}". '
-                f"The {_count(seeds, 'run')} of each share those {intake.entry['rows'][1]:,} images, so the intervals "
-                "and verdicts hold for those images, and others could rank the networks differently."
-            )
-        return seeds, f"{_count(seeds, 'split')} at random: a fifth of the images of each class is held out."
-    wanted, seeds = len(seeds), seeds[: most_splits(table)]
+    if intake.images:
+        return seeds, _of_images(intake.images, seeds)
+    table = intake.table
+    assert table is not None
+    wanted = len(seeds)
+    seeds = seeds[: most_splits(table, wanted)]
+    key = table.split_by
+    if key is None:
+        _check_classes(table.target.data, table.copies, table.labels, "row")
     held_out = [_check(table, seed, seeds, metric) for seed in seeds]
-    if (key := table.split_by) is None:
+    if key is None:
         how = f"at random: a fifth of the rows{' of each class' * bool(table.labels)} is held out."
     elif key.kind == "category":
         how = (
@@ -38,27 +42,85 @@ def splitting(intake: Intake, seeds: Sequence[int], metric: str) -> tuple[Sequen
         how += " The table is too short for more." * (len(seeds) < wanted)
         if gaps := len(key.data) - len(key.known):
             how += f" The {gaps:,} rows with no time are used only in the final models."
-    return seeds, f"{_count(seeds, 'split')} {how} Validation rows are taken from the training rows by the same rule."
+    sentences = [
+        intake.reason,
+        f"{_count(len(seeds), 'split')} {how}",
+        _copies(table.copies, "row"),
+        "Validation rows are taken from the training rows by the same rule.",
+    ]
+    return seeds, " ".join(filter(None, sentences))
 
 
-def _count(seeds: Sequence[int], noun: str) -> str:
-    return f"{len(seeds)} {noun}{'s' * (len(seeds) > 1)}"
+def _of_images(images: Images, seeds: Sequence[int]) -> str:
+    tested = len(images.rows(seeds[0])["test"])
+    if needs_inner_split(seeds, ordered_or_fixed=bool(images.own_split)):
+        images.rows(seeds[0], inner=True)  # It refuses now what a job would refuse later.
+    if not images.own_split:
+        _check_classes(images.labels.codes, images.copies, list(images.labels.categories), "image")
+        how = f"{_count(len(seeds), 'split')} at random: a fifth of the images of each class is held out."
+        return f"{how} {_copies(images.copies, 'image')}".strip()
+    train, test = images.own_split
+    how = (
+        f'The folder\'s own split is used: networks train on "{train}", and are scored on "{test}". '
+        f"The {_count(len(seeds), 'run')} of each share those {tested:,} images, so the intervals "
+        "and verdicts hold for those images, and others could rank the networks differently."
+    )
+    if copied := int(np.sum(images.parts == test)) - tested:
+        how += f' Scoring leaves out {_count(copied, "image")} of "{test}" with a copy in "{train}".'
+    return how
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number > 1)}"
+
+
+def _copies(copies: np.ndarray, noun: str) -> str:
+    number = count_copies(copies)
+    if not number:
+        return ""
+    return f"{_count(number, noun)} repeat{'s' * (number == 1)} another, and copies are never on both sides."
+
+
+def _check_classes(classes: np.ndarray, copies: np.ndarray, labels: Sequence[str], noun: str) -> None:
+    for code, name in enumerate(labels):
+        if len(np.unique(copies[classes == code])) < 2:
+            raise GmulabError(
+                f'every {noun} of the class "{name}" is a copy of the same one, so none can be held out to score it. '
+                f"Add different {noun}s of that class, or remove it."
+            )
 
 
 def _check(table: Table, seed: int, seeds: Sequence[int], metric: str) -> int:
     """Refuse a split that cannot be trained on or scored. Returns the number of its test rows."""
     train, test = rows_of(table, seed, seeds).values()
-    y, problem = table.target.data, ""
-    if len(np.unique(y[train])) < 2:
+    y = table.target.data
+    splitter = splitter_of(table)
+    # Rows are held out once for validation, and in the first split perhaps once more for calibration.
+    inner = seed == seeds[0] and bool(table.labels) and needs_inner_split(seeds, splitter.times is not None)
+    problem = ""
+    if not len(test):
+        problem = "no rows are left to score it on"
+    elif len(np.unique(y[train])) < 2:
         problem = "its training rows all have the same target"
-    elif len(splitter_of(table).split(train, seed)[0]) < 2:
+    elif not _can_spare(splitter, train, seed, 1 + inner):
         problem = "too few training rows are left beside those for validation"
     elif metric == "roc_auc" and len(np.unique(y[test])) < 2:
         problem = "its test rows are all of one class, so roc_auc has no value"
     elif not table.labels and len(test) < 2:
         problem = "it has only one test row"
     if problem:
+        by = f' by "{table.split_by.name}"' if table.split_by else ""
         raise GmulabError(
-            f"split {seed} cannot be used, since {problem}. Add rows, or change --group, --time or --metric."
+            f"split {seed}{by} cannot be used, since {problem}. "
+            "Add rows, or change --group, --time, --split or --metric."
         )
     return len(test)
+
+
+def _can_spare(splitter: Splitter, rows: np.ndarray, seed: int, times: int) -> bool:
+    """Whether some of `rows` can be held out so many `times`, and still leave rows to train on."""
+    for _ in range(times):
+        rows, held_out = splitter.split(rows, seed)
+        if len(rows) < 2 or not len(held_out):
+            return False
+    return True

@@ -5,16 +5,16 @@ from typing import Any, Literal, get_args
 
 from pydantic import Field, PositiveInt
 
-from gmulab.compare.tables import BALANCED, BY_DEFAULT, REFIT, TableBench
+from gmulab.compare.tables import BALANCED, BY_DEFAULT, CALIBRATION, REFIT, TableBench, needs_inner_split
 from gmulab.config.datasets import Source
 from gmulab.config.datasets.image_folders import ImageFolder
 from gmulab.config.datasets.tables import TableSource
 from gmulab.config.settings import DatasetName, StudySettings
 from gmulab.data.strict import StrictModel
 from gmulab.engine.calls import call, deferred_imports
-from gmulab.engine.task import Name, Task
+from gmulab.engine.task import Cost, Name, Task
 from gmulab.errors import GmulabError
-from gmulab.studies.images.bench import ShiftedBench
+from gmulab.studies.images.bench import CLEAN, ShiftedBench
 from gmulab.studies.images.settings import Shifted
 from gmulab.studies.study import Artifact, Catalog, Study
 from gmulab.studies.tables.recipe import Recipe, epochs_text, training_rows, with_epochs
@@ -23,6 +23,9 @@ from gmulab.training.settings import Training
 with deferred_imports():
     from gmulab.compare.artifacts import scores, splits
     from gmulab.compare.explanations import errors, importance
+    from gmulab.compare.held_out import held_out_outputs
+    from gmulab.compare.reliability import reliability
+    from gmulab.compare.scoring import calibrate_and_score
 
 ON_REQUEST = True
 IMAGE_MODELS = ("cnn", "gmu_cnn", "normalized_cnn")
@@ -50,33 +53,48 @@ class Settings(StudySettings):
 
 
 @dataclass(frozen=True)
-class Contest:
-    """For each seed its data and each model's fitting, simplest first. The seed None has all of the data."""
+class Round:
+    """One split: its `data`, the tasks that fit each model, simplest first, and its test sets with their costs."""
 
-    fits: dict[int | None, tuple[Task, dict[str, Task]]]
-    scores: list[Task]
+    data: Task
+    fitted: dict[str, Task]
+    test_sets: dict[str, tuple[Task, Cost]]
+
+    def outputs(self, model: str, setting: str) -> Task:
+        run = self.fitted[model]
+        data, cost = self.test_sets[setting]
+        applying = call(held_out_outputs, selection=_selection(run))
+        return Task("evaluate", run.name, applying, {"run": run, "data": data}, cost=cost)
+
+
+@dataclass(frozen=True)
+class Contest:
+    """The `rounds` by seed, where None has all of the data. An `inner` round calibrates the first."""
+
+    rounds: dict[int | None, Round]
+    inner: Round | None
     pairs: list[tuple[str, str]]
     method: str
+    in_time_order: bool = False
 
 
 def plan(settings: Settings, catalog: Catalog) -> Study:
     source = catalog.source(settings.dataset, Source)  # type: ignore[type-abstract]
     metrics = metrics_of(settings.metric, regression=isinstance(source, TableSource) and not source.classes)
+    metric = metrics[0]
     if isinstance(source, TableSource):
-        contest = _on_table(settings, source, metrics)
+        contest = _on_table(settings, source, metric)
     elif isinstance(source, ImageFolder):
-        contest = _on_images(settings, source, metrics)
+        contest = _on_images(settings, source, metric)
     else:
         raise GmulabError(f'"{settings.dataset}" comes already split. Name a table or an image folder.')
 
-    metric, seeds, refitted = metrics[0], list(settings.seed_list), contest.fits[None][1]
-    selections = {model: task.labels.get("selection", "last_epoch") for model, task in refitted.items()}
-    inputs = {
-        f"{name} {seed}": task
-        for seed in seeds
-        for name, task in {"data": contest.fits[seed][0], **contest.fits[seed][1]}.items()
-    }
-    explaining: dict[str, Any] = {"metric": metric, "seeds": seeds, "selections": selections}
+    seeds = list(settings.seed_list)
+    refitted = contest.rounds[None].fitted
+    scored = {model: _scoring(settings, contest, model, metrics) for model in refitted}
+    inputs = {f"scores {model}": task for model, task in scored.items()}
+    inputs |= {f"data {seed}": contest.rounds[seed].data for seed in seeds}
+    explaining: dict[str, Any] = {"metric": metric, "seeds": seeds}
     artifacts = [
         Artifact("compare_scores", "table", call(scores, pairs=contest.pairs, metric=metric), "Scores", contest.method),
         Artifact(
@@ -91,14 +109,46 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
             inputs,
         ),
     ]
+    if metric not in BY_DEFAULT["regression"]:
+        caption = "The winner's probabilities for the test data of all splits together, in bins of equal size."
+        drawing = call(reliability, **explaining)
+        artifacts.append(Artifact("compare_calibration", "figure", drawing, "Calibration", caption, inputs))
     if isinstance(source, TableSource):
         caption = (
             "How much worse the winner scores on test rows when one column is shuffled. A bar is the mean over splits, "
             "and its line their range. Columns that repeat each other can all look unimportant."
         )
-        shuffling = call(importance, **explaining)
-        artifacts.append(Artifact("compare_importance", "figure", shuffling, "Permutation importance", caption, inputs))
-    return Study("Does a GMU help?", [*contest.scores, *refitted.values()], artifacts)
+        selections = {model: _selection(task) for model, task in refitted.items()}
+        shuffling = call(importance, **explaining, selections=selections)
+        fits = {f"{model} {seed}": task for seed in seeds for model, task in contest.rounds[seed].fitted.items()}
+        title = "Permutation importance"
+        artifacts.append(Artifact("compare_importance", "figure", shuffling, title, caption, inputs | fits))
+    return Study("Does a GMU help?", [*scored.values(), *refitted.values()], artifacts)
+
+
+def _selection(run: Task) -> Any:
+    return run.labels.get("selection", "last_epoch")
+
+
+def _scoring(settings: Settings, contest: Contest, model: str, metrics: list[str]) -> Task:
+    """The task whose rows are the scores of `model` on every split."""
+    seeds = list(settings.seed_list)
+    names = list(contest.rounds[seeds[0]].test_sets)
+    inputs = {f"{seed} {name}": contest.rounds[seed].outputs(model, name) for seed in seeds for name in names}
+    if contest.inner:
+        inputs["inner"] = contest.inner.outputs(model, names[0])
+    scoring = call(
+        calibrate_and_score,
+        seeds=seeds,
+        settings=names,
+        metrics=metrics,
+        # The constant guess is the classes' shares already.
+        calibrate=model != "constant" and metrics[0] not in BY_DEFAULT["regression"],
+        likeliest=metrics[0] not in BALANCED,
+        in_time_order=contest.in_time_order,
+    )
+    labels = {"dataset": settings.dataset, "model": model}
+    return Task("measure", Name("compare", settings.dataset, model), scoring, inputs, labels, Cost(0.1 * len(inputs)))
 
 
 def metrics_of(chosen: str | None, *, regression: bool) -> list[str]:
@@ -132,34 +182,49 @@ def _method(width: int | None, training: Training, stops_early: bool = False) ->
     return f"Networks{f' of width {width}' if width else ''} were trained for {length}. {rule}"
 
 
-def _on_table(settings: Settings, table: TableSource, metrics: list[str]) -> Contest:
-    training = _adapted(settings.tables.training, settings.epochs, training_rows(table), metrics[0])
+def _on_table(settings: Settings, table: TableSource, metric: str) -> Contest:
+    training = _adapted(settings.tables.training, settings.epochs, training_rows(table), metric)
     steps = None if settings.epochs else settings.tables.max_steps
     recipe = settings.tables.model_copy(update={"training": training, "max_steps": steps})
-    bench = TableBench(settings.dataset, table, recipe, metrics, settings.seed_list)
-    fits = {seed: bench.fit(seed) for seed in (*settings.seed_list, None)}
-    scored = [bench.score(task, fits[seed][0]) for seed in settings.seed_list for task in fits[seed][1].values()]
+    seeds = settings.seed_list
+    bench = TableBench(settings.dataset, table, recipe, metric, seeds)
+    testing = recipe.workloads(table)[1].cost(1, 100)
+
+    def round_of(seed: int | None, inner: bool = False) -> Round:
+        data, fitted = bench.fit(seed, inner=inner)
+        return Round(data, fitted, {"": (data, testing)})
+
+    rounds = {seed: round_of(seed) for seed in (*seeds, None)}
+    inner = round_of(seeds[0], inner=True) if table.classes and needs_inner_split(seeds, bench.in_time_order) else None
     pairs = [(model, other) for model in recipe.challengers for other in dict.fromkeys([*recipe.baselines, "linear"])]
     tuning = "The linear model's penalty was chosen on validation rows, and nothing else was tuned."
-    return Contest(fits, scored, pairs, f"{_method(recipe.width, bench.training, bench.stops_early)} {tuning}")
+    method = f"{_method(recipe.width, bench.training, bench.stops_early)} {tuning}"
+    return Contest(rounds, inner, pairs, method, bench.in_time_order)
 
 
-def _on_images(settings: Settings, folder: ImageFolder, metrics: list[str]) -> Contest:
-    images, name = settings.images, settings.dataset
-    training = _adapted(images.training, settings.epochs, folder.rows[0], metrics[0])
+def _on_images(settings: Settings, folder: ImageFolder, metric: str) -> Contest:
+    images = settings.images
+    name = settings.dataset
+    seeds = settings.seed_list
+    training = _adapted(images.training, settings.epochs, folder.rows[0], metric)
     suite = images.suite or ("mnist" if folder.shape[0] == 1 else "cifar")
     setup = Shifted(dataset=name, width=images.width, training=training, suite=suite, corruptions=images.corruptions)
-    fits, scored = {}, []
-    for seed in (*settings.seed_list, None):
-        # Each copy is made from the last, which has already read the folder for its checksum.
-        folder = folder.model_copy(update={"split_seed": 0 if folder.comes_split and seed is not None else seed})
-        bench = ShiftedBench(setup, Catalog({name: folder}))
+    # This reads the folder for its checksum, which each copy below then inherits.
+    folder.task(name)
+
+    def round_of(seed: int | None, inner: bool = False) -> Round:
+        split_seed = 0 if folder.comes_split and seed is not None else seed
+        source = folder.model_copy(update={"split_seed": split_seed, "inner": inner})
+        bench = ShiftedBench(setup, Catalog({name: source}))
         trained = {model: bench.train(model, seed or 0) for model in IMAGE_MODELS}
-        if seed is None:
-            trained = {model: replace(run, name=Name(REFIT, name, model, 0)) for model, run in trained.items()}
-        else:
-            sets = bench.test_sets.items()
-            scored += [bench.score(run, data, setting, metrics) for run in trained.values() for setting, data in sets]
-        fits[seed] = bench.data, trained
+        if inner or seed is None:
+            place = CALIBRATION if inner else REFIT
+            trained = {model: replace(run, name=Name(place, name, model, 0)) for model, run in trained.items()}
+        sets = {CLEAN: bench.clean} if inner else bench.test_sets
+        costs = {setting: bench.score(trained["cnn"], data, setting).cost for setting, data in sets.items()}
+        return Round(bench.data, trained, {setting: (data, costs[setting]) for setting, data in sets.items()})
+
+    rounds = {seed: round_of(seed) for seed in (*seeds, None)}
+    inner = round_of(seeds[0], inner=True) if needs_inner_split(seeds, folder.comes_split) else None
     pairs = [("gmu_cnn", "cnn"), ("gmu_cnn", "normalized_cnn")]
-    return Contest(fits, scored, pairs, f"{_method(images.width, training)} No model was tuned.")
+    return Contest(rounds, inner, pairs, f"{_method(images.width, training)} No model was tuned.")

@@ -16,11 +16,11 @@ import yaml
 
 from gmulab.config.load import load_config
 from gmulab.config.overlays import merge, read_overlay
-from gmulab.data.storage import write_text
+from gmulab.data.storage import atomic, write_text
 from gmulab.engine.paths import config_folder, workflow_root
 from gmulab.engine.resources import mirror_folders
 from gmulab.engine.status import StudyStatus, study_status
-from gmulab.errors import GmulabError
+from gmulab.errors import NO_ROOM, GmulabError
 from gmulab.studies.plan import Plan
 
 STUDY, SCALE = "compare", "custom"
@@ -59,7 +59,10 @@ def prepare(work: Path, entry: Mapping[str, Any], settings: Mapping[str, Any]) -
         "studies": {STUDY: {"dataset": DATASET, **settings}},
     }
     shutil.rmtree(config, ignore_errors=True)
-    shutil.copytree(base, config, copy_function=shutil.copyfile)
+    # Copying a tree would also copy its folders' permissions, which may be too open or read-only.
+    for file in filter(Path.is_file, base.rglob("*")):
+        with atomic(config / file.relative_to(base)) as partial:
+            shutil.copyfile(file, partial)
     write_text(config / "config.yaml", yaml.safe_dump(merge(read_overlay(base / "config.yaml").values, own)))
     write_text(config / "scales" / f"{SCALE}.yaml", "description: A comparison on one dataset.\nseeds: 1\n")
     with chdir(work):
@@ -87,10 +90,17 @@ def run_snakemake(work: Path, cores: int | None) -> None:
         except KeyboardInterrupt:
             _stop(child)
             raise GmulabError("stopped. Finished work is kept, and the same command resumes it.") from None
+        except OSError:
+            _stop(child)
+            raise
         finally:
             signal.signal(signal.SIGTERM, previous)
     if child.wait():
-        causes = "".join(f"\n  {line}" for line in failures[:5] or log.read_text("utf-8").splitlines()[-5:])
+        said = log.read_text("utf-8")
+        for number in NO_ROOM:
+            if os.strerror(number) in said:
+                raise OSError(number, os.strerror(number))
+        causes = "".join(f"\n  {line}" for line in failures[:5] or said.splitlines()[-5:])
         raise GmulabError(f"the comparison did not finish:{causes}\nFinished work is kept. The full log is {log}.")
 
 

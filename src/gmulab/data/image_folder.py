@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +14,13 @@ from PIL import Image
 from gmulab.data.account import account_text, printable
 from gmulab.data.checksum import check_unchanged
 from gmulab.data.context import Context
+from gmulab.data.copies import copies_of_images
 from gmulab.data.dataset import Dataset, Split
 from gmulab.data.defaults import MAX_SIZE_MB
 from gmulab.data.image_decoding import UnreadableImageError, decode_image, find_ranges, fit_image
 from gmulab.data.image_depth import Ranges, ranges_notes
 from gmulab.data.listing import Listing, as_text, list_files
-from gmulab.data.splitting import rare_classes, refuse_oversize, split_rows
+from gmulab.data.splitting import Splitter, rare_classes, refuse_oversize
 from gmulab.errors import GmulabError
 
 TRAINING_NAMES = ("train", "training")
@@ -52,17 +53,36 @@ class Images:
         read = {"rows": len(self.x), "classes": classes, "dropped": self.dropped, "notes": self.notes}
         return read | {"ranges": self.ranges, "own_split": self.own_split}
 
-    def rows(self, seed: int | None) -> dict[str, np.ndarray]:
-        """The images of each split. With no `seed`, all are for training."""
-        if seed is None:
-            return {"train": np.arange(len(self.x))}
-        own = [np.flatnonzero(self.parts == part) for part in self.own_split]
-        return dict(zip(("train", "test"), own or split_rows(len(self.x), self.labels.codes, seed), strict=True))
+    @cached_property
+    def copies(self) -> np.ndarray:
+        """A number (n,) for each image, which its copies share."""
+        return copies_of_images(self.x)
 
-    def split(self, seed: int | None) -> Dataset:
+    def rows(self, seed: int | None, *, inner: bool = False) -> dict[str, np.ndarray]:
+        """The images of each split. With no `seed`, all are for training. `inner` splits the training images again."""
+        everything = np.arange(len(self.x))
+        if seed is None:
+            return {"train": everything}
+        splitter = Splitter(self.labels.codes, copies=self.copies)
+        if self.own_split:
+            train, test = (np.flatnonzero(self.parts == part) for part in self.own_split)
+            test = splitter.unseen(test, train)
+        else:
+            train, test = splitter.split(everything, seed)
+        if inner:
+            train, test = splitter.split(train, seed)
+        if not len(test):
+            raise GmulabError(
+                "no image can be held out, since each is a copy of one that is trained on. Add different images."
+            )
+        return {"train": train, "test": test}
+
+    def split(self, seed: int | None, *, inner: bool = False) -> Dataset:
         y = self.labels.codes.astype(np.int64)
-        splits = {name: Split(self.x[rows], y[rows]) for name, rows in self.rows(seed).items()}
-        return Dataset(splits, len(self.labels.categories), details=self.describe())
+        rows = self.rows(seed, inner=inner)
+        splits = {name: Split(self.x[part], y[part]) for name, part in rows.items()}
+        details: dict[str, Any] = self.describe() | {"test_rows": rows["test"].tolist() if "test" in rows else []}
+        return Dataset(splits, len(self.labels.categories), details=details)
 
 
 def read_images(folder: Path, size: int, *, drop_rare_classes: bool = False, max_size: float = MAX_SIZE_MB) -> Images:
@@ -92,14 +112,16 @@ def read_images(folder: Path, size: int, *, drop_rare_classes: bool = False, max
     grey = all((image == image[..., :1]).all() for image in x[: len(labels)])
     x = x[kept, ..., 0] if grey else x[kept]
     notes = [f"Read as {'grey' if grey else 'colour'} images of {size} x {size} pixels, from {sizes_text(sizes)}."]
-    notes += [*ranges_notes(ranges), *(_contrast_notes(x) if ranges else []), *_copies_notes(x)]
+    notes += [*ranges_notes(ranges), *(_contrast_notes(x) if ranges else [])]
     labelled, placed = pd.Categorical(np.array(labels, dtype=object)[kept]), np.array(parts)[kept]
     return Images(x, labelled, dropped, notes, ranges, placed, _own_split(folder, tops, placed, labelled))
 
 
-def image_folder(context: Context, *, path: str, checksum: str, split_seed: int | None, **options: Any) -> Dataset:
+def image_folder(
+    context: Context, *, path: str, checksum: str, split_seed: int | None, inner: bool = False, **options: Any
+) -> Dataset:
     """The data task. The splits of one folder share a job, which reads it once."""
-    return _read_once(Path(path), checksum, **options).split(split_seed)
+    return _read_once(Path(path), checksum, **options).split(split_seed, inner=inner)
 
 
 def list_classes(folder: Path) -> tuple[list[str], list[str], dict[str, str]]:
@@ -201,9 +223,3 @@ def _contrast_notes(x: np.ndarray) -> list[str]:
         f"{faint:,} of the images have little contrast on that scale: most of their pixels lie within "
         f"{FEW_GREY_LEVELS} grey levels. If a few extreme values widened the range, clip them first."
     ]
-
-
-def _copies_notes(x: np.ndarray) -> list[str]:
-    if copies := len(x) - len({hash(image.tobytes()) for image in x}):
-        return [f"{copies:,} of them repeat another image. Copies that fall in both splits flatter every model."]
-    return []

@@ -5,13 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import GroupShuffleSplit, TimeSeriesSplit, train_test_split
+from sklearn.model_selection import GroupShuffleSplit, train_test_split
 
+from gmulab.data.copies import count_copies
 from gmulab.data.defaults import TEST_SHARE
 from gmulab.errors import GmulabError
 
 # An 80/20 split puts one row of a class in the test set for every five.
 SMALLEST_CLASS = 5
+FEWEST_GROUPS = FEWEST_TIMES = 5
+# A shorter period would give scores that are mostly noise.
+FEWEST_PERIOD_ROWS = 10
 GROUP_DRAWS = 50
 
 Rows = tuple[np.ndarray, np.ndarray]
@@ -21,12 +25,14 @@ Rows = tuple[np.ndarray, np.ndarray]
 class Splitter:
     """Holds out rows at random, or whole `groups`, or the latest `times`. Each has a value (n,) for each row.
 
-    `classes` is None in regression. A row whose time is NaN falls on neither side.
+    `classes` is None in regression. A row whose time is NaN falls on neither side. Rows that share a number in `copies`
+    are never on both sides.
     """
 
     classes: np.ndarray | None
     groups: np.ndarray | None = None
     times: np.ndarray | None = None
+    copies: np.ndarray | None = None
 
     def split(self, rows: np.ndarray, seed: int, period: tuple[int, int] = (0, 1)) -> Rows:
         """`rows` as those to train on and those held out. In time order, `period` is (which one, out of how many)."""
@@ -36,16 +42,59 @@ class Splitter:
         elif self.times is not None:
             rows = rows[~np.isnan(self.times[rows])]
             kept, held = _in_time_order(self.times[rows], *period)
+        elif self.copies is not None and count_copies(self.copies[rows]):
+            kept, held = _with_copies_together(self.copies[rows], classes, seed)
         else:
             kept, held = split_rows(len(rows), classes, seed)
-        return rows[kept], rows[held]
+        return rows[kept], self.unseen(rows[held], rows[kept])
+
+    def unseen(self, held_out: np.ndarray, trained_on: np.ndarray) -> np.ndarray:
+        """The rows `held_out`, less those that have a copy among the rows `trained_on`."""
+        if self.copies is None:
+            return held_out
+        return held_out[~np.isin(self.copies[held_out], self.copies[trained_on])]
 
 
 def split_rows(count: int, classes: np.ndarray | None, seed: int) -> Rows:
     """A random 80/20 split, stratified by any `classes`. With seed 11 it is that of Kadra et al. (2021)."""
-    if classes is not None and math.ceil(TEST_SHARE * count) < len(np.unique(classes)):
-        classes = None  # The validation rows of a tiny table cannot hold every class.
+    if classes is not None:
+        sizes = np.unique(classes, return_counts=True)[1]
+        if math.ceil(TEST_SHARE * count) < len(sizes) or sizes.min() < 2:
+            classes = None  # The validation rows of a tiny table cannot hold every class.
     return train_test_split(np.arange(count), test_size=TEST_SHARE, random_state=seed, stratify=classes)
+
+
+def period_starts(times: np.ndarray, count: int) -> list[int] | None:
+    """Where each of `count` periods starts among the sorted `times`, or None if they do not all fit.
+
+    Together they cover about the later half of the rows, or less. The rows of one moment stay together.
+    """
+    rows = len(times)
+    length = rows * min(TEST_SHARE, 0.5 / count)
+    shortest = min(FEWEST_PERIOD_ROWS, max(1, int(TEST_SHARE * rows)))
+    cuts = 1 + np.flatnonzero(np.diff(times))
+    # The first period must leave enough rows to train on.
+    cuts = cuts[cuts >= rows / 3] if count > 1 else cuts
+    starts = [rows]
+    for index in range(1, count + 1):
+        possible = cuts[cuts <= starts[0] - shortest]
+        if not len(possible):
+            return None
+        starts.insert(0, int(possible[np.abs(possible - (rows - index * length)).argmin()]))
+    return starts[:-1]
+
+
+def _with_copies_together(copies: np.ndarray, classes: np.ndarray | None, seed: int) -> Rows:
+    """The originals are split at random, and each copy follows its original."""
+    originals = np.unique(copies, return_index=True)[1]
+    if classes is not None:
+        # A class with one original cannot be on both sides, so it is trained on.
+        originals = originals[np.bincount(classes[originals])[classes[originals]] > 1]
+    held = np.zeros(len(copies), bool)
+    if len(originals) > 1:
+        chosen = split_rows(len(originals), None if classes is None else classes[originals], seed)[1]
+        held = np.isin(copies, copies[originals[chosen]])
+    return np.flatnonzero(~held), np.flatnonzero(held)
 
 
 def _by_group(groups: np.ndarray, classes: np.ndarray | None, seed: int) -> Rows:
@@ -62,14 +111,11 @@ def _by_group(groups: np.ndarray, classes: np.ndarray | None, seed: int) -> Rows
 
 
 def _in_time_order(times: np.ndarray, index: int, count: int) -> Rows:
-    """One of `count` periods, and all that came before it. Together they are at most the later half of the times."""
-    # Splitting the distinct times keeps the rows of one moment together.
-    moments, moment_of = np.unique(times, return_inverse=True)
-    length = max(1, int(len(moments) * min(TEST_SHARE, 0.5 / count)))
-    # scikit-learn makes at least two splits, and the last is the same however many there are.
-    splits = list(TimeSeriesSplit(max(2, count), test_size=length).split(moments))[-count:]
-    earlier, period = (np.flatnonzero(np.isin(moment_of, part)) for part in splits[index])
-    return earlier, period
+    """One of `count` periods, and all that came before it. The period is empty if they do not fit."""
+    order = np.argsort(times, kind="stable")
+    starts = period_starts(times[order], count) or [len(times)] * count
+    end = [*starts, len(times)][index + 1]
+    return np.sort(order[: starts[index]]), np.sort(order[starts[index] : end])
 
 
 def rare_classes(counts: pd.Series, subject: str, *, drop: bool, numbers: bool = False) -> list[str]:

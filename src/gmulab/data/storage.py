@@ -53,10 +53,8 @@ def read_document(path: Path) -> dict[str, Any]:
     return content
 
 
-def check_version(version: object, path: Path) -> None:
+def check_version(version: object, path: Path, latest: int = FORMAT_VERSION) -> None:
     if not isinstance(version, int):
         raise GmulabError(f"{path} has no format version, so gmulab did not write it. Delete it to have it rebuilt.")
-    if version > FORMAT_VERSION:
-        raise GmulabError(
-            f"{path} has format version {version}, and this gmulab reads up to {FORMAT_VERSION}. Upgrade gmulab."
-        )
+    if version > latest:
+        raise GmulabError(f"{path} has format version {version}, and this gmulab reads up to {latest}. Upgrade gmulab.")

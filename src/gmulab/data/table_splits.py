@@ -6,24 +6,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gmulab.data.copies import count_copies, with_copies_joined
 from gmulab.data.dataset import Dataset, Split
+from gmulab.data.defaults import TEST_SHARE
 from gmulab.data.encoder import Category, Encoder, Number
-from gmulab.data.splitting import Splitter
+from gmulab.data.splitting import FEWEST_GROUPS, FEWEST_PERIOD_ROWS, FEWEST_TIMES, Splitter, period_starts
 from gmulab.data.tabular.columns import Column
 from gmulab.data.tabular.options import fold
 from gmulab.data.tabular.table import Table
 from gmulab.errors import GmulabError
 
-FEWEST_GROUPS = FEWEST_TIMES = 5
-# A shorter period would give scores that are mostly noise.
-FEWEST_PERIOD_ROWS = 10
 
-
-def encode(table: Table, seed: int | None, seeds: Sequence[int] = (), *, benchmark: bool = False) -> Dataset:
+def encode(
+    table: Table, seed: int | None, seeds: Sequence[int] = (), *, benchmark: bool = False, inner: bool = False
+) -> Dataset:
     """The split `seed`, encoded. With no `seed`, every row is for training.
 
     A comparison gives all of its `seeds`. The training rows then end with some for validation, which are held out by
-    the rule of the test rows, and the dataset's details hold the encoder.
+    the rule of the test rows, and the dataset's details hold the encoder and the numbers of the test rows. With
+    `inner`, the training rows of the split are split again, so that its validation rows are the test rows.
 
     With `benchmark`, the width follows Kadra et al.: each declared category has an input, and a column is left out if
     either split has no value in it.
@@ -33,12 +34,14 @@ def encode(table: Table, seed: int | None, seeds: Sequence[int] = (), *, benchma
             f'the target "{table.target.name}" looks continuous, and this study only classifies. Use `gmulab compare` '
             "or, if its values are classes, set the key problem to classification."
         )
-    rows, details = rows_of(table, seed, seeds), dict[str, Any](table.describe())
+    rows, details = rows_of(table, seed, seeds, inner=inner), dict[str, Any](table.describe())
     if seeds:
         train = rows["train"]
         validation = splitter_of(table).split(train, seed or 0)[1]
         rows["train"] = np.concatenate([train[~np.isin(train, validation)], validation])
         details["validation_rows"] = len(validation)
+    if seeds and seed is not None and not benchmark:
+        details["test_rows"] = rows["test"].tolist()
     needed = list(rows.values()) if benchmark else [rows["train"]]
     # Columns are taken by name, so that their order in the file changes nothing.
     columns = sorted(table.columns, key=lambda column: fold(column.name))
@@ -52,32 +55,50 @@ def encode(table: Table, seed: int | None, seeds: Sequence[int] = (), *, benchma
     return Dataset(splits, len(table.target.categories), details=details)
 
 
-def rows_of(table: Table, seed: int | None, seeds: Sequence[int] = ()) -> dict[str, np.ndarray]:
+def rows_of(table: Table, seed: int | None, seeds: Sequence[int] = (), *, inner: bool = False) -> dict[str, np.ndarray]:
     """The row numbers of each part of the split `seed`. In time order, its place among `seeds` picks the period."""
     everything = np.arange(len(table.target.data))
     if seed is None:
         return {"train": everything}
-    if len(seeds) > (most := most_splits(table) or len(seeds)):
-        raise GmulabError(f"the table has times for at most {most} splits, not {len(seeds)}. Lower the seeds.")
+    wanted = max(1, len(seeds))
+    most = most_splits(table, wanted)
+    if most < wanted:
+        raise GmulabError(f"the table has times for at most {most} splits, not {wanted}. Lower the seeds.")
     period = (list(seeds).index(seed), len(seeds)) if seeds else (0, 1)
-    return dict(zip(("train", "test"), splitter_of(table).split(everything, seed, period), strict=True))
+    splitter = splitter_of(table)
+    train, test = splitter.split(everything, seed, period)
+    if inner:
+        train, test = splitter.split(train, seed)
+    return {"train": train, "test": test}
 
 
 def splitter_of(table: Table) -> Splitter:
-    classes, key = table.target.data if table.target.categories else None, table.split_by
+    classes = table.target.data if table.target.categories else None
+    key = table.split_by
     if key is None:
-        return Splitter(classes)
+        return Splitter(classes, copies=table.copies)
     option, fewest = ("--group", FEWEST_GROUPS) if key.kind == "category" else ("--time", FEWEST_TIMES)
     if (count := len(np.unique(key.known))) < fewest:
         raise GmulabError(f'{option} "{key.name}" has {count} different values, and splitting needs at least {fewest}.')
-    return Splitter(classes, groups=key.data) if key.kind == "category" else Splitter(classes, times=key.data)
+    if key.kind != "category":
+        return Splitter(classes, times=key.data, copies=table.copies)
+    groups = key.data
+    if count_copies(table.copies):
+        joined = with_copies_joined(groups, table.copies)
+        # If copies link most groups to each other, the groups stay as they are, and the copies are not scored.
+        if np.bincount(joined).max() <= TEST_SHARE * len(joined):
+            groups = joined
+    return Splitter(classes, groups=groups, copies=table.copies)
 
 
-def most_splits(table: Table) -> int | None:
-    """How many periods a table in time order has room for. Other splits can be drawn without end."""
-    if (key := table.split_by) is None or key.kind == "category":
-        return None
-    return max(1, min(len(np.unique(key.known)), len(key.known) // FEWEST_PERIOD_ROWS) // 2)
+def most_splits(table: Table, wanted: int) -> int:
+    """How many of the `wanted` splits the table has room for. Only periods can run out."""
+    key = table.split_by
+    if key is None or key.kind == "category":
+        return wanted
+    times = np.sort(key.known)
+    most = min(wanted, len(times) // FEWEST_PERIOD_ROWS // 2)
+    return next((count for count in range(most, 1, -1) if period_starts(times, count)), 1)
 
 
 def as_frame(columns: Sequence[Column]) -> pd.DataFrame:

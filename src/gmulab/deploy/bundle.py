@@ -10,14 +10,17 @@ from typing import Any, Self
 
 import yaml
 
-from gmulab.data.storage import FORMAT_VERSION, check_version
+from gmulab.data.storage import atomic, check_version
 from gmulab.data.tabular.options import OpenmlTask, flag
 from gmulab.deploy.fitted import Fitted
 from gmulab.errors import GmulabError, did_you_mean
 from gmulab.models.roles import label
+from gmulab.permissions import closed_now
 from gmulab.training.weights import read_weights, write_weights
 
 FILE, KEY = "models.safetensors", "gmulab_models"
+# Version 1 has no calibration, and its schema has no code page, spellings, ranges or sizes.
+VERSION = 2
 # The keys of a dataset's entry that `gmulab compare` worked out itself.
 _DERIVED = {"kind", "path", "rows", "width", "classes", "shape", "comes_split", *OpenmlTask.model_fields}
 
@@ -27,17 +30,28 @@ class Bundle:
     """`models` has the winner first. `labels` are the classes, of which a regression has none.
 
     A table's `inputs` are its "schema" and its "encoder". For images they are their "shape" and their "ranges".
+    `source` is a hash of the data and the settings that the models were fitted with.
     """
 
     models: Mapping[str, Fitted]
     labels: list[str]
     inputs: Mapping[str, Any]
+    source: str | None = None
 
     def save(self, folder: Path) -> None:
         tensors = {f"{name}/{key}": each for name, model in self.models.items() for key, each in model.weights.items()}
         models = {name: model.description for name, model in self.models.items()}
-        content = {"format_version": FORMAT_VERSION, "models": models, "labels": self.labels, "inputs": self.inputs}
-        write_weights(folder / FILE, tensors, {KEY: json.dumps(content)})
+        content = {
+            "format_version": VERSION,
+            "models": models,
+            "labels": self.labels,
+            "inputs": self.inputs,
+            "source": self.source,
+        }
+        with atomic(folder / FILE) as partial:
+            write_weights(partial, tensors, {KEY: json.dumps(content)})
+            # safetensors makes every file private, and predictions would then all have to be private too.
+            partial.chmod(0o666 & ~closed_now())
 
     @classmethod
     def load(cls, place: Path) -> Self:
@@ -48,14 +62,16 @@ class Bundle:
         if KEY not in metadata:
             raise GmulabError(f"{path} was not written by `gmulab compare`. Give that command's --out folder.")
         content = json.loads(metadata[KEY])
-        check_version(content["format_version"], path)
+        check_version(content["format_version"], path, VERSION)
+        if content["format_version"] == 1 and "schema" in content["inputs"]:
+            _add_ranges(content["inputs"])
         models = {
             name: Fitted(
                 about, {key.split("/", 1)[1]: each for key, each in tensors.items() if key.startswith(f"{name}/")}
             )
             for name, about in content["models"].items()
         }
-        return cls(models, content["labels"], content["inputs"])
+        return cls(models, content["labels"], content["inputs"], content.get("source"))
 
     @property
     def takes_images(self) -> bool:
@@ -69,6 +85,13 @@ class Bundle:
             if wanted.casefold() in (name, label(name).casefold()):
                 return name
         raise GmulabError(f'--model "{wanted}" is not in this comparison{did_you_mean(wanted, self.models)}.')
+
+
+def _add_ranges(inputs: Mapping[str, Any]) -> None:
+    """Version 1 has each column's range only in the encoder."""
+    for column in inputs["encoder"]["columns"]:
+        if "low" in column:
+            inputs["schema"]["columns"][column["name"]]["range"] = [column["low"], column["high"]]
 
 
 def _why_absent(place: Path) -> str:

@@ -16,13 +16,19 @@ def predict(
     data: Annotated[Path, Argument(metavar="NEW_DATA", help="A table, or else an image or a folder of images.")],
     out: Annotated[Path, Option(metavar="FILE", help="A .csv, .tsv or .parquet file to write.")],
     model: Model = None,
+    keep: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Copy a column, such as an ID, to the output. May be repeated.")
+    ] = None,
+    allow: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Accept a column that is unlike training's. May be repeated.")
+    ] = None,
     missing: Annotated[
         list[str] | None, Option(metavar="VALUE", help="Treat a value as a gap. May be repeated.")
     ] = None,
     decimal: Annotated[Literal["point", "comma"] | None, Option(help="Settles 1.234 and 1,234.")] = None,
     date_order: Annotated[Literal["dmy", "mdy"] | None, Option(help="Settles 01/02/2024.")] = None,
     separator: Annotated[str | None, Option(help="A character, or tab, semicolon, comma, bar or space.")] = None,
-    encoding: Annotated[str | None, Option(help="Such as utf-8 or cp1251.")] = None,
+    encoding: Annotated[str | None, Option(help="Such as cp1251.  [default: Unicode, or as in training]")] = None,
     sheet: Annotated[str | None, Option(help="The sheet of a workbook.")] = None,
     header_row: Annotated[int | None, Option(min=0, help="The line with the column names. 0: there is none.")] = None,
 ) -> None:
@@ -38,7 +44,8 @@ def predict(
         "sheet": sheet,
         "header_row": header_row,
     }
-    run(folder, data, out, model, {key: value for key, value in reading.items() if value is not None})
+    given = {key: value for key, value in reading.items() if value is not None}
+    run(folder, data, out, model, given, keep=keep or (), allow=allow or ())
 
 
 def export(

@@ -6,17 +6,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 import onnxruntime
 import pandas as pd
 import torch
+from google.protobuf.message import DecodeError
 
 from gmulab.data.account import printable, some
 from gmulab.data.encoder import Category, Encoder
 from gmulab.data.listing import as_text
 from gmulab.deploy.bundle import Bundle
 from gmulab.deploy.fitted import Fitted
-from gmulab.deploy.graphs import IMAGES, PREDICTION, PROBABILITIES, input_name, to_onnx
-from gmulab.deploy.output import check_output, writing
+from gmulab.deploy.graphs import IMAGES, PREDICTION, PROBABILITIES, PRODUCER, input_name, spellings_of, to_onnx
+from gmulab.deploy.output import reserved, writing
 from gmulab.errors import GmulabError
 from gmulab.models.roles import label
 from gmulab.training.batches import as_inputs
@@ -32,7 +34,24 @@ MEANINGS = {
 def run(folder: Path, out: Path, wanted: str | None) -> None:
     bundle = Bundle.load(folder)
     name = bundle.choose(wanted)
-    check_output(out, folder)
+    with reserved(out, folder, is_ours=_is_export):
+        content, difference = _checked_graph(bundle, name)
+        with writing(out) as partial:
+            partial.write_bytes(content)
+    print(f"Wrote {label(name)}{'' if wanted else ', the winner,'} to {as_text(out)}")
+    print(*map(printable, _interface(bundle)), sep="\n")
+    print(f"On {TRIAL_ROWS} random inputs, onnxruntime differs from `gmulab predict` by at most {difference:.1g}.")
+
+
+def _is_export(path: Path) -> bool:
+    try:
+        return onnx.load(path, format="protobuf", load_external_data=False).producer_name == PRODUCER
+    except (OSError, DecodeError):
+        return False
+
+
+def _checked_graph(bundle: Bundle, name: str) -> tuple[bytes, float]:
+    """The model as ONNX, and how far its answers are from those of `gmulab predict`."""
     try:
         content = to_onnx(bundle.models[name], bundle.labels, bundle.inputs).SerializeToString()
         difference = _difference(content, bundle.models[name], bundle.inputs)
@@ -42,11 +61,7 @@ def run(folder: Path, out: Path, wanted: str | None) -> None:
     if problem:
         others = ", ".join(other for other in bundle.models if other != name)
         raise GmulabError(f'the model "{name}" cannot be exported: {problem}. Choose another with --model: {others}.')
-    with writing(out) as partial:
-        partial.write_bytes(content)
-    print(f"Wrote {label(name)}{'' if wanted else ', the winner,'} to {as_text(out)}")
-    print(*map(printable, _interface(bundle)), sep="\n")
-    print(f"On {TRIAL_ROWS} random inputs, onnxruntime differs from `gmulab predict` by at most {difference:.1g}.")
+    return content, difference
 
 
 def _difference(content: bytes, model: Fitted, inputs: Mapping[str, Any]) -> float:
@@ -75,11 +90,14 @@ def _interface(bundle: Bundle) -> list[str]:
     else:
         lines = ["Inputs, each shaped (n,):"]
         for name, entry in bundle.inputs["schema"]["columns"].items():
-            meaning = (
-                MEANINGS.get(entry["kind"]) or f"text, one of {json.dumps(entry['categories'], ensure_ascii=False)}"
-            )
-            lines.append(f"  {input_name(name)}: {meaning}")
+            lines.append(f"  {input_name(name)}: {_meaning(entry)}")
     if not bundle.labels:
         return [*lines, f"Output {PREDICTION}: float64, shaped (n,)"]
     classes = f"(n, {len(bundle.labels)}), for the classes {some(bundle.labels)}"
     return [*lines, f"Output {PROBABILITIES}: float64, shaped {classes}", f"Output {PREDICTION}: text, shaped (n,)"]
+
+
+def _meaning(entry: Mapping[str, Any]) -> str:
+    if entry["kind"] == "category":
+        return f"text, one of {json.dumps(sorted(spellings_of(entry)), ensure_ascii=False)}"
+    return MEANINGS[entry["kind"]] + ", as a fraction, so that 12% is 0.12" * ("%" in entry["unit"])

@@ -1,7 +1,7 @@
 """One fitted model, as data alone: a description in JSON, and tensors."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from gmulab.data.storage import FORMAT_VERSION, read_document, write_document
+from gmulab.deploy.decisions import Decision
 from gmulab.errors import GmulabError
 from gmulab.models import catalog
 from gmulab.training.batches import place
@@ -21,13 +22,15 @@ from gmulab.training.weights import read_weights, write_weights
 
 # The name of the one tensor of an XGBoost model, which holds the bytes of that library's own format.
 TREES = "trees"
+CPU = torch.device("cpu")
 
 
 @dataclass(frozen=True)
 class Fitted:
     """`description` is a run's model.json. A linear model is a network of one layer, and trees have no `builder`.
 
-    In regression the model's one output is a standard score, which `description["target"]` undoes.
+    In regression the model's one output is a standard score, which `description["target"]` undoes. A
+    classifier's `description["decision"]`, if it has one, calibrates its outputs.
     """
 
     description: Mapping[str, Any]
@@ -44,6 +47,14 @@ class Fitted:
         file = "last_epoch.safetensors"
         write_weights(folder / file, self.weights, {"format_version": str(FORMAT_VERSION)})
         write_document(folder / "model.json", {**self.description, "weights": dict.fromkeys(SELECTIONS, file)})
+
+    @property
+    def decision(self) -> Decision:
+        return Decision.from_json(self.description.get("decision"))
+
+    def deciding(self, decision: Mapping[str, Any]) -> Self:
+        """This model with the `decision` that was stored as JSON."""
+        return replace(self, description={**self.description, "decision": decision})
 
     @property
     def has_trees(self) -> bool:
@@ -64,14 +75,29 @@ class Fitted:
 
         return xgboost.Booster({"nthread": torch.get_num_threads()}, model_file=bytearray(self.weights[TREES].numpy()))
 
-    def predict(self, x: np.ndarray) -> np.ndarray:
-        """Probabilities (n, classes), or in regression values (n,), for encoded rows or uint8 images."""
+    def outputs(self, x: np.ndarray, device: torch.device = CPU) -> np.ndarray:
+        """Scores (n, classes) before calibration, or in regression values (n,), for encoded rows or uint8 images."""
         classes = self.description["classes"]
         if self.has_trees:
             outputs = self.booster.inplace_predict(x, predict_type="margin").reshape(len(x), -1)
             # For two classes, XGBoost gives the log-odds of the second.
             outputs = np.hstack([0 * outputs, outputs]) if classes == 2 else outputs
         else:
-            outputs = predict(self.network, x, torch.device("cpu"))
-        predictions, target = as_predictions(outputs, regression=not classes), self.description.get("target")
-        return predictions * target["deviation"] + target["mean"] if target else predictions
+            outputs = predict(place(self.network, device), x, device)
+        if classes:
+            return np.nan_to_num(outputs)
+        target = self.description["target"]
+        return as_predictions(outputs, regression=True) * target["deviation"] + target["mean"]
+
+    def predict(self, x: np.ndarray) -> np.ndarray:
+        """Probabilities (n, classes), or in regression values (n,)."""
+        return self.decision.predictions(self.outputs(x))
+
+    def calibrated_network(self) -> nn.Module:
+        """The network with a last layer after which a softmax gives the calibrated probabilities."""
+        calibration = self.decision.calibration
+        classes = self.description["classes"]
+        last = nn.utils.skip_init(nn.Linear, classes, classes).requires_grad_(False)
+        last.weight.copy_(calibration.scale * torch.eye(classes))
+        last.bias.copy_(torch.tensor(calibration.shift))
+        return nn.Sequential(self.network, last).eval()

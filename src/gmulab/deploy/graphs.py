@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import onnx
+import pandas as pd
 import torch
 from onnx import TensorProto, compose, helper, numpy_helper
 
@@ -17,6 +18,7 @@ from gmulab.nn import freeze
 
 OPSETS, IR_VERSION = {"": 18, "ai.onnx.ml": 3}, 10
 IMAGES, PROBABILITIES, PREDICTION = "images", "probabilities", "prediction"
+PRODUCER = "gmulab"
 # Inner names start with this, which keeps them apart from the names of a user's columns.
 INNER = "gmulab/"
 
@@ -54,13 +56,14 @@ def to_onnx(model: Fitted, labels: list[str], inputs: Mapping[str, Any]) -> onnx
     if "shape" in inputs:
         x = graph.input(IMAGES, TensorProto.FLOAT, *inputs["shape"])
     else:
-        x = _encode(graph, Encoder.from_json(inputs["encoder"]))
+        x = _encode(graph, Encoder.from_json(inputs["encoder"]), inputs["schema"])
     scores = graph.add("Cast", (_trees if model.has_trees else _network)(graph, model, x), to=TensorProto.DOUBLE)
     if labels:
-        graph.add("Softmax", scores, axis=1, output=PROBABILITIES)
-        graph.add(
-            "Gather", np.array(labels, object), graph.add("ArgMax", scores, axis=1, keepdims=0), output=PREDICTION
-        )
+        calibration = model.decision.calibration
+        logits = graph.add("Add", graph.add("Mul", scores, np.array(calibration.scale)), np.array(calibration.shift))
+        graph.add("Softmax", logits, axis=1, output=PROBABILITIES)
+        chosen = graph.add("ArgMax", logits if model.decision.likeliest else scores, axis=1, keepdims=0)
+        graph.add("Gather", np.array(labels, object), chosen, output=PREDICTION)
         outputs = [(PROBABILITIES, TensorProto.DOUBLE, ["n", len(labels)]), (PREDICTION, TensorProto.STRING, ["n"])]
     else:
         target = model.description["target"]
@@ -72,20 +75,41 @@ def to_onnx(model: Fitted, labels: list[str], inputs: Mapping[str, Any]) -> onnx
         helper.make_graph(graph.nodes, "gmulab", graph.inputs, declared, graph.constants),
         opset_imports=[helper.make_opsetid(*opset) for opset in OPSETS.items()],
         ir_version=IR_VERSION,
-        producer_name="gmulab",
+        producer_name=PRODUCER,
     )
-    helper.set_model_props(whole, {"classes": json.dumps(labels)})
+    about = {"classes": json.dumps(labels)}
+    if "shape" in inputs:
+        about |= {"pixel_scale": "0..1", "ranges": json.dumps(inputs["ranges"])}
+    helper.set_model_props(whole, about)
     return whole
 
 
-def _encode(graph: _Graph, encoder: Encoder) -> str:
+def spellings_of(entry: Mapping[str, Any]) -> dict[str, str]:
+    """Each text that the graph knows in a column of categories, with its category."""
+    categories = entry["categories"]
+    spellings = {name: name for name in categories}
+    # Programs write these in three ways, and a typed file in none.
+    for name in {"true", "false"}.intersection(categories):
+        spellings |= {name.title(): name, name.upper(): name}
+    for cell, name in entry.get("spellings", {}).items():
+        if name in spellings:
+            spellings |= {cell: name, cell.strip(): name}
+    return spellings
+
+
+def _encode(graph: _Graph, encoder: Encoder, schema: Mapping[str, Any]) -> str:
     """What `encoder.transform` does, from one input (n,) for each column."""
     numbers, parts = [column for column in encoder.columns if isinstance(column, Number)], []
     if numbers:
         given = [graph.input(input_name(column.name), TensorProto.DOUBLE) for column in numbers]
         x = graph.add("Concat", *(graph.add("Unsqueeze", name, np.array([1])) for name in given), axis=1)
         low, median, high = (np.array([getattr(each, key) for each in numbers]) for key in ("low", "median", "high"))
-        x = graph.add("Where", graph.add("IsNaN", x), median, x)
+        gaps = graph.add("IsNaN", x)
+        # A number that --missing named, such as -999, is a gap in the columns of plain numbers.
+        is_plain = np.array([schema["columns"][each.name]["kind"] == "number" for each in numbers])
+        for mark in pd.to_numeric(schema["missing"], errors="coerce"):
+            gaps = graph.add("Or", gaps, graph.add("Equal", x, np.where(is_plain, mark, np.nan)))
+        x = graph.add("Where", gaps, median, x)
         # Halving keeps the range finite. A column that never varied is divided by infinity, and so stays 0.
         x = graph.add("Sub", graph.add("Mul", x, np.array(0.5)), low / 2)
         x = graph.add("Div", x, np.where(high > low, high / 2 - low / 2, np.inf))
@@ -94,6 +118,9 @@ def _encode(graph: _Graph, encoder: Encoder) -> str:
     for column in encoder.columns:
         if isinstance(column, Category):
             name = graph.input(input_name(column.name), TensorProto.STRING)
+            spellings = spellings_of(schema["columns"][column.name])
+            mapping: dict[str, Any] = {"keys_strings": list(spellings), "values_strings": list(spellings.values())}
+            name = graph.add("LabelEncoder", name, domain="ai.onnx.ml", default_string="", **mapping)
             parts.append(graph.add("OneHotEncoder", name, domain="ai.onnx.ml", cats_strings=column.categories, zeros=1))
     return graph.add("Concat", *parts, axis=1)
 

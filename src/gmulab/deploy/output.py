@@ -1,22 +1,29 @@
-"""The file that `predict` or `export` writes."""
+"""The file that `predict` or `export` writes, which may replace only an earlier output of the same command."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from gmulab.data.storage import atomic
 from gmulab.deploy.bundle import FILE
-from gmulab.errors import GmulabError
+from gmulab.errors import GmulabError, is_full_disk
+from gmulab.outputs import claimed
 
 
-def check_output(out: Path, comparison: Path, *inputs: Path) -> None:
-    """Refuse an --out that would replace something that the command reads, or a result of the comparison."""
+@contextmanager
+def reserved(out: Path, comparison: Path, *data: Path, is_ours: Callable[[Path], bool]) -> Iterator[None]:
+    """Hold `out` for a command that reads the models of `comparison`, and any `data`."""
+    inputs = [comparison / FILE if comparison.is_dir() else comparison, *data]
     if out.is_dir():
         raise GmulabError(f"--out {out} is a folder. Name the file to write.")
-    results = [comparison / name for name in (FILE, "compare.json", "index.html", "metrics.csv")]
-    for path in (comparison, *inputs, *results):
-        if out.exists() and path.exists() and out.samefile(path):
-            raise GmulabError(f"--out would replace {path}. Choose another name.")
+    if out.exists():
+        is_input = any(out.samefile(path) for path in inputs)
+        # An empty file holds nothing to lose, and is what `mktemp` gives.
+        if is_input or not out.is_file() or (out.stat().st_size and not is_ours(out)):
+            why = "reads" if is_input else "did not write"
+            raise GmulabError(f"--out would replace {out}, which this command {why}. Choose another name.")
+    with claimed(out, inputs, folder=False):
+        yield
 
 
 @contextmanager
@@ -25,4 +32,6 @@ def writing(out: Path) -> Iterator[Path]:
         with atomic(out) as partial:
             yield partial
     except OSError as error:
+        if is_full_disk(error):
+            raise
         raise GmulabError(f"--out {out} cannot be written: {error.strerror or error}. Choose another.") from None

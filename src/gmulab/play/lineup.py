@@ -79,7 +79,7 @@ def of_comparison(folder: Path) -> Lineup:
     bundle = Bundle.load(folder)
     if not bundle.takes_images:
         raise GmulabError(f"{folder} compared models of a table. The playground needs a comparison of images.")
-    networks = {label(name): bundle.models[name].network for name in catalog() if name in bundle.models}
+    networks = {label(name): bundle.models[name].calibrated_network() for name in catalog() if name in bundle.models}
     stored = sorted((folder / "work/results/data" / SCALE / DATASET).glob("*/dataset.json"), key=_changed)
     examples = Split(np.empty(0, np.uint8), np.empty(0, int))
     if stored:

@@ -1,24 +1,30 @@
 """The tabular GMU network as scikit-learn estimators. Pickles store this module's path, so they are defined here."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
 from typing import Any, Literal, Self
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
-from scipy.special import softmax
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from torch.nn.functional import cross_entropy
 
 from gmulab.errors import GmulabError
-from gmulab.sklearn.base import GMUEstimator
+from gmulab.sklearn.base import GMUEstimator, outputs_of
 from gmulab.sklearn.rows import Rows
 from gmulab.sklearn.saved import array_from_json, array_to_json
+from gmulab.training.batches import batch_slices
+from gmulab.training.probabilities import Calibration, fit_calibration
 from gmulab.training.regression import in_own_units, standardize
 
 __all__ = ["GMUClassifier", "GMURegressor"]
+
+
+def _cross_entropies(outputs: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+    return cross_entropy(outputs, labels.long(), reduction="none")
 
 
 class GMUClassifier(ClassifierMixin, GMUEstimator):
@@ -26,13 +32,18 @@ class GMUClassifier(ClassifierMixin, GMUEstimator):
 
     It takes an array of numbers, or a data frame that may also hold categories and dates, and either may have gaps.
     The learning rate halves after each quarter of `epochs`, and the epoch with the lowest training loss is kept.
+    With `calibrate`, a trial on four fifths of the rows first shows how to turn the outputs into probabilities.
     `device` is used for training; the fitted `network_` is on the CPU, in float64.
 
     Fitted attributes: `classes_`, `n_features_in_`, `feature_names_in_`, `encoder_`, `data_min_`, `data_range_`,
-    `network_` and `loss_curve_`.
+    `network_`, `calibration_`, `class_weight_` and `loss_curve_`.
     """
 
     _file_key = "gmu_classifier"
+    # What a classifier that was stored without these did.
+    calibrate = False
+    calibration_ = Calibration()
+    class_weight_: np.ndarray | float = 1.0
 
     def __init__(
         self,
@@ -44,6 +55,7 @@ class GMUClassifier(ClassifierMixin, GMUEstimator):
         learning_rate: float = 5e-4,
         dropout: float = 0.2,
         class_weight: Literal["balanced"] | Mapping[Any, float] | None = "balanced",
+        calibrate: bool = True,
         device: str | torch.device = "auto",
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
@@ -52,6 +64,7 @@ class GMUClassifier(ClassifierMixin, GMUEstimator):
             device=device, random_state=random_state,
         )  # fmt: skip
         self.class_weight = class_weight
+        self.calibrate = calibrate
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train on `X` (n, d) and the labels `y` (n,). A row of weight 2 counts as two rows."""
@@ -64,27 +77,52 @@ class GMUClassifier(ClassifierMixin, GMUEstimator):
         by_class = compute_class_weight(self.class_weight, classes=self.classes_, y=y, sample_weight=weights)
         if not (np.isfinite(by_class).all() and by_class.min() >= 0 and by_class.any()):
             raise GmulabError(f"class_weight cannot be {self.class_weight}. None may be negative, or all be zero.")
-        self.network_ = self._train(
-            rows._replace(weights=rows.weights * by_class[rows.y]),
-            len(self.classes_),
-            lambda outputs, labels: cross_entropy(outputs, labels.long(), reduction="none"),
-        )
+        seed = self._seed()
+
+        def trained(part: Rows) -> torch.nn.Module:
+            weighted = part._replace(weights=part.weights * by_class[part.y])
+            return self._train(weighted, len(self.classes_), _cross_entropies, seed)
+
+        # Left uncalibrated, the outputs have the class weights in them already.
+        self.class_weight_ = by_class if self.calibrate else np.ones(len(by_class))
+        self.calibration_ = self._calibration(rows, trained, seed) if self.calibrate else Calibration()
+        self.network_ = trained(rows)
         return self
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """The probabilities (n, classes), in the order of `classes_`."""
-        return softmax(self._outputs(X), axis=1)
+        outputs = self._outputs(X)
+        return self.calibration_.probabilities(outputs)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """The likeliest class (n,) of each row."""
-        likeliest = self._outputs(X).argmax(axis=1)
-        return self.classes_[likeliest]
+        """The class (n,) of each row whose probability, times its class weight, is the highest."""
+        chosen = (self.predict_proba(X) * self.class_weight_).argmax(axis=1)
+        return self.classes_[chosen]
+
+    def _calibration(self, rows: Rows, trained: Callable[[Rows], torch.nn.Module], seed: int) -> Calibration:
+        parts = rows.validation_split(seed, by_class=True)
+        if parts is None or len(np.unique(rows.y[parts[1]])) < 2:
+            # There are too few rows to measure anything, but the class weights can still be taken out.
+            return Calibration(shift=(-np.log(np.maximum(self.class_weight_, 1e-12))).tolist())
+        inner, validation = (rows.take(part) for part in parts)
+        batches = (validation.x[part].astype(np.float64) for part in batch_slices(len(validation.y), 2000))
+        outputs = outputs_of(trained(inner), batches)
+        # The validation rows are weighted to have the classes' shares among all rows.
+        everywhere, here = (np.bincount(part.y, part.weights)[validation.y] for part in (rows, validation))
+        return fit_calibration(outputs, validation.y, validation.weights * everywhere / here)
 
     def _stored(self) -> tuple[torch.nn.Module, dict[str, Any]]:
-        return self.network_, {"classes": array_to_json(self.classes_)}
+        state = {
+            "classes": array_to_json(self.classes_),
+            "calibration": asdict(self.calibration_),
+            "class_weights": np.asarray(self.class_weight_).tolist(),
+        }
+        return self.network_, state
 
     def _restore(self, weights: dict[str, torch.Tensor], state: Mapping[str, Any]) -> None:
         self.classes_ = array_from_json(state["classes"])
+        self.calibration_ = Calibration(**state["calibration"])
+        self.class_weight_ = np.array(state["class_weights"])
         self.network_ = self._rebuilt(weights, len(self.classes_))
 
 
@@ -124,7 +162,11 @@ class GMURegressor(RegressorMixin, GMUEstimator):
         rows = Rows.merged(self._fit_encoder(frame), y.astype(np.float64), weights)
         scores, self._target = standardize(rows.y, rows.weights)
         network = self._train(
-            rows._replace(y=scores), 0, lambda outputs, scores: (outputs[:, 0] - scores).square(), self.early_stopping
+            rows._replace(y=scores),
+            0,
+            lambda outputs, scores: (outputs[:, 0] - scores).square(),
+            self._seed(),
+            self.early_stopping,
         )
         self.network_ = in_own_units(network, self._target)
         return self

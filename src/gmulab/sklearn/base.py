@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
@@ -39,6 +39,12 @@ class _Network(BaseModel):
     model: Literal["gmu_s", "gmu_d"]
     width: int = Field(gt=0, multiple_of=4)
     dropout: float = Field(ge=0, le=1)
+
+
+def outputs_of(network: nn.Module, batches: Iterable[np.ndarray]) -> np.ndarray:
+    """What a fitted network gives for `batches` of encoded rows in float64."""
+    with usual_modes(torch.device("cpu")), torch.no_grad():
+        return torch.cat([network(torch.from_numpy(batch)) for batch in batches]).numpy()
 
 
 class GMUEstimator(BaseEstimator, ABC):
@@ -167,10 +173,12 @@ class GMUEstimator(BaseEstimator, ABC):
         self.encoder_ = Encoder.fit(frame, MAX_CATEGORIES)
         return self.encoder_.transform(frame)
 
-    def _train(self, rows: Rows, classes: int, losses: Loss, stop_early: bool = False) -> nn.Module:
+    def _seed(self) -> int:
+        return int(check_random_state(self.random_state).randint(2**31 - 1))
+
+    def _train(self, rows: Rows, classes: int, losses: Loss, seed: int, stop_early: bool = False) -> nn.Module:
         """The network that minimises the weighted mean of `losses(outputs, targets)`, which has one for each row."""
         (options, training), device = self._settings(), choose_device(self.device)
-        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         # Each row's weight travels through the trainer beside its target.
         data = Split(rows.x, np.column_stack([rows.y, rows.weights / rows.weights.mean()]).astype(np.float32))
 
@@ -201,8 +209,7 @@ class GMUEstimator(BaseEstimator, ABC):
         check_is_fitted(self)
         frame = self._frame(X, reset=False)
         batches = (self.encoder_.transform(frame.iloc[rows], np.float64) for rows in batch_slices(len(frame), 2000))
-        with usual_modes(torch.device("cpu")), torch.no_grad():
-            return torch.cat([self.network_(torch.from_numpy(batch)) for batch in batches]).numpy()
+        return outputs_of(self.network_, batches)
 
     def _settings(self) -> tuple[_Network, Training]:
         try:

@@ -44,7 +44,13 @@ class Rows(NamedTuple):
         chosen = first.repeat(copies)
         return cls(x[chosen], y[chosen], (totals / copies).repeat(copies))
 
-    def validation_split(self, seed: int) -> tuple[np.ndarray, np.ndarray] | None:
+    def take(self, part: np.ndarray) -> Self:
+        return type(self)(self.x[part], self.y[part], self.weights[part])
+
+    def validation_split(self, seed: int, *, by_class: bool = False) -> tuple[np.ndarray, np.ndarray] | None:
         """Row numbers to train on and to validate on, or None if there are too few. Copies of a row stay together."""
         copies = np.cumsum(np.append(True, (self.x[1:] != self.x[:-1]).any(axis=1)))
-        return Splitter(None, groups=copies).split(np.arange(len(copies)), seed) if copies[-1] >= 10 else None
+        if copies[-1] < 10:
+            return None
+        splitter = Splitter(self.y, copies=copies) if by_class else Splitter(None, groups=copies)
+        return splitter.split(np.arange(len(copies)), seed)

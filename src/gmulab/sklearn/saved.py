@@ -9,11 +9,12 @@ import numpy as np
 import torch
 
 from gmulab.data.encoder import Encoder, Number
+from gmulab.data.storage import check_version
 from gmulab.errors import GmulabError
 from gmulab.training.weights import read_weights, write_weights
 
-# Version 1 had each column's minimum and range in place of an encoder.
-VERSION = 2
+# Version 1 had each column's minimum and range in place of an encoder. Versions 1 and 2 had no calibration.
+VERSION = 3
 REMEDY = "Restore it, or fit and save the estimator again."
 
 
@@ -30,16 +31,17 @@ def read_estimator(path: Path, key: str) -> tuple[dict[str, torch.Tensor], dict[
     if key not in metadata:
         raise GmulabError(f"{path} holds no {key.replace('gmu_', 'GMU ')}. Load it with the class that saved it.")
     state = json.loads(metadata[key])
-    if (version := state["format_version"]) > VERSION:
-        raise GmulabError(
-            f"{path} has format version {version}, and this gmulab reads up to {VERSION}. Upgrade gmulab."
-        )
+    version = state["format_version"]
+    check_version(version, path, VERSION)
     if version == 1:
         arrays = state["arrays"]
         low, extent = (array_from_json(arrays[name]) for name in ("data_min_", "data_range_"))
         names = arrays.get("feature_names_in_", [None])[0]
         encoder = former_encoder(low, extent, names).to_json()
         state |= {"classes": arrays["classes_"], "feature_names": names, "encoder": encoder}
+    if version < 3 and "classes" in state:
+        state["params"]["calibrate"] = False
+        state |= {"calibration": {}, "class_weights": 1.0}
     if isinstance(pairs := state["params"].get("class_weight"), list):
         state["params"]["class_weight"] = dict(pairs)
     return weights, state

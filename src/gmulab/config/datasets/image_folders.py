@@ -30,6 +30,8 @@ class ImageFolder(ImageSource):
     max_size: PositiveFloat = MAX_SIZE_MB
     # Knowing this spares a comparison a copy of the same split for each seed.
     comes_split: bool = False
+    # A comparison sets this to split the training images again, for calibration.
+    inner: bool = False
 
     @cached_property
     def checksum(self) -> str:
@@ -37,5 +39,7 @@ class ImageFolder(ImageSource):
 
     def task(self, name: str) -> Task:
         options = self.model_dump(include={"size", "split_seed", "drop_rare_classes", "max_size"})
+        if self.inner:
+            options["inner"] = True
         reading = call(image_folder, path=str(Path(self.path).expanduser()), checksum=self.checksum, **options)
         return Task("data", Name(dataset=name), reading, locations=("path",))

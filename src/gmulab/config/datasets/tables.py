@@ -19,7 +19,9 @@ with deferred_imports():
     from gmulab.data.table_tasks import bundled_table, openml_table, table_file
 
 
-def _splitting(seed: int | None, seeds: Sequence[int]) -> dict[str, Any]:
+def _splitting(seed: int | None, seeds: Sequence[int], inner: bool) -> dict[str, Any]:
+    if inner:
+        return {"seed": seed, "seeds": list(seeds), "inner": True}
     return {"seed": seed, "seeds": list(seeds)} if seeds else {"seed": seed}
 
 
@@ -31,11 +33,14 @@ class TableSource(Source):
     classes: NonNegativeInt = 2
 
     def task(self, name: str) -> Task:
-        return self.split(name, KADRA_SEED)
+        return self.split_task(name, KADRA_SEED)
 
     @abstractmethod
-    def split(self, name: str, seed: int | None, seeds: Sequence[int] = ()) -> Task:
-        """The task that splits the table by `seed`, and encodes it. A comparison gives all its `seeds`."""
+    def split_task(self, name: str, seed: int | None, seeds: Sequence[int] = (), inner: bool = False) -> Task:
+        """The task that splits the table by `seed`, and encodes it. A comparison gives all its `seeds`.
+
+        With `inner`, the split's validation rows are its test rows.
+        """
 
     def _task(self, name: str, reading: Call, **options: Any) -> Task:
         cost = Cost(1 + self.rows * self.width / 1e6)
@@ -51,8 +56,8 @@ class BundledTable(TableSource):
     kind: Literal["sklearn"] = "sklearn"
     table: Literal["breast_cancer", "digits", "iris", "wine"]
 
-    def split(self, name: str, seed: int | None, seeds: Sequence[int] = ()) -> Task:
-        return self._task(name, call(bundled_table, table=self.table, **_splitting(seed, seeds)))
+    def split_task(self, name: str, seed: int | None, seeds: Sequence[int] = (), inner: bool = False) -> Task:
+        return self._task(name, call(bundled_table, table=self.table, **_splitting(seed, seeds, inner)))
 
 
 class TableFile(TableSource, ReadOptions):
@@ -66,9 +71,11 @@ class TableFile(TableSource, ReadOptions):
     def _checksum(self) -> str:
         return checksum(Path(self.path).expanduser())
 
-    def split(self, name: str, seed: int | None, seeds: Sequence[int] = ()) -> Task:
+    def split_task(self, name: str, seed: int | None, seeds: Sequence[int] = (), inner: bool = False) -> Task:
         path, options = str(Path(self.path).expanduser()), self._fields_of(ReadOptions)
-        reading = call(table_file, path=path, checksum=self._checksum, options=options, **_splitting(seed, seeds))
+        reading = call(
+            table_file, path=path, checksum=self._checksum, options=options, **_splitting(seed, seeds, inner)
+        )
         return self._task(name, reading, locations=("path",))
 
 
@@ -84,7 +91,9 @@ class OpenmlTable(TableSource, ReadOptions, OpenmlTask):
         shape = entry.get("shape")
         return {"rows": shape[0], **entry} if isinstance(shape, list | tuple) and shape else entry
 
-    def split(self, name: str, seed: int | None, seeds: Sequence[int] = ()) -> Task:
+    def split_task(self, name: str, seed: int | None, seeds: Sequence[int] = (), inner: bool = False) -> Task:
         task, options = {"mirror": name, **self._fields_of(OpenmlTask)}, self._fields_of(ReadOptions)
-        reading = call(openml_table, task=task, options=options, benchmark=self.benchmark, **_splitting(seed, seeds))
+        reading = call(
+            openml_table, task=task, options=options, benchmark=self.benchmark, **_splitting(seed, seeds, inner)
+        )
         return self._task(name, reading, downloads=True)

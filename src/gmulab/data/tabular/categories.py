@@ -36,6 +36,15 @@ def as_categories(
     return codes, [group[0] for group in groups], merged[:3] + more
 
 
+def other_spellings(factors: Factors, codes: np.ndarray, categories: list[str]) -> dict[str, str]:
+    """The cells that differ from the name of their category, each with that name. `codes` are from `as_categories`."""
+    written, distinct = factors
+    code_of = np.full(len(distinct) + 1, -1)
+    code_of[written] = codes
+    pairs = zip(map(str, distinct), code_of[:-1].tolist(), strict=True)
+    return {cell: categories[code] for cell, code in pairs if code >= 0 and cell != categories[code]}
+
+
 def spelling_key(name: str) -> str:
     # In codes as short as "A" and "a", or "AA" and "Aa", the case is usually the point.
     return fold(name).rstrip(".") if len(name) > 2 or fold(name) in ("no", "ok") else name

@@ -16,7 +16,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gmulab.data.tabular.categories import Factors, as_categories, factorize
+from gmulab.data.tabular.categories import Factors, as_categories, factorize, other_spellings
 from gmulab.data.tabular.cells import GAPS, MAYBE_MISSING, MISSING, Cells
 from gmulab.data.tabular.dates import read_dates, read_durations, to_days
 from gmulab.data.tabular.numbers import Readings, read_numbers, strip_unit
@@ -41,6 +41,7 @@ class Column:
     """A "category" has positions in `categories` as its `data`, with -1 for a gap. The other kinds have float64.
 
     A "date" or a "duration" is in days. `style` is the column's decimal mark or date order, if the file shows it.
+    `spellings` maps each other way in which the file writes a category to that category.
     """
 
     name: str
@@ -52,6 +53,7 @@ class Column:
     declared: bool = False
     style: str | None = None
     unit: str = ""
+    spellings: dict[str, str] = field(default_factory=dict)
 
     @property
     def known(self) -> np.ndarray:
@@ -164,8 +166,9 @@ class ColumnParser:
         declared = stored.startswith("dictionary")
         if kind == "category" or (declared and not kind):
             missing = {"", *self.told_missing} if declared else self.missing
-            categories = as_categories(*factorize(cells), missing, merge=self.merge and not kind)
-            return Column(name, "category", self.cells.lines, *categories, declared=declared)
+            column = self._categories(name, factorize(cells), missing, merge=self.merge and not kind)
+            column.declared = declared
+            return column
         if stored.startswith(("int", "uint", "halffloat", "float", "double", "decimal")):
             return self._quantity(name, "number", {"": cells.cast(pa.float64(), safe=False).to_numpy()}, cells)
         if stored.startswith(("timestamp", "date", "duration")):
@@ -213,6 +216,8 @@ class ColumnParser:
             unread = {style: np.isnan(values) & (positions >= 0) for style, values in readings.items()}
             if whole := {style: values for style, values in readings.items() if not unread[style].any()}:
                 self.gaps_seen |= MAYBE_MISSING.intersection(folded)
+                if "%" in unit:
+                    self._check_percent_signs(name, text, next(iter(whole.values())))
                 return self._quantity(name, kind, whole, text, unit)
             stray = str(text[row := int(min(unread.values(), key=np.sum).argmax())]).strip()
             # A column that switches style half-way is as suspect as one with a stray word.
@@ -224,8 +229,24 @@ class ColumnParser:
                     f'with --missing "{stray}".{self.other_remedy}'
                 )
             remarks.append(f'has both {kind}s and words such as "{stray}"')
-        codes, categories, merged = as_categories(codes, distinct, self.missing)
-        return Column(name, "category", self.cells.lines, codes, categories, remarks + merged)
+        column = self._categories(name, factors, self.missing, merge=True)
+        column.remarks[:0] = remarks
+        return column
+
+    def _categories(self, name: str, factors: Factors, missing: set[str], *, merge: bool) -> Column:
+        codes, categories, remarks = as_categories(*factors, missing, merge=merge)
+        spellings = other_spellings(factors, codes, categories)
+        return Column(name, "category", self.cells.lines, codes, categories, remarks, spellings=spellings)
+
+    def _check_percent_signs(self, name: str, text: pa.ChunkedArray, values: np.ndarray) -> None:
+        """Among percentages, a bare 12 could be 12% or 1,200%."""
+        signed = pc.match_substring(pc.utf8_normalize(text, "NFKC"), "%").fill_null(False).to_numpy()
+        bare = ~signed & (np.nan_to_num(values) != 0)
+        if bare.any():
+            raise GmulabError(
+                f"{self._cite(name, text, int(bare.argmax()))} has no % sign, unlike others in that column. Add the "
+                f"sign, or treat the value as a gap with --missing.{self.other_remedy}"
+            )
 
     def _quantity(self, name: str, kind: str, readings: Readings, text: pa.ChunkedArray, unit: str = "") -> Column:
         (first, *others), example = readings.values(), ""

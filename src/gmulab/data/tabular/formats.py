@@ -68,9 +68,8 @@ def read_cells(path: Path, options: ReadOptions, features: Sequence[str] = (), c
         if binary:
             whole = io.BytesIO(file.read())
             return read_workbook(whole, options, features) if start[:2] == b"PK" else read_parquet({"": whole})
-        encoding = options.encoding or detect_encoding(file.read(), [] if code_page else CODE_PAGES) or code_page
-    if encoding is None:
-        raise GmulabError("this is not text in Unicode or in a Western code page. Name its encoding with --encoding.")
+        code_pages = [] if code_page else CODE_PAGES
+        encoding = options.encoding or detect_encoding(file.read(), code_pages) or code_page or "utf-8"
     try:
         cells = _read_text(path, encoding, lines, options, features)
     except UnicodeError as error:

@@ -1,14 +1,18 @@
 """Read new rows as a training table was read. Nothing is inferred, and no row or column is screened out."""
 
+import codecs
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from gmulab.data.account import some
-from gmulab.data.tabular.categories import as_categories, spelling_key
+from gmulab.data.tabular.as_in_training import match_percentages, respelt
+from gmulab.data.tabular.categories import as_categories
 from gmulab.data.tabular.cells import GAPS, Cells
 from gmulab.data.tabular.columns import Column, ColumnParser
 from gmulab.data.tabular.formats import read_cells
@@ -19,30 +23,57 @@ from gmulab.errors import GmulabError
 
 # No digits, but for a power such as that of "kg/m2".
 UNIT_LABEL = re.compile(r"(?![-+]?inf)(\D|(?<=[a-z])[23]\b)+")
+# The sizes of a column's values, zeros aside, are summed up by these quantiles.
+SIZE_QUANTILES = (0.25, 0.5, 0.9)
+
+
+@dataclass(frozen=True)
+class NewRows:
+    """The model's `columns`, those that are `kept` as they were written, and notes. `unit` is "line" or "row"."""
+
+    columns: list[Column]
+    kept: pd.DataFrame
+    notes: list[str]
+    unit: str
 
 
 def table_schema(table: Table, options: ReadOptions) -> dict[str, Any]:
     """What `read_new_rows` needs to know of a table that was read with `options`, as JSON."""
-    columns = {}
-    for column in table.columns:
-        columns[column.name] = entry = dict[str, Any](kind=column.kind, style=column.style, unit=column.unit)
-        if column.kind == "category":
-            entry["categories"] = column.categories
-        elif column.kind == "date":
-            entry["middle_year"] = int(1970 + (column.known.min() + column.known.max()) / 2 / 365.2425)
-    habits = {"missing": list(options.missing), "decimal_point": table.decimal_point}
-    return {"columns": columns, **habits, "headless": options.header_row == 0}
+    is_unicode = codecs.lookup(table.encoding or "utf-8").name.startswith(("utf", "ascii"))
+    return {
+        "columns": {column.name: _entry(column) for column in table.columns},
+        "missing": list(options.missing),
+        "decimal_point": table.decimal_point,
+        "headless": options.header_row == 0,
+        "code_page": None if is_unicode else table.encoding,
+    }
 
 
-def read_new_rows(path: Path, schema: Mapping[str, Any], options: ReadOptions) -> tuple[list[Column], list[str]]:
-    """The schema's columns, with categories in their spellings from training, and notes on the file."""
+def _entry(column: Column) -> dict[str, Any]:
+    entry: dict[str, Any] = {"kind": column.kind, "style": column.style, "unit": column.unit}
+    known = column.known
+    if column.kind == "category":
+        entry["categories"] = column.categories
+        entry["spellings"] = column.spellings
+    elif len(known):
+        entry["range"] = [float(known.min()), float(known.max())]
+        if known.any():
+            entry["sizes"] = np.quantile(np.abs(known[known != 0]), SIZE_QUANTILES).tolist()
+        if column.kind == "date":
+            entry["middle_year"] = int(1970 + (known.min() + known.max()) / 2 / 365.2425)
+    return entry
+
+
+def read_new_rows(path: Path, schema: Mapping[str, Any], options: ReadOptions, keep: Sequence[str] = ()) -> NewRows:
+    """The schema's columns, in the units and the spellings of training."""
     entries = schema["columns"]
     known = [name for entry in entries.values() for name in entry.get("categories", ())]
     words = {"missing": (*schema["missing"], *options.missing), "not_missing": known, "target": None}
     if schema["headless"] and options.header_row is None:
         options = options.model_copy(update={"header_row": 0})
     with reading(path):
-        cells = read_cells(path, options := options.model_copy(update=words), list(entries))
+        options = options.model_copy(update=words)
+        cells = read_cells(path, options, list(entries), schema.get("code_page"))
         found = {name: find_column(name, cells.columns, "the model's input", cells.encoding) for name in entries}
         if len(set(found.values())) < len(found):
             absent = [name for name in found if found[name] != name]
@@ -50,6 +81,8 @@ def read_new_rows(path: Path, schema: Mapping[str, Any], options: ReadOptions) -
         if _starts_with_units(cells, {found[name]: entry for name, entry in entries.items()}, options):
             cells.notes.append(f"Skipped {cells.unit} {cells.lines[0]}: the columns' units.")
             cells.columns, cells.lines = {name: each[1:] for name, each in cells.columns.items()}, cells.lines[1:]
+        names = [find_column(name, cells.columns, "--keep", cells.encoding) for name in keep]
+        kept = pd.DataFrame({name: pd.arrays.ArrowExtensionArray(cells.columns[name]) for name in names})
         parser = ColumnParser(cells, options)
         kinds, years = ({found[name]: entries[name].get(key) for name in entries} for key in ("kind", "middle_year"))
         columns = parser.parse_all(kinds, years)
@@ -64,12 +97,14 @@ def read_new_rows(path: Path, schema: Mapping[str, Any], options: ReadOptions) -
             alike = column.kind == "date" or cells.decimal_point == schema["decimal_point"]
             parser.resolve(column, (alike and entry["style"]) or "")
             if column.kind == "category":
-                names = _respelt(column.categories, entry["categories"])
+                names = respelt(column, entry["categories"])
                 column.data, column.categories, _ = as_categories(column.data, names, set(), merge=False)
+            elif note := match_percentages(column, entry):
+                cells.notes.append(note)
             column.name = name
     if (blank := np.all([column.values.isna() for column in columns], axis=0)).any():
         cells.notes.append(f"Only gaps in {cells.unit} {some(list(cells.lines[blank]))}: each still gets a prediction.")
-    return columns, cells.notes
+    return NewRows(columns, kept, cells.notes, cells.unit)
 
 
 def _starts_with_units(cells: Cells, entries: Mapping[str, Any], options: ReadOptions) -> bool:
@@ -85,10 +120,3 @@ def _starts_with_units(cells: Cells, entries: Mapping[str, Any], options: ReadOp
         known = word.strip("()[]") == entry["unit"] or KNOWN_UNIT.fullmatch(word.strip("()[]"))
         units |= entry["kind"] != "category" and bool(known)
     return units
-
-
-def _respelt(names: list[str], categories: list[str]) -> list[str]:
-    # pandas writes 1 as 1.0 in a column with gaps.
-    spellings = {f"{name}.0": name for name in categories if name.isdecimal()}
-    spellings |= {spelling_key(name): name for name in categories} | {name: name for name in categories}
-    return [spellings.get(name) or spellings.get(spelling_key(name), name) for name in names]

@@ -3,8 +3,9 @@
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -14,12 +15,14 @@ import pandas as pd
 import pyarrow as pa
 
 from gmulab.data.account import some
+from gmulab.data.copies import copies_of_rows
 from gmulab.data.splitting import refuse_oversize
 from gmulab.data.tabular.categories import as_categories, factorize
 from gmulab.data.tabular.cells import Cells
 from gmulab.data.tabular.columns import Column, ColumnParser
 from gmulab.data.tabular.dates import NO_YEAR
 from gmulab.data.tabular.formats import read_cells
+from gmulab.data.tabular.numbered_dates import in_time_order
 from gmulab.data.tabular.options import ROW_ORDER, ReadOptions, find_column
 from gmulab.data.tabular.screening import reason_to_drop
 from gmulab.data.tabular.target import read_target
@@ -27,6 +30,9 @@ from gmulab.errors import GmulabError
 
 # What spreadsheets store for the years 1990 to 2039. As numbers or as dates, they are the same once scaled.
 SERIALS = (32_874, 51_135)
+# How many rows chance alone would put on the same values. Above these, equal rows are a coincidence, and not copies.
+COMMON_CASE = 5
+RARE_CASE = 0.01
 
 
 @dataclass(frozen=True)
@@ -34,7 +40,8 @@ class Table:
     """`dropped` maps the names of columns to reasons, and `notes` are sentences on the file and its rows.
 
     `unused` are the columns that were read but dropped, and `split_by` is the column of groups or of times. Every
-    column has the target's rows. `labels` are the classes as the file spells them.
+    column has the target's rows. `labels` are the classes as the file spells them, and `encoding` is that of a text
+    file. A table that is not `screened` is a benchmark, whose rows are split as they are.
     """
 
     columns: list[Column]
@@ -45,6 +52,19 @@ class Table:
     split_by: Column | None = None
     labels: list[str] = field(default_factory=list)
     decimal_point: bool = True
+    encoding: str | None = None
+    screened: bool = False
+
+    @cached_property
+    def copies(self) -> np.ndarray:
+        """A number (n,) for each row, which its copies share."""
+        if not self.screened:
+            return np.arange(len(self.target.data))
+        inputs = [column.data for column in self.columns]
+        if self.split_by is None:
+            return copies_of_rows(inputs, COMMON_CASE)
+        # Rows of other groups or times are other events, unless they are equal far beyond chance.
+        return copies_of_rows([*inputs, self.target.data], RARE_CASE)
 
     @property
     def widths(self) -> dict[str, int]:
@@ -100,6 +120,8 @@ def build_table(cells: Cells, options: ReadOptions, *, screen: bool = True) -> T
 
     if options.group and options.time:
         raise GmulabError("the rows can be split by --group or by --time, but not by both. Choose one.")
+    if options.split == "random" and (options.group or options.time):
+        raise GmulabError("--split random cannot be combined with --group or --time. Choose one.")
     key, option = options.group or options.time, "--group" if options.group else "--time"
     key_name = None if not key or options.time == ROW_ORDER else find_column(key, names, option, cells.encoding)
     if key_name == target_name:
@@ -127,13 +149,15 @@ def build_table(cells: Cells, options: ReadOptions, *, screen: bool = True) -> T
         place = {"first": column.name == names[0], "row_names": column.name in cells.row_names}
         if screen and column.name not in told and (why := reason_to_drop(column, **place)):
             dropped[column.name] = "; ".join([why, *column.remarks[:1]])
+    asked = _dropped_keys(parser, [name for name in dropped if name in cells.columns]) if screen and not key else []
     # Arrow keeps the memory in which it parsed the text, and numpy, which encodes the table next, cannot reuse it.
     pa.default_memory_pool().release_unused()
     if not (used := [column for column in columns if column.name not in dropped]):
         reasons = "".join(f'; "{name}" is dropped ({why})' for name, why in dropped.items())
         raise GmulabError(f"no column is left to learn from{reasons}. Keep one with --numeric or --categorical.")
     unused = [column for column in columns if column.name in dropped]
-    table = Table(used, target, dropped, cells.notes, unused, split_by, labels, cells.decimal_point)
+    habits: dict[str, Any] = {"decimal_point": cells.decimal_point, "encoding": cells.encoding}
+    table = Table(used, target, dropped, cells.notes, [*unused, *asked], split_by, labels, **habits, screened=screen)
     _check_size(table, options.max_size)
     return table
 
@@ -143,12 +167,24 @@ def _splitting_column(parser: ColumnParser, name: str | None, told: str | None) 
     if name is None:
         return Column(ROW_ORDER, "number", parser.cells.lines, np.arange(len(parser.cells.lines), dtype=float))
     if parser.options.group:
-        return Column(
-            name, "category", parser.cells.lines, *as_categories(*factorize(parser.take(name)), parser.missing)
-        )
+        # Identifiers that differ only by case are different.
+        codes, groups, _ = as_categories(*factorize(parser.take(name)), parser.missing, merge=False)
+        return Column(name, "category", parser.cells.lines, codes, groups)
     if (column := parser.parse(name, told)).kind == "category":
         raise GmulabError(f'--time "{name}" must hold dates or numbers, but has {some(column.seen)}. Convert it.')
-    return parser.resolve(column)
+    parser.resolve(column)
+    if column.kind == "number" and told != "number":
+        column.data = in_time_order(column.data, name, parser.options.date_order)
+    return column
+
+
+def _dropped_keys(parser: ColumnParser, names: list[str]) -> list[Column]:
+    """Those of the columns given to --drop that can be read. Dropping an identifier does not make rows independent."""
+    columns = []
+    for name in names:
+        with suppress(GmulabError):
+            columns.append(parser.resolve(parser.parse(name)))
+    return columns
 
 
 def _check_size(table: Table, limit: float) -> None:

@@ -75,7 +75,7 @@ def _tasks(settings: Settings, catalog: Catalog) -> list[Task]:
         cost = Cost(1.1 * settings.seconds, memory_mb=4000 + source.rows * (source.width + source.classes) // 20_000)
         catalog.dataset(dataset)  # So that a user's own entry is recorded with the results.
         for seed in settings.seed_list:
-            data = {"data": source.split(dataset, seed, [seed])}
+            data = {"data": source.split_task(dataset, seed, [seed])}
             for model in settings.models:
                 search = _search(model, settings, derive_seed(dataset, seed))
                 labels: Labels = {"dataset": dataset, "model": model, "seed": seed}

@@ -1,0 +1,70 @@
+"""The folder that --out names: whether it may be used, and what becomes of the comparison that it holds."""
+
+import json
+from itertools import count
+from pathlib import Path
+
+from gmulab.data.storage import read_document, write_document
+from gmulab.data.tabular.typed_formats import parquet_parts
+from gmulab.deploy.bundle import FILE, Bundle
+from gmulab.errors import GmulabError
+from gmulab.permissions import close, closed_now
+
+MARKER = "compare.json"
+WORK = "work"
+EARLIER = "earlier"
+# The models come first, since they are what must not outlive their data.
+RESULTS = (FILE, "metrics.csv", "index.html")
+
+
+def check_folder(out: Path, data: Path) -> None:
+    if data.is_dir() and out.resolve().is_relative_to(data.resolve()):
+        kind = "table's" if parquet_parts(data) else "image"
+        raise GmulabError(f"--out {out} is inside the {kind} folder, where it would count as data. Choose another.")
+    if _is_ours(out):
+        read_document(out / MARKER)  # Refuses a later version's folder.
+    elif taken := [name for name in (MARKER, *RESULTS, WORK) if (out / name).exists()]:
+        raise GmulabError(
+            f"{out} has {' and '.join(taken)}, which gmulab did not write. Choose another folder for --out."
+        )
+    for name in (*RESULTS, WORK):
+        if data.resolve().is_relative_to((out / name).resolve()):
+            raise GmulabError(f"the comparison would replace {data}, since it writes {out / name}. Change --out.")
+
+
+def mark(out: Path) -> None:
+    """Mark `out` as ours, so that a later run knows that it may use what is there."""
+    write_document(out / MARKER, {})
+    (out / WORK).mkdir(exist_ok=True)
+    # It holds copies of the data, which may have been made private since an earlier run.
+    close(out / WORK, closed_now())
+
+
+def set_aside(out: Path, source: str) -> Path | None:
+    """Move the results in `out` to a folder of their own, unless they were made from `source`. Returns that folder."""
+    present = [out / name for name in RESULTS if (out / name).exists()]
+    if not present or _source_of(out) == source:
+        return None
+    folders = (out / EARLIER / str(number) for number in count(1))
+    folder = next(folder for folder in folders if not folder.exists())
+    folder.mkdir(parents=True)
+    for path in present:
+        path.rename(folder / path.name)
+    return folder
+
+
+def _source_of(out: Path) -> str | None:
+    try:
+        return Bundle.load(out).source
+    except GmulabError:
+        return None
+
+
+def _is_ours(out: Path) -> bool:
+    """Whether the marker in `out` is gmulab's. A user's file of the same name may have a format version too."""
+    try:
+        content = json.loads((out / MARKER).read_bytes())
+    except (OSError, ValueError):
+        return False
+    versioned = isinstance(content, dict) and isinstance(content.get("format_version"), int)
+    return versioned and (len(content) == 1 or (out / WORK / "config").is_dir())

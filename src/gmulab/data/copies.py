@@ -1,0 +1,88 @@
+"""Which rows, or which images, are copies of each other. Each function numbers them so that copies share a number."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+# A table with fewer different rows is a list of common cases, such as the passengers of each class and sex.
+FEWEST_DIFFERENT_ROWS = 20
+# Images are compared at this size, where compression and resizing hardly show.
+THUMBNAIL = 16
+# Two images are copies if they differ by less than these shares of their own contrast, and of a usual difference.
+OF_CONTRAST = 0.3
+OF_USUAL = 0.08
+SEARCHED_DIMENSIONS = 12
+SEARCHED_NEIGHBOURS = 5
+SAMPLE = 2000
+
+
+def copies_of_rows(columns: Sequence[np.ndarray], most_by_chance: float) -> np.ndarray:
+    """Equal rows are copies, unless chance alone would put `most_by_chance` or more rows on those values."""
+    rows = len(columns[0])
+    equal = np.zeros(rows, np.int64)
+    log_chance = np.zeros(rows)
+    for column in columns:
+        codes, values = pd.factorize(column, use_na_sentinel=False)
+        equal, different = pd.factorize(equal * len(values) + codes)
+        if len(different) == rows:
+            return np.arange(rows)
+        log_chance += np.log(np.bincount(codes) / rows)[codes]
+    if len(different) < FEWEST_DIFFERENT_ROWS:
+        return np.arange(rows)
+    common = rows * np.exp(log_chance) >= most_by_chance
+    return pd.factorize(np.where(common, rows + np.arange(rows), equal))[0]
+
+
+def copies_of_images(images: np.ndarray) -> np.ndarray:
+    """Equal uint8 images are copies, and so are those that differ only as saving or resizing makes them differ."""
+    equal = pd.factorize(np.array([image.tobytes() for image in images], object))[0]
+    first = np.unique(equal, return_index=True)[1]
+    if len(first) < 3:
+        return equal
+    thumbnails = np.stack([_thumbnail(images[index]) for index in first])
+    return _joined(len(first), *_near_pairs(thumbnails))[equal]
+
+
+def with_copies_joined(groups: np.ndarray, copies: np.ndarray) -> np.ndarray:
+    """`groups`, numbered anew so that two groups which hold copies of the same row are one."""
+    codes, names = pd.factorize(groups)
+    first_copy = np.unique(copies, return_index=True)[1][copies]
+    return _joined(len(names), codes, codes[first_copy])[codes]
+
+
+def count_copies(copies: np.ndarray) -> int:
+    """How many rows repeat an earlier one."""
+    return len(copies) - len(np.unique(copies))
+
+
+def _thumbnail(image: np.ndarray) -> np.ndarray:
+    side = min(THUMBNAIL, *image.shape[:2])
+    return np.asarray(Image.fromarray(image).resize((side, side), Image.Resampling.BOX)).reshape(side * side, -1)
+
+
+def _near_pairs(thumbnails: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The pairs of `thumbnails` (n, pixels, channels) that are copies, as two arrays of positions."""
+    flat = thumbnails.reshape(len(thumbnails), -1)
+    sample = np.random.default_rng(0).permutation(len(flat))[:SAMPLE]
+    sampled = flat[sample].astype(np.float32)
+    usual = np.median(np.linalg.norm(sampled[1:] - sampled[:-1], axis=1))
+    contrast = np.array([np.linalg.norm(each - each.mean(axis=0)) for each in thumbnails])
+    allowed = np.minimum(OF_CONTRAST * contrast, OF_USUAL * usual)
+    # A tree is fast only in a few dimensions. Projecting shortens distances, so it hides no copy.
+    axes = np.linalg.svd(sampled - sampled.mean(axis=0), full_matrices=False)[2][:SEARCHED_DIMENSIONS]
+    points = np.concatenate([flat[start : start + SAMPLE] @ axes.T for start in range(0, len(flat), SAMPLE)])
+    distances, found = KDTree(points).query(points, SEARCHED_NEIGHBOURS, distance_upper_bound=OF_USUAL * usual)
+    left, place = np.nonzero(distances < allowed[:, None])
+    right = found[left, place]
+    near = [np.linalg.norm(flat[a] - flat[b].astype(float)) < allowed[a] for a, b in zip(left, right, strict=True)]
+    return left[np.array(near, bool)], right[np.array(near, bool)]
+
+
+def _joined(count: int, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    links = coo_array((np.ones(len(left), bool), (left, right)), shape=(count, count))
+    return connected_components(links, directed=False)[1]

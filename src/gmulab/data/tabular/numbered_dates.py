@@ -1,0 +1,94 @@
+"""Dates that are written as numbers, such as 03.2021 or 31012024, whose order as numbers is not their order in time."""
+
+import numpy as np
+import pandas as pd
+
+from gmulab.errors import GmulabError
+
+YEARS = (1900, 2100)
+# With a short year nearly any number reads as a date, so such dates must also lie within this many years.
+LONGEST_SPAN = 40
+CLOCKS = {"": 0, "%H": 2, "%H%M": 4, "%H%M%S": 6}
+# Each form of digits, with its length and the --date-order that it has.
+LONG_YEARS = {"%d%m%Y": (8, "dmy"), "%m%d%Y": (8, "mdy"), "%Y%m%d": (8, None), "%m%Y": (6, None), "%Y%m": (6, None)}
+SHORT_YEARS = {"%d%m%y": (6, "dmy"), "%m%d%y": (6, "mdy"), "%m%y": (4, None)}
+
+
+def in_time_order(values: np.ndarray, name: str, date_order: str | None) -> np.ndarray:
+    """Numbers whose order is that of the times which `values` stand for. Gaps stay NaN."""
+    known = ~np.isnan(values)
+    numbers, places = np.unique(values[known], return_inverse=True)
+    readings = date_readings(numbers)
+    if not readings:
+        readings = [(None, numbers), *_doubtful_readings(numbers)]
+    told = [(order, keys) for order, keys in readings if date_order and order == date_order]
+    orders = {tuple(np.argsort(keys, kind="stable")) for _, keys in told or readings}
+    if len(orders) > 1:
+        examples = " and ".join(f"{number:.15g}" for number in numbers[[0, -1]])
+        choices = [f"--date-order {order}" for order in dict.fromkeys(order for order, _ in readings) if order]
+        raise GmulabError(
+            f'the column "{name}" has values such as {examples}, which can be put in more than one time order. '
+            f"Write them as dates, such as 2024-01-31{''.join(f', or add {choice}' for choice in choices)}. "
+            f'If the numbers themselves rise with time, add --numeric "{name}".'
+        )
+    ordered = values.copy()
+    ordered[known] = (told or readings)[0][1][places]
+    return ordered
+
+
+def date_readings(numbers: np.ndarray) -> list[tuple[str | None, np.ndarray]]:
+    """Each way to read the distinct `numbers` as dates with a full year: its --date-order, and keys to sort by."""
+    if not len(numbers) or numbers.min() < 1:
+        return []
+    if (numbers % 1 == 0).all():
+        return _read_digits(numbers, LONG_YEARS)
+    # A month, a quarter or a week, then a point, then the year.
+    part, year = _around_point(numbers, 4)
+    if part.max() <= 53 and YEARS[0] <= year.min() and year.max() <= YEARS[1] and (year % 1 == 0).all():
+        return [(None, 100 * year + part)]
+    return []
+
+
+def _doubtful_readings(numbers: np.ndarray) -> list[tuple[str | None, np.ndarray]]:
+    """Readings as dates that could as well be plain numbers."""
+    if len(numbers) < 2 or numbers.min() < 1:
+        return []
+    if (numbers % 1 == 0).all():
+        return _read_digits(numbers, SHORT_YEARS)
+    before, after = _around_point(numbers, 2)
+    if (after % 1).any() or after.min() < 1:
+        return []
+    readings: list[tuple[str | None, np.ndarray]] = []
+    if before.max() <= 31 and np.ptp(after) <= LONGEST_SPAN:  # 03.21 or 31.01
+        readings.append((None, 100 * after + before))
+    if YEARS[0] <= before.min() and before.max() <= YEARS[1] and set(after) <= {11, 12, *range(10, 100, 10)}:
+        # In 2021.2 and 2021.11, the months have no leading zero.
+        readings.append((None, 100 * before + np.where(after % 10, after, after / 10)))
+    return readings
+
+
+def _around_point(numbers: np.ndarray, decimals: int) -> tuple[np.ndarray, np.ndarray]:
+    """The whole part, and the first `decimals` as a number. Rounding undoes the error of a float32."""
+    return np.floor(numbers), np.round(numbers % 1 * 10**decimals, 1)
+
+
+def _read_digits(numbers: np.ndarray, forms: dict[str, tuple[int, str | None]]) -> list[tuple[str | None, np.ndarray]]:
+    # A spreadsheet drops a leading zero, so a date may be one digit short.
+    shortest, longest = (len(f"{number:.0f}") for number in (numbers.min(), numbers.max()))
+    readings = []
+    for form, (digits, order) in forms.items():
+        for clock, more in CLOCKS.items() if digits == 8 else [("", 0)]:
+            length = digits + more
+            if length - 1 <= shortest and longest <= length:
+                text = [f"{number:0{length}.0f}" for number in numbers]
+                dates = pd.to_datetime(text, format=form + clock, errors="coerce")
+                if _plausible(dates, short_year="%y" in form):
+                    readings.append((order, dates.as_unit("s").asi8.astype(float)))
+    return readings
+
+
+def _plausible(dates: pd.DatetimeIndex, *, short_year: bool) -> bool:
+    if dates.hasnans:
+        return False
+    first, last = dates.year.min(), dates.year.max()
+    return last - first <= LONGEST_SPAN if short_year else YEARS[0] <= first and last <= YEARS[1]

@@ -1,0 +1,65 @@
+"""A file of predictions: its columns, writing it, and knowing one that was written before."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+
+from gmulab.data.frames import guarded
+from gmulab.data.tabular.options import fold
+from gmulab.deploy.decisions import Decision
+from gmulab.deploy.output import writing
+from gmulab.errors import GmulabError
+
+PREDICTION = "prediction"
+PROBABILITY = "probability_"
+
+
+def as_table(outputs: np.ndarray, decision: Decision, labels: list[str], kept: pd.DataFrame) -> pd.DataFrame:
+    """The columns that are `kept` from the new data, the prediction, and each class's probability."""
+    if labels:
+        answers = pd.DataFrame(decision.predictions(outputs), columns=[PROBABILITY + name for name in labels])
+        answers.insert(0, PREDICTION, np.array(labels, object)[decision.preferences(outputs).argmax(1)])
+    else:
+        answers = pd.DataFrame({PREDICTION: outputs})
+    for name in kept.columns.intersection(answers.columns):
+        raise GmulabError(f'--keep "{name}" has the name of a column that is written anyway. Rename it in the file.')
+    return pd.concat([kept, answers], axis=1)
+
+
+def write_predictions(table: pd.DataFrame, out: Path) -> None:
+    with writing(out) as partial:
+        if _is_parquet(out):
+            table.to_parquet(partial, index=False)
+            return
+        safe = table.copy(deep=False)
+        for name in table.select_dtypes(exclude="number"):
+            safe[name] = table[name].map(guarded)
+        safe = safe.rename(columns=guarded)
+        safe.to_csv(partial, sep=_separator(out), index=False, lineterminator="\n", compression=None)
+
+
+def holds_predictions(path: Path, kept: Sequence[str]) -> bool:
+    """Whether `path` has only columns that this run writes again, so that nothing of the user's own would be lost."""
+    try:
+        if _is_parquet(path):
+            names = pq.read_schema(path).names
+        else:
+            names = list(pd.read_csv(path, sep=_separator(path), nrows=0, compression=None))
+    except (OSError, ValueError):
+        return False
+    if PREDICTION not in names:
+        return False
+    place = names.index(PREDICTION)
+    leading = {fold(name.lstrip("'")) for name in names[:place]}
+    return leading <= set(map(fold, kept)) and all(name.startswith(PROBABILITY) for name in names[place + 1 :])
+
+
+def _is_parquet(path: Path) -> bool:
+    return path.suffix.lower() == ".parquet"
+
+
+def _separator(path: Path) -> str:
+    return "\t" if path.suffix.lower() == ".tsv" else ","
