@@ -147,3 +147,16 @@ def test_adaptation_can_use_fewer_images_than_the_plain_scores_and_says_so(tmp_p
     for scores, images in ((plain["value"], 10), (adapted["value"], 7)):
         assert list(scores * images) == pytest.approx(list((scores * images).round())) and (scores % 1).any()
     assert "7 test images for adaptation" in Path("figures/smoke/gmu_table5.md").read_text()
+
+
+def test_the_mean_of_one_corruption_is_that_corruptions_score(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    arms = dict.fromkeys(["gmu", "convolution_augmix", "gain_control_augmix"])
+    study = {"arms": arms, "experiments": {"cifar10": {"corruptions": ["fog"]}}}
+    one = Plan(load_config({"scale": "smoke", "only": ["robust_layer"], "studies": {"robust_layer": study}}))
+    carry_out(one, "robust_layer", "robust_layer_summary")
+    metrics = read_csv(Path("results/smoke/robust_layer/metrics.csv")).query("setting == 'fog'")
+    for name in "robust_layer", "robust_layer_summary":
+        means = read_csv(Path(f"figures/smoke/{name}.csv")).query("setting == 'mean'")
+        assert dict(means[["model", "mean"]].values) == dict(metrics[["model", "value"]].values)
+    assert "not run" not in Path("figures/smoke/robust_layer.md").read_text()

@@ -12,8 +12,11 @@ MEAN = "mean"
 KEYS = ["dataset", "model", "metric"]
 
 
-def with_means(metrics: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
-    """`summary`, and for each model the setting "mean": its mean over corruptions, with an interval over seeds."""
+def with_means(metrics: pd.DataFrame, summary: pd.DataFrame, fewest: int = 1) -> pd.DataFrame:
+    """`summary`, and for each model the setting "mean": its mean over corruptions, with an interval over seeds.
+
+    A model that was scored on fewer than `fewest` corruptions gets no mean.
+    """
     corrupted = metrics[~metrics["setting"].isin(["clean", "identity"])]
     rows = [
         {
@@ -22,7 +25,7 @@ def with_means(metrics: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
             **asdict(mean_interval(scores.groupby("seed")["value"].mean())),
         }
         for key, scores in corrupted.groupby(KEYS, sort=False)
-        if scores["setting"].nunique() > 1
+        if scores["setting"].nunique() >= fewest
     ]
     return pd.concat([summary, pd.DataFrame(rows)], ignore_index=True)
 
@@ -37,7 +40,10 @@ def row_names(settings: Sequence[str], cells: pd.DataFrame) -> dict[str, str]:
     """The label of each setting, and of the mean if `cells` has one."""
     names = {setting: setting.replace("_", " ") for setting in settings}
     measured = set(cells["setting"]) - {"clean", "identity"}
-    return names | ({MEAN: f"mean of {len(measured) - 1} corruptions"} if MEAN in measured else {})
+    if MEAN in measured:
+        count = len(measured) - 1
+        names[MEAN] = f"mean of {count} corruption{'s' if count > 1 else ''}"
+    return names
 
 
 def describe(dataset: str, cells: pd.DataFrame) -> str:

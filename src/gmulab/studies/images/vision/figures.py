@@ -24,7 +24,7 @@ CONTROL_STYLE = 2
 
 
 def robustness(results: Results, layouts: Sequence[Mapping[str, Any]]) -> Plot:
-    cells = select(with_means(results.metrics(), results.summary()), metric=list(METRICS))
+    cells = select(with_means(results.metrics(), results.summary(), fewest=2), metric=list(METRICS))
     drawn = [(layout, own) for layout in layouts if len(own := cells[cells["dataset"] == layout["dataset"]])]
     heights = [1.1 + 0.075 * len(layout["models"]) * own["setting"].nunique() for layout, own in drawn]
     figure = Figure(figsize=(8, sum(heights)))

@@ -18,7 +18,7 @@ METRICS = {"accuracy": "", "accuracy_tta": " adapted"}
 
 
 def table4(results: Results, layouts: Sequence[Layout], left_out: Sequence[str]) -> Table:
-    cells = select(with_means(results.metrics(), results.summary()), metric="accuracy")
+    cells = select(with_means(results.metrics(), results.summary(), fewest=2), metric="accuracy")
     panels = {}
     for layout in layouts:
         own = cells[cells["dataset"] == layout["dataset"]]
@@ -34,7 +34,9 @@ def table4(results: Results, layouts: Sequence[Layout], left_out: Sequence[str])
 def adaptation_table(results: Results, layout: Layout | None, number: str) -> Table:
     if layout is None:
         raise NotRun
-    cells = select(with_means(results.metrics(), results.summary()), dataset=layout["dataset"], metric=list(METRICS))
+    cells = select(
+        with_means(results.metrics(), results.summary(), fewest=2), dataset=layout["dataset"], metric=list(METRICS)
+    )
     columns = [label(model) + suffix for model in layout["models"] for suffix in METRICS.values()]
     rows = row_names(layout["settings"], cells)
     panel = grid(_with_columns(cells), "setting", "column", row_names=rows, column_names=columns)
