@@ -1,6 +1,6 @@
 """What the layers may do where they are running: which precision, and whether they may look at values."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from itertools import compress
 from typing import Any, TypeVar
@@ -50,6 +50,19 @@ def working_copy(x: Tensor, parameter: Tensor) -> Tensor:
     if not x.is_floating_point() or (x.dtype != parameter.dtype and not autocasting(x)):
         raise RuntimeError(f"the input is {x.dtype} but the layer is {parameter.dtype}; convert one with .to()")
     return x.to(torch.promote_types(parameter.dtype, torch.float32))
+
+
+def sparing(convert: Callable[[Tensor], Tensor], tensors: Iterable[Tensor | None]) -> Callable[[Tensor], Tensor]:
+    """`convert`, as `Module.to` gives it to `_apply`, except that it does not round `tensors` to 16 bits."""
+    spared = {id(tensor) for tensor in tensors}
+
+    def convert_sparingly(tensor: Tensor) -> Tensor:
+        converted = convert(tensor)
+        if id(tensor) in spared and converted.dtype in (torch.float16, torch.bfloat16):
+            return tensor.to(converted.device)
+        return converted
+
+    return convert_sparingly
 
 
 def differentiate(function: Callable[..., Tensor], inputs: Sequence[Any], grad: Tensor) -> list[Tensor | None]:
