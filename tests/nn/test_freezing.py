@@ -1,5 +1,6 @@
 import copy
 import io
+import pickle
 
 import numpy as np
 import onnxruntime
@@ -8,9 +9,10 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from torch import nn
+from torch.nn.utils import parametrizations, parametrize, prune
 
 from gmulab.models import build, catalog
-from gmulab.nn import GMU, GMUConv2d, NormalizedConv2d, freeze
+from gmulab.nn import GMU, GainControlConv2d, GMUConv2d, NormalizedConv2d, freeze, replace_first_layer
 from gmulab.nn.dither import fixed_pattern
 from gmulab.nn.frozen import Pattern
 from gmulab.training.calibration import calibrate
@@ -161,3 +163,93 @@ def test_what_would_be_lost_is_refused():
     for layer in Doubled(3, 2, 1), hooked:
         with pytest.raises(ValueError, match="cannot freeze 1: it has hooks or its own forward"):
             freeze(nn.Sequential(nn.ReLU(), layer))
+
+
+def pruned(layer, name="weight"):
+    return prune.l1_unstructured(layer, name, 0.3)
+
+
+REWEIGHTINGS = {
+    "pruned": pruned,
+    "pruned twice": lambda layer: pruned(pruned(layer)),
+    "older weight norm": nn.utils.weight_norm,
+    "older weight norm, pruned": lambda layer: pruned(nn.utils.weight_norm(layer), "weight_g"),
+    "older spectral norm": nn.utils.spectral_norm,
+    "weight norm": parametrizations.weight_norm,
+    "spectral norm": parametrizations.spectral_norm,
+    "parametrised": lambda layer: parametrize.register_parametrization(layer, "weight", nn.Tanh()),
+}
+REWEIGHTED = {
+    "torch's": lambda: nn.Conv2d(3, 4, 3),
+    "convolutional": lambda: GMUConv2d(3, 4, 3, 2),
+    "dense": lambda: GMU(8, 4, 2),
+    "control": lambda: NormalizedConv2d(3, 4, 3),
+    "gain control": lambda: GainControlConv2d(3, 4, 3),
+    "stem": lambda: replace_first_layer(nn.Conv2d(3, 4, 2, 2), 2),
+}
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+@pytest.mark.parametrize("reweight", REWEIGHTINGS.values(), ids=REWEIGHTINGS)
+@pytest.mark.parametrize("make", REWEIGHTED.values(), ids=REWEIGHTED)
+def test_computed_weights_are_frozen_as_they_are_now(make, reweight):
+    model = nn.Sequential(reweight(make()))
+    x = torch.rand(2, 3, 8, 8)
+    model(x).square().mean().backward()
+    # The weight that the hooks last computed is now out of date.
+    torch.optim.Adam(model.parameters(), 0.01).step()
+    state = copy.deepcopy(model.state_dict())
+    frozen = pickle.loads(pickle.dumps(freeze(model)))
+    frozen.load_state_dict(frozen.state_dict())
+    torch.testing.assert_close(model.state_dict(), state, atol=0, rtol=0)
+    # A pruned weight norm lags one call behind.
+    model.eval()(x)
+    assert_same([frozen(x), torch.jit.script(frozen)(x)], [model(x)] * 2)
+
+
+def test_pruning_one_of_two_tied_layers_leaves_the_other_whole():
+    model = nn.Sequential(nn.Linear(4, 4), nn.Linear(4, 4))
+    model[1].weight = model[0].weight
+    pruned(model[0])
+    x = torch.rand(3, 4)
+    assert_same(freeze(model)(x), model(x))
+
+
+def test_a_network_that_keeps_its_last_activations_is_frozen():
+    model = nn.Sequential(GMU(3, 2, 1))
+    x = torch.rand(2, 3)
+    model.kept = {"outputs": [model(x)]}
+    assert_same(freeze(model)(x), model(x))
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16], ids=str)
+@pytest.mark.parametrize(
+    "make",
+    [
+        *REWEIGHTED.values(),
+        lambda: GMUConv2d(3, 4, 3, 2, bias=True),
+        lambda: pruned(GMUConv2d(3, 4, 3, 2)),
+        lambda: replace_first_layer(nn.Conv2d(3, 4, 8, 8)),
+    ],
+)
+def test_16_bits_cost_only_rounding_whether_they_come_before_or_after_freezing(make, dtype):
+    x = torch.rand(4, 3, 16, 8).to(dtype)
+    x[0, :, :8] = 0.5
+    # Weights that 16 bits hold exactly.
+    model = make().eval().to(dtype).float()
+    wanted = model(x.float())
+    converted = freeze(model).to(dtype)
+    frozen = freeze(model.to(dtype))
+    for run in model, frozen, converted, torch.jit.script(frozen):
+        for autocast in False, True:
+            with torch.autocast("cpu", dtype, enabled=autocast and not isinstance(run, torch.jit.ScriptModule)):
+                y = run(x)
+            assert y.dtype == dtype
+            assert (y - wanted).norm() < torch.finfo(dtype).eps * wanted.norm()
+
+
+@pytest.mark.parametrize("dynamo", [False, True])
+def test_a_pruned_float16_network_runs_in_onnxruntime(dynamo):
+    model = nn.Sequential(pruned(replace_first_layer(nn.Conv2d(3, 4, 8, 8))), pruned(nn.Conv2d(4, 2, 1))).eval().half()
+    x = torch.rand(3, 3, 16, 16).half()
+    torch.testing.assert_close(in_onnxruntime(freeze(model), x[:2], dynamo)(x), model(x), atol=5e-3, rtol=5e-3)

@@ -9,6 +9,7 @@ from torch.nn.modules.batchnorm import _BatchNorm
 
 from .control import NormalizedConv2d
 from .conv import GMUConv2d
+from .copying import plain_copy
 from .dither import fixed_pattern
 from .exponents import Pairs, cheaper_form
 from .frozen import Exp, Frozen, LeastSquares, Mix, Move, Patches, Shift, Shortfall, Square, Standardise
@@ -28,13 +29,14 @@ _NORMS = {nn.BatchNorm1d: 1, nn.BatchNorm2d: 2, nn.BatchNorm3d: 3}
 def freeze(model: nn.Module) -> nn.Module:
     """A copy of `model` for inference, which ONNX, torch.fx and TorchScript accept. `model` is left as it is.
 
-    The copy gives the outputs of `model.eval()`, for any batch and image size. It cannot be trained.
+    The copy gives the outputs of `model.eval()`, for any batch and image size. It cannot be trained. Pruned, normed
+    and parametrised weights are stored as the values that they have now.
     """
     if not isinstance(model, nn.Module):
         raise TypeError(f"freeze needs a torch module, not {type(model).__name__}")
     # Tensors that were made in inference mode could not be traced.
     with torch.inference_mode(False), torch.no_grad():
-        model = copy.deepcopy(model).eval()
+        model = plain_copy(model)
         for name, layer in list(model.named_modules()):
             if kind := next((kind for kind in _LAYERS if isinstance(layer, kind)), None):
                 if customised(layer, kind):
@@ -62,7 +64,7 @@ def _frozen(layer: nn.Module) -> Frozen:
         steps, dtype = _standard(layer, usual), usual
     else:
         steps, dtype = _general(layer), wide
-    return Frozen(layer, steps, dtype, layer.norm if isinstance(layer, BatchNormGMUConv2d) else None)
+    return Frozen(layer, steps, dtype, layer.norm.to(usual) if isinstance(layer, BatchNormGMUConv2d) else None)
 
 
 def _least_squares(groups: list[Group], bias: Tensor | None, form: Form) -> LeastSquares:
@@ -123,8 +125,12 @@ def _plain_norm(norm: _BatchNorm) -> nn.Module | None:
         # It takes or returns something else than batch norm does.
         return None
     plain = kind(norm.num_features, eps=2**-8, device=norm.running_mean.device, dtype=norm.running_mean.dtype)
-    state = {"weight": scale.flatten(1)[:, 0], "bias": shift.flatten(1)[:, 0]}
-    plain.load_state_dict(plain.state_dict() | state | {"running_var": torch.full_like(state["bias"], 1 - plain.eps)})
+    weight = scale.flatten(1)[:, 0]
+    mean = norm.running_mean.to("cpu", torch.float64)
+    # With the mean folded into it, the bias could be too large for 16 bits to hold closely.
+    bias = shift.flatten(1)[:, 0] + weight * mean
+    state = {"weight": weight, "bias": bias, "running_mean": mean, "running_var": torch.full_like(mean, 1 - plain.eps)}
+    plain.load_state_dict(plain.state_dict() | state)
     return plain
 
 

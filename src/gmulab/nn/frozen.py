@@ -4,6 +4,8 @@ No step branches on its input. Dimensions are counted from the end, so that any 
 """
 
 import math
+from collections.abc import Callable
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
@@ -13,14 +15,16 @@ from .activations import activate
 from .dither import Dithered, fixed_uniform, whole
 from .patches import Sliding
 from .residual import Operands
-from .runtime import Memo, autocasting, eager, without_autocast
+from .runtime import Memo, autocasting, eager, sparing, without_autocast
 from .vectors import MIN_VARIANCE
 
 
 class Frozen(nn.Module):
     """`steps` in turn, computed in `dtype`, and then any `norm`, in the place of `layer`."""
 
+    # Each has the type that its name says: that of the steps, and that of the output under autocast.
     precision: Tensor
+    result: Tensor
 
     def __init__(
         self, layer: nn.Module, steps: list[nn.Module], dtype: torch.dtype, norm: nn.Module | None = None
@@ -28,20 +32,36 @@ class Frozen(nn.Module):
         super().__init__()
         self.steps, self.norm = nn.Sequential(*steps), norm
         self.register_buffer("precision", next(layer.parameters()).new_zeros((), dtype=dtype))
+        self.register_buffer("result", next(layer.parameters()).new_zeros(()), persistent=False)
         # Networks often ask their first layer for its size or for the type of its weight.
         for name in "weight", "in_features", "out_features", "in_channels", "out_channels", "kernel_size", "stride":
             if hasattr(layer, name):
                 setattr(self, name, getattr(layer, name))
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        # Earlier releases pickled the layer without it.
+        if "result" not in self._buffers:
+            self.register_buffer("result", self.precision.float(), persistent=False)
+
+    def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
+        """In a network that is converted to 16 bits, the layer computes as it did and rounds only its output."""
+        parts = [tensor for child in self.children() for tensor in (*child.parameters(), *child.buffers())]
+        return super()._apply(sparing(fn, [self.precision, *parts]), recurse)
+
     def _run(self, x: Tensor, dtype: torch.dtype) -> Tensor:
-        y = self.steps(x.to(self.precision.dtype)).to(dtype)
-        return y if self.norm is None else self.norm(y)
+        y = self.steps(x.to(self.precision.dtype))
+        if self.norm is not None:
+            if hasattr(self.norm, "weight"):
+                y = y.to(self.norm.weight.dtype)
+            y = self.norm(y)
+        return y.to(dtype)
 
     def forward(self, input: Tensor) -> Tensor:
         if not torch.jit.is_scripting():  # noqa: SIM102 (TorchScript skips a block only for this test alone)
-            if type(input) is Tensor and autocasting(input):
+            if isinstance(input, Tensor) and autocasting(input):
                 with without_autocast(input):
-                    return self._run(input, torch.float32)
+                    return self._run(input, self.result.dtype)
         return self._run(input, input.dtype)
 
 

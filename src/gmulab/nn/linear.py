@@ -5,7 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from .runtime import autocasting, without_autocast, working_copy
+from .runtime import without_autocast, working_copy
 from .units import Units, count
 
 
@@ -19,7 +19,7 @@ def over_rows(respond: Callable[[Tensor], Tensor], x: Tensor, parameter: Tensor)
         y = respond(vectors)
     # Always a copy, so that the next layer may work in place without spoiling what the backward pass needs.
     y = y.T.clone(memory_format=torch.contiguous_format).view(*x.shape[:-1], y.shape[0])
-    return y if autocasting(x) else y.to(x.dtype)
+    return y.to(parameter.dtype)
 
 
 class GMU(Units):

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from .dither import Dithered
-from .runtime import autocasting, eager, readable, true_float32, without_autocast, working_copy
+from .runtime import eager, readable, true_float32, without_autocast, working_copy
 from .units import count
 
 Pair = int | Sequence[int]
@@ -93,7 +93,7 @@ class Sliding(Dithered):
         last = self._channels_last or (x.dim() == 4 and x.stride(1) == 1 and not x.is_contiguous())
         with without_autocast(x):
             y = respond(images.double() if _beyond_float32(images) else images, last)
-        y = y.contiguous(memory_format=memory_format(last)).to(images.dtype if autocasting(x) else x.dtype)
+        y = y.contiguous(memory_format=memory_format(last)).to(parameter.dtype)
         return y if x.dim() == 4 else y[0]
 
     def _window_repr(self) -> str:
