@@ -1,9 +1,9 @@
-import warnings
+import copy
 
 import pytest
 import torch
 from torch import nn
-from torch.nn.functional import avg_pool2d, cross_entropy, pad
+from torch.nn.functional import cross_entropy, pad
 from torchvision.models import VisionTransformer
 
 from gmulab.nn import GMU, GMUConv2d, NormalizedConv2d, replace_first_layer
@@ -114,18 +114,6 @@ def test_each_gmu_starts_tuned_to_its_old_filter():
     assert new.weight[3, 0].std() > 0.05
 
 
-@pytest.mark.parametrize(("order", "message"), [(3, "starts from its filters"), (0, "discards its weights")])
-def test_only_a_trained_layer_brings_a_warning(order, message):
-    layer = nn.Conv2d(3, 64, 7)
-    with warnings.catch_warnings(action="error"):
-        for fresh in layer, nn.Conv2d(1, 2, 2), nn.Conv2d(3, 192, 16), nn.Linear(20, 300):
-            replace_first_layer(fresh, order)
-    # Trained filters are smooth.
-    layer.weight.data = avg_pool2d(layer.weight.data, 3, 1, 1)
-    with pytest.warns(UserWarning, match=f"looks pretrained.*{message}"):
-        replace_first_layer(layer, order)
-
-
 @pytest.mark.parametrize(
     ("layers", "options", "normed"),
     [
@@ -159,3 +147,16 @@ def test_a_vision_transformer_is_alive_at_once_and_learns():
         optimizer.step()
     images, labels = stripes(100)
     assert (model.eval()(images).argmax(1) == labels).float().mean() > 0.9
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16], ids=str)
+def test_a_stem_in_16_bits_trains_on_differences_that_16_bits_cannot_hold(dtype):
+    stem = replace_first_layer(nn.Conv2d(3, 4, 16, 16, dtype=dtype), dither=0)
+    wide = copy.deepcopy(stem).float()
+    x = torch.rand(8, 3, 32, 32).to(dtype)
+    torch.compiler.reset()
+    y = torch.compile(stem, fullgraph=True, backend="aot_eager")(x)
+    torch.testing.assert_close(y, wide(x.float()).to(dtype), atol=0.02, rtol=0.02)
+    torch.testing.assert_close(stem.norm.running_mean, wide.norm.running_mean)
+    y.square().mean().backward()
+    assert {parameter.grad.dtype for parameter in stem.parameters()} == {dtype}

@@ -1,6 +1,5 @@
 """What a layer of someone else's network really does, as opposed to what its attributes say."""
 
-import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -59,14 +58,14 @@ def effective_weights(layer: nn.Conv2d | nn.Linear) -> tuple[Tensor, Tensor | No
     if not customised(layer, nn.Linear if isinstance(layer, nn.Linear) else nn.Conv2d):
         return seen.weight, seen.bias
     for shape in _telling_shapes(layer):
-        x = white_noise(shape, layer.weight)
+        x = white_noise(shape, next(layer.parameters()))
         try:
             with seen:
                 found = layer(x.clone())
             if isinstance(layer, nn.Linear):
                 wanted = functional.linear(x, seen.weight, seen.bias)
             else:
-                wanted = functional.conv2d(x, seen.weight, seen.bias, layer.stride, layer.padding, layer.dilation)
+                wanted = nn.Conv2d._conv_forward(layer, x, seen.weight, seen.bias)
             torch.testing.assert_close(found, wanted)
         except (AssertionError, TypeError, RuntimeError):
             raise ValueError(
@@ -74,13 +73,3 @@ def effective_weights(layer: nn.Conv2d | nn.Linear) -> tuple[Tensor, Tensor | No
                 "in a hook, and that would be lost. Move the extra step into a module of its own first."
             ) from None
     return seen.weight, seen.bias
-
-
-def looks_trained(weight: Tensor) -> bool:
-    """Whether the filters in `weight` (units, ...) have more in common than independent random ones would."""
-    if weight.is_meta:
-        return False
-    matrix = weight.detach().flatten(1).cpu().double().nan_to_num()
-    # The largest singular value of an m x n matrix of noise is close to its deviation times √m + √n.
-    edge = matrix.square().mean().sqrt() * sum(map(math.sqrt, matrix.shape))
-    return bool(torch.linalg.matrix_norm(matrix, 2) > 1.25 * edge)
