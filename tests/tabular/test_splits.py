@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
+from sklearn.model_selection import train_test_split
 
 from gmulab.compare.pitfalls import warnings_for
 from gmulab.data.splitting import Splitter, period_starts
@@ -110,11 +111,13 @@ def test_copies_of_a_row_are_never_on_both_sides(read, options, values):
         assert held_out and not trained & held_out
 
 
-def test_common_cases_are_not_copies(read):
-    rng = np.random.default_rng(0)
-    cells = rng.integers(30, size=1000)
-    frame = pd.DataFrame({"deck": cells // 5, "age": cells % 5, "y": cells % 7 < 3})
-    assert all(held_out <= trained for trained, held_out in sides(read(frame.to_csv(index=False)), cells))
+@pytest.mark.parametrize("levels", [5, 20])
+def test_rows_that_are_equal_by_chance_are_split_as_any_others(read, levels):
+    deck, age = np.random.default_rng(0).integers(levels, size=(2, 1000))
+    y = (deck * age) % 7 < 3
+    table = read(pd.DataFrame({"deck": deck, "age": age, "y": y}).to_csv(index=False))
+    expected = train_test_split(np.arange(1000), test_size=0.2, random_state=3, stratify=y)[1]
+    assert list(rows_of(table, 3)["test"]) == list(expected)
 
 
 def test_groups_are_drawn_until_both_sides_have_every_class():

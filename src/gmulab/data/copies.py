@@ -11,6 +11,8 @@ from scipy.spatial import KDTree
 
 # A table with fewer different rows is a list of common cases, such as the passengers of each class and sex.
 FEWEST_DIFFERENT_ROWS = 20
+# Equal rows are coincidences if there are at most this many times as many as chance would give.
+COINCIDENCE = 1.2
 # Images are compared at this size, where compression and resizing hardly show.
 THUMBNAIL = 16
 # Two images are copies if they differ by less than these shares of their own contrast, and of a usual difference.
@@ -22,7 +24,7 @@ SAMPLE = 2000
 
 
 def copies_of_rows(columns: Sequence[np.ndarray], most_by_chance: float) -> np.ndarray:
-    """Equal rows are copies, unless chance alone would put `most_by_chance` or more rows on those values."""
+    """Equal rows are copies, unless chance explains them all, or would put `most_by_chance` rows on those values."""
     rows = len(columns[0])
     equal = np.zeros(rows, np.int64)
     log_chance = np.zeros(rows)
@@ -34,7 +36,11 @@ def copies_of_rows(columns: Sequence[np.ndarray], most_by_chance: float) -> np.n
         log_chance += np.log(np.bincount(codes) / rows)[codes]
     if len(different) < FEWEST_DIFFERENT_ROWS:
         return np.arange(rows)
-    common = rows * np.exp(log_chance) >= most_by_chance
+    by_chance = rows * np.exp(log_chance)
+    common = by_chance >= most_by_chance
+    others_alike = np.bincount(equal)[equal] - 1
+    if others_alike[~common].sum() <= COINCIDENCE * by_chance[~common].sum():
+        return np.arange(rows)
     return pd.factorize(np.where(common, rows + np.arange(rows), equal))[0]
 
 
