@@ -24,6 +24,7 @@ dependencies:
       - pypdfium2==5.16.0
       - PyYAML==6.0.5
       - requests==2.34.2
+      - ruamel.yaml==0.19.1
       - safetensors==0.8.0
       - scikit-image==0.26.0
       - scikit-learn==1.9.1

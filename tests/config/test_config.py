@@ -1,3 +1,4 @@
+import json
 import re
 import shutil
 import subprocess
@@ -5,8 +6,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from snakemake.common.configfile import load_configfile
 
 from gmulab.config.load import load_config, scale_names
+from gmulab.config.overlays import read_overlay
 from gmulab.errors import GmulabError
 from gmulab.studies.plan import Plan
 
@@ -31,7 +34,8 @@ def config(tmp_path, monkeypatch):
         ("config.yaml", "studies: {tabular: {models: [gmu_z]}}", '"studies.tabular.models.0": unknown model "gmu_z"'),
         ("config.yaml", "studies: {tabular: {datasets: [iris, iris]}}", '"iris" is listed twice'),
         ("config.yaml", "datasets: {mine: {kind: sklern}}", 'the dataset "mine" has the unknown kind "sklern"'),
-        ("config.yaml", "seeds: 1\nseeds: 2", 'the key "seeds" appears twice, again on line 2'),
+        ("config.yaml", "seeds: 1\nseeds: 2", 'config.yaml, line 2: found duplicate key "seeds"'),
+        ("config.yaml", "cluster: {<<: {threads: 1}, account: a, account: b}", 'found duplicate key "account"'),
         ("config.yaml", "seeds: [", "config/config.yaml: while parsing"),
         ("config.yaml", "- scale", "config/config.yaml: the file must hold keys and values"),
         ("scales/demo.yaml", "seeds: 0", 'config/scales/demo.yaml: "seeds": it cannot be 0'),
@@ -111,3 +115,9 @@ def test_a_gpu_type_that_the_plugin_would_refuse_stops_only_cluster_runs(monkeyp
     monkeypatch.setenv("GMULAB_CLUSTER", "1")
     with pytest.raises(GmulabError, match=r"cluster\.gpu_type.* set gpu_partition"):
         load_config(overrides)
+
+
+def test_a_file_is_read_as_snakemake_reads_a_configfile(tmp_path):
+    file = tmp_path / "mine.yaml"
+    file.write_text("a: &a {x: no, y: 089, z: 1e3}\nb: {c: &c {<<: *a, w: on, x: y}}\nd: {<<: *c}")
+    assert json.dumps(read_overlay(file).values) == json.dumps(load_configfile(file))

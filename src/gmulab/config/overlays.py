@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cache, reduce
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 import yaml
 from pydantic import BaseModel, RootModel, ValidationError
+from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.constructor import DuplicateKeyError
 
 from gmulab.errors import GmulabError, did_you_mean
 
@@ -43,28 +45,25 @@ class Overlay:
         return len(keys)
 
 
-class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
-    """Refuses a key that appears twice, of which YAML would silently keep the last."""
-
-    def flatten_mapping(self, node: Any) -> None:
-        # Flattening copies merged keys into the node, so it is checked only before the first time.
-        if not hasattr(node, "checked"):
-            keys, node.checked = [key.value for key, _ in node.value], True
-            for index, (key, _) in enumerate(node.value):
-                if key.value in keys[:index]:
-                    line = key.start_mark.line + 1
-                    raise yaml.YAMLError(f'the key "{key.value}" appears twice, again on line {line}')
-        super().flatten_mapping(node)
-
-
 def read_overlay(path: Path) -> Overlay:
     try:
-        values = yaml.load(path.read_bytes(), _Loader)
-    except (OSError, yaml.YAMLError) as error:
+        content = path.read_bytes()
+        # Snakemake reads a --configfile with PyYAML too, so a value means the same in every file.
+        values = yaml.load(content, yaml.CSafeLoader)
+        _refuse_repeated_keys(content)
+    except DuplicateKeyError as error:
+        raise GmulabError(f"{path}, line {error.problem_mark.line + 1}: {error.problem}") from error
+    except (OSError, ValueError, yaml.YAMLError, YAMLError) as error:
         raise GmulabError(f"{path}: {error}") from error
     if not isinstance(values, Mapping | None):
         raise GmulabError(f"{path}: the file must hold keys and values")
     return Overlay(str(path), values or {})
+
+
+@cache
+def _refuse_repeated_keys(content: bytes) -> None:
+    # PyYAML silently keeps the last of two keys, and so does ruamel's safe loader in a mapping that has `<<`.
+    YAML(typ="rt").load(content)
 
 
 def merge(base: Mapping[str, Any], overlay: Mapping[str, Any]) -> dict[str, Any]:
