@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from snakemake.cli import parse_config
 from snakemake.common.configfile import load_configfile
 
 from gmulab.config.load import load_config, scale_names
@@ -121,3 +122,29 @@ def test_a_file_is_read_as_snakemake_reads_a_configfile(tmp_path):
     file = tmp_path / "mine.yaml"
     file.write_text("a: &a {x: no, y: 089, z: 1e3}\nb: {c: &c {<<: *a, w: on, x: y}}\nd: {<<: *c}")
     assert json.dumps(read_overlay(file).values) == json.dumps(load_configfile(file))
+
+
+@pytest.mark.parametrize("key", ["account", "partition", "gpu_partition", "gpu_type"])
+@pytest.mark.parametrize("name", ["0123", "2024_01", "123", "0x1F", "1.10", "no", "true"])
+def test_a_slurm_name_is_kept_as_written_or_refused(config, monkeypatch, key, name):
+    monkeypatch.setenv("GMULAB_CLUSTER", "1")
+    file = config / "config.yaml"
+    file.write_text(f"cluster:\n  {key}: '{name}'")
+    for overrides in ({}, load_configfile(file), parse_config([f"cluster={{{key}: {name}}}"])):
+        assert getattr(load_config(overrides).settings.cluster, key) == name
+    file.write_text(f"cluster:\n  {key}: {name}")
+    for overrides in ({}, load_configfile(file)):
+        with pytest.raises(GmulabError, match=rf"cluster\.{key}.* Put it in quotes"):
+            load_config(overrides)
+
+
+def test_the_other_keys_of_a_cluster_still_get_their_types_from_the_command_line():
+    overrides = parse_config(["cluster={account: null, threads: 2, cpu_only: true}"])
+    cluster = load_config(overrides).settings.cluster
+    assert (cluster.account, cluster.threads, cluster.cpu_only) == (None, 2, True)
+
+
+def test_a_list_of_accounts_is_refused_rather_than_cut(monkeypatch):
+    monkeypatch.setenv("GMULAB_CLUSTER", "1")
+    with pytest.raises(GmulabError, match="Name one account"):
+        load_config({"cluster": {"account": "a,b"}})

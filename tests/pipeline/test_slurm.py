@@ -27,6 +27,22 @@ def test_the_profile_means_the_paper_scale_unless_told_otherwise(tmp_path, confi
     assert "study=toy, dataset=blobs, model=gmu_s+tabular_resnet, seed=0" in output
 
 
+def test_names_reach_sbatch_as_they_were_written(tmp_path):
+    project = Project.toy(tmp_path / "project")
+    project.configure(cluster={"account": "0123", "gpu_type": "007"})
+    # These stand in for SLURM's commands, and refuse every job.
+    scripts = {"sbatch": f'echo "$@" >> {tmp_path}/asked; exit 1', "sacctmgr": "echo 0123"}
+    for name in ("sbatch", "sacctmgr", "sacct", "scancel", "scontrol", "sinfo", "squeue", "srun", "sshare"):
+        (tmp_path / name).write_text(f"#!/bin/sh\n{scripts.get(name, '')}\n")
+        (tmp_path / name).chmod(0o755)
+    project.environment["PATH"] = f"{tmp_path}{os.pathsep}{project.environment['PATH']}"
+    config = ("scale=smoke", "cluster={gpu_partition: 2024_01}")
+    output = project.run(*SLURM, *QUICK_POLLING, "--retries", "0", "--config", *config, succeeds=False)
+    assert (tmp_path / "asked").exists(), output
+    asked = (tmp_path / "asked").read_text()
+    assert " -A 0123 " in asked and " -p 2024_01 " in asked and " --gpus=007:1 " in asked
+
+
 @pytest.mark.skipif(
     os.environ.get("GMULAB_TEST_SLURM") != "1",
     reason="needs the test cluster: run scripts/test-slurm start, and set GMULAB_TEST_SLURM=1",

@@ -54,7 +54,7 @@ def study_module(name: str) -> ModuleType:
 def load_config(overrides: Mapping[str, Any] | None = None) -> Config:
     """Weakest first: a study's file, its overlay for the scale, the scale's file, config.yaml, `overrides`."""
     folder = config_folder()
-    users = [read_overlay(folder / "config.yaml"), Overlay("--config or --configfile", _typed(overrides or {}))]
+    users = [read_overlay(folder / "config.yaml"), Overlay("--config or --configfile", _from_command_line(overrides or {}))]
     chooser = users[1] if "scale" in users[1].values else users[0]
     scale = _known_scale(chooser.values.get("scale", "demo"), chooser.origin)
     overlays = [read_overlay(folder / "scales" / f"{scale}.yaml"), *users, Overlay(chooser.origin, {"scale": scale})]
@@ -133,6 +133,14 @@ def _study(name: str, origin: str, overlays: list[Overlay], known: Mapping[str, 
     if name not in study_modules():
         raise GmulabError(f"{origin}: no module {name}.py under gmulab/studies defines `plan` to go with this file")
     return validate(study_module(name).Settings, overlays, known)
+
+
+def _from_command_line(overrides: Mapping[str, Any]) -> dict[str, Any]:
+    values = _typed(overrides)
+    # A SLURM name stays text even if it looks like a number. The model converts the other keys of `cluster`.
+    if isinstance(overrides.get("cluster"), Mapping):
+        values["cluster"] = {key: None if value == "null" else value for key, value in overrides["cluster"].items()}
+    return values
 
 
 def _typed(value: Any) -> Any:

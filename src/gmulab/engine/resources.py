@@ -46,6 +46,21 @@ class Cluster(StrictModel):
     threads: PositiveInt = 4
     max_minutes: PositiveInt = 2880
 
+    @field_validator("account", "partition", "gpu_partition", "gpu_type", mode="before")
+    @classmethod
+    def _is_as_written(cls, name: object) -> object:
+        # YAML reads 0123 as 83 and 2024_01 as 202401, and by now the spelling is lost.
+        if on_cluster() and not isinstance(name, str | None):
+            raise ValueError(f"YAML reads this name as the value {name}. Put it in quotes, so that it stays as written")
+        return name
+
+    @field_validator("account")
+    @classmethod
+    def _is_one_account(cls, name: str | None) -> str | None:
+        if name and on_cluster() and "," in name:
+            raise ValueError("Snakemake's SLURM plugin would pass on only what comes before the comma. Name one account")
+        return name
+
     @field_validator("gpu_type")
     @classmethod
     def _can_be_submitted(cls, name: str | None) -> str | None:
