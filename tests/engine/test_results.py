@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +12,9 @@ from safetensors.torch import load_file
 
 from gmulab.config.load import load_config
 from gmulab.data.frames import read_csv
+from gmulab.engine.metrics import collect
 from gmulab.engine.paths import workflow_root
-from gmulab.engine.records import content_of
+from gmulab.engine.records import content_of, finish, read_record
 from gmulab.errors import GmulabError
 from gmulab.runs import load_network
 from gmulab.studies.plan import Plan
@@ -96,6 +98,44 @@ def test_a_damaged_run_is_named_and_rebuilt(name, harm):
             load_network(file.parent)
     carry_out(plan())
     assert left() == [] and METRICS.read_text() == before
+
+
+def test_a_damaged_score_is_measured_again_and_never_gathered(no_training):
+    before = METRICS.read_text()
+    file = folder("evaluate") / "record.json"
+    content = bytearray(file.read_bytes())
+    content[content.index(b'"value": ') + 11] ^= 1
+    file.write_bytes(content)
+    with pytest.raises(GmulabError, match=f"{file} is missing or damaged"):
+        collect(**plan().metrics["tabular"].call["options"])
+    assert left() == ["evaluate gmu_s"]
+    carry_out(plan())
+    assert METRICS.read_text() == before
+
+
+def test_no_flipped_bit_changes_what_a_record_says(tmp_path):
+    rows = [{"metric": "é", "value": 0.125}, {"value": float("inf")}]
+    finish(tmp_path, {"rows": rows, "notes": {10: 1, 2: (1e-7,)}, "files": {}, "computation": "", "read": {}})
+    whole = read_record(tmp_path)
+    assert whole["rows"] == rows
+    content = (tmp_path / "record.json").read_bytes()
+    for place, bit in product(range(len(content)), range(8)):
+        flipped = bytearray(content)
+        flipped[place] ^= 1 << bit
+        (tmp_path / "record.json").write_bytes(flipped)
+        found = read_record(tmp_path)
+        assert found is None or found.items() >= whole.items()
+
+
+def test_records_from_before_checksums_count_as_done(no_training):
+    before = METRICS.read_text()
+    for file in Path("results").rglob("record.json"):
+        content = json.loads(file.read_text())
+        del content["checksum"]
+        file.write_text(json.dumps(content))
+    assert left() == []
+    carry_out(plan())
+    assert METRICS.read_text() == before
 
 
 def test_damage_that_keeps_the_size_stops_whatever_reads_the_file():

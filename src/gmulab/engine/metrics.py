@@ -28,7 +28,7 @@ def collect(study: str, sources: Sequence[Measurement], protocol: Mapping[str, A
 
     from gmulab.data.frames import write_csv
 
-    records = {source["folder"]: read_document(Path(source["folder"], RECORD)) for source in sources}
+    records = {source["folder"]: _scored(source["folder"]) for source in sources}
     rows = [
         {**COLUMNS, **source["labels"], **row, "study": study}
         for source in sources
@@ -62,6 +62,12 @@ def read_provenance(folder: Path) -> dict[str, Any]:
         remedy = "Restore both from git" if folder.parent.name == RECORDED else "Run Snakemake to have it rebuilt"
         raise GmulabError(f"{folder / METRICS} is not the file that {PROVENANCE} beside it describes. {remedy}.")
     return made
+
+
+def _scored(folder: str) -> Record:
+    if (record := read_record(folder)) is None:
+        raise GmulabError(f"{folder}/{RECORD} is missing or damaged. Run Snakemake again to have it rebuilt.")
+    return record
 
 
 def _with_inputs(made: dict[str, Record]) -> list[Record]:

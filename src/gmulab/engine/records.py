@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from gmulab.data.storage import check_version, write_document
+from gmulab.data.storage import FORMAT_VERSION, check_version, write_document
 from gmulab.engine.code import digest_of
 from gmulab.engine.paths import ATTEMPT, FAILURE, RECORD
 
@@ -26,9 +26,16 @@ def read_record(folder: str | Path) -> Record | None:
         version = record["format_version"]
     except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
         return None
+    # Earlier releases wrote no checksum.
+    if "checksum" in record and record.pop("checksum") != _checksum(record):
+        return None
     if version != 1:
         check_version(version, Path(folder, RECORD))
     return record
+
+
+def _checksum(record: Record) -> str:
+    return hashlib.sha256(json.dumps(record).encode()).hexdigest()
 
 
 def file_hash(path: str | Path) -> str:
@@ -69,7 +76,8 @@ def content_of(record: Record) -> str:
 
 def finish(folder: str | Path, record: Record) -> None:
     """Write the `record`, which marks the task as done, and remove what only an unfinished task needs."""
-    write_document(Path(folder, RECORD), {**record, "content": content_of(record)})
+    record = {"format_version": FORMAT_VERSION, **record, "content": content_of(record)}
+    write_document(Path(folder, RECORD), {**record, "checksum": _checksum(record)})
     for leftover in [file for file in Path(folder).iterdir() if file.name.startswith(_UNFINISHED)]:
         leftover.unlink(missing_ok=True)
 
