@@ -14,6 +14,7 @@ from gmulab.config.load import load_config, scale_names
 from gmulab.config.overlays import read_overlay
 from gmulab.config.project import lay_out, upgrade
 from gmulab.config.recorded import freeze, gathered
+from gmulab.data.storage import full_disk_message
 from gmulab.deploy.commands import export, predict
 from gmulab.engine.keep import keep as keep_results
 from gmulab.engine.keep import keepable, unplanned
@@ -233,4 +234,4 @@ def main() -> None:
     except OSError as error:
         if not is_full_disk(error):
             raise
-        sys.exit(f"gmulab: there is no room to write ({error.strerror}). Free some space, and run the command again.")
+        sys.exit(f"gmulab: {full_disk_message(error)}")

@@ -12,7 +12,7 @@ from pathlib import Path
 from gmulab.engine.logs import logging_to
 
 name, *how = sys.argv[1:]
-with logging_to(Path(f"{name}.log")):
+with logging_to(Path(f"{name}.log"), name):
     print(name, os.getpid())
     if how == ["die once"] and not Path("died").exists():
         Path("died").touch()

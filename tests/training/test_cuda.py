@@ -1,7 +1,10 @@
 """The trainer on a GPU. The oracle for a replayed step is the same step launched kernel by kernel."""
 
 import copy
+import subprocess
+import sys
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,7 +12,6 @@ import torch
 from torch import nn
 
 from gmulab.data.dataset import Split
-from gmulab.errors import GmulabError
 from gmulab.models import build, catalog
 from gmulab.nn import GMU
 from gmulab.separability.mcr2 import mcr2_loss
@@ -80,8 +82,14 @@ def test_a_plain_step_never_waits_for_the_device():
         torch.cuda.set_sync_debug_mode("default")
 
 
-def test_a_model_that_reads_values_is_told_which_key_to_set():
+def train_a_model_that_reads_values():
     model = network()
     model.register_forward_hook(lambda _, __, output: output / output.abs().max().item())
-    with pytest.raises(GmulabError, match=r"set training\.cuda_graph to false"):
-        trained(model)
+    trained(model)
+
+
+def test_a_model_that_reads_values_is_told_which_key_to_set():
+    # A failed capture leaves CUDA unusable in its process, so it must not happen in that of the other tests.
+    script = "from tests.training.test_cuda import train_a_model_that_reads_values as train; train()"
+    done = subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parents[2], capture_output=True, text=True)
+    assert "set training.cuda_graph to false" in done.stderr.splitlines()[-1]

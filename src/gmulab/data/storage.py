@@ -1,23 +1,30 @@
 """Atomic writes and versioned JSON: a file under its final name is always whole."""
 
+import errno
 import json
+import os
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from gmulab.errors import GmulabError
+from gmulab.errors import GmulabError, is_full_disk
 from gmulab.permissions import close, closed_bits
 
 FORMAT_VERSION = 1
+_FULL_DISK_WORDS = {
+    **{os.strerror(number): number for number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)},
+    "Not enough free space": errno.ENOSPC,
+}
 
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a temporary path, with the same suffix, that replaces `path` if the block succeeds.
 
-    The new file is no more widely readable than the one that it replaces.
+    The new file is no more widely readable than the one that it replaces. A full disk raises the system's OSError,
+    whichever library was writing.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".partial-{uuid.uuid4().hex[:8]}-{path.name}")
@@ -29,8 +36,32 @@ def atomic(path: Path) -> Iterator[Path]:
         # Some libraries write a new file in the place of the one that they are given.
         close(partial, closed)
         partial.replace(path)
+    except Exception as error:
+        if not is_full_disk(error):
+            _raise_if_full(error, partial)
+        raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _raise_if_full(error: Exception, partial: Path) -> None:
+    """Raise the system's own error if it was for want of room that writing `partial` ended in `error`."""
+    # safetensors and shutil quote the system. numpy has its own words when it cannot reserve a large file.
+    for words, number in _FULL_DISK_WORDS.items():
+        if words in str(error):
+            raise OSError(number, os.strerror(number), str(partial)) from error
+    # torch.save gives no cause, nor does numpy for a smaller file, so see whether the file can still grow.
+    try:
+        with partial.open("ab") as file:
+            file.write(bytes(1 << 16))
+    except OSError as refusal:
+        if is_full_disk(refusal):
+            raise refusal from error
+
+
+def full_disk_message(error: OSError) -> str:
+    cause = os.strerror(error.errno or errno.ENOSPC)
+    return f"there is no room to write ({cause}). Free some space, and run the command again."
 
 
 def write_text(path: Path, text: str) -> None:

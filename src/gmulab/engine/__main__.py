@@ -23,6 +23,7 @@ def parse() -> argparse.Namespace:
         verb.add_argument("--receipt", type=Path, required=True)
         verb.add_argument("--log", type=Path, required=True)
         verb.add_argument("--threads", type=int)
+        verb.add_argument("--last", type=int, default=0, help="Only this many tasks are left, after one that failed.")
         if name == "fetch":
             verb.add_argument("--downloads")
             verb.add_argument("--mirrors", nargs="*")
@@ -49,17 +50,20 @@ def main() -> int:
         checkpoint_seconds=arguments.checkpoint_seconds,
     )
     shared_gpus = () if machine.device == "cpu" or on_cluster() else local_gpus()
-    with logging_to(arguments.log) as complain:
-        try:
-            tasks = read_document(arguments.tasks)["tasks"]
-            with one_gpu(shared_gpus) if shared_gpus else nullcontext():
-                if run_tasks(tasks, machine, str(arguments.log), complain):
-                    return 1
-        except Exception as error:
-            complain(str(arguments.tasks.parent), error)
-            return 1
-    write_document(arguments.receipt, {"results": [task["folder"] for task in tasks]})
-    return 0
+    # `one_gpu` hides the other GPUs, and a fresh process must choose among all of them again.
+    environment = dict(os.environ)
+    with logging_to(arguments.log, str(arguments.tasks.parent)) as complain:
+        tasks = read_document(arguments.tasks)["tasks"]
+        chosen = tasks[-arguments.last :] if arguments.last else tasks
+        with one_gpu(shared_gpus) if shared_gpus else nullcontext():
+            outcome = run_tasks(chosen, machine, str(arguments.log), complain)
+        if not outcome.failed and not arguments.last:
+            write_document(arguments.receipt, {"results": [task["folder"] for task in tasks]})
+            return 0
+    if outcome.left:
+        # Unlike a child, this frees the GPU, and still gets the signals that are sent to the job.
+        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:], "--last", str(outcome.left)], environment)
+    return 1
 
 
 if __name__ == "__main__":

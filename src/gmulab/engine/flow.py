@@ -14,7 +14,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
-from gmulab.data.storage import FORMAT_VERSION, atomic, read_document, write_document, write_text
+from gmulab.data.storage import FORMAT_VERSION, atomic, full_disk_message, read_document, write_document, write_text
 from gmulab.engine import pool, resources
 from gmulab.engine.locks import busy_message, try_lock
 from gmulab.engine.packing import Job
@@ -23,7 +23,7 @@ from gmulab.engine.schedule import Schedule
 from gmulab.engine.source import PACKAGE
 from gmulab.engine.steps import Step
 from gmulab.engine.task import Cost
-from gmulab.errors import GmulabError, did_you_mean
+from gmulab.errors import GmulabError, did_you_mean, is_full_disk
 
 Result = TypeVar("Result")
 Wildcards = Mapping[str, str]
@@ -43,11 +43,15 @@ class Project(Protocol):
 
 
 def or_exit(function: Callable[..., Result], *arguments: Any) -> Result:
-    """Call `function`, and spare the user Snakemake's traceback if it finds a mistake."""
+    """Call `function`, and spare the user Snakemake's traceback if it finds a mistake or a full disk."""
     try:
         return function(*arguments)
     except GmulabError as error:
         sys.exit(str(error))
+    except OSError as error:
+        if not is_full_disk(error):
+            raise
+        sys.exit(f"gmulab: {full_disk_message(error)}")
 
 
 class Flow:
@@ -66,7 +70,7 @@ class Flow:
         self._jobs: dict[str, Job] = {}
         self._written: set[str] = set()
         self._in_conda = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
-        self.python = _conda_python() if self._in_conda else shlex.quote(sys.executable)
+        self.python = or_exit(_conda_python) if self._in_conda else shlex.quote(sys.executable)
         # A pool would have Snakemake's libraries, and not the conda environment's.
         self.run_module = f"{self.python} -m" if self._in_conda else f"{self.python} -m gmulab.engine.pooled"
 
@@ -79,7 +83,7 @@ class Flow:
         if self._workflow.non_local_exec:
             if not resources.on_cluster():
                 sys.exit("To send jobs to a cluster without `--profile slurm`, set GMULAB_CLUSTER=1.")
-            resources.pass_on_slurm_conf()
+            or_exit(resources.pass_on_slurm_conf)
         if not self._in_conda:
             pool.start()
 
@@ -216,7 +220,7 @@ class Flow:
             if is_new and self._locks[job.scale]:
                 receipt.unlink(missing_ok=True)
         elif is_new and not receipt.exists():
-            write_document(receipt, {"results": [task.folder(job.scale) for task in job.tasks]})
+            or_exit(write_document, receipt, {"results": [task.folder(job.scale) for task in job.tasks]})
         return str(receipt)
 
     def _counting(self, inputs: list[str], stale: bool) -> list[str]:
@@ -229,7 +233,7 @@ class Flow:
         if writes := path not in self._written and bool(self._locks[scale] or not Path(path).exists()):
             # Snakemake passes over a newer input whose checksum it has seen, so the content is new each time.
             document = {"format_version": FORMAT_VERSION, "planned": uuid.uuid4().hex, **content()}
-            write_text(Path(path), json.dumps(document))
+            or_exit(write_text, Path(path), json.dumps(document))
             self._written.add(path)
         return writes
 

@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from functools import cache, partial
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, NamedTuple
 
 from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset
@@ -23,25 +23,44 @@ from gmulab.engine.paths import ATTEMPT, FAILURE, RECORD
 from gmulab.engine.provenance import environment
 from gmulab.engine.records import Record, carry, damage, finish, list_files, read_record, set_aside, source_folders
 from gmulab.engine.task import Description, identity, spelt
-from gmulab.errors import GmulabError
+from gmulab.errors import GmulabError, is_full_disk
 
 _STOPPED = "it was stopped before it finished, by a signal or by a limit on time or memory"
 
 
-def run_tasks(tasks: Sequence[Description], machine: Context, log: str, complain: Complain) -> int:
-    """Finish each of `tasks` with the settings of `machine`, carrying on past failures. Returns how many failed."""
-    runner, failures = _Runner(machine, log), 0
+class Outcome(NamedTuple):
+    """Whether a task `failed`, and how many tasks at the end of the list are `left` for a fresh process."""
+
+    failed: bool
+    left: int = 0
+
+
+def run_tasks(tasks: Sequence[Description], machine: Context, log: str, complain: Complain) -> Outcome:
+    """Finish each of `tasks` with the settings of `machine`, carrying on past failures where that is of use."""
+    runner = _Runner(machine, log)
+    failed = False
     # All code is loaded first, so that an edit made while the job runs changes nothing.
     definitions = [_load(task) for task in tasks]
-    for task, code in zip(tasks, definitions, strict=True):
-        print(task["name"], file=sys.stderr, flush=True)
+    for number, (task, code) in enumerate(zip(tasks, definitions, strict=True), 1):
         try:
+            print(task["name"], file=sys.stderr, flush=True)
             with alone_on(task["digest"]) if task["folder"].startswith("results/runs/") else nullcontext():
                 runner.run(task, code)
         except Exception as error:
-            failures += 1
-            write_document(Path(task["folder"], FAILURE), {"error": complain(task["name"], error), "log": log})
-    return failures
+            failed = True
+            message = complain(task["name"], error)
+            with suppress(OSError):  # The disk may be full.
+                write_document(Path(task["folder"], FAILURE), {"error": message, "log": log})
+            if is_full_disk(error):
+                break  # The other tasks would do all their work, and then fail to store it.
+            if _uses_cuda():
+                # A failed graph capture or a failed kernel makes every later use of CUDA in this process fail too.
+                return Outcome(failed, left=len(tasks) - number)
+    return Outcome(failed)
+
+
+def _uses_cuda() -> bool:
+    return "torch" in sys.modules and sys.modules["torch"].cuda.is_initialized()
 
 
 def _load(task: Description) -> dict[str, str]:
@@ -85,7 +104,7 @@ class _Runner:
         started, cpu_started = time.perf_counter(), time.process_time()
         result = resolve_name(task["function"])(context, **(task["arguments"] or task["params"]))
         if isinstance(result, Dataset):
-            result.save(context.folder)
+            _save(result, context.folder)
             context.notes["data_digests"] = {name: split.digest for name, split in result.splits.items()}
             result = None
         rows = [_plain(row) for row in result or []]
@@ -115,6 +134,15 @@ class _Runner:
         if task["digest"] not in self._latest:
             self._latest = {task["digest"]: resolve_name(task["function"])(self._context(task), **task["params"])}
         return self._latest[task["digest"]]
+
+
+def _save(dataset: Dataset, folder: Path) -> None:
+    dataset.save(folder)
+    # numpy does not notice if the last block of an array fails to be written.
+    try:
+        Dataset.load(folder)
+    except (ValueError, EOFError) as error:
+        raise GmulabError(f"a file in {folder} was cut short. Free some space, and run the command again.") from error
 
 
 def _checked_content(folder: str) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock, Timeout
 
 from gmulab.engine.code import digest_of
-from gmulab.errors import GmulabError
+from gmulab.errors import GmulabError, is_full_disk
 
 
 def try_lock(name: str) -> BaseFileLock | None:
@@ -24,6 +24,8 @@ def try_lock(name: str) -> BaseFileLock | None:
     except Timeout:
         return None
     except (OSError, NotImplementedError) as error:
+        if is_full_disk(error):
+            raise
         raise GmulabError(
             f"{path} cannot be locked ({error}), as happens on some NFS and Lustre mounts. "
             "Set GMULAB_LOCKS to a folder on a local disk, and start Snakemake from one machine only."

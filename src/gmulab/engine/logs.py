@@ -5,31 +5,57 @@ import sys
 import time
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from typing import TextIO
 
-from gmulab.errors import GmulabError
+from gmulab.data.storage import full_disk_message
+from gmulab.errors import GmulabError, is_full_disk
 from gmulab.training.progress import Progress
 
 Complain = Callable[[str, Exception], str]
 
 
 @contextmanager
-def logging_to(path: Path) -> Iterator[Complain]:
-    """Append the rest of this process's output to `path`. Yields `complain(name, error)`, which returns its message."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with os.fdopen(os.dup(2), "w") as console, path.open("a") as log:
-        os.dup2(log.fileno(), 1)
-        os.dup2(log.fileno(), 2)
-        Progress.console = console
-        print(f"--- {time.strftime('%Y-%m-%d %H:%M:%S')}", flush=True)
+def logging_to(path: Path, name: str) -> Iterator[Complain]:
+    """Append this process's output to `path` during the work `name`, and exit with one line if that fails.
 
-        def complain(name: str, error: Exception) -> str:
-            message = str(error) if isinstance(error, GmulabError) else f"{type(error).__name__}: {error}"
-            if not isinstance(error, GmulabError):
-                traceback.print_exception(error)
-            for stream in (sys.stderr, console):
-                print(f"{name} failed: {message}", file=stream, flush=True)
-            return message
+    Yields `complain(name, error)` for a part of the work that fails, which returns its message.
+    """
+    with os.fdopen(os.dup(1), "w") as output, os.fdopen(os.dup(2), "w") as console:
+        complain = partial(_complain, console)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("a") as log:
+                os.dup2(log.fileno(), 1)
+                os.dup2(log.fileno(), 2)
+            Progress.console = console
+            print(f"--- {time.strftime('%Y-%m-%d %H:%M:%S')}", flush=True)
+            yield complain
+        except Exception as error:
+            complain(name, error)
+            sys.exit(1)
+        finally:
+            with suppress(OSError):
+                sys.stdout.flush()
+            os.dup2(output.fileno(), 1)
+            os.dup2(console.fileno(), 2)
 
-        yield complain
+
+def _complain(console: TextIO, name: str, error: Exception) -> str:
+    details = ""
+    if isinstance(error, GmulabError):
+        message = str(error)
+    elif isinstance(error, OSError) and is_full_disk(error):
+        message = full_disk_message(error)
+    else:
+        message = f"{type(error).__name__}: {error}"
+        details = "".join(traceback.format_exception(error))
+    line = f"{name} failed: {message}\n"
+    # The log may be on the disk that is full. Unlike `print`, this leaves nothing in a buffer to come out later.
+    if not os.path.sameopenfile(2, console.fileno()):
+        with suppress(OSError):
+            os.write(2, (details + line).encode(errors="backslashreplace"))
+    print(line, end="", file=console, flush=True)
+    return message

@@ -17,7 +17,7 @@ ADDRESS = "GMULAB_POOL"
 
 def run(command: list[str]) -> int:
     """Run a step's module in this process, and return its exit status."""
-    sys.argv, streams = list(command), {stream: os.dup(stream) for stream in (1, 2)}
+    sys.argv = list(command)
     gc.unfreeze()
     gc.set_threshold(100_000)
     warnings.filterwarnings("ignore", module="runpy")  # It minds that an earlier step has imported the module.
@@ -25,11 +25,6 @@ def run(command: list[str]) -> int:
         runpy.run_module(command[0], run_name="__main__", alter_sys=True)
     except SystemExit as stop:
         return int(bool(stop.code))
-    finally:
-        sys.stdout.flush()
-        for stream, saved in streams.items():  # The step has sent them to its log.
-            os.dup2(saved, stream)
-            os.close(saved)
     return 0
 
 

@@ -58,7 +58,7 @@ class Cluster(StrictModel):
     @classmethod
     def _is_one_account(cls, name: str | None) -> str | None:
         if name and on_cluster() and "," in name:
-            raise ValueError("Snakemake's SLURM plugin would pass on only what comes before the comma. Name one account")
+            raise ValueError("Snakemake's SLURM plugin passes on only what comes before the comma. Name one account")
         return name
 
     @field_validator("gpu_type")

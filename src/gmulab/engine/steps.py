@@ -3,7 +3,6 @@
 import argparse
 import gc
 import json
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -68,16 +67,12 @@ def main(*paths: str) -> None:
     for name in paths:
         parser.add_argument(f"--{name}", nargs="*", required=True)
     arguments = parser.parse_args()
-    with logging_to(arguments.log) as complain:
-        try:
-            step = read_document(arguments.settings)
-            options = step["call"]["options"]
-            for name in paths:
-                given = getattr(arguments, name)
-                options[name] = given if isinstance(options[name], list) else given[0]
-            run_step(step)
-        except Exception as error:
-            complain(arguments.settings.stem, error)
-            sys.exit(1)
+    with logging_to(arguments.log, arguments.settings.stem):
+        step = read_document(arguments.settings)
+        options = step["call"]["options"]
+        for name in paths:
+            given = getattr(arguments, name)
+            options[name] = given if isinstance(options[name], list) else given[0]
+        run_step(step)
     # Tearing the libraries down would take longer than many steps do.
     gc.freeze()
