@@ -21,7 +21,6 @@ from gmulab.engine.keep import keepable, unplanned
 from gmulab.engine.locks import busy_message, try_lock
 from gmulab.engine.metrics import RECORDED
 from gmulab.engine.paths import AREAS
-from gmulab.engine.schedule import Schedule
 from gmulab.engine.status import Reasons, duration, study_status
 from gmulab.errors import GmulabError, is_full_disk
 from gmulab.play.command import play
@@ -96,7 +95,7 @@ def keep(
     count, edits = 0, set()
     for overrides in _scales(scale, configfile):
         schedule = Plan(load_config(overrides)).schedule
-        _lock = _writing(schedule) if yes else None
+        _lock = _writing(schedule.scale) if yes else None
         results = keepable(schedule, patterns or ())
         for result in results:
             print(result.source)
@@ -124,7 +123,7 @@ def prune(
         variants = ({**overrides, "exclude": []}, {**overrides, "exclude": [], "only": []})
         configs = [load_config(variant) for variant in variants]
         schedules = [Plan(config).schedule for config in configs]
-        _lock = _writing(schedules[0]) if yes else None
+        _lock = _writing(schedules[0].scale) if yes else None
         unused = set.intersection(*(set(unplanned(schedule)) for schedule in schedules))
         # A study that runs only on request was not planned, so nothing is known of what it needs.
         unasked = set(configs[0].studies).difference(*(config.chosen_studies() for config in configs))
@@ -168,6 +167,7 @@ def record(
     """Freeze the metrics that Snakemake last gathered at SCALE into results/recorded, to be kept in git."""
     _require_project()
     usual = load_config({"scale": scale}).usual_studies()
+    _lock = _writing(RECORDED)
     for study, made in freeze(scale, studies or [], replace, add).items():
         print(
             f"Recorded {study}, "
@@ -204,9 +204,9 @@ def _scales(scale: str | None, configfile: Path | None) -> list[dict[str, Any]]:
     return [{**overrides, "scale": name} for name in ([named] if named else stored)]
 
 
-def _writing(schedule: Schedule) -> object:
-    if (lock := try_lock(schedule.scale)) is None:
-        raise GmulabError(busy_message(schedule.scale))
+def _writing(scale: str) -> object:
+    if (lock := try_lock(scale)) is None:
+        raise GmulabError(busy_message(scale))
     return lock
 
 

@@ -1,17 +1,22 @@
 """`gmulab record`, and the scale that redraws a record."""
 
 import json
+import shutil
+import sys
+from functools import partial
+from itertools import count
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from gmulab.config.load import load_config
-from gmulab.config.recorded import freeze
+from gmulab.config.recorded import freeze, gathered
 from gmulab.data.storage import write_document
-from gmulab.engine.metrics import collect, read_provenance
+from gmulab.engine.metrics import checksum, collect, read_provenance
 from gmulab.errors import GmulabError
 from gmulab.studies.plan import Plan
+from tests.faults import files_up_to, killed
 from tests.pipeline.project import Project
 
 CLAIMS = """
@@ -103,3 +108,58 @@ def test_a_record_of_a_users_table_does_not_need_the_file(gather, tmp_path):
 def test_every_studys_settings_survive_being_stored(scale):
     for settings in load_config({"scale": scale}).studies.values():
         assert type(settings).model_validate(json.loads(json.dumps(settings.model_dump(mode="json")))) == settings
+
+
+def recorded():
+    return {str(file): file.read_bytes() for file in Path("results/recorded").rglob("*") if file.is_file()}
+
+
+@pytest.fixture
+def records(gather):
+    """The files of a record of two studies, and those that recording again would give. The first are in place."""
+    for seeds in (1, 2):
+        for study in ("theory", "cost"):
+            gather("smoke", study, seeds=seeds)
+            metrics = Path("results/smoke", study, "metrics.csv")
+            metrics.write_text(metrics.read_text() + f"{study},,,,0,accuracy,{seeds}\n")
+            made = json.loads(metrics.with_suffix(".json").read_text())
+            write_document(metrics.with_suffix(".json"), made | {"checksum": checksum(metrics.read_bytes())})
+        if seeds == 1:
+            freeze("smoke", [], replace=False)
+            Path("results/recorded/notes.txt").write_text("mine")
+            shutil.copytree("results/recorded", "old")
+            old = recorded()
+    freeze("smoke", [], replace=False)
+    new = recorded()
+    put_back_the_old_record()
+    return old, new
+
+
+def put_back_the_old_record():
+    shutil.rmtree("results/recorded")
+    shutil.copytree("old", "results/recorded")
+
+
+@pytest.mark.parametrize("can_exchange", [True, False])
+def test_a_killed_record_leaves_the_old_one_or_the_new_and_can_be_repeated(records, monkeypatch, can_exchange):
+    if not can_exchange:
+        monkeypatch.setattr("gmulab.engine.swap._exchange", lambda *_: False)
+    recording = partial(freeze, "smoke", [], replace=False)
+    for change in count(1):
+        put_back_the_old_record()
+        if not killed(recording, change):
+            break
+        if not can_exchange or sys.platform != "linux":
+            assert gathered("recorded") == ["cost", "theory"]
+        assert recorded() in records
+        recording()
+        assert recorded() == records[1] and not list(Path("results").glob(".*"))
+    assert change > 10 and Path("results/recorded/notes.txt").read_text() == "mine"
+
+
+def test_a_full_disk_leaves_the_old_record(records):
+    with pytest.raises(OSError, match="File too large"), files_up_to(200):
+        freeze("smoke", [], replace=False)
+    assert recorded() == records[0]
+    freeze("smoke", [], replace=False)
+    assert recorded() == records[1]

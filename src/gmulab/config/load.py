@@ -54,7 +54,10 @@ def study_module(name: str) -> ModuleType:
 def load_config(overrides: Mapping[str, Any] | None = None) -> Config:
     """Weakest first: a study's file, its overlay for the scale, the scale's file, config.yaml, `overrides`."""
     folder = config_folder()
-    users = [read_overlay(folder / "config.yaml"), Overlay("--config or --configfile", _from_command_line(overrides or {}))]
+    users = [
+        read_overlay(folder / "config.yaml"),
+        Overlay("--config or --configfile", _from_command_line(overrides or {})),
+    ]
     chooser = users[1] if "scale" in users[1].values else users[0]
     scale = _known_scale(chooser.values.get("scale", "demo"), chooser.origin)
     overlays = [read_overlay(folder / "scales" / f"{scale}.yaml"), *users, Overlay(chooser.origin, {"scale": scale})]

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from gmulab.config.pieces import Metrics, joined
-from gmulab.data.storage import write_document, write_text
+from gmulab.data.storage import document_text
 from gmulab.engine.metrics import RECORDED, read_provenance
 from gmulab.engine.paths import METRICS, PROVENANCE
+from gmulab.engine.swap import recover, write_together
 from gmulab.errors import GmulabError, did_you_mean
 
 # A record is replaced by one of an earlier scale only on request.
@@ -16,6 +17,8 @@ _BY_SIZE = ("smoke", "demo", "workstation", "paper")
 
 def gathered(scale: str) -> list[str]:
     """The studies that have metrics at `scale`."""
+    if scale == RECORDED:
+        recover(Path("results", RECORDED))
     # Elsewhere a missing provenance means an unfinished step, but a record that has lost its own is damaged.
     files = [PROVENANCE, METRICS] if scale == RECORDED else [PROVENANCE]
     return sorted({path.parent.name for file in files for path in Path("results", scale).glob(f"*/{file}")})
@@ -38,11 +41,15 @@ def freeze(scale: str, studies: list[str], replace: bool, add: bool = False) -> 
     held = sorted(records.keys() & gathered(RECORDED))
     for study in [] if replace or add else held:
         _refuse_a_loss(scale, study)
-    files = {study: (Path("results", scale, study, METRICS).read_text("utf-8"), records[study]) for study in records}
-    files |= {study: _added(scale, study) for study in held if add}
-    for study, (text, made) in files.items():
-        write_text(Path("results", RECORDED, study, METRICS), text)
-        write_document(Path("results", RECORDED, study, PROVENANCE), made)
+    texts = {}
+    for study, made in records.items():
+        if add and study in held:
+            metrics, made = _added(scale, study)
+        else:
+            metrics = Path("results", scale, study, METRICS).read_bytes().decode()
+        texts[f"{study}/{METRICS}"] = metrics
+        texts[f"{study}/{PROVENANCE}"] = document_text(made)
+    write_together(Path("results", RECORDED), texts)
     return records
 
 

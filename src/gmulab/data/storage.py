@@ -71,7 +71,11 @@ def write_text(path: Path, text: str) -> None:
 
 def write_document(path: Path, content: Mapping[str, Any]) -> None:
     """Store `content` as JSON, with the format version."""
-    write_text(path, json.dumps({"format_version": FORMAT_VERSION, **content}, indent=1) + "\n")
+    write_text(path, document_text(content))
+
+
+def document_text(content: Mapping[str, Any]) -> str:
+    return json.dumps({"format_version": FORMAT_VERSION, **content}, indent=1) + "\n"
 
 
 def read_document(path: Path) -> dict[str, Any]:

@@ -34,7 +34,7 @@ def try_lock(name: str) -> BaseFileLock | None:
 
 
 def busy_message(scale: str) -> str:
-    return f"another Snakemake is working on the {scale} scale in this folder. Wait for it, or stop it."
+    return f"another Snakemake or gmulab is working on the {scale} scale in this folder. Wait for it, or stop it."
 
 
 @contextmanager

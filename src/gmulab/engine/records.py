@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from gmulab.data.storage import FORMAT_VERSION, check_version, write_document
+from gmulab.data.storage import FORMAT_VERSION, atomic, check_version, write_document
 from gmulab.engine.code import digest_of
 from gmulab.engine.paths import ATTEMPT, FAILURE, RECORD
 
@@ -91,13 +91,19 @@ def set_aside(folder: str | Path) -> None:
 def carry(source: str | Path, folder: str | Path, record: Record) -> None:
     """Finish the task in `folder` with the files in `source`, which are linked where the file system allows it."""
     for name in record["files"]:
-        (target := Path(folder, name)).parent.mkdir(parents=True, exist_ok=True)
-        target.unlink(missing_ok=True)
-        try:
-            target.hardlink_to(Path(source, name))
-        except OSError:
-            shutil.copyfile(Path(source, name), target)
+        Path(folder, name).unlink(missing_ok=True)
+        link(Path(source, name), Path(folder, name))
     finish(folder, record)
+
+
+def link(source: Path, target: Path) -> None:
+    """Make `target` a second name for the file `source`, or a copy on a file system that has no hard links."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        target.hardlink_to(source)
+    except OSError:
+        with atomic(target) as partial:
+            shutil.copy2(source, partial)
 
 
 def task_folders(area: Path) -> Iterator[Path]:
