@@ -1,11 +1,12 @@
-# Snakemake decides what to run, and DVC versions what it made. Every output persists, so DVC never deletes a run.
+# Snakemake decides what to run, and DVC versions what it made. Every output persists, so a stage keeps earlier runs.
+# A job that finishes writes workflow/.new-results.json, so that the stages run and take its result in.
 vars:
   - config/config.yaml
 
 stages:
   data:
     desc: Datasets and their corruptions
-    cmd: mkdir -p results/data/${scale} && snakemake data
+    cmd: mkdir -p results/data/${scale} && snakemake data && rm -f workflow/.new-results.json
     deps:
       - Snakefile
       - workflow
@@ -20,7 +21,7 @@ stages:
 
   runs:
     desc: Checkpoints, and what was measured on them
-    cmd: mkdir -p results/runs/${scale} results/measurements/${scale} && snakemake runs
+    cmd: mkdir -p results/runs/${scale} results/measurements/${scale} && snakemake runs && rm -f workflow/.new-results.json
     deps:
       - Snakefile
       - workflow

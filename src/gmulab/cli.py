@@ -4,6 +4,8 @@ import shutil
 import signal
 import sys
 from collections import defaultdict
+from collections.abc import Callable
+from contextlib import chdir
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,15 +18,16 @@ from gmulab.config.project import lay_out, upgrade
 from gmulab.config.recorded import freeze, gathered
 from gmulab.data.storage import full_disk_message
 from gmulab.deploy.commands import export, predict
+from gmulab.engine import spares
 from gmulab.engine.keep import keep as keep_results
 from gmulab.engine.keep import keepable, unplanned
 from gmulab.engine.locks import busy_message, try_lock
 from gmulab.engine.metrics import RECORDED
-from gmulab.engine.paths import AREAS
 from gmulab.engine.status import Reasons, duration, study_status
 from gmulab.errors import GmulabError, is_full_disk
 from gmulab.play.command import play
 from gmulab.robustness.command import robustness
+from gmulab.runs.reported import reported
 from gmulab.runs.trace import trace as trace_results
 from gmulab.studies.plan import Plan
 
@@ -116,29 +119,35 @@ def prune(
     configfile: ConfigFile = None,
     yes: Annotated[bool, typer.Option("--yes", help="Delete them.")] = False,
 ) -> None:
-    """List the results that config/ no longer refers to. With --yes, delete them."""
+    """List the results that neither config/ nor a table, figure or record needs. With --yes, delete them."""
     count = size = 0
     for overrides in _scales(scale, configfile):
         # What `only` and `exclude` leave out is still wanted.
         variants = ({**overrides, "exclude": []}, {**overrides, "exclude": [], "only": []})
         configs = [load_config(variant) for variant in variants]
         schedules = [Plan(config).schedule for config in configs]
-        _lock = _writing(schedules[0].scale) if yes else None
+        current = schedules[0].scale
+        _lock = _writing(current) if yes else None
         unused = set.intersection(*(set(unplanned(schedule)) for schedule in schedules))
         # A study that runs only on request was not planned, so nothing is known of what it needs.
         unasked = set(configs[0].studies).difference(*(config.chosen_studies() for config in configs))
-        folders = sorted(folder for folder in unused if folder.parts[3] not in unasked)
-        if savable := {result.source for schedule in schedules for result in keepable(schedule)}:
+        unused = {folder for folder in unused if folder.parts[3] not in unasked}
+        if shown := unused & reported(current):
+            print(f"{len(shown)} results of other settings or code stay, since a table or the record came from them.")
+        unused -= shown
+        if savable := unused & {result.source for schedule in schedules for result in keepable(schedule)}:
             print(f"Only edits to the code made {len(savable)} of these stale, so `gmulab keep` can save them.")
-        for folder in folders:
+        for folder in sorted(unused):
             print(folder)
-            count, size = count + 1, size + sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
+            count += 1
+            size += sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
             if yes:
                 shutil.rmtree(folder)
+        if yes:
+            spares.refresh(current)
     print(f"{'Deleted' if yes else 'Found'} {count} unused result folders, {size / 1e6:.1f} MB.")
     if count and not yes:
-        print("Results made with --config or by other versions of the code are among them.")
-        print("Run `gmulab keep` first to save those that a harmless edit made stale. --yes deletes them all.")
+        print("--yes deletes them.")
 
 
 @app.command()
@@ -192,6 +201,9 @@ def init(
         return
     for change in upgrade(folder):
         print(change)
+    # An earlier release made no spares, and the user's next command may be DVC's.
+    with chdir(folder):
+        _at_idle_scales(spares.refresh)
     print(f"{folder} is up to date. There, `gmulab status` says which runs are stale, and `gmulab keep` saves them.")
 
 
@@ -199,9 +211,19 @@ def _scales(scale: str | None, configfile: Path | None) -> list[dict[str, Any]]:
     """The overrides for the scale that was named, or else for each that has results."""
     _require_project()
     overrides = dict(read_overlay(configfile).values) if configfile else {}
-    stored = [name for name in scale_names() if any(Path("results", area, name).is_dir() for area in AREAS.values())]
+    _at_idle_scales(spares.restore)
+    stored = filter(spares.has_results, scale_names())
     named = scale or overrides.get("scale")
     return [{**overrides, "scale": name} for name in ([named] if named else stored)]
+
+
+def _at_idle_scales(action: Callable[[str], object]) -> None:
+    """Call `action` with each scale that has results and that no Snakemake is working on, under its lock."""
+    for scale in filter(spares.has_results, scale_names()):
+        lock = try_lock(scale)
+        if lock is not None:
+            action(scale)
+            lock.release()
 
 
 def _writing(scale: str) -> object:

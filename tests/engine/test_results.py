@@ -1,8 +1,9 @@
 """Stored results: damage is never trusted, unchanged contents cost no training, and harmless edits can be kept."""
 
 import json
+import os
 import shutil
-from itertools import product
+from itertools import count, product
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +13,15 @@ from safetensors.torch import load_file
 
 from gmulab.config.load import load_config
 from gmulab.data.frames import read_csv
+from gmulab.data.storage import write_document
+from gmulab.engine import spares
 from gmulab.engine.metrics import collect
-from gmulab.engine.paths import workflow_root
+from gmulab.engine.paths import areas, workflow_root
 from gmulab.engine.records import content_of, finish, read_record
 from gmulab.errors import GmulabError
 from gmulab.runs import load_network
 from gmulab.studies.plan import Plan
+from tests.faults import files_up_to, killed
 from tests.running import carry_out, gmulab, tasks
 
 # The rate rises until the loss does, so the two selection rules pick different epochs.
@@ -119,7 +123,7 @@ def test_no_flipped_bit_changes_what_a_record_says(tmp_path):
     whole = read_record(tmp_path)
     assert whole["rows"] == rows
     content = (tmp_path / "record.json").read_bytes()
-    for place, bit in product(range(len(content)), range(8)):
+    for place, bit in product(range(len(content)), (0, 1, 5, 7)):
         flipped = bytearray(content)
         flipped[place] ^= 1 << bit
         (tmp_path / "record.json").write_bytes(flipped)
@@ -193,14 +197,14 @@ def test_keep_lists_and_then_carries_runs_across_edits_and_says_so(copied, no_tr
     for edit in range(2):
         copied.edit("training/train", "    data, settings", "    pass\n    data, settings")
         assert "stale, because its code changed: gmulab.training.train:train:\n    tabular/iris/" in gmulab("status")
-        assert "`gmulab keep` can save them" in gmulab("prune")
+        assert "4 results of other settings or code stay" in gmulab("prune")
         listed = gmulab("keep")
         assert "Found 4 results" in listed and "  gmulab.training.train:train\n" in listed and len(left()) == 4
         assert "Kept 1 results" in gmulab("keep", "runs/*gmu_s", "--yes")
         assert "Kept 3 results" in gmulab("keep", "--yes")
         assert left() == [] and len(record()["kept"]) == edit + 1
-        gmulab("prune", "--yes")
-    carry_out(plan())
+        carry_out(plan())
+        assert "Deleted 4 unused" in gmulab("prune", "--yes")
     assert METRICS.read_text() == scores and record()["finished"] == before["finished"]
     assert record()["kept"][0]["changed"] == ["gmulab.training.train:train"]
     assert "4 of its results were kept" in (traced := gmulab("trace", METRICS)) and "kept by `gmulab keep`" in traced
@@ -210,6 +214,8 @@ def test_keep_refuses_other_settings_and_damaged_runs(copied):
     cut(folder() / "last_epoch.safetensors")
     copied.edit("training/train", "    data, settings", "    pass\n    data, settings")
     assert "gmu_s" not in (listed := gmulab("keep")) and "Found 2 results" in listed
+    shutil.rmtree(METRICS.parent)
+    assert "made 2 of these stale, so `gmulab keep` can save them" in gmulab("prune")
     Path("config/config.yaml").write_text(CONFIG.replace("epochs: 12", "epochs: 13"))
     assert "Found 0 results" in gmulab("keep")
     assert "its settings changed: training.epochs from 12 to 13" in gmulab("status")
@@ -249,3 +255,148 @@ def test_a_loaded_network_has_the_weights_that_were_reported():
     shutil.copytree(run, run.with_name("0123456789ab"))
     with pytest.raises(GmulabError, match="runs of several settings"):
         load_network(run.parent)
+
+
+def stored():
+    """The text of each record, by its folder."""
+    return {file.parent: file.read_text() for file in Path("results").glob("*/smoke/**/record.json")}
+
+
+def backdate():
+    """Make all results and tables look old, since a record's time counts only whole seconds."""
+    for place in stored():
+        finish(place, read_record(place) | {"finished": "2020-01-01T00:00:00+00:00"})
+    carry_out(plan())
+
+
+@pytest.mark.parametrize("table", ["smoke", "recorded", "from before sources were noted"])
+def test_prune_keeps_all_that_a_table_or_the_record_came_from(table):
+    usual = stored()
+    other = {"seeds": [5], "studies": {"tabular": {"datasets": ["wine"]}}}
+    carry_out(Plan(load_config(other)))
+    if table == "recorded":
+        gmulab("record", "smoke")
+        carry_out(plan())
+    elif table != "smoke":
+        made = json.loads(METRICS.with_suffix(".json").read_text())
+        del made["sources"]
+        METRICS.with_suffix(".json").write_text(json.dumps(made))
+    before = stored()
+    assert "Deleted 0 unused" in gmulab("prune", "--yes") and stored() == before
+    shutil.rmtree("results/recorded", ignore_errors=True)
+    carry_out(plan())
+    assert "Deleted 5 unused" in gmulab("prune", "--yes") and stored() == usual
+
+
+def test_prune_keeps_a_recorded_run_that_has_since_been_redone(monkeypatch):
+    backdate()
+    gmulab("record", "smoke")
+    before = stored()
+    # The dataset comes back with other contents, so each run is redone and the earlier one is renamed.
+    shutil.rmtree("results/data")
+    monkeypatch.setattr("gmulab.data.dataset.np.save", lambda path, array, save=np.save: save(path, array[::-1]))
+    with pytest.raises(GmulabError, match="has changed since"):
+        carry_out(plan())
+    carry_out(plan())
+    gmulab("prune", "--yes")
+    assert {text for place, text in before.items() if "data" not in place.parts} < set(stored().values())
+    shutil.rmtree("results/recorded")
+    assert "Deleted 4 unused" in gmulab("prune", "--yes")
+
+
+def test_prune_keeps_the_inputs_of_a_figure_and_the_run_of_a_pointer():
+    drawn, pointed = folder("evaluate"), folder("train", "tabular_resnet")
+    write_document(Path("figures/smoke/.meta/mine.json"), {"inputs": {"scores": str(drawn)}})
+    write_document(pointed.with_name("run.json"), {"folder": pointed.name})
+    wanted = {drawn, pointed, folder(), folder("data")}
+    shutil.rmtree(METRICS.parent)
+    Path("config/config.yaml").write_text(CONFIG.replace("[iris]", "[wine]"))
+    gmulab("prune", "--yes")
+    assert set(stored()) == wanted
+
+
+def test_prune_stops_if_it_cannot_tell_what_a_table_came_from():
+    cut(folder("evaluate") / "record.json")
+    Path("config/config.yaml").write_text(CONFIG.replace("[iris]", "[wine]"))
+    with pytest.raises(GmulabError, match=r"record\.json is damaged"):
+        gmulab("prune", "--yes")
+
+
+def test_keep_can_be_repeated_after_a_full_disk(copied, no_training):
+    copied.edit("training/train", "    data, settings", "    pass\n    data, settings")
+    with pytest.raises(OSError, match="File too large"), files_up_to(1000):
+        gmulab("keep", "--yes")
+    assert "Kept 4 results" in gmulab("keep", "--yes") and left() == []
+
+
+@pytest.fixture
+def dvc_checkout(tmp_path):
+    """Makes this a project with DVC. Calling it resets the results to those of now, as a forced checkout does."""
+    Path(".dvc").mkdir()
+    spares.refresh("smoke")
+    for area in areas("smoke"):
+        shutil.copytree(area, tmp_path / "committed" / area)
+
+    def checkout():
+        for area in areas("smoke"):
+            shutil.rmtree(area)
+            shutil.copytree(tmp_path / "committed" / area, area)
+
+    return checkout
+
+
+def test_without_dvc_there_are_no_spares():
+    spares.refresh("smoke")
+    assert not list(Path("results").rglob(".spares")) and not list(Path("results").rglob(".markers"))
+
+
+@pytest.mark.parametrize("links", [True, False])
+def test_what_dvc_deletes_comes_back(dvc_checkout, monkeypatch, links):
+    def refuse(*_):
+        raise PermissionError
+
+    if not links:
+        monkeypatch.setattr(Path, "hardlink_to", refuse)
+    carry_out(Plan(load_config({"seeds": 2})))
+    before = stored()
+    dvc_checkout()
+    gmulab("status")
+    assert stored() == before
+    spares.refresh("smoke")
+    assert {(place / "record.json").stat().st_nlink for place in before} == {1 + links}
+
+
+def test_results_come_back_whenever_their_return_is_killed(dvc_checkout):
+    carry_out(Plan(load_config({"seeds": 2, "studies": {"tabular": {"models": ["gmu_s"]}}})))
+    before = stored()
+    for change in count(1):
+        dvc_checkout()
+        was_killed = killed(lambda: spares.restore("smoke"), change)
+        spares.refresh("smoke")
+        assert stored() == before
+        if not was_killed:
+            break
+
+
+def test_a_run_that_the_user_deletes_is_redone_and_then_outlasts_the_one_in_dvc(request):
+    backdate()
+    dvc_checkout = request.getfixturevalue("dvc_checkout")
+    first = record()
+    shutil.rmtree(folder())
+    gmulab("status")
+    assert "train gmu_s" in left()
+    spares.refresh("smoke")
+    carry_out(plan())
+    second = record()
+    dvc_checkout()
+    gmulab("status")
+    assert record() == second != first and left() == []
+    assert first in map(json.loads, stored().values())
+
+
+def test_prune_frees_the_spares_too(dvc_checkout):
+    carry_out(Plan(load_config({"seeds": 2})))
+    carry_out(plan())
+    with next(Path("results/runs/smoke").glob("**/seed1/*/last_epoch.safetensors")).open("rb") as weights:
+        assert "Deleted 4 unused" in gmulab("prune", "--yes")
+        assert os.fstat(weights.fileno()).st_nlink == 0

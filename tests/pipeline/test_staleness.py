@@ -4,7 +4,6 @@ import json
 import os
 import random
 import re
-import shutil
 import signal
 from contextlib import suppress
 
@@ -12,7 +11,7 @@ import pandas as pd
 import psutil
 import pytest
 
-from tests.pipeline.project import ROOT, Project, without_digests
+from tests.pipeline.project import Project, without_digests
 
 pytestmark = pytest.mark.xdist_group("toy")
 
@@ -101,20 +100,29 @@ def test_one_more_seed_trains_only_that_seed(clone):
 
 def test_a_changed_rate_retrains_what_it_affects_and_pruning_waits_to_be_asked(clone):
     before = clone.runs()
-    (documented,) = re.findall(r"^(.*dvc exp run -S) config", (ROOT / "docs/reproducing.md").read_text(), re.MULTILINE)
-    # As after a run on a cluster, this folder is not in dvc.lock.
-    unrecorded = clone.folder / "results/runs/smoke/toy/blobs/gmu_s/seed7/0123456789ab"
-    shutil.copytree(clone.folder / "results/runs/smoke/toy/blobs" / min(before), unrecorded)
-    before = clone.runs()
-    clone.run("sh", "-c", f"{documented} config/studies/toy.yaml:+models.gmu_s.learning_rate=0.01")
+    clone.run("dvc", "exp", "run", "-S", "config/studies/toy.yaml:+models.gmu_s.learning_rate=0.01")
     after = clone.runs()
     assert without_digests(set(after) - set(before)) == ["gmu_s/seed0", "gmu_s/seed1"]
     assert before.items() <= after.items()
-    assert "Found 5 unused" in clone.run("gmulab", "prune")
+    assert "Found 4 unused" in clone.run("gmulab", "prune")
     assert clone.runs() == after
     clone.run("gmulab", "prune", "--yes")
     assert set(after) - set(clone.runs()) == {folder for folder in before if folder.startswith("gmu_s")}
     assert clone.jobs("-n", "all") == []
+
+
+def test_dvc_loses_no_run_that_its_lock_file_lacks(clone):
+    clone.run("snakemake", "runs", "--config", "seeds=3")
+    before = clone.runs()
+    for command in ("checkout", "pull"):
+        clone.run("dvc", command, "--force")
+        assert len(clone.runs()) < len(before)
+        assert clone.jobs("-n", "runs", "--config", "seeds=3") == []
+    clone.run("dvc", "exp", "run")
+    assert clone.runs() == before
+    assert "up to date" in clone.run("dvc", "status")
+    # The spares take no room of their own.
+    assert all(file.stat().st_nlink == 2 for file in clone.folder.glob("results/runs/smoke/**/*.safetensors"))
 
 
 def test_only_edits_to_logic_retrain(clone):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gmulab.config.merging import carry_edits
 from gmulab.data.storage import FORMAT_VERSION, atomic, check_version, write_text
-from gmulab.engine.paths import workflow_root
+from gmulab.engine.paths import NEW_RESULTS, workflow_root
 from gmulab.errors import GmulabError
 from gmulab.permissions import closed_bits, closing_new_files
 
@@ -133,6 +133,7 @@ def _read(path: Path) -> str | None:
 def _shipped() -> dict[str, str]:
     root = workflow_root()
     paths = [path for name in CONTENTS for path in (root / name, *sorted((root / name).rglob("*"))) if path.is_file()]
+    paths = [path for path in paths if path != root / NEW_RESULTS]
     return {str(path.relative_to(root)): path.read_text("utf-8").replace(_SOURCE_DEPENDENCY, "") for path in paths}
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from gmulab.data.storage import FORMAT_VERSION, atomic, full_disk_message, read_document, write_document, write_text
-from gmulab.engine import pool, resources
+from gmulab.engine import pool, resources, spares
 from gmulab.engine.locks import busy_message, try_lock
 from gmulab.engine.packing import Job
 from gmulab.engine.paths import state_folder
@@ -196,8 +196,18 @@ class Flow:
         schedule = or_exit(self._project.schedule, scale)
         self._say(f"Scale: {scale}")
         self._locks[scale] = or_exit(try_lock, scale)
+        if self._locks[scale]:
+            or_exit(self._restore, scale)
         or_exit(list, map(schedule.pending, schedule.tasks.values()))
         return schedule
+
+    def _restore(self, scale: str) -> None:
+        restored = spares.restore(scale)
+        if restored:
+            self._say(f"Put back {restored} finished results that DVC had removed.")
+        # This visits every result, which would slow a dry run.
+        if not self._workflow.dryrun:
+            spares.refresh(scale)
 
     def _job(self, wildcards: Wildcards) -> Job | None:
         return self._jobs.get(f"{wildcards['scale']}/{wildcards['job']}")

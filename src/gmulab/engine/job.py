@@ -22,6 +22,7 @@ from gmulab.engine.logs import Complain
 from gmulab.engine.paths import ATTEMPT, FAILURE, RECORD
 from gmulab.engine.provenance import environment
 from gmulab.engine.records import Record, carry, damage, finish, list_files, read_record, set_aside, source_folders
+from gmulab.engine.spares import protect
 from gmulab.engine.task import Description, identity, spelt
 from gmulab.errors import GmulabError, is_full_disk
 
@@ -46,6 +47,7 @@ def run_tasks(tasks: Sequence[Description], machine: Context, log: str, complain
             print(task["name"], file=sys.stderr, flush=True)
             with alone_on(task["digest"]) if task["folder"].startswith("results/runs/") else nullcontext():
                 runner.run(task, code)
+                protect(Path(task["folder"]))
         except Exception as error:
             failed = True
             message = complain(task["name"], error)

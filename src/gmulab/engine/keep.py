@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gmulab.engine.code import REFERENCE, digest_of
-from gmulab.engine.paths import AREAS
+from gmulab.engine.paths import areas
 from gmulab.engine.provenance import environment
 from gmulab.engine.records import (
     Record,
@@ -25,6 +25,7 @@ from gmulab.engine.records import (
     task_folders,
 )
 from gmulab.engine.schedule import Schedule
+from gmulab.engine.spares import protect
 from gmulab.engine.task import Task, identity, with_upstream
 
 
@@ -44,8 +45,7 @@ def unplanned(schedule: Schedule) -> list[Path]:
     """The task folders of the schedule's scale that it does not lead to."""
     planned = {Path(folder) for folder in schedule.tasks}
     planned.update(*(folder.parents for folder in list(planned)))
-    areas = sorted({Path("results", area, schedule.scale) for area in AREAS.values()})
-    return [folder for area in areas for folder in task_folders(area) if folder not in planned]
+    return [folder for area in areas(schedule.scale) for folder in task_folders(area) if folder not in planned]
 
 
 def settings_of(made: Mapping[str, Any]) -> dict[str, Any]:
@@ -113,6 +113,7 @@ def keep(scale: str, results: Sequence[Keepable]) -> None:
         carried = {"read": read, "code": code_of(result.task), "kept": [*record.get("kept", []), note]}
         set_aside(task["folder"])
         carry(result.source, task["folder"], record | identity(task) | carried)
+        protect(Path(task["folder"]))
 
 
 def _sealed(folder: Path, sealed: Any) -> Record | None:

@@ -8,6 +8,8 @@ from gmulab.engine.source import PACKAGE
 
 RECORD, FAILURE, ATTEMPT = "record.json", "failure.json", "attempt.json"
 METRICS, PROVENANCE = "metrics.csv", "metrics.json"
+# It exists while there are results that DVC's stages have not seen. They depend on its folder, and remove it.
+NEW_RESULTS = "workflow/.new-results.json"
 # The folder under results/ that holds each rule's tasks.
 AREAS = {"data": "data", "corrupt": "data", "train": "runs", "evaluate": "measurements", "measure": "measurements"}
 
@@ -21,6 +23,11 @@ def workflow_root() -> Path:
 def config_folder() -> Path:
     """./config if the working directory is a project, and otherwise the one that ships with gmulab."""
     return Path("config") if Path("config/studies").is_dir() else workflow_root() / "config"
+
+
+def areas(scale: str) -> list[Path]:
+    """The folders that hold the tasks of `scale`."""
+    return sorted({Path("results", area, scale) for area in AREAS.values()})
 
 
 def state_folder(scale: str) -> str:

@@ -54,6 +54,12 @@ def damage(folder: str | Path, record: Record, thorough: bool = False) -> str | 
     return None
 
 
+def whole_record(folder: str | Path) -> Record | None:
+    """The record in `folder`, if all its files are there and of the right size."""
+    record = read_record(folder)
+    return record if record and not damage(folder, record) else None
+
+
 def source_folders(made: Mapping[str, Any]) -> dict[str, str]:
     """The stored inputs in a record or a task's description, by their roles in `Task.sources`."""
     behind = {role: source_folders(inner) for role, inner in made["generated"].items()}
@@ -85,7 +91,12 @@ def finish(folder: str | Path, record: Record) -> None:
 def set_aside(folder: str | Path) -> None:
     """Make room for a task to be redone. What was there stays, under another name, until it is pruned."""
     if Path(folder, RECORD).exists():
-        Path(folder).rename(Path(folder).with_name(uuid.uuid4().hex[:12]))
+        Path(folder).rename(unused_name(Path(folder)))
+
+
+def unused_name(folder: Path) -> Path:
+    """A task folder beside `folder` that no plan leads to."""
+    return folder.with_name(uuid.uuid4().hex[:12])
 
 
 def carry(source: str | Path, folder: str | Path, record: Record) -> None:

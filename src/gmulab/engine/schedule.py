@@ -9,7 +9,7 @@ from gmulab.engine.calls import plain_call
 from gmulab.engine.packing import Job, grouped, kind_of, pack
 from gmulab.engine.paths import AREAS, RECORD
 from gmulab.engine.pointer import point_at
-from gmulab.engine.records import Record, damage, file_hash, read_record
+from gmulab.engine.records import Record, file_hash, whole_record
 from gmulab.engine.steps import Step, vouching
 from gmulab.engine.task import Task, with_upstream
 from gmulab.errors import GmulabError, did_you_mean
@@ -45,8 +45,8 @@ class Schedule:
         return file in self._maker and self.stale(self._maker[file])
 
     def _whole_record(self, folder: str) -> Record | None:
-        record = read_record(folder)
-        return record if record and "content" in record and not damage(folder, record) else None
+        record = whole_record(folder)
+        return record if record and "content" in record else None
 
     def _check_task(self, folder: str) -> bool:
         if (record := self.record(folder)) is None:
