@@ -3,6 +3,7 @@
 import atexit
 import gc
 import json
+import logging
 import os
 import shlex
 import sys
@@ -63,6 +64,8 @@ class Flow:
         # A plan is many objects that all stay, and looking for garbage among them is a tenth of a dry run.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
+        # On a full disk, each line that Snakemake's own log fails to take would print a traceback.
+        logging.raiseExceptions = False
         self._project, self._workflow, self._ancient, self._say = project, workflow, ancient, say
         self._schedule, self._step = cache(self._plan), cache(self._find_step)
         self.machine = cache(partial(or_exit, project.machine))
