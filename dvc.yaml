@@ -21,7 +21,8 @@ stages:
 
   runs:
     desc: Checkpoints, and what was measured on them
-    cmd: mkdir -p results/runs/${scale} results/measurements/${scale} && snakemake runs && rm -f workflow/.new-results.json
+    cmd: mkdir -p results/runs/${scale} results/measurements/${scale} && snakemake runs
+      && rm -f workflow/.new-results.json
     deps:
       - Snakefile
       - workflow
