@@ -16,7 +16,15 @@ from gmulab.errors import GmulabError, did_you_mean
 # These cannot change a result. A download is pinned by its checksum.
 PLUMBING = frozenset(
     f"gmulab.{name}"
-    for name in ("data.account", "data.download", "data.storage", "data.transfer", "errors", "training.progress")
+    for name in (
+        "data.account",
+        "data.download",
+        "data.storage",
+        "data.transfer",
+        "errors",
+        "permissions",
+        "training.progress",
+    )
 )
 REFERENCE = re.compile(r"gmulab(?:\.\w+)+:\w+")
 _QUOTED_REFERENCE = re.compile(f'"({REFERENCE.pattern})"')
