@@ -36,6 +36,8 @@ def logging_to(path: Path, name: str) -> Iterator[Complain]:
         except Exception as error:
             complain(name, error)
             sys.exit(1)
+        except KeyboardInterrupt:
+            sys.exit(130)  # Ctrl-C reaches every job, and each would print a traceback.
         finally:
             with suppress(OSError):
                 sys.stdout.flush()

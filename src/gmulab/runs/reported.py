@@ -52,7 +52,7 @@ def _with_upstream(folders: set[Path], gathered_after: str | None = None) -> set
         if record is None and (folder / RECORD).exists():
             raise GmulabError(
                 f"{folder / RECORD} is damaged, so the runs behind a table cannot be told from unused ones. "
-                "Restore it, or run Snakemake to have it rebuilt."
+                "Restore it, or run Snakemake to have it rebuilt, or delete it to let those runs go."
             )
         if record:
             pending.update(map(Path, source_folders(record).values()))
