@@ -1,3 +1,4 @@
+import json
 import re
 import shutil
 import subprocess
@@ -5,8 +6,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from snakemake.cli import parse_config
+from snakemake.common.configfile import load_configfile
 
 from gmulab.config.load import load_config, scale_names
+from gmulab.config.overlays import read_overlay
 from gmulab.errors import GmulabError
 from gmulab.studies.plan import Plan
 
@@ -31,7 +35,8 @@ def config(tmp_path, monkeypatch):
         ("config.yaml", "studies: {tabular: {models: [gmu_z]}}", '"studies.tabular.models.0": unknown model "gmu_z"'),
         ("config.yaml", "studies: {tabular: {datasets: [iris, iris]}}", '"iris" is listed twice'),
         ("config.yaml", "datasets: {mine: {kind: sklern}}", 'the dataset "mine" has the unknown kind "sklern"'),
-        ("config.yaml", "seeds: 1\nseeds: 2", 'the key "seeds" appears twice, again on line 2'),
+        ("config.yaml", "seeds: 1\nseeds: 2", 'config.yaml, line 2: found duplicate key "seeds"'),
+        ("config.yaml", "cluster: {<<: {threads: 1}, account: a, account: b}", 'found duplicate key "account"'),
         ("config.yaml", "seeds: [", "config/config.yaml: while parsing"),
         ("config.yaml", "- scale", "config/config.yaml: the file must hold keys and values"),
         ("scales/demo.yaml", "seeds: 0", 'config/scales/demo.yaml: "seeds": it cannot be 0'),
@@ -111,3 +116,35 @@ def test_a_gpu_type_that_the_plugin_would_refuse_stops_only_cluster_runs(monkeyp
     monkeypatch.setenv("GMULAB_CLUSTER", "1")
     with pytest.raises(GmulabError, match=r"cluster\.gpu_type.* set gpu_partition"):
         load_config(overrides)
+
+
+def test_a_file_is_read_as_snakemake_reads_a_configfile(tmp_path):
+    file = tmp_path / "mine.yaml"
+    file.write_text("a: &a {x: no, y: 089, z: 1e3}\nb: {c: &c {<<: *a, w: on, x: y}}\nd: {<<: *c}")
+    assert json.dumps(read_overlay(file).values) == json.dumps(load_configfile(file))
+
+
+@pytest.mark.parametrize("key", ["account", "partition", "gpu_partition", "gpu_type"])
+@pytest.mark.parametrize("name", ["0123", "2024_01", "123", "0x1F", "1.10", "no", "true"])
+def test_a_slurm_name_is_kept_as_written_or_refused(config, monkeypatch, key, name):
+    monkeypatch.setenv("GMULAB_CLUSTER", "1")
+    file = config / "config.yaml"
+    file.write_text(f"cluster:\n  {key}: '{name}'")
+    for overrides in ({}, load_configfile(file), parse_config([f"cluster={{{key}: {name}}}"])):
+        assert getattr(load_config(overrides).settings.cluster, key) == name
+    file.write_text(f"cluster:\n  {key}: {name}")
+    for overrides in ({}, load_configfile(file)):
+        with pytest.raises(GmulabError, match=rf"cluster\.{key}.* Put it in quotes"):
+            load_config(overrides)
+
+
+def test_the_other_keys_of_a_cluster_still_get_their_types_from_the_command_line():
+    overrides = parse_config(["cluster={account: null, threads: 2, cpu_only: true}"])
+    cluster = load_config(overrides).settings.cluster
+    assert (cluster.account, cluster.threads, cluster.cpu_only) == (None, 2, True)
+
+
+def test_a_list_of_accounts_is_refused_rather_than_cut(monkeypatch):
+    monkeypatch.setenv("GMULAB_CLUSTER", "1")
+    with pytest.raises(GmulabError, match="Name one account"):
+        load_config({"cluster": {"account": "a,b"}})

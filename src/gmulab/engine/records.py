@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from gmulab.data.storage import check_version, write_document
+from gmulab.data.storage import FORMAT_VERSION, atomic, check_version, write_document
 from gmulab.engine.code import digest_of
 from gmulab.engine.paths import ATTEMPT, FAILURE, RECORD
 
@@ -26,9 +26,16 @@ def read_record(folder: str | Path) -> Record | None:
         version = record["format_version"]
     except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
         return None
+    # Earlier releases wrote no checksum.
+    if "checksum" in record and record.pop("checksum") != _checksum(record):
+        return None
     if version != 1:
         check_version(version, Path(folder, RECORD))
     return record
+
+
+def _checksum(record: Record) -> str:
+    return hashlib.sha256(json.dumps(record).encode()).hexdigest()
 
 
 def file_hash(path: str | Path) -> str:
@@ -45,6 +52,12 @@ def damage(folder: str | Path, record: Record, thorough: bool = False) -> str | 
         if path.stat().st_size != size or (thorough and file_hash(path) != checksum):
             return f"{path} is damaged"
     return None
+
+
+def whole_record(folder: str | Path) -> Record | None:
+    """The record in `folder`, if all its files are there and of the right size."""
+    record = read_record(folder)
+    return record if record and not damage(folder, record) else None
 
 
 def source_folders(made: Mapping[str, Any]) -> dict[str, str]:
@@ -69,7 +82,8 @@ def content_of(record: Record) -> str:
 
 def finish(folder: str | Path, record: Record) -> None:
     """Write the `record`, which marks the task as done, and remove what only an unfinished task needs."""
-    write_document(Path(folder, RECORD), {**record, "content": content_of(record)})
+    record = {"format_version": FORMAT_VERSION, **record, "content": content_of(record)}
+    write_document(Path(folder, RECORD), {**record, "checksum": _checksum(record)})
     for leftover in [file for file in Path(folder).iterdir() if file.name.startswith(_UNFINISHED)]:
         leftover.unlink(missing_ok=True)
 
@@ -77,19 +91,30 @@ def finish(folder: str | Path, record: Record) -> None:
 def set_aside(folder: str | Path) -> None:
     """Make room for a task to be redone. What was there stays, under another name, until it is pruned."""
     if Path(folder, RECORD).exists():
-        Path(folder).rename(Path(folder).with_name(uuid.uuid4().hex[:12]))
+        Path(folder).rename(unused_name(Path(folder)))
+
+
+def unused_name(folder: Path) -> Path:
+    """A task folder beside `folder` that no plan leads to."""
+    return folder.with_name(uuid.uuid4().hex[:12])
 
 
 def carry(source: str | Path, folder: str | Path, record: Record) -> None:
     """Finish the task in `folder` with the files in `source`, which are linked where the file system allows it."""
     for name in record["files"]:
-        (target := Path(folder, name)).parent.mkdir(parents=True, exist_ok=True)
-        target.unlink(missing_ok=True)
-        try:
-            target.hardlink_to(Path(source, name))
-        except OSError:
-            shutil.copyfile(Path(source, name), target)
+        Path(folder, name).unlink(missing_ok=True)
+        link(Path(source, name), Path(folder, name))
     finish(folder, record)
+
+
+def link(source: Path, target: Path) -> None:
+    """Make `target` a second name for the file `source`, or a copy on a file system that has no hard links."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        target.hardlink_to(source)
+    except OSError:
+        with atomic(target) as partial:
+            shutil.copy2(source, partial)
 
 
 def task_folders(area: Path) -> Iterator[Path]:
