@@ -9,7 +9,7 @@ import pytest
 from snakemake.cli import parse_config
 from snakemake.common.configfile import load_configfile
 
-from gmulab.config.load import load_config, scale_names
+from gmulab.config.load import load_config, scale_names, with_names_as_written
 from gmulab.config.overlays import read_overlay
 from gmulab.errors import GmulabError
 from gmulab.studies.plan import Plan
@@ -126,16 +126,18 @@ def test_a_file_is_read_as_snakemake_reads_a_configfile(tmp_path):
 
 @pytest.mark.parametrize("key", ["account", "partition", "gpu_partition", "gpu_type"])
 @pytest.mark.parametrize("name", ["0123", "2024_01", "123", "0x1F", "1.10", "no", "true"])
-def test_a_slurm_name_is_kept_as_written_or_refused(config, monkeypatch, key, name):
+def test_a_slurm_name_is_kept_as_written(config, monkeypatch, key, name):
     monkeypatch.setenv("GMULAB_CLUSTER", "1")
     file = config / "config.yaml"
     file.write_text(f"cluster:\n  {key}: '{name}'")
     for overrides in ({}, load_configfile(file), parse_config([f"cluster={{{key}: {name}}}"])):
         assert getattr(load_config(overrides).settings.cluster, key) == name
     file.write_text(f"cluster:\n  {key}: {name}")
-    for overrides in ({}, load_configfile(file)):
-        with pytest.raises(GmulabError, match=rf"cluster\.{key}.* Put it in quotes"):
-            load_config(overrides)
+    for overrides in ({}, with_names_as_written(load_configfile(file), [file])):
+        assert getattr(load_config(overrides).settings.cluster, key) == name
+    file.write_text(f"cluster:\n  <<: {{{key}: {name}}}")
+    with pytest.raises(GmulabError, match=rf"cluster\.{key}.* Put it in quotes"):
+        load_config()
 
 
 def test_the_other_keys_of_a_cluster_still_get_their_types_from_the_command_line():

@@ -7,7 +7,7 @@ from gmulab.config.load import scale_names
 from gmulab.engine.flow import Flow, or_exit
 from gmulab.studies.plan import Project
 
-project = or_exit(Project, config)
+project = or_exit(Project, config, workflow.overwrite_configfiles)
 flow = Flow(project, workflow, ancient, logger.info)
 
 ENVIRONMENT = "../../envs/gmulab.yaml"

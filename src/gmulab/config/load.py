@@ -3,7 +3,7 @@
 import hashlib
 import importlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
@@ -16,6 +16,7 @@ from gmulab.config.recorded import gathered
 from gmulab.config.settings import Settings, StudySettings, study_modules
 from gmulab.engine.metrics import RECORDED, read_provenance
 from gmulab.engine.paths import PROVENANCE, config_folder
+from gmulab.engine.resources import SLURM_NAMES
 from gmulab.engine.status import differences
 from gmulab.errors import GmulabError, did_you_mean
 
@@ -136,6 +137,16 @@ def _study(name: str, origin: str, overlays: list[Overlay], known: Mapping[str, 
     if name not in study_modules():
         raise GmulabError(f"{origin}: no module {name}.py under gmulab/studies defines `plan` to go with this file")
     return validate(study_module(name).Settings, overlays, known)
+
+
+def with_names_as_written(overrides: Mapping[str, Any], configfiles: Sequence[Path]) -> Mapping[str, Any]:
+    """`overrides`, with the spelling of any SLURM name that Snakemake read from `configfiles` as a number."""
+    cluster = overrides.get("cluster")
+    if not isinstance(cluster, Mapping):
+        return overrides
+    written = merged([read_overlay(file).under("cluster") for file in configfiles])
+    respelt = {key: written[key] for key in SLURM_NAMES if key in written and not isinstance(cluster.get(key), str)}
+    return {**overrides, "cluster": {**cluster, **respelt}}
 
 
 def _from_command_line(overrides: Mapping[str, Any]) -> dict[str, Any]:

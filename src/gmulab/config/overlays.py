@@ -11,6 +11,7 @@ from pydantic import BaseModel, RootModel, ValidationError
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.constructor import DuplicateKeyError
 
+from gmulab.engine.resources import SLURM_NAMES
 from gmulab.errors import GmulabError, did_you_mean
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -57,7 +58,15 @@ def read_overlay(path: Path) -> Overlay:
         raise GmulabError(f"{path}: {error}") from error
     if not isinstance(values, Mapping | None):
         raise GmulabError(f"{path}: the file must hold keys and values")
+    if values and isinstance(values.get("cluster"), dict):
+        values["cluster"] |= _slurm_names(values["cluster"], content)
     return Overlay(str(path), values or {})
+
+
+def _slurm_names(cluster: Mapping[str, Any], content: bytes) -> dict[str, Any]:
+    """The names under `cluster` as the file spells them. YAML reads the account 0123 as the number 83."""
+    written = yaml.load(content, yaml.CBaseLoader).get("cluster", {})
+    return {key: written[key] for key in SLURM_NAMES if key in written and cluster[key] is not None}
 
 
 @cache

@@ -13,7 +13,7 @@ from time import sleep
 from filelock import FileLock
 
 from gmulab.data.transfer import PassingError, Transfer
-from gmulab.errors import GmulabError
+from gmulab.errors import GmulabError, is_full_disk
 
 UNPACKED = "gunzip-"
 # Seconds before each retry. The series starts again whenever a download gets further than before.
@@ -115,6 +115,8 @@ def _download(remote: Remote, target: Path, timeout: float) -> list[str] | None:
             except PassingError as error:
                 failures[transfer.url], asked_wait = error, max(asked_wait, error.retry_after)
             except (OSError, ValueError) as error:  # the errors of requests are among these
+                if is_full_disk(error):
+                    raise
                 failures[transfer.url] = error
                 hopeful.remove(transfer)
             else:

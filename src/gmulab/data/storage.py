@@ -9,12 +9,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from gmulab.errors import GmulabError, is_full_disk
+from gmulab.errors import NO_ROOM, GmulabError, is_full_disk
 from gmulab.permissions import close, closed_bits
 
 FORMAT_VERSION = 1
 _FULL_DISK_WORDS = {
-    **{os.strerror(number): number for number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)},
+    **{os.strerror(number): number for number in NO_ROOM},
     "Not enough free space": errno.ENOSPC,
 }
 

@@ -22,6 +22,8 @@ _SlurmName = Annotated[str, Field(pattern=r"^[\w.,:@-]+$")]
 # `--config only=vision` means the same as `only: [vision]`.
 one_or_several = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 
+SLURM_NAMES = ("account", "partition", "gpu_partition", "gpu_type")
+
 
 def thread_limits(threads: int) -> dict[str, str]:
     """The environment variables from which numerical libraries take their number of threads."""
@@ -46,10 +48,10 @@ class Cluster(StrictModel):
     threads: PositiveInt = 4
     max_minutes: PositiveInt = 2880
 
-    @field_validator("account", "partition", "gpu_partition", "gpu_type", mode="before")
+    @field_validator(*SLURM_NAMES, mode="before")
     @classmethod
     def _is_as_written(cls, name: object) -> object:
-        # YAML reads 0123 as 83 and 2024_01 as 202401, and by now the spelling is lost.
+        # A name that came through a YAML merge key may have lost its spelling, as 0123 does when it becomes 83.
         if on_cluster() and not isinstance(name, str | None):
             raise ValueError(f"YAML reads this name as the value {name}. Put it in quotes, so that it stays as written")
         return name

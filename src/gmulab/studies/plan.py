@@ -1,11 +1,12 @@
 """The whole plan of one scale."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cache, cached_property
+from pathlib import Path
 from typing import Any
 
-from gmulab.config.load import Config, load_config, study_module
+from gmulab.config.load import Config, load_config, study_module, with_names_as_written
 from gmulab.engine.calls import call, deferred_imports, plain_call
 from gmulab.engine.metrics import Measurement, collect
 from gmulab.engine.paths import METRICS, PROVENANCE, config_folder
@@ -22,9 +23,10 @@ with deferred_imports():
 
 
 class Project:
-    """config/ with the command line's `overrides`, as the Snakefile uses it."""
+    """config/ with the command line's `overrides`, as the Snakefile uses it. Some may come from `configfiles`."""
 
-    def __init__(self, overrides: Mapping[str, Any]) -> None:
+    def __init__(self, overrides: Mapping[str, Any], configfiles: Sequence[Path] = ()) -> None:
+        overrides = with_names_as_written(overrides, configfiles)
         chosen = load_config({"scale": "paper", **overrides} if on_cluster() else overrides)
         self.scale, self.studies = chosen.settings.scale, chosen.chosen_studies()
         self._config = cache(
