@@ -18,6 +18,7 @@ from gmulab.errors import GmulabError
 MOST_MEGAPIXELS = 120
 LONGEST_SIDE = 65_535
 MOST_DECODED_MB = 1_000
+TRAINING_RESAMPLING = Image.Resampling.BICUBIC
 
 TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 PNG_DEPTH_OFFSET = 24
@@ -56,17 +57,39 @@ def decode_image(path: Path, ranges: Ranges) -> Image.Image:
         return image if turn is None else image.transpose(turn)
 
 
-def fit_image(image: Image.Image, size: tuple[int, int], *, grey: bool, crop: float | None = None) -> np.ndarray:
+def fit_image(
+    image: Image.Image,
+    size: tuple[int, int],
+    *,
+    grey: bool,
+    crop: float | None = None,
+    resampling: Image.Resampling = TRAINING_RESAMPLING,
+) -> np.ndarray:
     """`image` as uint8, (H, W) if `grey` and otherwise (H, W, 3), where `size` is (H, W).
 
     It is stretched. With `crop`, it keeps its proportions instead, and that share of the largest central part is taken.
     """
-    (height, width), box = size, None
-    if crop is not None:
-        scale = crop * min(image.width / width, image.height / height)
-        left, top = max(0, (image.width - scale * width) / 2), max(0, (image.height - scale * height) / 2)
-        box = (left, top, image.width - left, image.height - top)
-    return np.asarray(image.resize((width, height), Image.Resampling.BICUBIC, box).convert("L" if grey else "RGB"))
+    height, width = size
+    box = None if crop is None else _central_box(image, width, height, crop)
+    return np.asarray(image.resize((width, height), resampling, box).convert("L" if grey else "RGB"))
+
+
+def _central_box(image: Image.Image, width: int, height: int, crop: float) -> tuple[float, float, float, float]:
+    """The part of `image` that torchvision's Resize and CenterCrop keep. Both round to whole pixels."""
+    if image.width * height <= image.height * width:
+        full_width = round(width / crop)
+        full_height = max(height, full_width * image.height // image.width)
+    else:
+        full_height = round(height / crop)
+        full_width = max(width, full_height * image.width // image.height)
+    left = round((full_width - width) / 2)
+    top = round((full_height - height) / 2)
+    return (
+        left * image.width / full_width,
+        top * image.height / full_height,
+        (left + width) * image.width / full_width,
+        (top + height) * image.height / full_height,
+    )
 
 
 def find_ranges(paths: Iterable[Path]) -> dict[str, list[float]]:
