@@ -2,12 +2,10 @@ import json
 from pathlib import Path
 
 import numpy as np
-import onnx
 import pandas as pd
 import pytest
 import torch
-from onnx import TensorProto, helper, numpy_helper
-from PIL import Image
+from onnx import TensorProto, helper
 from torch import nn
 
 from gmulab.corruptions import batches, corrupt
@@ -16,6 +14,7 @@ from gmulab.robustness import evaluate
 from gmulab.robustness.classes import match_classes
 from gmulab.robustness.command import robustness
 from gmulab.training.store import load_model
+from tests.robustness.samples import save_graph, save_images
 
 RUN = Path(__file__).parents[1] / "stored/version1/run"
 RNG = np.random.default_rng(0)
@@ -23,6 +22,7 @@ IMAGES = RNG.integers(256, size=(30, 12, 10, 3), dtype=np.uint8)
 WEIGHTS = RNG.standard_normal((12, 10, 3, 3)).astype(np.float32)
 MEAN, STD = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
 NAMES = ["owl", "cat", "<b>dog"]
+FOG = {"corruption": ["fog"]}
 NOISE = {"corruption": ["impulse_noise"], "severity": [5]}
 
 
@@ -30,22 +30,11 @@ def predict(images):
     return np.tensordot((images / 255 - MEAN) / STD, WEIGHTS, 3).argmax(1)
 
 
-def save_images(folder, images, classes):
-    for number, (image, name) in enumerate(zip(images, classes, strict=True)):
-        (folder / str(name)).mkdir(parents=True, exist_ok=True)
-        Image.fromarray(image).save(folder / str(name) / f"{number:02}.png")
-    return folder
-
-
 def save_onnx(path, shape, weights, dtype=TensorProto.FLOAT):
     """A linear classifier, whose `weights` have an axis for each of an input's, and then one for the classes."""
     nodes = [helper.make_node("Cast", ["x"], ["float"], to=TensorProto.FLOAT)]
     nodes += [helper.make_node("Flatten", ["float"], ["flat"]), helper.make_node("MatMul", ["flat", "w"], ["y"])]
-    x, y = helper.make_tensor_value_info("x", dtype, shape), helper.make_tensor_value_info("y", TensorProto.FLOAT, None)
-    matrix = numpy_helper.from_array(weights.reshape(-1, weights.shape[-1]), "w")
-    graph = helper.make_graph(nodes, "linear", [x], [y], [matrix])
-    onnx.save(helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)]), path)
-    return path
+    return save_graph(path, shape, nodes, {"w": weights.reshape(-1, weights.shape[-1])}, dtype=dtype)
 
 
 @pytest.fixture(scope="module")
@@ -56,6 +45,7 @@ def files(tmp_path_factory):
     save_onnx(top / "last_fixed.onnx", [4, 12, 10, 3], WEIGHTS)
     save_onnx(top / "any_size.onnx", ["n", 3, "h", "w"], planes)
     save_onnx(top / "bytes.onnx", ["n", 12, 10, 3], WEIGHTS, TensorProto.UINT8)
+    save_onnx(top / "signed.onnx", ["n", 12, 10, 3], WEIGHTS, TensorProto.INT8)
     save_onnx(top / "grey.onnx", ["n", 12, 10], WEIGHTS[:, :, 0])
     always_cat = np.tile(np.float32([0, 1, 0]), (3, 96, 96, 1))
     save_onnx(top / "large.onnx", ["n", 3, 96, 96], always_cat)
@@ -95,19 +85,20 @@ def test_a_saved_network_is_scored_on_its_suite_by_default(tmp_path):
 
 
 def test_large_images_get_imagenets_strengths_and_the_account_is_whole(files, tmp_path, capsys):
-    robustness(files / "large.onnx", files / "photos", tmp_path, **NOISE)
+    robustness(files / "large.onnx", files / "photos", tmp_path, normalize="0..1", **NOISE)
     printed, page = capsys.readouterr(), (tmp_path / "index.html").read_text()
     for fact in ["ImageNet-C", "stretched, from 10 x 12", "little better than guessing", "notes.txt"]:
         assert fact in printed.out and fact in page
     assert "30/30" in printed.err and "<i>" not in page
-    robustness(files / "grey.onnx", files / "photos", tmp_path, limit=5, grey=True, corruption=["fog"])
+    robustness(files / "grey.onnx", files / "photos", tmp_path, limit=5, grey=True, normalize="0..1", **FOG)
     assert "drawn at random from 31 files" in json.loads((tmp_path / "robustness.json").read_text())["notes"][0]
 
 
 @pytest.mark.parametrize(
     ("model", "options", "scaled"),
     [
-        ("first.onnx", {}, IMAGES / 255),
+        ("first.onnx", {"normalize": "0..1"}, IMAGES / 255),
+        ("first.onnx", {"normalize": "-1..1", "bgr": True}, IMAGES[..., ::-1] / 127.5 - 1),
         ("first.onnx", {"normalize": "-1..1"}, IMAGES / 127.5 - 1),
         ("first.onnx", {"mean": "0.1,0.5,0.9", "std": "0.3"}, (IMAGES / 255 - [0.1, 0.5, 0.9]) / 0.3),
         ("bytes.onnx", {}, IMAGES),
@@ -127,15 +118,18 @@ def test_pixels_are_scaled_as_asked(files, model, options, scaled, tmp_path):
         ("cut.onnx", {}, "cannot be opened"),
         ("weights.pt", {}, "torch.export.save"),
         ("table.onnx", {}, r"\(n, 360\), which are not grey or RGB images"),
+        ("signed.onnx", {}, "of the type int8"),
+        ("first.onnx", {"layout": "nhwc"}, r"--layout is nhwc, but the model takes \(n, 3, 12, 10\)"),
+        (RUN, {"normalize": "-1..1"}, "own models take pixels from 0 to 1"),
         ("grey.onnx", {}, "is in colour.*--grey"),
         ("grey.onnx", {"normalize": "imagenet"}, "takes grey images"),
         ("any_size.onnx", {}, "with --image-size"),
-        ("any_size.onnx", {"image_size": 9}, r"failed on a batch shaped \(1, 3, 9, 9\)"),
+        ("any_size.onnx", {"image_size": 9}, r"failed on a batch shaped \(\d, 3, 9, 9\)"),
         ("first.onnx", {"image_size": 32}, "the model takes 10 x 12"),
         ("first.onnx", {"mean": "0.5"}, "both --mean and --std"),
         ("first.onnx", {"mean": "123,116,103", "std": "58"}, "Divide them by 255"),
         ("bytes.onnx", {"normalize": "imagenet"}, "uint8"),
-        ("first.onnx", {"classes": "two.txt"}, "scores 3 classes, but --classes lists 2"),
+        ("first.onnx", {"classes": "two.txt"}, "scores 3 classes, but 2 are listed"),
         ("first.onnx", {"corruption": ["frost"]}, "cannot be generated"),
         (RUN, {}, "scores 10 classes, and the 3 class folders"),
     ],

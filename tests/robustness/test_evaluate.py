@@ -19,6 +19,7 @@ def by_every_pixel(images):
     return images.reshape(len(images), -1).sum(1) % 3
 
 
+@pytest.mark.filterwarnings("ignore:.*is harsh")
 @pytest.mark.parametrize(("suite", "batch_size"), [("mnist", 3), ("cifar", 9), ("imagenet", 64)])
 def test_it_equals_a_direct_loop_over_corrupt(suite, batch_size, monkeypatch):
     monkeypatch.setattr(batches, "BATCH_PIXELS", 4 * IMAGES[0].size)
@@ -61,6 +62,13 @@ def test_a_module_gets_floats_in_evaluation_mode_and_is_left_as_it_was():
     module.train()[1].eval()
     assert evaluate(module, IMAGES, labels, **FOG).equals(expected) and expected.accuracy[1] < 1
     assert [layer.training for layer in module] == [True, False, True, True] and not module[0].running_mean.any()
+
+
+def test_an_exported_module_in_training_mode_is_refused():
+    module = nn.Sequential(nn.BatchNorm2d(3), nn.Flatten())
+    exported = torch.export.export(module, (torch.rand(11, 3, 12, 10),)).module()
+    with pytest.raises(GmulabError, match="training mode"):
+        evaluate(exported, IMAGES, LABELS, **FOG)
 
 
 def test_memory_does_not_grow_with_the_number_of_images(monkeypatch):

@@ -1,5 +1,6 @@
 """How any classifier's accuracy falls on corrupted images. Every `gmulab` command loads this, so it stays light."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -31,11 +32,12 @@ def evaluate(
     It sees the pixels that `corrupt(images, corruption, suite=suite, severity=severity, seed=seed)` would return.
     """
     from gmulab.robustness.predictors import as_function
-    from gmulab.robustness.scoring import CLEAN, Scorer, checked_arrays, settings_of, warn_of_strengths
+    from gmulab.robustness.scoring import CLEAN, Scorer, checked_arrays, settings_of, strength_warnings
 
     x, y = checked_arrays(images, labels)
     settings = [CLEAN, *settings_of(suite, corruptions, severities)]
-    warn_of_strengths(suite, x.shape[1:])
+    for sentence in strength_warnings(suite, x.shape[1:]):
+        warnings.warn(sentence, stacklevel=2)
     with as_function(predict) as function:
         scorer = Scorer(function, suite, seed, batch_size, progress)
         return scorer.score(lambda part: x[part], y, x.shape[1:], settings)

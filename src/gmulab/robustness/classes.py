@@ -4,15 +4,26 @@ import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
+import chardet
+import numpy as np
+
 from gmulab.errors import GmulabError
 
+# A list this short cannot tell the other code pages from the Western one.
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+HOW_TO_LIST = "List the model's classes in its order, one a line, in a file for --classes"
 
-def read_class_names(path: Path) -> list[str]:
+
+def read_class_names(path: Path, outputs: int | None) -> list[str]:
+    """One name for each line. Blank lines count only if the model's number of `outputs` needs them."""
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        content = path.read_bytes()
+        text = content.decode(chardet.detect(content, include_encodings=ENCODINGS)["encoding"] or "utf-8")
     except (OSError, UnicodeError) as error:
         raise GmulabError(f"--classes {path} cannot be read ({error}). Give UTF-8 text, one class a line.") from None
-    return [line.strip() for line in unicodedata.normalize("NFC", text).rstrip().splitlines()]
+    lines = [line.strip() for line in text.rstrip().splitlines()]
+    names = [line for line in lines if line]
+    return lines if len(lines) == outputs else names
 
 
 def match_classes(
@@ -34,22 +45,49 @@ def match_classes(
         return {folder: output for output, folder in enumerate(folders)}, "in the sorted order of their names"
     raise GmulabError(
         f"the model scores {outputs:,} classes, and the {len(folders):,} class folders ({_some(folders)}) do not say "
-        "which are which. List the model's classes in its order, one a line, in a file for --classes, "
-        "or name each folder by its output's number, counted from 0."
+        f"which are which. {HOW_TO_LIST}, or name each folder by its output's number, counted from 0."
     )
 
 
-def _by_name(folders: Sequence[str], outputs: int | None, names: Sequence[str]) -> dict[str, int]:
+def are_output_numbers(folders: Sequence[str], names: Sequence[str]) -> bool:
+    """Whether the folders are numbered, such as "281", for classes that have words as `names`, such as "tabby"."""
+    are_numbers = all(folder.isdecimal() and int(folder) < len(names) for folder in folders)
+    return are_numbers and not any(name.isdecimal() for name in names)
+
+
+def as_scores(labels: np.ndarray, names: Sequence[str]) -> np.ndarray:
+    """Labels that are text, (n,), as scores (n, classes) of 1 for the named class and 0 for the others."""
+    texts = np.array([_normalized(label) for label in labels.ravel()])
+    scores = texts[:, None] == np.array([_normalized(name) for name in names])
+    if unknown := sorted(set(texts[~scores.any(1)].tolist())):
+        raise GmulabError(
+            f"the model returns the labels {_some(unknown)}, which are not among the classes ({_some(names)}). "
+            f"{HOW_TO_LIST}, and name the folders alike."
+        )
+    return scores.astype(np.float32)
+
+
+def _by_name(folders: Sequence[str], outputs: int | None, listed: Sequence[str]) -> dict[str, int]:
+    names = [_normalized(name) for name in listed]
     if outputs not in (None, len(names)):
-        raise GmulabError(f"the model scores {outputs:,} classes, but --classes lists {len(names):,}. List them all.")
+        raise GmulabError(f"the model scores {outputs:,} classes, but {len(names):,} are listed. {HOW_TO_LIST}.")
     if unknown := [folder for folder in folders if folder not in names]:
         raise GmulabError(
             f"the folders {_some(unknown)} are not among the model's classes ({_some(names)}). "
-            "Name each folder exactly as its class is listed."
+            "Name each folder exactly as its class is listed, or list the classes as the folders spell them, in the "
+            "model's order, in a file for --classes."
         )
     if repeated := [folder for folder in folders if names.count(folder) > 1]:
-        raise GmulabError(f"--classes lists {_some(repeated)} more than once. Give each output a name of its own.")
+        raise GmulabError(
+            f"the model's classes list {_some(repeated)} more than once. "
+            "Give each output a name of its own, in a file for --classes."
+        )
     return {folder: names.index(folder) for folder in folders}
+
+
+def _normalized(name: str) -> str:
+    """An accent may be stored as one character or as two. Folders' names are read as the first."""
+    return unicodedata.normalize("NFC", name)
 
 
 def _some(names: Sequence[str]) -> str:

@@ -22,6 +22,7 @@ class Folder:
     files: list[str]
     shape: tuple[int, ...]
     crop: float | None
+    resampling: Image.Resampling
     ranges: Ranges
     notes: list[str]
 
@@ -33,7 +34,8 @@ class Folder:
             image = decode_image(path, self.ranges)
         except UnreadableImageError as error:
             raise GmulabError(f"{path} has changed since the start, and is now {error}. Start again.") from None
-        return fit_image(image, (self.shape[0], self.shape[1]), grey=len(self.shape) == 2, crop=self.crop)
+        size = (self.shape[0], self.shape[1])
+        return fit_image(image, size, grey=len(self.shape) == 2, crop=self.crop, resampling=self.resampling)
 
 
 def survey(
@@ -43,6 +45,7 @@ def survey(
     shape: tuple[int, ...],
     *,
     crop: float | None,
+    resampling: Image.Resampling,
     grey: bool,
     ranges: Ranges | None,
 ) -> Folder:
@@ -66,14 +69,18 @@ def survey(
     note = f"The model takes {'grey' if len(shape) == 2 else 'colour'} images of {shape[1]} x {shape[0]} pixels."
     if crop or set(sizes) != {(shape[1], shape[0])}:
         how = f"cropped to their central {crop:.1%} and resized" if crop else "stretched"
-        note += f" These are {how}, from {sizes_text(sizes)}."
-    return Folder(path, files, shape, crop, ranges, [note, *ranges_notes(ranges)])
+        note += f" These are {how}, from {sizes_text(sizes)}, with {resampling.name.lower()} interpolation."
+    return Folder(path, files, shape, crop, resampling, ranges, [note, *ranges_notes(ranges)])
 
 
 def sample(names: list[str], limit: int | None, seed: int) -> list[str]:
     """At most `limit` of `names`, drawn at random and kept in order."""
-    chosen = np.random.default_rng(seed).permutation(len(names))[:limit]
-    return [names[index] for index in np.sort(chosen)]
+    chosen = set(shuffled(names, seed)[:limit])
+    return [name for name in names if name in chosen]
+
+
+def shuffled(names: list[str], seed: int) -> list[str]:
+    return [names[index] for index in np.random.default_rng(seed).permutation(len(names))]
 
 
 def _has_colour(image: Image.Image) -> bool:

@@ -11,10 +11,14 @@ from PIL import Image
 from scipy.stats import binomtest
 
 from gmulab.corruptions import corrupt
+from gmulab.corruptions.suites import IDENTITY
 from gmulab.report.pages import render
 from gmulab.robustness.scoring import CLEAN, LARGE_SIDE
 
 SUITE_TITLES = {"mnist": "MNIST-C", "cifar": "CIFAR-10-C", "imagenet": "ImageNet-C"}
+# Hendrycks and Dietterich set these four aside for tuning, so published means do not include them.
+_EXTRA = ["gaussian_blur", "saturate", "spatter", "speckle_noise"]
+VALIDATION = {"mnist": [], "cifar": _EXTRA, "imagenet": _EXTRA}
 
 
 def wide_table(scores: pd.DataFrame) -> pd.DataFrame:
@@ -36,14 +40,28 @@ def clean_sentence(accuracy: float, images: int) -> str:
     return f"Accuracy on the clean images is {accuracy:.1%} (95% interval: {low:.1%} to {high:.1%})."
 
 
-def corrupted_sentence(scores: pd.DataFrame, suite: str) -> str:
-    means = wide_table(scores).mean(axis=1)
+def standard_means(scores: pd.DataFrame, suite: str) -> pd.Series:
+    """The mean accuracy under each corruption that counts towards the suite's own mean, the most harmful first."""
+    return wide_table(scores).mean(axis=1).drop([*VALIDATION[suite], IDENTITY], errors="ignore")
+
+
+def corrupted_sentences(scores: pd.DataFrame, suite: str) -> list[str]:
+    sentences = []
+    means = standard_means(scores, suite)
     if len(means) == 1:
-        return f"Under {SUITE_TITLES[suite]}'s {means.index[0]} it averages {means.mean():.1%}."
-    return (
-        f"Under {len(means)} of {SUITE_TITLES[suite]}'s corruptions it averages {means.mean():.1%}, "
-        f"from {means.iloc[0]:.1%} for {means.index[0]} to {means.iloc[-1]:.1%} for {means.index[-1]}."
-    )
+        sentences.append(f"Under {SUITE_TITLES[suite]}'s {means.index[0]} it averages {means.mean():.1%}.")
+    elif len(means) > 1:
+        sentences.append(
+            f"Under {len(means)} of {SUITE_TITLES[suite]}'s corruptions it averages {means.mean():.1%}, "
+            f"from {means.iloc[0]:.1%} for {means.index[0]} to {means.iloc[-1]:.1%} for {means.index[-1]}."
+        )
+    validation = wide_table(scores).mean(axis=1).filter(VALIDATION[suite])
+    if len(validation):
+        sentences.append(
+            f"The standard mean leaves out the corruptions for validation. Under {', '.join(validation.index)} "
+            f"it averages {validation.mean():.1%}."
+        )
+    return sentences
 
 
 def page(scores: pd.DataFrame, example: np.ndarray, summary: Sequence[str], run: Mapping[str, Any]) -> str:
@@ -59,7 +77,10 @@ def page(scores: pd.DataFrame, example: np.ndarray, summary: Sequence[str], run:
     ]
     clean = {"accuracy": scores.accuracy.iloc[0], "picture": _data_url(example)}
     enlarged = min(example.shape[:2]) < LARGE_SIDE
-    return render("robustness.html", summary=summary, run=run, rows=rows, clean=clean, enlarged=enlarged)
+    validation = VALIDATION[run["suite"]]
+    return render(
+        "robustness.html", summary=summary, run=run, rows=rows, clean=clean, enlarged=enlarged, validation=validation
+    )
 
 
 def _data_url(image: np.ndarray) -> str:

@@ -1,6 +1,6 @@
 """Calling a user's function or torch module, and making sense of what it returns."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import chain
@@ -12,7 +12,15 @@ from pandas.api.types import infer_dtype
 from torch import Tensor, nn
 
 from gmulab.errors import GmulabError
+from gmulab.robustness.training_mode import check_program
 from gmulab.training.batches import as_inputs, to_device
+
+# The usual names of the output that classifies, among others such as "features" or "loss".
+CLASS_OUTPUTS = {"logits", "scores", "probabilities", "probs", "prediction", "predictions", "label", "output", "out"}
+
+
+class NotANumberError(GmulabError):
+    """The model returned NaN, as it may if its pixels are on the wrong scale."""
 
 
 @contextmanager
@@ -21,6 +29,7 @@ def as_function(predict: Callable[..., Any]) -> Iterator[Callable[[np.ndarray], 
     if not isinstance(predict, nn.Module):
         yield predict
         return
+    check_program(predict)
     modes = [(module, module.training) for module in predict.modules()]
     # An exported program has one mode only, and refuses to be asked for it.
     with suppress(NotImplementedError):
@@ -32,13 +41,26 @@ def as_function(predict: Callable[..., Any]) -> Iterator[Callable[[np.ndarray], 
             module.training = training
 
 
-def call_module(module: nn.Module, inputs: Tensor) -> np.ndarray:
-    """The output of `module`, or the first if it has several, as Hugging Face's models do."""
+def call_module(module: nn.Module, /, *args: Any, **kwargs: Any) -> np.ndarray:
+    """The output of `module` that classifies, since it may have several, as Hugging Face's models do."""
     with torch.no_grad():
-        outputs = module(inputs)
-    if isinstance(outputs, Mapping):
-        outputs = list(outputs.values())
-    return _as_array(outputs[0] if isinstance(outputs, tuple | list) else outputs)
+        outputs = module(*args, **kwargs)
+    while isinstance(outputs, Mapping | tuple | list):
+        if isinstance(outputs, Mapping):
+            outputs = outputs[class_output([name for name, value in outputs.items() if value is not None])]
+        else:
+            outputs = outputs[0]
+    return _as_array(outputs)
+
+
+def class_output(names: Sequence[str]) -> str:
+    """The first of a model's outputs that is named as a classifier's is, or else the first of all."""
+    return next((name for name in names if str(name).lower() in CLASS_OUTPUTS), names[0])
+
+
+def as_labels(outputs: np.ndarray) -> np.ndarray:
+    """Checked `outputs` as labels (n,)."""
+    return outputs.argmax(1) if outputs.ndim == 2 else outputs
 
 
 def checked_outputs(outputs: Any, images: int) -> np.ndarray:
@@ -51,7 +73,9 @@ def checked_outputs(outputs: Any, images: int) -> np.ndarray:
         )
     array = array.reshape(images, -1)
     if array.dtype.kind == "f" and np.isnan(array).any():
-        raise GmulabError("the model's outputs hold NaN, so they cannot be scored. Check how its inputs are scaled.")
+        raise NotANumberError(
+            "the model's outputs hold NaN, so they cannot be scored. Check how its pixels are scaled."
+        )
     if array.shape[1] > 1:
         return array
     if array.dtype.kind == "f" and (array % 1).any():

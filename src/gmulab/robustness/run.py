@@ -1,119 +1,179 @@
 """The command from start to finish."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from gmulab.data.account import printable
+from gmulab.data.image_depth import Ranges
 from gmulab.data.image_folder import class_of, list_classes, why_left_out
 from gmulab.data.listing import as_text
-from gmulab.data.storage import read_document, write_document, write_text
 from gmulab.errors import GmulabError
-from gmulab.robustness.classes import match_classes, read_class_names
-from gmulab.robustness.feeding import feeder_for
-from gmulab.robustness.folder import sample, survey
+from gmulab.robustness import trials
+from gmulab.robustness.feeding import Feeder
+from gmulab.robustness.folder import Folder, sample, shuffled, survey
 from gmulab.robustness.model_files import open_model
-from gmulab.robustness.page import clean_sentence, corrupted_sentence, page, table_text
-from gmulab.robustness.scoring import CLEAN, Scorer, settings_of, suite_for, warn_of_strengths
-
-MARKER, TABLE, PAGE = "robustness.json", "robustness.csv", "index.html"
-
-
-@dataclass(frozen=True)
-class Options:
-    """The command's options, which its help explains."""
-
-    classes: str | None
-    normalize: str | None
-    mean: str | None
-    std: str | None
-    image_size: int | None
-    crop: float | None
-    grey: bool
-    suite: str | None
-    corruptions: Sequence[str] | None
-    severities: Sequence[int] | None
-    limit: int | None
-    batch_size: int
-    seed: int
+from gmulab.robustness.options import Options
+from gmulab.robustness.output import PAGE, TABLE, check_folder, claimed_folder, write_results
+from gmulab.robustness.page import clean_sentence, corrupted_sentences, page, standard_means, table_text
+from gmulab.robustness.preparing import Prepared, prepare
+from gmulab.robustness.scales import HOW_TO_GIVE, Scale
+from gmulab.robustness.scoring import (
+    CLEAN,
+    RivalDiffersError,
+    Scorer,
+    Setting,
+    settings_of,
+    strength_warnings,
+    suite_for,
+)
 
 
 def run(model_path: Path, images: Path, out: Path, options: Options) -> None:
-    _check_folder(out, images)
+    inputs = [model_path, *([Path(options.classes).expanduser()] if options.classes else [])]
+    check_folder(out, images, inputs)
     files, classes, left_out = list_classes(images)
-    model = open_model(model_path)
-    feeder = feeder_for(model, options.image_size, options.normalize, options.mean, options.std)
-    suite = options.suite or suite_for(feeder.shape)
+    prepared = prepare(open_model(model_path), files, classes, options)
+    shape = prepared.feeder.shape
+    suite = options.suite or suite_for(shape)
     settings = settings_of(suite, options.corruptions, options.severities)
-    warn_of_strengths(suite, feeder.shape)
 
-    outputs = feeder.classes()
-    if len(classes) != outputs:  # An empty folder counts only where it holds a class's place.
-        classes = sorted(set(map(class_of, files))) or classes
-    names = read_class_names(Path(options.classes)) if options.classes else model.classes
-    numbers, rule = match_classes(classes, outputs, names, prefer_sorted=model.is_ours)
     chosen = sample(files, options.limit, options.seed)
-    folder = survey(images, chosen, left_out, feeder.shape, crop=options.crop, grey=options.grey, ranges=model.ranges)
-    labels = np.array([numbers[class_of(name)] for name in folder.files])
+    folder = _survey(images, chosen, left_out, prepared, options, prepared.feeder.model.ranges)
+    labels = _labels(folder, prepared)
     drawn = f", drawn at random from {len(files):,} files" if len(chosen) < len(files) else ""
     notes = [
         f"{len(labels):,} images of {len(set(labels)):,} classes{drawn}.",
-        f"Folders are matched to the model's outputs {rule}.",
+        f"Folders are matched to the model's outputs {prepared.rule}.",
         *folder.notes,
-        feeder.scale,
     ]
-    print("\n".join(map(printable, notes)) + why_left_out(left_out), flush=True)
-    _claim(out)
+    warnings = strength_warnings(suite, shape)
+    print("\n".join(map(printable, [*notes, *warnings])) + why_left_out(left_out), flush=True)
 
-    scorer = Scorer(feeder, suite, options.seed, min(max(options.batch_size, model.fewest), model.most), progress=True)
-    # The clean images go first, so that a wrong setting shows before the long work.
-    clean = scorer.score(folder.read, labels, folder.shape, [CLEAN])
-    accuracy = clean.accuracy.iloc[0]
-    summary = [clean_sentence(accuracy, len(labels)), *_doubts(accuracy, outputs or len(classes))]
-    print(*summary, sep="\n", flush=True)
-    scores = pd.concat([clean, scorer.score(folder.read, labels, folder.shape, settings)], ignore_index=True)
-    summary.append(corrupted_sentence(scores, suite))
+    # The page shows an image, so a private file counts even if its folder is open to all.
+    sources = [*inputs, *_files_in(model_path), *(images / name for name in folder.files)]
+    with claimed_folder(out, sources):
+        check_folder(out, images, inputs)  # Another command may have written there since the first look.
+        feeder, finding = _try_on_clean_images(prepared, folder, files, options)
+        scorer = Scorer(feeder, suite, options.seed, feeder.model.most, progress=True)
+        clean = scorer.score(folder.read, labels, shape, [CLEAN])
+        accuracy = clean.accuracy.iloc[0]
+        scale_note = _scale_note(feeder, prepared.scale_source, finding)
+        opening = clean_sentence(accuracy, len(labels))
+        doubts = _doubts(accuracy, feeder.classes() or len(prepared.numbers))
+        if finding and finding.rivals:
+            print("Clean accuracy leaves several scales, so the corrupted images are scored on each.", flush=True)
+            corrupted = _score_on_each_scale(feeder, finding.rivals, scorer, folder, labels, settings)
+            print(scale_note, opening, *doubts, sep="\n")
+        else:
+            # This comes first, so that a wrong setting shows before the long work.
+            print(scale_note, opening, *doubts, sep="\n", flush=True)
+            corrupted = scorer.score(folder.read, labels, shape, settings)
+        scores = pd.concat([clean, corrupted], ignore_index=True)
+        conclusions = corrupted_sentences(scores, suite)
 
-    record = asdict(options) | {"suite": suite, "notes": notes, "left_out": left_out}
-    record |= {"model": as_text(model_path), "images": as_text(images), "example": as_text(folder.files[0])}
-    write_text(out / TABLE, scores.to_csv(index=False))
-    write_text(out / PAGE, page(scores, folder.read(slice(1))[0], summary, record))
-    write_document(out / MARKER, record)
-    print("", table_text(scores), "", summary[-1], sep="\n")
+        means = standard_means(scores, suite)
+        record = asdict(options) | {
+            "suite": suite,
+            "pixel_scale": None if feeder.model.takes_bytes else asdict(feeder.scale),
+            "pixel_scale_source": prepared.scale_source or "clean accuracy",
+            "mean_accuracy": means.mean() if len(means) else None,
+            "mean_of": sorted(means.index),
+            "notes": [*notes, scale_note],
+            "warnings": [*warnings, *doubts],
+            "left_out": left_out,
+            "model": as_text(model_path),
+            "images": as_text(images),
+            "example": as_text(folder.files[0]),
+        }
+        html = page(scores, folder.read(slice(1))[0], [opening, *conclusions], record)
+        write_results(out, scores.to_csv(index=False), html, record)
+    print("", table_text(scores), "", *conclusions, sep="\n")
     print(f"\nReport: {as_text(out / PAGE)}\nEvery score: {as_text(out / TABLE)}")
+
+
+def _survey(
+    images: Path,
+    names: list[str],
+    left_out: dict[str, str],
+    prepared: Prepared,
+    options: Options,
+    ranges: Ranges | None,
+) -> Folder:
+    shape = prepared.feeder.shape
+    resampling = prepared.resampling
+    return survey(
+        images, names, left_out, shape, crop=options.crop, resampling=resampling, grey=options.grey, ranges=ranges
+    )
+
+
+def _labels(folder: Folder, prepared: Prepared) -> np.ndarray:
+    return np.array([prepared.numbers[class_of(name)] for name in folder.files])
+
+
+def _files_in(model_path: Path) -> list[Path]:
+    """The files of a model that is a folder."""
+    return [path for path in model_path.glob("*") if path.suffix == ".safetensors" or path.name == "model.json"]
+
+
+def _try_on_clean_images(
+    prepared: Prepared, folder: Folder, files: list[str], options: Options
+) -> tuple[Feeder, trials.Finding | None]:
+    """The feeder with its scale, and how that was found if nothing declared it. --limit does not bind these trials."""
+    feeder = prepared.feeder
+    if prepared.scale_source and not prepared.order_is_assumed:
+        return feeder, None
+    count = trials.CHECK_IMAGES if prepared.scale_source else trials.MOST_IMAGES
+    # The draw is that of --limit, so it starts with images that are known to be readable.
+    names = shuffled(files, options.seed)[:count]
+    drawn = _survey(folder.path, names, {}, prepared, options, folder.ranges)
+    trial = trials.Trial(drawn, _labels(drawn, prepared))
+    finding = None
+    if not prepared.scale_source:
+        print(f"Trying pixel scales on up to {len(drawn.files):,} clean images. --normalize skips this.", flush=True)
+        finding = trials.find_scale(feeder, trial)
+        feeder = replace(feeder, scale=finding.best)
+    if prepared.order_is_assumed:
+        trials.check_class_order(feeder, trial, prepared.rule)
+    return feeder, finding
+
+
+def _score_on_each_scale(
+    feeder: Feeder, rivals: Sequence[Scale], scorer: Scorer, folder: Folder, labels: np.ndarray, settings: list[Setting]
+) -> pd.DataFrame:
+    """The scores, provided that it makes no difference whether the scale is the feeder's or one of its `rivals`."""
+    scorer = replace(scorer, rivals=[replace(feeder, scale=scale) for scale in rivals])
+    try:
+        # The clean accuracy must agree too, though it is already known for the feeder.
+        return scorer.score(folder.read, labels, folder.shape, [*settings, CLEAN]).iloc[:-1]
+    except RivalDiffersError as error:
+        raise GmulabError(
+            "the model's file does not give the scale of its pixels, and clean accuracy cannot tell "
+            f"{feeder.scale.as_options()} from {rivals[error.rival].as_options()}, yet their scores differ "
+            f"({error.setting.corruption}, severity {error.setting.severity}). {HOW_TO_GIVE}"
+        ) from None
+
+
+def _scale_note(feeder: Feeder, source: str | None, finding: trials.Finding | None) -> str:
+    note = "Pixels are given as bytes" if feeder.model.takes_bytes else f"Pixels are {feeder.scale.in_words()}"
+    if feeder.scale.bgr:
+        note += ", with blue first"
+    if finding is None:
+        return note + (", as the model's file declares." if source == "file" else ".")
+    note += f". The model's file gives no scale, so this one was found by trial. {finding.evidence}"
+    if finding.rivals:
+        others = "; ".join(scale.as_options() for scale in finding.rivals)
+        note += f" These give the same corrupted scores, to within a point: {others}."
+    return note
 
 
 def _doubts(accuracy: float, classes: int) -> list[str]:
     if accuracy > 1 / classes + 0.1:
         return []
     return [
-        f"That is little better than guessing, which scores {1 / classes:.1%}. "
+        f"The clean accuracy is little better than guessing, which scores {1 / classes:.1%}. "
         "Check the order of the classes (--classes) and the scale of the pixels (--normalize)."
     ]
-
-
-def _check_folder(out: Path, images: Path) -> None:
-    if images.is_dir() and out.resolve().is_relative_to(images.resolve()):
-        raise GmulabError(f"--out {out} is inside the image folder, where it would count as a class. Choose another.")
-    taken = [name for name in (MARKER, TABLE, PAGE) if (out / name).exists()]
-    if taken and not _is_ours(out):
-        raise GmulabError(f"{out} has {' and '.join(taken)}, which this command did not write. Choose another --out.")
-
-
-def _is_ours(out: Path) -> bool:
-    try:
-        read_document(out / MARKER)
-    except GmulabError:
-        return False
-    return True
-
-
-def _claim(out: Path) -> None:
-    """Mark `out` as ours, which also proves that it can be written. An earlier result stays until it is replaced."""
-    try:
-        write_document(out / MARKER, read_document(out / MARKER) if _is_ours(out) else {})
-    except OSError as error:
-        raise GmulabError(f"--out {out} cannot be used as a folder: {error.strerror}. Choose another.") from None

@@ -1,7 +1,6 @@
 """Accuracy under each corruption, for images that are read a part at a time."""
 
 import sys
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -18,6 +17,8 @@ from gmulab.robustness.predictors import count_correct
 
 # Between the 32 pixels and the 224 that the suites' strengths were chosen for.
 LARGE_SIDE = 96
+# Two accuracies that are no further apart than this count as the same result.
+MOST_GAP = 0.01
 
 
 class Setting(NamedTuple):
@@ -28,15 +29,27 @@ class Setting(NamedTuple):
 CLEAN = Setting("clean", 0)
 
 
+@dataclass
+class RivalDiffersError(Exception):
+    """The rival at this position gets another accuracy under this `setting`."""
+
+    setting: Setting
+    rival: int
+
+
 @dataclass(frozen=True)
 class Scorer:
-    """`predict` takes up to `batch_size` uint8 images, and returns their labels or scores."""
+    """`predict` takes up to `batch_size` uint8 images, and returns their labels or scores.
+
+    Its `rivals` see the same images, and scoring stops as soon as one of them is found to get another result.
+    """
 
     predict: Callable[[np.ndarray], Any]
     suite: str
     seed: int
     batch_size: int
     progress: bool
+    rivals: Sequence[Callable[[np.ndarray], Any]] = ()
 
     def score(
         self, read: Callable[[slice], np.ndarray], labels: np.ndarray, shape: Sequence[int], settings: Sequence[Setting]
@@ -48,14 +61,21 @@ class Scorer:
         # Parts of whole corruption batches get the same random draws as the whole set would.
         length = batch_length(shape) * max(1, self.batch_size // batch_length(shape))
         correct = np.zeros(len(settings), int)
+        correct_of_rivals = np.zeros((len(settings), len(self.rivals)), int)
         with self._progress_bar(len(labels) * len(settings)) as bar:
             for part in _slices(len(labels), length):
-                images, truth = read(part), labels[part]
+                images = read(part)
+                truth = labels[part]
                 for index, corrupt in enumerate(corrupters):
                     corrupted = corrupt(images)
                     for batch in _slices(len(images), self.batch_size):
                         correct[index] += count_correct(self.predict(corrupted[batch]), truth[batch])
+                        for number, rival in enumerate(self.rivals):
+                            correct_of_rivals[index, number] += count_correct(rival(corrupted[batch]), truth[batch])
                         bar.update(len(truth[batch]))
+                    gaps = np.abs(correct_of_rivals[index] - correct[index]) / len(labels)
+                    if (gaps > MOST_GAP).any():
+                        raise RivalDiffersError(settings[index], int(gaps.argmax()))
         return pd.DataFrame(settings).assign(accuracy=correct / len(labels))
 
     def corrupter(self, setting: Setting) -> Callable[[np.ndarray], np.ndarray]:
@@ -88,13 +108,16 @@ def suite_for(shape: Sequence[int]) -> str:
     return "mnist" if len(shape) == 2 else "cifar"
 
 
-def warn_of_strengths(suite: str, shape: Sequence[int]) -> None:
-    if suite != "imagenet" and suite_for(shape) == "imagenet":
-        warnings.warn(
-            f'the suite "{suite}" is meant for images of about 32 pixels, and is mild on these of '
-            f'{shape[1]} x {shape[0]}. Use the suite "imagenet".',
-            stacklevel=3,
-        )
+def strength_warnings(suite: str, shape: Sequence[int]) -> list[str]:
+    """A sentence, if the strengths of `suite` were chosen for images of quite another size than `shape`."""
+    suitable = suite_for(shape)
+    if (suite == "imagenet") == (suitable == "imagenet"):
+        return []
+    side, effect = (224, "harsh") if suite == "imagenet" else (32, "mild")
+    return [
+        f'The suite "{suite}" is meant for images of about {side} pixels, and is {effect} on these of '
+        f'{shape[1]} x {shape[0]}. Use the suite "{suitable}".'
+    ]
 
 
 def checked_arrays(images: ArrayLike, labels: ArrayLike) -> tuple[np.ndarray, np.ndarray]:

@@ -1,0 +1,45 @@
+"""A model as the command sees it, whatever file it came from."""
+
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from gmulab.data.image_depth import Ranges
+from gmulab.errors import GmulabError
+
+
+@dataclass(frozen=True)
+class Model:
+    """`run` takes a batch of `fewest` to `most` inputs of this `shape`, in which None stands for a free axis.
+
+    The batch is uint8 if the model `takes_bytes`, and otherwise float32.
+    """
+
+    run: Callable[[np.ndarray], np.ndarray]
+    shape: tuple[int | None, ...]
+    takes_bytes: bool = False
+    fewest: int = 1
+    most: int = sys.maxsize
+    is_ours: bool = False
+    # What a comparison stores with its networks: the classes, and the scale of images of more than 8 bits.
+    classes: list[str] | None = None
+    ranges: Ranges | None = None
+    # The text that an exporter stored in the file, and the names that it gave to the axes of `shape`.
+    metadata: Mapping[str, str] = field(default_factory=dict)
+    axis_names: tuple[str, ...] = ()
+    # Dynamic quantisation rounds to the range of the whole batch, so an image's scores vary a little with the others.
+    rounds_by_batch: bool = False
+
+
+def not_one_batch(path: Path, inputs: list[str]) -> GmulabError:
+    return GmulabError(f"{path} takes the inputs {inputs}. Export it with one input, a batch of images.")
+
+
+def unknown_input_type(path: Path, type_name: str) -> GmulabError:
+    return GmulabError(
+        f"{path} takes an input of the type {type_name}, and does not say how pixels become such numbers. "
+        "Export it with an input of floats or of uint8."
+    )
