@@ -73,6 +73,13 @@ def test_our_export_is_scored_by_its_prediction_and_needs_no_search(more, tmp_pa
     assert any("4095 for white" in note for note in record["notes"]) == bool(more)
 
 
+def test_an_export_without_ranges_is_not_given_deep_images(averager, tmp_path):
+    model = averager({"classes": json.dumps(COLOURS)}, producer_name="gmulab")
+    photos = save_images(tmp_path / "photos", np.full((1, 16, 16), 900, np.uint16), ["red"])
+    with pytest.raises(GmulabError, match=r"more than 8 bits.*gmulab export"):
+        checked(model, photos, tmp_path / "out")
+
+
 def test_a_model_may_return_the_names_of_the_folders(named, numbered, tmp_path):
     model = save_naming_model(tmp_path / "model.onnx", "ArgMax", ["prediction"])
     assert checked(model, named, tmp_path / "out")[0] == [1, 1]
@@ -82,6 +89,6 @@ def test_a_model_may_return_the_names_of_the_folders(named, numbered, tmp_path):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_list_is_read_as_any_editor_saves_it(encoding, tmp_path):
-    (tmp_path / "classes.txt").write_bytes("\r\ncafé \r\n\r\nGrün\r\n£5 note\r\n\r\n".encode(encoding))
+    (tmp_path / "classes.txt").write_bytes("\r\ncafé \r\n\r\nGrün\r\n£5\xa0note\r\n\r\n".encode(encoding))
     assert read_class_names(tmp_path / "classes.txt", 3) == ["café", "Grün", "£5 note"]
     assert read_class_names(tmp_path / "classes.txt", 5) == ["", "café", "", "Grün", "£5 note"]

@@ -21,7 +21,7 @@ def read_class_names(path: Path, outputs: int | None) -> list[str]:
         text = content.decode(chardet.detect(content, include_encodings=ENCODINGS)["encoding"] or "utf-8")
     except (OSError, UnicodeError) as error:
         raise GmulabError(f"--classes {path} cannot be read ({error}). Give UTF-8 text, one class a line.") from None
-    lines = [line.strip() for line in text.rstrip().splitlines()]
+    lines = [_normalized(line).strip() for line in text.rstrip().splitlines()]
     names = [line for line in lines if line]
     return lines if len(lines) == outputs else names
 
@@ -71,23 +71,23 @@ def _by_name(folders: Sequence[str], outputs: int | None, listed: Sequence[str])
     names = [_normalized(name) for name in listed]
     if outputs not in (None, len(names)):
         raise GmulabError(f"the model scores {outputs:,} classes, but {len(names):,} are listed. {HOW_TO_LIST}.")
-    if unknown := [folder for folder in folders if folder not in names]:
+    if unknown := [folder for folder in folders if _normalized(folder) not in names]:
         raise GmulabError(
             f"the folders {_some(unknown)} are not among the model's classes ({_some(names)}). "
             "Name each folder exactly as its class is listed, or list the classes as the folders spell them, in the "
             "model's order, in a file for --classes."
         )
-    if repeated := [folder for folder in folders if names.count(folder) > 1]:
+    if repeated := [folder for folder in folders if names.count(_normalized(folder)) > 1]:
         raise GmulabError(
             f"the model's classes list {_some(repeated)} more than once. "
             "Give each output a name of its own, in a file for --classes."
         )
-    return {folder: names.index(folder) for folder in folders}
+    return {folder: names.index(_normalized(folder)) for folder in folders}
 
 
 def _normalized(name: str) -> str:
-    """An accent may be stored as one character or as two. Folders' names are read as the first."""
-    return unicodedata.normalize("NFC", name)
+    """An accent may be stored as one character or as two, and a pasted space may be one that does not break."""
+    return unicodedata.normalize("NFC", name).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _some(names: Sequence[str]) -> str:

@@ -29,12 +29,12 @@ def as_function(predict: Callable[..., Any]) -> Iterator[Callable[[np.ndarray], 
     if not isinstance(predict, nn.Module):
         yield predict
         return
-    check_program(predict)
     modes = [(module, module.training) for module in predict.modules()]
     # An exported program has one mode only, and refuses to be asked for it.
     with suppress(NotImplementedError):
         predict.eval()
     try:
+        check_program(predict)
         yield partial(_call_on_images, predict)
     finally:
         for module, training in modes:

@@ -53,11 +53,11 @@ def prepare(model: Model, files: list[str], folders: list[str], options: Options
     else:
         names = model.classes or declared_classes(model.metadata)
     returns_text = infer_dtype(feeder(feeder.noise(1)).ravel()) == "string"
+    prefer_sorted = model.is_ours and names is None
     if returns_text:
         names = names or folders
         feeder = replace(feeder, model=_with_scores(model, names))
-    prefer_sorted = model.is_ours and names is None
-    if names and not options.classes and len(names) == outputs and are_output_numbers(folders, names):
+    elif names and not options.classes and are_output_numbers(folders, names):
         names = None
     numbers, rule = match_classes(folders, outputs, names, prefer_sorted=prefer_sorted)
     return Prepared(feeder, scale_source, _resampling(model), numbers, rule, order_is_assumed=names is None)

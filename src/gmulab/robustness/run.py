@@ -15,6 +15,7 @@ from gmulab.errors import GmulabError
 from gmulab.robustness import trials
 from gmulab.robustness.feeding import Feeder
 from gmulab.robustness.folder import Folder, sample, shuffled, survey
+from gmulab.robustness.model import Model
 from gmulab.robustness.model_files import open_model
 from gmulab.robustness.options import Options
 from gmulab.robustness.output import PAGE, TABLE, check_folder, claimed_folder, write_results
@@ -43,6 +44,7 @@ def run(model_path: Path, images: Path, out: Path, options: Options) -> None:
 
     chosen = sample(files, options.limit, options.seed)
     folder = _survey(images, chosen, left_out, prepared, options, prepared.feeder.model.ranges)
+    _check_ranges(prepared.feeder.model, folder)
     labels = _labels(folder, prepared)
     drawn = f", drawn at random from {len(files):,} files" if len(chosen) < len(files) else ""
     notes = [
@@ -108,6 +110,15 @@ def _survey(
     return survey(
         images, names, left_out, shape, crop=options.crop, resampling=resampling, grey=options.grey, ranges=ranges
     )
+
+
+def _check_ranges(model: Model, folder: Folder) -> None:
+    """Earlier exports do not store which values of a deep image were black and white in training."""
+    if model.is_ours and model.metadata and model.ranges is None and folder.ranges:
+        raise GmulabError(
+            "some images have more than 8 bits, and this export does not say how training scaled such images. "
+            "Run `gmulab export` again, or give the comparison's folder."
+        )
 
 
 def _labels(folder: Folder, prepared: Prepared) -> np.ndarray:

@@ -59,7 +59,7 @@ def scale_of_options(normalize: str | None, mean: str | None, std: str | None) -
     if not (mean and std):
         return USUAL_SCALES[normalize] if normalize else None
     scale = Scale(_numbers(mean), _numbers(std))
-    if min(scale.std) <= 0 or np.abs([*scale.mean, *scale.std]).max() > 1:
+    if min(scale.std) <= 0 or np.abs(scale.mean).max() > 1:
         raise GmulabError("--mean and --std are for pixels from 0 to 1, and --std must be above 0. Divide them by 255.")
     return scale
 

@@ -96,7 +96,7 @@ def check_class_order(feeder: Feeder, trial: Trial, rule: str) -> None:
     gain = rematched.mean() - hits.mean()
     if gain >= LEAST_GAIN and _is_better(rematched, hits) and _beats_guessing(rematched, labels):
         raise GmulabError(
-            f"the model's file does not name its classes. With the folders matched to its outputs {rule}, it scores "
+            f"the order of the model's classes is in doubt. With the folders matched to its outputs {rule}, it scores "
             f"{hits.mean():.1%} on {len(hits):,} clean images, but in another order {rematched.mean():.1%}. "
             f"{HOW_TO_LIST}. If the order is right, check the scale of the pixels (--normalize)."
         )
