@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from gmulab.data.tabular.formats import CODE_PAGES, detect_encoding
+from gmulab.data.text import CODE_PAGES, detect_encoding
 
 
 class Language(NamedTuple):

@@ -56,7 +56,7 @@ def read_overlay(path: Path) -> Overlay:
         raise GmulabError(f"{path}, line {error.problem_mark.line + 1}: {error.problem}") from error
     except (OSError, ValueError, yaml.YAMLError, YAMLError) as error:
         raise GmulabError(f"{path}: {error}") from error
-    if not isinstance(values, Mapping | None):
+    if not isinstance(values, dict | None):
         raise GmulabError(f"{path}: the file must hold keys and values")
     if values and isinstance(values.get("cluster"), dict):
         values["cluster"] |= _slurm_names(values["cluster"], content)

@@ -4,13 +4,11 @@ import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
-import chardet
 import numpy as np
 
+from gmulab.data.text import detect_encoding
 from gmulab.errors import GmulabError
 
-# A list this short cannot tell the other code pages from the Western one.
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 HOW_TO_LIST = "List the model's classes in its order, one a line, in a file for --classes"
 
 
@@ -18,7 +16,7 @@ def read_class_names(path: Path, outputs: int | None) -> list[str]:
     """One name for each line. Blank lines count only if the model's number of `outputs` needs them."""
     try:
         content = path.read_bytes()
-        text = content.decode(chardet.detect(content, include_encodings=ENCODINGS)["encoding"] or "utf-8")
+        text = content.decode(detect_encoding(content) or "utf-8")
     except (OSError, UnicodeError) as error:
         raise GmulabError(f"--classes {path} cannot be read ({error}). Give UTF-8 text, one class a line.") from None
     lines = [_normalized(line).strip() for line in text.rstrip().splitlines()]

@@ -55,5 +55,7 @@ def _winner(comparison: Path) -> Model:
     bundle = Bundle.load(comparison)
     if not bundle.takes_images:
         raise GmulabError(f"{comparison} compared models of a table. Give a model of images.")
-    network, inputs = bundle.models[bundle.choose(None)].network, bundle.inputs
-    return replace(_of_network(network, inputs["shape"]), classes=bundle.labels, ranges=inputs["ranges"])
+    winner = bundle.models[bundle.choose(None)]
+    # It is scored on the class that `gmulab predict` gives.
+    network = winner.calibrated_network() if winner.decision.likeliest else winner.network
+    return replace(_of_network(network, bundle.inputs["shape"]), classes=bundle.labels, ranges=bundle.inputs["ranges"])

@@ -8,7 +8,6 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
-import chardet
 import numpy as np
 
 from gmulab.data.tabular.cells import BYTES, LIMITS, LINE, Cells, check_limit
@@ -16,6 +15,7 @@ from gmulab.data.tabular.delimited import read_delimited
 from gmulab.data.tabular.options import ReadOptions
 from gmulab.data.tabular.typed_formats import parquet_parts, read_arff, read_parquet
 from gmulab.data.tabular.workbook import read_workbook
+from gmulab.data.text import CODE_PAGES, detect_encoding
 from gmulab.errors import GmulabError
 
 UNSUPPORTED = {
@@ -26,9 +26,6 @@ UNSUPPORTED = {
     rb"(?i)\s*<(!doctype|html|\?xml|table)": "a web page or XML",
     rb"\s*(\[\s*)?\{\s*\"": "JSON",
 }
-UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-# With any other code page on offer, chardet misreads some Western files. benchmarks/text_encodings.py measures that.
-CODE_PAGES = ["cp1252", "cp1254"]
 
 
 def open_bytes(path: Path) -> IO[bytes]:
@@ -36,18 +33,6 @@ def open_bytes(path: Path) -> IO[bytes]:
     with path.open("rb") as file:
         opener: Any = gzip.open if file.read(2) == b"\x1f\x8b" else open
     return opener(path, "rb")
-
-
-def detect_encoding(content: bytes, code_pages: Sequence[str] = CODE_PAGES) -> str | None:
-    """The form of Unicode, or the one of `code_pages`, that `content` is in. None if it fits none of them."""
-    guess = chardet.detect(
-        content,
-        max_bytes=len(content) + 1,
-        include_encodings=[*UNICODE, *code_pages],
-        no_match_encoding=None,
-        compat_names=False,
-    )
-    return guess["encoding"]
 
 
 def read_cells(path: Path, options: ReadOptions, features: Sequence[str] = (), code_page: str | None = None) -> Cells:
