@@ -66,3 +66,16 @@ def test_a_classifier_predicts_what_it_did_and_can_be_stored_again(form, tmp_pat
         assert (each.data_min_[0], each.data_range_[0]) == pytest.approx((4.3, 3.6))
     with pytest.raises(GmulabError, match=r"has gaps.*Fit it again"):
         classifier.predict(FLOWERS.assign(year=np.nan))
+
+
+@pytest.mark.parametrize("form", ["safetensors", "pickle"])
+def test_a_classifier_from_before_calibration_predicts_what_it_did(form, tmp_path):
+    """It was fitted on the first 120 rows of iris, with balanced class weights."""
+    path = Path(__file__).with_name("version2") / f"classifier.{form}"
+    expected = json.loads(path.with_suffix(".json").read_text())
+    classifier = pickle.loads(path.read_bytes()) if form == "pickle" else GMUClassifier.load(path)
+    classifier.save(tmp_path / "again")
+    rows = load_iris(as_frame=True).data[:120:10]
+    for each in (classifier, GMUClassifier.load(tmp_path / "again")):
+        np.testing.assert_allclose(each.predict_proba(rows), expected["probabilities"], atol=1e-9)
+        assert (list(each.predict(rows)), each.get_params()["calibrate"]) == (expected["classes"], False)

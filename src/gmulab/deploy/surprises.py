@@ -63,14 +63,14 @@ def _far_values(column: Column, trained: Mapping[str, Any]) -> tuple[np.ndarray,
     with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
         beyond = np.maximum(low - column.data, column.data - high) / (high - low)
     odd = beyond > 0.5
-    seen = f"{low:.4g} to {high:.4g}"
+    seen = f"{low:.6g} to {high:.6g}"
     fault = None
     if _is_outside(column, beyond, low, high) or _has_other_sizes(column, trained):
         fault = (
-            f"runs from {column.known.min():.4g} to {column.known.max():.4g}, but in training it ran from {seen}, "
+            f"runs from {column.known.min():.6g} to {column.known.max():.6g}, but in training it ran from {seen}, "
             "so it seems to be on another scale. Convert it, or name a mark for gaps with --missing"
         )
-    return odd, f"values far outside the {seen} of training: {some([f'{x:.4g}' for x in column.data[odd][:5]])}", fault
+    return odd, f"values far outside the {seen} of training: {some([f'{x:.6g}' for x in column.data[odd][:5]])}", fault
 
 
 def _is_outside(column: Column, beyond: np.ndarray, low: float, high: float) -> bool:
