@@ -36,14 +36,14 @@ class GMUClassifier(ClassifierMixin, GMUEstimator):
     `device` is used for training; the fitted `network_` is on the CPU, in float64.
 
     Fitted attributes: `classes_`, `n_features_in_`, `feature_names_in_`, `encoder_`, `data_min_`, `data_range_`,
-    `network_`, `calibration_`, `class_weight_` and `loss_curve_`.
+    `network_`, `calibration_` and `loss_curve_`.
     """
 
     _file_key = "gmu_classifier"
     # What a classifier that was stored without these did.
     calibrate = False
     calibration_ = Calibration()
-    class_weight_: np.ndarray | float = 1.0
+    _likeliest = False
 
     def __init__(
         self,
@@ -83,9 +83,8 @@ class GMUClassifier(ClassifierMixin, GMUEstimator):
             weighted = part._replace(weights=part.weights * by_class[part.y])
             return self._train(weighted, len(self.classes_), _cross_entropies, seed)
 
-        # Left uncalibrated, the outputs have the class weights in them already.
-        self.class_weight_ = by_class if self.calibrate else np.ones(len(by_class))
-        self.calibration_ = self._calibration(rows, trained, seed) if self.calibrate else Calibration()
+        self.calibration_ = self._calibration(rows, by_class, trained, seed) if self.calibrate else Calibration()
+        self._likeliest = bool(np.allclose(by_class, by_class[0]))
         self.network_ = trained(rows)
         return self
 
@@ -95,15 +94,18 @@ class GMUClassifier(ClassifierMixin, GMUEstimator):
         return self.calibration_.probabilities(outputs)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """The class (n,) of each row whose probability, times its class weight, is the highest."""
-        chosen = (self.predict_proba(X) * self.class_weight_).argmax(axis=1)
-        return self.classes_[chosen]
+        """The likeliest class (n,) of each row. Under unequal class weights, it is the network's own choice."""
+        outputs = self._outputs(X)
+        scores = self.calibration_.logits(outputs) if self._likeliest else outputs
+        return self.classes_[scores.argmax(axis=1)]
 
-    def _calibration(self, rows: Rows, trained: Callable[[Rows], torch.nn.Module], seed: int) -> Calibration:
+    def _calibration(
+        self, rows: Rows, by_class: np.ndarray, trained: Callable[[Rows], torch.nn.Module], seed: int
+    ) -> Calibration:
         parts = rows.validation_split(seed, by_class=True)
         if parts is None or len(np.unique(rows.y[parts[1]])) < 2:
             # There are too few rows to measure anything, but the class weights can still be taken out.
-            return Calibration(shift=(-np.log(np.maximum(self.class_weight_, 1e-12))).tolist())
+            return Calibration(shift=(-np.log(np.maximum(by_class, 1e-12))).tolist())
         inner, validation = (rows.take(part) for part in parts)
         batches = (validation.x[part].astype(np.float64) for part in batch_slices(len(validation.y), 2000))
         outputs = outputs_of(trained(inner), batches)
@@ -115,14 +117,14 @@ class GMUClassifier(ClassifierMixin, GMUEstimator):
         state = {
             "classes": array_to_json(self.classes_),
             "calibration": asdict(self.calibration_),
-            "class_weights": np.asarray(self.class_weight_).tolist(),
+            "likeliest": self._likeliest,
         }
         return self.network_, state
 
     def _restore(self, weights: dict[str, torch.Tensor], state: Mapping[str, Any]) -> None:
         self.classes_ = array_from_json(state["classes"])
         self.calibration_ = Calibration(**state["calibration"])
-        self.class_weight_ = np.array(state["class_weights"])
+        self._likeliest = state["likeliest"]
         self.network_ = self._rebuilt(weights, len(self.classes_))
 
 

@@ -41,7 +41,7 @@ def read_estimator(path: Path, key: str) -> tuple[dict[str, torch.Tensor], dict[
         state |= {"classes": arrays["classes_"], "feature_names": names, "encoder": encoder}
     if version < 3 and "classes" in state:
         state["params"]["calibrate"] = False
-        state |= {"calibration": {}, "class_weights": 1.0}
+        state |= {"calibration": {}, "likeliest": False}
     if isinstance(pairs := state["params"].get("class_weight"), list):
         state["params"]["class_weight"] = dict(pairs)
     return weights, state
