@@ -38,11 +38,14 @@ def write_table(path, labels):
 
 
 @pytest.mark.parametrize("command", [["predict", "new.csv"], ["export"]])
-@pytest.mark.parametrize("name", ["mine.csv", "mine.parquet", "noted.csv", "other/models.safetensors", "pipe"])
+@pytest.mark.parametrize(
+    "name", ["mine.csv", "mine.parquet", "noted.csv", "adjusted.csv", "other/models.safetensors", "pipe"]
+)
 def test_a_file_that_the_command_did_not_write_is_kept(classified, visits, tmp_path, command, name):
     visits.to_csv("mine.csv")
     visits.to_parquet("mine.parquet")
     (tmp_path / "noted.csv").write_text("prediction,my note\nyes,check this\n")
+    (tmp_path / "adjusted.csv").write_text("prediction,probability_a,probability_b,probability_mine\na,0.6,0.4,0.7\n")
     shutil.copytree(classified[0], "other", ignore=shutil.ignore_patterns("work"))
     os.mkfifo("pipe")
     before = (tmp_path / name).stat()

@@ -67,6 +67,16 @@ def test_copies_of_an_image_stay_on_one_side(tmp_path):
         assert len(test) >= 32 and not set(original[train]) & set(original[test])
 
 
+def test_pictures_from_a_fixed_camera_are_not_copies(tmp_path):
+    rng = np.random.default_rng(0)
+    for name, scene in (("cup", data.coffee()), ("cat", data.chelsea())):
+        (tmp_path / name).mkdir()
+        for number in range(20):
+            pixels = np.clip(scene[:256:8, :256:8] + rng.normal(size=(32, 32, 3)), 0, 255)
+            Image.fromarray(pixels.astype(np.uint8)).save(tmp_path / name / f"{number}.png")
+    assert list(np.bincount(read_images(tmp_path, 32).split(0).splits["test"].y)) == [4, 4]
+
+
 def test_a_folders_own_test_images_are_not_scored_if_they_were_trained_on(tmp_path):
     save_with_copies(tmp_path / "train", tmp_path / "test")
     with pytest.raises(GmulabError, match="each is a copy"):

@@ -4,12 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gmulab.data.leaks import choose_split
+from gmulab.data.leaks import choose_split, read_for_splitting
+from gmulab.data.table_splits import rows_of
 from gmulab.data.tabular.openml_tasks import read_task
 from gmulab.data.tabular.options import OpenmlTask, ReadOptions
 from gmulab.errors import GmulabError
 
 RANDOM = {"split": "random"}
+OPTIONS = ReadOptions(target="y")
 SEEDS = range(3)
 TABLES = [
     "Australian",
@@ -109,14 +111,67 @@ def test_of_visits_within_patients_the_patients_are_chosen(chosen):
     }
 
 
-def test_it_asks_when_two_columns_leak_or_none_names_the_groups(chosen):
+def test_it_asks_when_two_columns_leak_or_the_date_is_in_parts(chosen):
     rng = np.random.default_rng(0)
     user, item = rng.integers(40, size=(2, 600))
     rating = rng.normal(size=40)[user] + rng.normal(size=40)[item]
-    with pytest.raises(GmulabError, match=r'--group "user_id" or --group "item_id".*--split random'):
-        chosen(frame_of(rng.normal(size=(600, 2)), user_id=user, item_id=item, y=rating.round(2)))
+    with pytest.raises(GmulabError, match=r'--group "user_id" or --group "driver_id".*--split random'):
+        chosen(frame_of(rng.normal(size=(600, 2)), user_id=user, driver_id=item, y=rating.round(2)))
+    with pytest.raises(GmulabError, match=r'"year" and "month" and "day" make a date'):
+        dates = days(400)
+        frame = drifting(rng).assign(year=dates.year, month=dates.month, day=dates.day, x0=0, x1=0, x2=0, x3=0)
+        chosen(frame.sample(frac=1, random_state=0))
+
+
+def test_it_asks_about_loose_clusters_that_no_column_names(read):
+    frame = patients(np.random.default_rng(0), 120, jitter=0.3)[1]
     with pytest.raises(GmulabError, match=r"near copies.*--group.*--split random"):
-        chosen(patients(rng)[1])
+        read_for_splitting(lambda options: read(frame.to_csv(index=False), **dict(options)), OPTIONS)
+
+
+def test_it_stops_if_there_are_too_few_subjects_to_split_by(read):
+    who = np.arange(200) % 4
+    frame = frame_of(np.random.default_rng(0).normal(size=(200, 2)), subject_id=who, y=who < 2)
+    table, _ = read_for_splitting(lambda options: read(frame.to_csv(index=False), **dict(options)), OPTIONS)
+    with pytest.raises(GmulabError, match=r'"subject_id" has 4 different values.*--split random'):
+        rows_of(table, 0)
+
+
+def twice(rng, change):
+    """Each row's original, and a table of noise that is listed twice, with `change` made to it."""
+    frame = frame_of(rng.normal(size=(300, 6)), y=rng.choice(["a", "b"], 300))
+    return np.tile(np.arange(300), 2), change(pd.concat([frame, frame], ignore_index=True))
+
+
+NEAR_COPIES = {
+    "no column for the patients": patients,
+    "a reference number": lambda rng: twice(rng, lambda frame: frame.assign(ref=rng.random(600).round(4))),
+    "a source": lambda rng: twice(rng, lambda frame: frame.assign(source=["A"] * 300 + ["B"] * 300)),
+    "rounding": lambda rng: twice(rng, lambda frame: pd.concat([frame[:300], frame[300:].round(2)])),
+}
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("kind", NEAR_COPIES)
+def test_near_copies_stay_on_one_side_unless_that_is_overruled(read, kind, seed):
+    original, frame = NEAR_COPIES[kind](np.random.default_rng(seed))
+
+    def share_leaked(options):
+        table, _ = read_for_splitting(lambda options: read(frame.to_csv(index=False), **dict(options)), options)
+        train, test = rows_of(table, 0).values()
+        return np.isin(original[test], original[train]).mean()
+
+    assert share_leaked(OPTIONS) < 0.05
+    assert share_leaked(ReadOptions(target="y", split="random")) > 0.6
+
+
+def test_classes_that_are_tight_clusters_and_a_cars_year_change_nothing(chosen):
+    rng = np.random.default_rng(0)
+    kind = rng.permutation(np.arange(600) % 40)
+    assert chosen(frame_of(20 * rng.normal(size=(40, 6))[kind] + rng.normal(size=(600, 6)), y=kind)) == RANDOM
+    year = rng.integers(2000, 2024, 600)
+    price = 1.15 ** (year - 2000) + rng.normal(size=600)
+    assert chosen(frame_of(rng.normal(size=(600, 3)), year=year, y=price.round(2))) == RANDOM
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -150,6 +205,7 @@ ORDINARY = {
     "codes under any name": lambda rng, code: {"c": [f"c{number:02}" for number in code]},
     "a city and its place": lambda rng, code: {"city": words(rng, 40)[code], "lat": code % 7, "lon": code % 11},
     "kinds of device": lambda rng, code: {"device": words(rng, 6)[code % 6]},
+    "a few codes named as ids": lambda rng, code: {"plan_id": code % 8, "device": code // 8},
     "a number": lambda rng, code: {"age": 20 + code},
     "an identifier of nothing": lambda rng, code: {"user_id": rng.integers(100, size=len(code))},
     "a date of nothing": lambda rng, code: {"joined": rng.permutation(days(len(code)))},

@@ -40,6 +40,20 @@ def test_periods_have_enough_rows_when_the_last_days_have_few(read, days):
     assert len(seeds) >= 7 and min(len(rows_of(table, seed, seeds)["test"]) for seed in seeds) >= 10
 
 
+def test_every_period_has_more_than_one_class(read):
+    y = np.random.default_rng(0).random(600) < 0.03
+    table = read(pd.DataFrame({"x": np.arange(600) % 97 / 8, "y": y}).to_csv(index=False), time="row-order")
+    seeds = range(most_splits(table, 10))
+    assert len(seeds) > 1 and all(y[rows_of(table, seed, seeds)["test"]].any() for seed in seeds)
+
+
+def test_a_short_list_of_cases_that_is_repeated_ten_times_has_copies(read):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.integers(2, size=(200, 9))).add_prefix("x").rename(columns={"x8": "y"})
+    original = np.tile(np.arange(200), 10)
+    assert not any(trained & held for trained, held in sides(read(frame.iloc[original].to_csv(index=False)), original))
+
+
 MONTHS = pd.date_range("2020-01-01", periods=48, freq="MS").repeat(5)
 DATES = pd.date_range("2023-10-01", periods=240)
 
@@ -51,8 +65,8 @@ def read_times(read, cells, **options):
 
 @pytest.mark.parametrize(
     ("truth", "spelling"),
-    [(MONTHS, form) for form in ("%m.%Y", "%m%Y", "%Y%m", "%Y.%m", "%Y")]
-    + [(DATES, form) for form in ("%d%m%Y", "%m%d%Y", "%Y%m%d", "%d%m%Y%H%M", "%s")],
+    [(MONTHS, form) for form in ("%m.%Y", "%m%Y", "%Y%m", "%Y.%m", "%Y", "%Y%-m")]
+    + [(DATES, form) for form in ("%d%m%Y", "%m%d%Y", "%Y%m%d", "%d%m%Y%H%M", "%s", "%V%G", "%j%Y")],
 )
 @pytest.mark.parametrize("retyped", [str, float])
 def test_dates_that_are_written_as_numbers_are_put_in_time_order(read, truth, spelling, retyped):
@@ -68,6 +82,8 @@ def test_dates_that_are_written_as_numbers_are_put_in_time_order(read, truth, sp
         [f"{1 + row % 12:02}{1 + row % 7:02}2024" for row in range(240)],
         DATES.strftime("%d%m%y"),
         DATES.strftime("%d.%m"),
+        DATES.strftime("%d%m"),
+        DATES.strftime("%-d%-m%Y"),
         [f"{month.year}.{month.month}" for month in MONTHS],
     ],
 )

@@ -39,6 +39,7 @@ def check(read, tmp_path):
         ("height", 1 / 2.54, 0),
         ("weight", 2.2, 0),
         ("weight", 1000, 0),
+        ("weight", 1 / 6.35, 0),
         ("fever", 1.8, 32),
         ("weather", 1.8, 32),
         ("weather", 1, 273),
@@ -69,6 +70,13 @@ def test_more_of_the_same_is_never_refused(check, name, rows):
 def test_later_years_and_a_shifted_population_are_predicted(check):
     assert "far outside" in check(2015 + np.arange(100) % 6, [2027] * 20)[0]
     assert check(np.linspace(20, 60, 100), np.linspace(55, 75, 30)) == []
+
+
+def test_one_segment_is_predicted_and_other_codes_are_refused(check):
+    incomes = np.sort(DRAWS["income"](np.random.default_rng(0), 500))
+    assert check(incomes, incomes[:20]) == []
+    with pytest.raises(GmulabError, match="another scale"):
+        check(np.arange(100) // 2 % 2, 1 + np.arange(100) % 2)
 
 
 def test_a_few_odd_rows_are_listed_and_one_extreme_row_alone_is_refused(check):

@@ -23,8 +23,8 @@ def compare(
     group: Annotated[str | None, Option(metavar="COLUMN", help="Keep rows that share its value on one side.")] = None,
     time: Annotated[str | None, Option(metavar="COLUMN", help="Test on later rows. row-order means as listed.")] = None,
     split: Annotated[
-        Literal["auto", "random"] | None,
-        Option(help="random never splits by an identifier or a time that was found.  [default: auto]"),
+        Literal["auto", "random", "similar"] | None,
+        Option(help="auto looks for leaks. similar keeps nearly equal rows on one side.  [default: auto]"),
     ] = None,
     task: Annotated[Literal["classification", "regression"] | None, Option(help="[default: from the target]")] = None,
     metric: Annotated[Metric | None, Option(help="[default: balanced_accuracy, or r2 in regression]")] = None,

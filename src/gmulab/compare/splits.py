@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gmulab.compare.intake import Intake
-from gmulab.compare.tables import needs_inner_split
+from gmulab.compare.tables import BALANCED, needs_inner_split
 from gmulab.data.copies import count_copies
 from gmulab.data.image_folder import Images
 from gmulab.data.splitting import Splitter
@@ -39,7 +39,7 @@ def splitting(intake: Intake, seeds: Sequence[int], metric: str) -> tuple[Sequen
         order = "the order of the rows" if key.name == ROW_ORDER else f'the time order of "{key.name}"'
         size = f"about {np.mean(held_out):,.0f} rows"
         how = f"in {order}: each is scored on another period of {size}, and trains on all the rows before it."
-        how += " The table is too short for more." * (len(seeds) < wanted)
+        how += " More periods would be too short, or hold only one class." * (len(seeds) < wanted)
         if gaps := len(key.data) - len(key.known):
             how += f" The {gaps:,} rows with no time are used only in the final models."
     sentences = [
@@ -57,6 +57,8 @@ def _of_images(images: Images, seeds: Sequence[int]) -> str:
         images.rows(seeds[0], inner=True)  # It refuses now what a job would refuse later.
     if not images.own_split:
         _check_classes(images.labels.codes, images.copies, list(images.labels.categories), "image")
+        if any(np.ptp(images.labels.codes[images.rows(seed)["test"]]) == 0 for seed in seeds):
+            raise GmulabError("apart from copies, only one class has enough images to hold some out. Add more.")
         how = f"{_count(len(seeds), 'split')} at random: a fifth of the images of each class is held out."
         return f"{how} {_copies(images.copies, 'image')}".strip()
     train, test = images.own_split
@@ -104,8 +106,8 @@ def _check(table: Table, seed: int, seeds: Sequence[int], metric: str) -> int:
         problem = "its training rows all have the same target"
     elif not _can_spare(splitter, train, seed, 1 + inner):
         problem = "too few training rows are left beside those for validation"
-    elif metric == "roc_auc" and len(np.unique(y[test])) < 2:
-        problem = "its test rows are all of one class, so roc_auc has no value"
+    elif metric in (*BALANCED, "roc_auc") and len(np.unique(y[test])) < 2:
+        problem = f"its test rows are all of one class, so {metric} would mean nothing"
     elif not table.labels and len(test) < 2:
         problem = "it has only one test row"
     if problem:

@@ -18,12 +18,13 @@ THUMBNAIL = 16
 # Two images are copies if they differ by less than these shares of their own contrast, and of a usual difference.
 OF_CONTRAST = 0.3
 OF_USUAL = 0.08
+MOST_VERSIONS = 8
 SEARCHED_DIMENSIONS = 12
 SEARCHED_NEIGHBOURS = 5
 SAMPLE = 2000
 
 
-def copies_of_rows(columns: Sequence[np.ndarray], most_by_chance: float) -> np.ndarray:
+def copies_of_rows(columns: Sequence[np.ndarray], target: np.ndarray, most_by_chance: float) -> np.ndarray:
     """Equal rows are copies, unless chance explains them all, or would put `most_by_chance` rows on those values."""
     rows = len(columns[0])
     equal = np.zeros(rows, np.int64)
@@ -36,7 +37,9 @@ def copies_of_rows(columns: Sequence[np.ndarray], most_by_chance: float) -> np.n
         log_chance += np.log(np.bincount(codes) / rows)[codes]
     if len(different) < FEWEST_DIFFERENT_ROWS:
         return np.arange(rows)
-    by_chance = rows * np.exp(log_chance)
+    # In a table that is listed ten times over, chance has had only a tenth of the rows to work with.
+    times_listed = np.gcd.reduce(pd.DataFrame({"inputs": equal, "target": target}).value_counts().to_numpy())
+    by_chance = rows / times_listed * np.exp(log_chance)
     common = by_chance >= most_by_chance
     others_alike = np.bincount(equal)[equal] - 1
     if others_alike[~common].sum() <= COINCIDENCE * by_chance[~common].sum():
@@ -51,14 +54,17 @@ def copies_of_images(images: np.ndarray) -> np.ndarray:
     if len(first) < 3:
         return equal
     thumbnails = np.stack([_thumbnail(images[index]) for index in first])
-    return _joined(len(first), *_near_pairs(thumbnails))[equal]
+    near = joined(len(first), *_near_pairs(thumbnails))
+    # So many pictures that are nearly equal come from a fixed camera, and their small differences are the point.
+    too_many = np.bincount(near)[near] > max(MOST_VERSIONS, len(first) / 20)
+    return np.where(too_many, len(first) + np.arange(len(first)), near)[equal]
 
 
 def with_copies_joined(groups: np.ndarray, copies: np.ndarray) -> np.ndarray:
     """`groups`, numbered anew so that two groups which hold copies of the same row are one."""
     codes, names = pd.factorize(groups)
     first_copy = np.unique(copies, return_index=True)[1][copies]
-    return _joined(len(names), codes, codes[first_copy])[codes]
+    return joined(len(names), codes, codes[first_copy])[codes]
 
 
 def count_copies(copies: np.ndarray) -> int:
@@ -89,6 +95,7 @@ def _near_pairs(thumbnails: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return left[np.array(near, bool)], right[np.array(near, bool)]
 
 
-def _joined(count: int, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+def joined(count: int, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """A number for each of `count` things, shared by those that the pairs in `left` and `right` link."""
     links = coo_array((np.ones(len(left), bool), (left, right)), shape=(count, count))
     return connected_components(links, directed=False)[1]

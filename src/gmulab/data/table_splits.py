@@ -79,7 +79,10 @@ def splitter_of(table: Table) -> Splitter:
         return Splitter(classes, copies=table.copies)
     option, fewest = ("--group", FEWEST_GROUPS) if key.kind == "category" else ("--time", FEWEST_TIMES)
     if (count := len(np.unique(key.known))) < fewest:
-        raise GmulabError(f'{option} "{key.name}" has {count} different values, and splitting needs at least {fewest}.')
+        raise GmulabError(
+            f'"{key.name}" has {count} different values, and splitting by it, as {option} does, needs at least '
+            f"{fewest}. Add data or, if the rows are independent, use --split random."
+        )
     if key.kind != "category":
         return Splitter(classes, times=key.data, copies=table.copies)
     groups = key.data
@@ -96,9 +99,17 @@ def most_splits(table: Table, wanted: int) -> int:
     key = table.split_by
     if key is None or key.kind == "category":
         return wanted
-    times = np.sort(key.known)
-    most = min(wanted, len(times) // FEWEST_PERIOD_ROWS // 2)
-    return next((count for count in range(most, 1, -1) if period_starts(times, count)), 1)
+    order = np.argsort(key.data, kind="stable")[: len(key.known)]
+
+    def fits(count: int) -> bool:
+        starts = period_starts(key.data[order], count)
+        if not starts or not table.target.categories:
+            return bool(starts)
+        # On a period of one class, a constant guess could be perfect.
+        return all(np.ptp(period) for period in np.split(table.target.data[order], starts)[1:])
+
+    most = min(wanted, len(order) // FEWEST_PERIOD_ROWS // 2)
+    return next(filter(fits, range(most, 1, -1)), 1)
 
 
 def as_frame(columns: Sequence[Column]) -> pd.DataFrame:

@@ -20,7 +20,7 @@ def reserved(out: Path, comparison: Path, *data: Path, is_ours: Callable[[Path],
         is_input = any(out.samefile(path) for path in inputs)
         # An empty file holds nothing to lose, and is what `mktemp` gives.
         if is_input or not out.is_file() or (out.stat().st_size and not is_ours(out)):
-            why = "reads" if is_input else "did not write"
+            why = "reads" if is_input else "did not write, or not with these columns"
             raise GmulabError(f"--out would replace {out}, which this command {why}. Choose another name.")
     with claimed(out, inputs, folder=False):
         yield

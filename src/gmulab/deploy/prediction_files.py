@@ -15,6 +15,7 @@ from gmulab.errors import GmulabError
 
 PREDICTION = "prediction"
 PROBABILITY = "probability_"
+ROWS_CHECKED = 100
 
 
 def as_table(outputs: np.ndarray, decision: Decision, labels: list[str], kept: pd.DataFrame) -> pd.DataFrame:
@@ -42,19 +43,25 @@ def write_predictions(table: pd.DataFrame, out: Path) -> None:
 
 
 def holds_predictions(path: Path, kept: Sequence[str]) -> bool:
-    """Whether `path` has only columns that this run writes again, so that nothing of the user's own would be lost."""
+    """Whether `path` has only predictions and columns that are `kept` again, so that nothing else would be lost."""
     try:
         if _is_parquet(path):
-            names = pq.read_schema(path).names
+            head = next(pq.ParquetFile(path).iter_batches(ROWS_CHECKED)).to_pandas()
         else:
-            names = list(pd.read_csv(path, sep=_separator(path), nrows=0, compression=None))
-    except (OSError, ValueError):
+            head = pd.read_csv(path, sep=_separator(path), nrows=ROWS_CHECKED, compression=None)
+    except (OSError, ValueError, StopIteration):
         return False
+    names = list(head)
     if PREDICTION not in names:
         return False
     place = names.index(PREDICTION)
-    leading = {fold(name.lstrip("'")) for name in names[:place]}
-    return leading <= set(map(fold, kept)) and all(name.startswith(PROBABILITY) for name in names[place + 1 :])
+    if not {fold(name.lstrip("'")) for name in names[:place]} <= set(map(fold, kept)):
+        return False
+    if place == len(names) - 1:
+        return head[PREDICTION].dtype.kind == "f"
+    probabilities = head.iloc[:, place + 1 :]
+    named = all(name.startswith(PROBABILITY) and head[name].dtype.kind == "f" for name in probabilities)
+    return named and np.allclose(probabilities.sum(axis=1), 1)
 
 
 def _is_parquet(path: Path) -> bool:

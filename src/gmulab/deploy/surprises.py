@@ -14,10 +14,13 @@ from gmulab.errors import GmulabError
 FEWEST_ROWS = 5
 NEARLY_ALL = 0.8
 MANY = 0.3
+# A value is far outside the range of training if it is beyond it by this share of its width.
+FAR = 0.5
 # Units differ by at least this factor, as degrees Celsius and Fahrenheit do. Later years and counters differ by less.
 OTHER_UNIT = 1.5
-# A column that stays within the range of training is on another scale if its sizes differ by this factor.
+# A column that overlaps the range of training is on another scale if its typical size differs by this factor.
 OTHER_MAGNITUDE = 8
+OTHER_MAGNITUDE_WITHIN_RANGE = 50
 EXTREME = 20
 
 
@@ -62,7 +65,7 @@ def _far_values(column: Column, trained: Mapping[str, Any]) -> tuple[np.ndarray,
     # How far each value lies outside the range of training, in widths of that range.
     with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
         beyond = np.maximum(low - column.data, column.data - high) / (high - low)
-    odd = beyond > 0.5
+    odd = beyond > FAR
     seen = f"{low:.6g} to {high:.6g}"
     fault = None
     if _is_outside(column, beyond, low, high) or _has_other_sizes(column, trained):
@@ -83,9 +86,10 @@ def _is_outside(column: Column, beyond: np.ndarray, low: float, high: float) -> 
     factor = max(sizes) / max(min(sizes), np.finfo(float).tiny)
     if rows < FEWEST_ROWS:
         return bool(np.sum(beyond > 2) == rows and factor >= EXTREME)
-    many_far = np.sum(beyond > 1) >= max(FEWEST_ROWS, MANY * rows)
-    nearly_all = outside.sum() >= NEARLY_ALL * rows and np.median(beyond[outside]) > 0.5
-    return bool((many_far or nearly_all) and factor >= OTHER_UNIT)
+    many_far = np.sum(beyond > FAR) >= max(FEWEST_ROWS, MANY * rows)
+    # A column that has shrunk towards zero is never far from a range that starts near zero.
+    shrunk = low > 0 and np.sum(column.data < low) >= NEARLY_ALL * rows
+    return bool((many_far or shrunk) and factor >= OTHER_UNIT)
 
 
 def _has_other_sizes(column: Column, trained: Mapping[str, Any]) -> bool:
@@ -95,6 +99,10 @@ def _has_other_sizes(column: Column, trained: Mapping[str, Any]) -> bool:
         return False
     small, typical, large = np.quantile(sizes, SIZE_QUANTILES)
     small_then, typical_then, large_then = trained["sizes"]
-    shrunk = large < small_then and typical * OTHER_MAGNITUDE <= typical_then
-    grown = small > large_then and typical >= OTHER_MAGNITUDE * typical_then
+    low, high = trained["range"]
+    # One segment of the population, such as the lowest incomes, stays within the range.
+    outside = np.mean((column.known < low) | (column.known > high)) >= 0.1
+    factor = OTHER_MAGNITUDE if outside else OTHER_MAGNITUDE_WITHIN_RANGE
+    shrunk = large < small_then and typical * factor <= typical_then
+    grown = small > large_then and typical >= factor * typical_then
     return bool(shrunk or grown)

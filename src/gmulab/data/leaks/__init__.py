@@ -1,12 +1,12 @@
 """Choosing how to split a table, so that its test rows are as new to a model as future rows will be."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gmulab.data.leaks.identifiers import Identifier, find_identifiers
-from gmulab.data.leaks.near_copies import has_near_copies
+from gmulab.data.leaks.near_copies import has_near_copies, with_near_copies
 from gmulab.data.leaks.sample import Sample
-from gmulab.data.leaks.times import leaking_times
+from gmulab.data.leaks.times import leaking_date_parts, leaking_times
 from gmulab.data.tabular.options import ROW_ORDER, ReadOptions
 from gmulab.data.tabular.table import Table
 from gmulab.errors import GmulabError
@@ -28,11 +28,14 @@ class Choice:
 def read_for_splitting(read: Callable[[ReadOptions], Table], options: ReadOptions) -> tuple[Table, Choice]:
     """The table that `read` gives, with its split chosen unless `options` have settled it."""
     table = read(options)
-    if options.group or options.time or options.split == "random":
-        return table, Choice({})
-    choice = choose_split(table)
-    if choice.reason:
-        table = read(options.model_copy(update=choice.options))
+    choice = Choice({})
+    if not (options.group or options.time) and options.split == "auto":
+        choice = choose_split(table)
+    chosen = options.model_copy(update=choice.options)
+    if chosen.split == "similar":
+        table = replace(table, near_copies=with_near_copies(table, insist=options.split == "similar"))
+    elif choice.reason:
+        table = read(chosen)
     return table, choice
 
 
@@ -57,12 +60,17 @@ def choose_split(table: Table) -> Choice:
         return Choice({"time": times[0]}, f"{reason} {OVERRULE}")
     if identifiers or times:
         raise GmulabError(_question(identifiers, times))
-    if has_near_copies(sample):
+    if parts := leaking_date_parts(sample):
         raise GmulabError(
-            "most rows have near copies with the same target, as repeated measurements of one thing do, so a random "
-            "split would inflate every score. No column says which rows belong together. Add one and name it with "
-            "--group or, if the rows are independent, add --split random."
+            f"the columns {' and '.join(parts)} make a date, and a random split would inflate every score by training "
+            "on the future. Join them into one column and name it with --time, or add --split random."
         )
+    if has_near_copies(sample):
+        reason = (
+            "Many rows have near copies with the same target, as repeated measurements of one thing do. "
+            "No column names them, so they are matched by their values, and count as copies."
+        )
+        return Choice({"split": "similar"}, f"{reason} {OVERRULE}")
     return Choice({"split": "random"})
 
 

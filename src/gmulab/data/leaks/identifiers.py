@@ -14,17 +14,24 @@ from gmulab.data.leaks.times import is_time
 from gmulab.data.splitting import FEWEST_GROUPS
 from gmulab.data.tabular.columns import Column
 
-ID = re.compile(r"\b([pu]?id|[ug]uid|mrn)$|^id\b|^(patient|subject|customer|client|user|person)id$")
-ENTITY = re.compile(
-    r"\b(patient|subject|subj|participant|person|customer|client|user|account|member|student|employee|household"
-    r"|speaker|donor|animal|player|device|machine|session|e ?mail)( (no|nr|num|number|code|name|key))?$|^(full )?name$"
-)
+# One of these is an individual, however few there are.
+BEINGS = "patient|subject|subj|participant|person|student|employee|speaker|donor|driver|animal|mouse|player"
+# A few values under one of these may be kinds, as the devices "phone" and "tablet" are.
+THINGS = "customer|client|user|account|member|household|device|machine|session|e ?mail"
+NUMBERED = "( (no|nr|num|number|code|name|key))?$"
+BEING = re.compile(rf"\b({BEINGS}){NUMBERED}")
+THING = re.compile(rf"\b({THINGS}){NUMBERED}|^(full )?name$")
+ENTITY_ID = re.compile(rf"\b({BEINGS}|{THINGS}|pat|usubj) ?id$|\b([pu]id|[ug]uid|mrn)$|^id$")
+ANY_ID = re.compile(r"\bid$|^id\b")
 ORDINARY = re.compile(
     r"\b(zip|post(al)?|(zip|post)code|city|town|county|state|country|region|district|area|neighbou?rhood|cat|category"
     r"|type|kind|class|level|grade|product|brand|make|model|store|shop|branch|department|industry|occupation|job"
-    r"|diagnosis|channel|segment|colou?r|language)\b"
+    r"|sku|plz|diagnosis|channel|segment|colou?r|language)\b"
 )
 CODE = re.compile(r"\D{0,12}\d+|[0-9a-f-]{8,}")
+# Two values under "student" are yes and no.
+FEWEST_VALUES = 3
+LARGEST_EXACT = 2**53
 FEWEST_UNNAMED = 10
 MANY_VALUES = 20
 FEW_ROWS_EACH = 8
@@ -82,15 +89,21 @@ def _examine(column: Column, compared: list[Column], ranks: np.ndarray) -> Ident
     if not (is_number or column.kind == "category"):
         return None
     values, sizes = np.unique(column.known, return_counts=True)
-    repeats = sizes.sum() - len(sizes)
-    if len(sizes) < FEWEST_GROUPS or repeats < max(FEWEST_PAIRS, sizes.sum() / 50) or is_time(column):
-        return None
     words = words_of(column)
+    if is_number and len(values) and values[-1] > LARGEST_EXACT and ENTITY_ID.search(words):
+        # As floats, different identifiers of this size are equal. --group reads them as text.
+        return Identifier(column, named=True, certain=True, shares_target=True)
+    repeats = sizes.sum() - len(sizes)
+    if len(sizes) < FEWEST_VALUES or repeats < max(FEWEST_PAIRS, sizes.sum() / 50) or is_time(column):
+        return None
     ordinary = bool(ORDINARY.search(words))
     are_codes = not (values % 1).any() if is_number else all(map(CODE.fullmatch, column.categories[:100]))
-    has_id = not ordinary and bool(ID.search(words))
-    # A few words under "device" are kinds of device.
-    named = has_id or (not ordinary and bool(ENTITY.search(words)) and (are_codes or len(sizes) >= MANY_VALUES))
+    # Names such as "status_id" also belong to ordinary categories, but those have many rows for each value.
+    has_id = bool(ENTITY_ID.search(words) or (ANY_ID.search(words) and not ordinary and _are_small(sizes)))
+    many = len(sizes) >= MANY_VALUES
+    named = has_id or (
+        not ordinary and bool((BEING.search(words) and (are_codes or many)) or (THING.search(words) and many))
+    )
     if not named and (not _could_be_groups(sizes) or (is_number and not are_codes)):
         return None
 
@@ -98,7 +111,9 @@ def _examine(column: Column, compared: list[Column], ranks: np.ndarray) -> Ident
     target = float(likeness[-1])
     inputs = likeness[:-1][[other.name != column.name for other in compared[:-1]]]
     if named:
-        related = target >= SLIGHT or (inputs >= SLIGHT).any()
+        # Too few groups to split by will stop the command, so that takes stronger evidence.
+        enough = len(sizes) >= FEWEST_GROUPS
+        related = (target >= SLIGHT or (inputs >= SLIGHT).any()) if enough else target >= STRONG
         return Identifier(column, named=True, certain=True, shares_target=target >= SLIGHT) if related else None
 
     # A model can then tell from the other inputs which group a row is in.
@@ -119,10 +134,15 @@ def _could_be_groups(sizes: np.ndarray) -> bool:
     return bool(len(sizes) >= FEWEST_UNNAMED and np.sum(sizes == 1) < rows / 3 and sizes.max() <= rows / 5)
 
 
+def _are_small(sizes: np.ndarray) -> bool:
+    """Whether there are many groups, and a typical row has only a few others in its own."""
+    return bool(len(sizes) >= MANY_VALUES and np.median(sizes.repeat(sizes)) <= FEW_ROWS_EACH)
+
+
 def _least_likeness(sizes: np.ndarray, *, coded: bool, ordinary: bool, recognisable: bool) -> float:
     """How alike the targets within groups of these `sizes` must be, if the column is not named as an identifier."""
     many = len(sizes) >= MANY_VALUES
-    small = many and np.median(sizes.repeat(sizes)) <= FEW_ROWS_EACH
+    small = _are_small(sizes)
     if recognisable:
         return SLIGHT if coded or small else FIXED
     if small and not ordinary:

@@ -18,11 +18,15 @@ RUNS = 20
 
 @dataclass(frozen=True)
 class Sample:
-    """`inputs` are some of the columns that models see. `keys` could split the rows, whether or not they are inputs."""
+    """`inputs` are some of the columns that models see. `keys` could split the rows, whether or not they are inputs.
+
+    `rows` are the numbers of its rows in the table.
+    """
 
     inputs: list[Column]
     keys: list[Column]
     target: Column
+    rows: np.ndarray
 
     @classmethod
     def of(cls, table: Table) -> Self:
@@ -33,8 +37,8 @@ class Sample:
             return replace(column, lines=column.lines[rows], data=column.data[rows])
 
         used = list(map(part, table.columns))
-        keys = [column for column in (*used, *map(part, table.unused)) if len(column.known) > len(rows) / 2]
-        return cls(used[:: 1 + (len(used) - 1) // MOST_INPUTS], keys, part(table.target))
+        keys = [column for column in (*used, *map(part, table.unused)) if len(column.known) > len(rows) / 4]
+        return cls(used[:: 1 + (len(used) - 1) // MOST_INPUTS], keys, part(table.target), rows)
 
     def __len__(self) -> int:
         return len(self.target.data)

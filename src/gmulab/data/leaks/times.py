@@ -42,10 +42,28 @@ def leaking_times(sample: Sample, groups: Column | None) -> list[str]:
         if len(tried) < MOST_TRIED and not any(_agree(column, earlier) for earlier in tried):
             tried.append(column)
     leaking = [column.name for column in tried if _future_helps(sample, column, groups)]
-    if leaking or groups or not _neighbours_are_alike(sample):
+    if leaking or groups or not (_listed_by_period(sample) or _neighbours_are_alike(sample)):
         return leaking
     listed = Column(ROW_ORDER, "number", sample.target.lines, np.arange(len(sample), dtype=float))
     return [ROW_ORDER] if _future_helps(sample, listed, None) else []
+
+
+def leaking_date_parts(sample: Sample) -> list[str]:
+    """The columns "year", "month" and perhaps "day", if the date that they make leaks."""
+    named = {words_of(column): column for column in sample.keys if column.kind == "number"}
+    if len(sample) < FEWEST_ROWS or not {"year", "month"} <= named.keys():
+        return []
+    days_in = {"year": 372, "month": 31, "day": 1}
+    parts = [name for name in days_in if name in named]
+    days = np.sum([days_in[name] * named[name].data for name in parts], axis=0)
+    date = Column("", "date", sample.target.lines, days)
+    return [f'"{named[name].name}"' for name in parts] if _future_helps(sample, date, None) else []
+
+
+def _listed_by_period(sample: Sample) -> bool:
+    """Whether the rows are in the order of a year or the like, which has too few values to split by."""
+    periods = [column for column in sample.keys if column.kind == "number" and PERIOD.search(words_of(column))]
+    return any(1 < len(np.unique(column.known)) < FEWEST_TIMES and is_sorted(column.known) for column in periods)
 
 
 def is_time(column: Column) -> bool:
@@ -61,11 +79,9 @@ def is_time(column: Column) -> bool:
         # Times of day, and days with no year, come round again.
         dated = values[-1] >= 1 or (NO_YEAR + 2 - 1970) * 365 < values[0] < 0
         return bool(dated or is_sorted(known))
-    if words == "time":  # It is as often how long something took.
-        return is_sorted(known) or _is_unix(values)
     if MOMENT.search(words) or (PERIOD.search(words) and is_sorted(known)):
         return True
-    return (_is_unix(values) and is_sorted(known)) or bool(date_readings(values[:: 1 + len(values) // 100]))
+    return _is_unix(values) or bool(date_readings(values[:: 1 + len(values) // 100]))
 
 
 def _is_unix(values: np.ndarray) -> bool:
@@ -81,7 +97,7 @@ def _in_order(column: Column) -> Column:
         return column
     data = column.data.copy()
     data[known] = readings[0][1][places]
-    return replace(column, data=data)
+    return replace(column, kind="date", data=data)
 
 
 def _agree(one: Column, other: Column) -> bool:
@@ -98,6 +114,11 @@ def _future_helps(sample: Sample, time: Column, groups: Column | None) -> bool:
         return False
     rng = np.random.default_rng(0)
     y = _targets(sample.target)[rows]
+    variance = y.var(axis=0).sum()
+    if time.kind == "number" and not is_sorted(time.known) and not _is_unix(np.sort(time.known)):
+        # It may be a property, as a car's year is. A smooth effect is then something to learn, and no leak.
+        trend = np.vander(as_ranks(time)[rows], 3)
+        y = y - trend @ np.linalg.lstsq(trend, y)[0]
     others = [column.name != time.name for column in sample.inputs]
     # A random split has the time as an input. A split in time does not.
     with_time = np.column_stack([sample.ranks[rows][:, others], as_ranks(time)[rows]])
@@ -124,7 +145,7 @@ def _future_helps(sample: Sample, time: Column, groups: Column | None) -> bool:
     tested, gain = map(np.concatenate, zip(*gains, strict=True))
     # The rows of a group are not separate pieces of evidence.
     error = np.linalg.norm(np.bincount(units[tested], gain - gain.mean())) / len(gain)
-    return bool(gain.mean() > max(LEAST_GAIN * y.var(axis=0).sum(), STANDARD_ERRORS * error))
+    return bool(gain.mean() > max(LEAST_GAIN * variance, STANDARD_ERRORS * error))
 
 
 def _targets(target: Column) -> np.ndarray:
@@ -152,4 +173,4 @@ def _neighbours_are_alike(sample: Sample) -> bool:
             ranks = as_ranks(column)[rows]
             rest = ranks - explained @ np.linalg.lstsq(explained, ranks)[0]
             drifting.append(rest[1:] @ rest[:-1] > 0.5 * (rest @ rest) > 1e-9)
-    return bool(drifting) and bool(np.mean(drifting) >= 0.5)
+    return bool(drifting) and bool(np.mean(drifting) >= 1 / 3)

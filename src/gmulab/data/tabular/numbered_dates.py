@@ -10,8 +10,8 @@ YEARS = (1900, 2100)
 LONGEST_SPAN = 40
 CLOCKS = {"": 0, "%H": 2, "%H%M": 4, "%H%M%S": 6}
 # Each form of digits, with its length and the --date-order that it has.
-LONG_YEARS = {"%d%m%Y": (8, "dmy"), "%m%d%Y": (8, "mdy"), "%Y%m%d": (8, None), "%m%Y": (6, None), "%Y%m": (6, None)}
-SHORT_YEARS = {"%d%m%y": (6, "dmy"), "%m%d%y": (6, "mdy"), "%m%y": (4, None)}
+LONG_YEARS = {"%d%m%Y": (8, "dmy"), "%m%d%Y": (8, "mdy"), "%Y%m%d": (8, None)}
+SHORT_YEARS = {"%d%m%y": (6, "dmy"), "%m%d%y": (6, "mdy"), "%m%y": (4, None), "%d%m": (4, "dmy")}
 
 
 def in_time_order(values: np.ndarray, name: str, date_order: str | None) -> np.ndarray:
@@ -19,11 +19,12 @@ def in_time_order(values: np.ndarray, name: str, date_order: str | None) -> np.n
     known = ~np.isnan(values)
     numbers, places = np.unique(values[known], return_inverse=True)
     readings = date_readings(numbers)
+    in_doubt = not readings and _has_year_in_doubt(numbers)
     if not readings:
         readings = [(None, numbers), *_doubtful_readings(numbers)]
     told = [(order, keys) for order, keys in readings if date_order and order == date_order]
     orders = {tuple(np.argsort(keys, kind="stable")) for _, keys in told or readings}
-    if len(orders) > 1:
+    if in_doubt or len(orders) > 1:
         examples = " and ".join(f"{number:.15g}" for number in numbers[[0, -1]])
         choices = [f"--date-order {order}" for order in dict.fromkeys(order for order, _ in readings) if order]
         raise GmulabError(
@@ -41,12 +42,33 @@ def date_readings(numbers: np.ndarray) -> list[tuple[str | None, np.ndarray]]:
     if not len(numbers) or numbers.min() < 1:
         return []
     if (numbers % 1 == 0).all():
-        return _read_digits(numbers, LONG_YEARS)
+        return _read_digits(numbers, LONG_YEARS) or _read_year_and_part(numbers)
     # A month, a quarter or a week, then a point, then the year.
     part, year = _around_point(numbers, 4)
     if part.max() <= 53 and YEARS[0] <= year.min() and year.max() <= YEARS[1] and (year % 1 == 0).all():
         return [(None, 100 * year + part)]
     return []
+
+
+def _read_year_and_part(numbers: np.ndarray) -> list[tuple[str | None, np.ndarray]]:
+    """A year, with the number of a month, a quarter, a week or a day before or after it: 32021, 202103 or 20213."""
+    if numbers.min() < 10_000 or numbers.max() >= 10**7:
+        return []
+    places = 10 ** (np.floor(np.log10(numbers)) - 3)
+    readings: list[tuple[str | None, np.ndarray]] = []
+    for year, part in ((numbers % 10_000, numbers // 10_000), (numbers // places, numbers % places)):
+        if YEARS[0] <= year.min() and year.max() <= YEARS[1] and part.min() >= 1 and part.max() <= 366:
+            readings.append((None, 1000 * year + part))
+    return readings
+
+
+def _has_year_in_doubt(numbers: np.ndarray) -> bool:
+    """Whether each number has a year at one end, beside a day and a month whose digits run together, as in 1112024."""
+    if len(numbers) < 2 or numbers.min() < 100_000 or numbers.max() >= 10**8 or (numbers % 1).any():
+        return False
+    places = 10 ** (np.floor(np.log10(numbers)) - 3)
+    ends = [numbers % 10_000] * bool(np.ptp(numbers // 10_000)) + [numbers // places] * bool(np.ptp(places))
+    return any(YEARS[0] <= year.min() and year.max() <= YEARS[1] for year in ends)
 
 
 def _doubtful_readings(numbers: np.ndarray) -> list[tuple[str | None, np.ndarray]]:
@@ -81,7 +103,10 @@ def _read_digits(numbers: np.ndarray, forms: dict[str, tuple[int, str | None]]) 
             length = digits + more
             if length - 1 <= shortest and longest <= length:
                 text = [f"{number:0{length}.0f}" for number in numbers]
-                dates = pd.to_datetime(text, format=form + clock, errors="coerce")
+                # A day with no year could be the 29th of February.
+                year = "" if "%y" in form.lower() else "%Y"
+                text = [each + "2000" * bool(year) for each in text]
+                dates = pd.to_datetime(text, format=form + clock + year, errors="coerce")
                 if _plausible(dates, short_year="%y" in form):
                     readings.append((order, dates.as_unit("s").asi8.astype(float)))
     return readings

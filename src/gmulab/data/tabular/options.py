@@ -27,7 +27,7 @@ class ReadOptions(StrictModel):
     problem: Literal["classification", "regression"] | None = None
     group: str | None = None
     time: str | None = None
-    split: Literal["auto", "random"] = "auto"
+    split: Literal["auto", "random", "similar"] = "auto"
     encoding: str | None = None
     separator: str | None = None
     sheet: str | None = None

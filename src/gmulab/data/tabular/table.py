@@ -54,17 +54,20 @@ class Table:
     decimal_point: bool = True
     encoding: str | None = None
     screened: bool = False
+    near_copies: np.ndarray | None = None
 
     @cached_property
     def copies(self) -> np.ndarray:
-        """A number (n,) for each row, which its copies share."""
+        """A number (n,) for each row, which its copies share. `near_copies`, if given, take its place."""
+        if self.near_copies is not None:
+            return self.near_copies
         if not self.screened:
             return np.arange(len(self.target.data))
         inputs = [column.data for column in self.columns]
         if self.split_by is None:
-            return copies_of_rows(inputs, COMMON_CASE)
+            return copies_of_rows(inputs, self.target.data, COMMON_CASE)
         # Rows of other groups or times are other events, unless they are equal far beyond chance.
-        return copies_of_rows([*inputs, self.target.data], RARE_CASE)
+        return copies_of_rows([*inputs, self.target.data], self.target.data, RARE_CASE)
 
     @property
     def widths(self) -> dict[str, int]:
@@ -120,8 +123,8 @@ def build_table(cells: Cells, options: ReadOptions, *, screen: bool = True) -> T
 
     if options.group and options.time:
         raise GmulabError("the rows can be split by --group or by --time, but not by both. Choose one.")
-    if options.split == "random" and (options.group or options.time):
-        raise GmulabError("--split random cannot be combined with --group or --time. Choose one.")
+    if options.split != "auto" and (options.group or options.time):
+        raise GmulabError(f"--split {options.split} cannot be combined with --group or --time. Choose one.")
     key, option = options.group or options.time, "--group" if options.group else "--time"
     key_name = None if not key or options.time == ROW_ORDER else find_column(key, names, option, cells.encoding)
     if key_name == target_name:
