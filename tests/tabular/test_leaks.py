@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from gmulab.data.leaks import choose_split, read_for_splitting
 from gmulab.data.table_splits import rows_of
@@ -223,6 +225,15 @@ def test_an_ordinary_column_changes_nothing(chosen, kind, seed):
     effect = np.linspace(-2, 2, 40) if kind in ("a number", "a date of birth") else rng.normal(size=40)
     y = x[:, 0] + effect[code] + rng.normal(size=600) > 0
     assert chosen(frame_of(x, y=y, **ORDINARY[kind](rng, code))) == RANDOM
+
+
+@given(st.integers(0, 10**6), st.sampled_from([30, 60, 150, 400]), st.integers(1, 8), st.sampled_from([0, 1, 10]))
+@settings(max_examples=100, suppress_health_check=[HealthCheck.function_scoped_fixture])
+def test_independent_rows_are_split_at_random(chosen, seed, rows, columns, signal):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(rows, columns))
+    amount = signal * x[:, 0] + rng.normal(size=rows)
+    assert chosen(frame_of(x, y=amount.round(3) if seed % 2 else amount > np.median(amount))) == RANDOM
 
 
 @pytest.mark.parametrize("column", ["x0", "y"])

@@ -82,14 +82,13 @@ def _is_outside(column: Column, beyond: np.ndarray, low: float, high: float) -> 
     outside = beyond > 0
     if not outside.any():
         return False
-    sizes = [np.median(np.abs(column.data[outside])), abs(low / 2 + high / 2)]
-    factor = max(sizes) / max(min(sizes), np.finfo(float).tiny)
+    smaller, larger = sorted([np.median(np.abs(column.data[outside])), abs(low / 2 + high / 2)])
     if rows < FEWEST_ROWS:
-        return bool(np.sum(beyond > 2) == rows and factor >= EXTREME)
+        return bool(np.sum(beyond > 2) == rows and larger / EXTREME >= smaller)
     many_far = np.sum(beyond > FAR) >= max(FEWEST_ROWS, MANY * rows)
     # A column that has shrunk towards zero is never far from a range that starts near zero.
     shrunk = low > 0 and np.sum(column.data < low) >= NEARLY_ALL * rows
-    return bool((many_far or shrunk) and factor >= OTHER_UNIT)
+    return bool((many_far or shrunk) and larger / OTHER_UNIT >= smaller)
 
 
 def _has_other_sizes(column: Column, trained: Mapping[str, Any]) -> bool:

@@ -23,6 +23,7 @@ MOST_FREE = 2
 ROWS_AT_ONCE = 2000
 FEWEST_ROWS = 50
 FEWEST_COLUMNS = 3
+FEWEST_COLUMNS_IF_LOOSE = 5
 ROWS_TRIED = 500
 # Clusters matter if they hold this share of the rows.
 LEAST_SHARE = 0.15
@@ -30,6 +31,7 @@ LEAST_SHARE = 0.15
 BETTER = 0.3
 MUCH_BETTER = 0.45
 NEXT_NEAREST = 10
+STANDARD_ERRORS = 3.5
 # Comparing every row with every other takes minutes beyond this.
 MOST_ROWS = 50_000
 
@@ -83,6 +85,8 @@ def has_near_copies(sample: Sample) -> bool:
     is_classes = sample.target.kind == "category"
     peers = np.bincount(sample.target.data)[sample.target.data[rows]] if is_classes else np.full(len(rows), len(sample))
     clustered = (within > 0) & (2 * (within + 1) <= peers)
+    # Rows that are equal, and are not copies already, are common cases.
+    clustered &= (sample.ranks[rows] != sample.ranks[nearest[:, 0]]).any(axis=1)
     just_outside = others[np.arange(len(rows)), within]
     if clustered.sum() >= max(10, LEAST_SHARE * len(rows)):
         gain = _better_agreement(sample, rows[clustered], others[clustered, 0], just_outside[clustered])
@@ -90,7 +94,8 @@ def has_near_copies(sample: Sample) -> bool:
             return True
     # Loose clusters have no edge. They show in that only the very nearest rows share the target.
     among = peers >= 5 * NEXT_NEAREST
-    if among.sum() < 2 * FEWEST_ROWS:
+    # In a few columns, the nearest row shares any smooth target better than the tenth does.
+    if among.sum() < 2 * FEWEST_ROWS or len(sample.inputs) < FEWEST_COLUMNS_IF_LOOSE:
         return False
     return _better_agreement(sample, rows[among], nearest[among, 0], nearest[among, NEXT_NEAREST]) > MUCH_BETTER
 
@@ -99,12 +104,16 @@ def _better_agreement(sample: Sample, rows: np.ndarray, near: np.ndarray, far: n
     """How much less the targets of `rows` differ from those `near` them than from those `far` away, if chance is 1."""
     y = as_ranks(sample.target)
 
-    def disagreement(partners: np.ndarray) -> float:
+    def differences(partners: np.ndarray) -> np.ndarray:
         gaps = y[rows] - y[partners]
-        return float(np.mean(gaps != 0 if sample.target.kind == "category" else gaps**2))
+        return 1.0 * (gaps != 0) if sample.target.kind == "category" else gaps**2
 
-    by_chance = disagreement(np.random.default_rng(1).integers(len(y), size=len(rows)))
-    return (min(disagreement(far), by_chance) - disagreement(near)) / by_chance if by_chance else 0.0
+    gains = differences(far) - differences(near)
+    # Two rows are often each other's nearest, and are then one piece of evidence.
+    if gains.mean() <= STANDARD_ERRORS * gains.std() / np.sqrt(len(gains) / 2):
+        return 0.0
+    by_chance = differences(np.random.default_rng(1).integers(len(y), size=len(rows))).mean()
+    return float((min(differences(far).mean(), by_chance) - differences(near).mean()) / by_chance)
 
 
 def with_near_copies(table: Table, *, insist: bool) -> np.ndarray:

@@ -120,9 +120,10 @@ def _future_helps(sample: Sample, time: Column, groups: Column | None) -> bool:
         trend = np.vander(as_ranks(time)[rows], 3)
         y = y - trend @ np.linalg.lstsq(trend, y)[0]
     others = [column.name != time.name for column in sample.inputs]
-    # A random split has the time as an input. A split in time does not.
-    with_time = np.column_stack([sample.ranks[rows][:, others], as_ranks(time)[rows]])
-    without_time = with_time * [*[1] * sum(others), 0]
+    # A random split has the time as an input, and a split in time does not. Shuffled, it leaves the trees as noisy.
+    inputs = sample.ranks[rows][:, others]
+    with_time = np.column_stack([inputs, as_ranks(time)[rows]])
+    without_time = np.column_stack([inputs, rng.permutation(with_time[:, -1])])
     units = np.unique(groups.data[rows], return_inverse=True)[1] if groups else np.arange(len(rows))
     half = rng.permutation(units.max() + 1)[units] % 2
 
