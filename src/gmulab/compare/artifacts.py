@@ -15,13 +15,14 @@ from gmulab.stats.resampled import resampled_t_test
 
 
 def scores(results: Results, pairs: Sequence[Sequence[str]], metric: str) -> Table:
-    frames = by_split(results.metrics(), metric)
+    rows = results.metrics()
+    frames = by_split(rows, metric)
     places = digits(frames, metric)
     cells = _cells(frames, metric)
     models = {model: label(model) for model in cells["model"]}
     short = {setting: setting.capitalize() or TITLES[metric] for setting in headline(frames)}
     shown = {"": grid(cells, "model", "setting", row_names=models, column_names=short, digits=places)}
-    quality = _probabilities(results.metrics(), metric)
+    quality = _probabilities(rows, metric)
     for name, part in quality.items():
         title = TITLES[name] + (", clean" if CORRUPTED in frames else "")
         shown[""][title] = grid(part, "model", "metric", row_names=models)[name]

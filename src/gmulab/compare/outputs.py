@@ -5,9 +5,10 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from gmulab.compare.folder import WORK
 from gmulab.compare.intake import Intake
 from gmulab.compare.scoring import DECISIONS
-from gmulab.compare.tables import REFIT
+from gmulab.compare.tables import REFIT, selection_of
 from gmulab.compare.verdicts import by_split, conclusion, ranking
 from gmulab.compare.workspace import SCALE, STUDY
 from gmulab.data.frames import read_csv
@@ -17,7 +18,6 @@ from gmulab.deploy.bundle import Bundle
 from gmulab.deploy.fitted import Fitted
 from gmulab.engine.task import Task
 from gmulab.report.pages import render, shown
-from gmulab.training.settings import Selection
 
 MEANINGS = {
     "balanced_accuracy": "balanced accuracy, the mean over the classes of the share predicted correctly",
@@ -40,7 +40,7 @@ def write_results(
     out: Path, data: str, intake: Intake, metric: str, splitting: str, tasks: Sequence[Task], source: str
 ) -> None:
     """`splitting` says how the data was split, `tasks` are all that were planned, and `source` is the Bundle's."""
-    work = out / "work"
+    work = out / WORK
     scores = by_split(read_csv(metrics := work / "results" / SCALE / STUDY / "metrics.csv"), metric)
     models, found = ranking(scores, metric), conclusion(scores, metric)
     _store_models(out, intake, tasks, models, source)
@@ -90,20 +90,19 @@ def _details(figures: Path, intake: Intake) -> dict[str, list[list[str]]]:
 
 
 def _store_models(out: Path, intake: Intake, tasks: Sequence[Task], ranked: Sequence[str], source: str) -> None:
+    work = out / WORK
     refits = {task.name.model: task for task in tasks if task.name.study == REFIT}
     scorings = {task.name.model: task for task in tasks if task.name.study == STUDY}
 
     def load(model: str) -> Fitted:
-        rule: Selection = "lowest_loss" if refits[model].labels.get("selection") == "lowest_loss" else "last_epoch"
-        decision = read_document(out / "work" / scorings[model].folder(SCALE) / DECISIONS)["final"]
-        return Fitted.load(out / "work" / refits[model].folder(SCALE), rule).deciding(decision)
+        refit = refits[model]
+        decision = read_document(work / scorings[model].folder(SCALE) / DECISIONS)["final"]
+        return Fitted.load(work / refit.folder(SCALE), selection_of(refit)).deciding(decision)
 
     inputs = intake.inputs
     if intake.table:
         (data,) = refits[ranked[0]].sources.values()
-        inputs = inputs | {
-            "encoder": read_document(out / "work" / data.folder(SCALE) / "dataset.json")["details"]["encoder"]
-        }
+        inputs = inputs | {"encoder": read_document(work / data.folder(SCALE) / "dataset.json")["details"]["encoder"]}
     Bundle({model: load(model) for model in ranked}, intake.labels, inputs, source).save(out)
 
 

@@ -1,7 +1,7 @@
 """The task that calibrates one model and scores it on every split.
 
-Each split already holds out rows, so calibration needs no more training. A split is calibrated on the other splits'
-test rows, less any that it tests on itself. The final model is calibrated on all of them.
+A split is calibrated on the other splits' test rows, less any that it tests on itself. Where no other split can serve,
+the input INNER stands in. The final model is calibrated on all of them.
 """
 
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ import numpy as np
 
 from gmulab.data.context import Context
 from gmulab.data.storage import atomic, read_document, write_document
-from gmulab.deploy.decisions import Decision
+from gmulab.training.decisions import Decision
 from gmulab.training.probabilities import Calibration, fit_calibration
 
 # The input that holds the outputs for the first split's validation rows, where no other split can calibrate it.

@@ -5,7 +5,7 @@ from typing import Any, Literal, get_args
 
 from pydantic import Field, PositiveInt
 
-from gmulab.compare.tables import BALANCED, BY_DEFAULT, CALIBRATION, REFIT, TableBench, needs_inner_split
+from gmulab.compare.tables import BALANCED, BY_DEFAULT, CALIBRATION, REFIT, TableBench, needs_inner_split, selection_of
 from gmulab.config.datasets import Source
 from gmulab.config.datasets.image_folders import ImageFolder
 from gmulab.config.datasets.tables import TableSource
@@ -63,7 +63,7 @@ class Round:
     def outputs(self, model: str, setting: str) -> Task:
         run = self.fitted[model]
         data, cost = self.test_sets[setting]
-        applying = call(held_out_outputs, selection=_selection(run))
+        applying = call(held_out_outputs, selection=selection_of(run))
         return Task("evaluate", run.name, applying, {"run": run, "data": data}, cost=cost)
 
 
@@ -118,16 +118,12 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
             "How much worse the winner scores on test rows when one column is shuffled. A bar is the mean over splits, "
             "and its line their range. Columns that repeat each other can all look unimportant."
         )
-        selections = {model: _selection(task) for model, task in refitted.items()}
+        selections = {model: selection_of(task) for model, task in refitted.items()}
         shuffling = call(importance, **explaining, selections=selections)
         fits = {f"{model} {seed}": task for seed in seeds for model, task in contest.rounds[seed].fitted.items()}
         title = "Permutation importance"
         artifacts.append(Artifact("compare_importance", "figure", shuffling, title, caption, inputs | fits))
     return Study("Does a GMU help?", [*scored.values(), *refitted.values()], artifacts)
-
-
-def _selection(run: Task) -> Any:
-    return run.labels.get("selection", "last_epoch")
 
 
 def _scoring(settings: Settings, contest: Contest, model: str, metrics: list[str]) -> Task:

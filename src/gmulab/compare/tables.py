@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import cast
 
 from gmulab.config.datasets.tables import TableSource
 from gmulab.engine.calls import call, deferred_imports
@@ -10,6 +11,7 @@ from gmulab.models.roles import selection
 from gmulab.seeds import derive_seed
 from gmulab.studies import runs
 from gmulab.studies.tables.recipe import Recipe
+from gmulab.training.settings import Selection
 
 with deferred_imports():
     from gmulab.compare.classical import boosted, constant, linear
@@ -27,6 +29,11 @@ BY_DEFAULT = {
 BALANCED = ("balanced_accuracy", "f1_macro")
 # Training to the end, as the GMU paper does, costs little accuracy. It ruins these, so they stop early.
 STOPPED = (*BY_DEFAULT["regression"], "log_loss")
+
+
+def selection_of(run: Task) -> Selection:
+    """Which weights of `run` are used. A model that is not trained in epochs has only one set."""
+    return cast(Selection, run.labels.get("selection", "last_epoch"))
 
 
 def needs_inner_split(seeds: Sequence[int], ordered_or_fixed: bool) -> bool:

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import signal
 import subprocess
 import sys
 from collections.abc import Mapping
@@ -16,11 +15,11 @@ import yaml
 
 from gmulab.config.load import load_config
 from gmulab.config.overlays import merge, read_overlay
-from gmulab.data.storage import atomic, write_text
+from gmulab.data.storage import atomic, full_disk_number, write_text
 from gmulab.engine.paths import config_folder, workflow_root
 from gmulab.engine.resources import mirror_folders
 from gmulab.engine.status import StudyStatus, study_status
-from gmulab.errors import NO_ROOM, GmulabError
+from gmulab.errors import GmulabError
 from gmulab.studies.plan import Plan
 
 STUDY, SCALE = "compare", "custom"
@@ -77,7 +76,6 @@ def run_snakemake(work: Path, cores: int | None) -> None:
     unwanted = ("SNAKEMAKE_PROFILE", "GMULAB_CLUSTER", "GMULAB_MIRRORS")
     environment = {name: value for name, value in os.environ.items() if name not in unwanted}
     log, failures = work / "snakemake.log", []
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     options: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "errors": "replace"}
     with log.open("w", encoding="utf-8") as file, psutil.Popen(command, cwd=work, env=environment, **options) as child:
         try:
@@ -93,13 +91,10 @@ def run_snakemake(work: Path, cores: int | None) -> None:
         except OSError:
             _stop(child)
             raise
-        finally:
-            signal.signal(signal.SIGTERM, previous)
     if child.wait():
         said = log.read_text("utf-8")
-        for number in NO_ROOM:
-            if os.strerror(number) in said:
-                raise OSError(number, os.strerror(number))
+        if number := full_disk_number(said):
+            raise OSError(number, os.strerror(number))
         causes = "".join(f"\n  {line}" for line in failures[:5] or said.splitlines()[-5:])
         raise GmulabError(f"the comparison did not finish:{causes}\nFinished work is kept. The full log is {log}.")
 

@@ -27,12 +27,17 @@ def _text_columns(frame: pd.DataFrame) -> list[str]:
     return [name for name in frame.columns if not pd.api.types.is_numeric_dtype(frame[name])]
 
 
-def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    safe = frame.copy()
+def guarded_frame(frame: pd.DataFrame) -> pd.DataFrame:
+    """`frame`, with its header, as it is written to a CSV file."""
+    safe = frame.copy(deep=False)
     for name in _text_columns(frame):
         safe[name] = frame[name].map(guarded)
+    return safe.rename(columns=guarded)
+
+
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
     with atomic(path) as partial:
-        safe.rename(columns=guarded).to_csv(partial, index=False, lineterminator="\n")
+        guarded_frame(frame).to_csv(partial, index=False, lineterminator="\n")
 
 
 def read_csv(path: Path) -> pd.DataFrame:

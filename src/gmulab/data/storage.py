@@ -13,6 +13,7 @@ from gmulab.errors import NO_ROOM, GmulabError, is_full_disk
 from gmulab.permissions import close, closed_bits
 
 FORMAT_VERSION = 1
+# safetensors and shutil quote the system. numpy has its own words when it cannot reserve a large file.
 _FULL_DISK_WORDS = {
     **{os.strerror(number): number for number in NO_ROOM},
     "Not enough free space": errno.ENOSPC,
@@ -46,10 +47,8 @@ def atomic(path: Path) -> Iterator[Path]:
 
 def _raise_if_full(error: Exception, partial: Path) -> None:
     """Raise the system's own error if it was for want of room that writing `partial` ended in `error`."""
-    # safetensors and shutil quote the system. numpy has its own words when it cannot reserve a large file.
-    for words, number in _FULL_DISK_WORDS.items():
-        if words in str(error):
-            raise OSError(number, os.strerror(number), str(partial)) from error
+    if number := full_disk_number(str(error)):
+        raise OSError(number, os.strerror(number), str(partial)) from error
     # torch.save gives no cause, nor does numpy for a smaller file, so see whether the file can still grow.
     try:
         with partial.open("ab") as file:
@@ -57,6 +56,11 @@ def _raise_if_full(error: Exception, partial: Path) -> None:
     except OSError as refusal:
         if is_full_disk(refusal):
             raise refusal from error
+
+
+def full_disk_number(text: str) -> int | None:
+    """The system's error number, if `text` says that there was no room to write."""
+    return next((number for words, number in _FULL_DISK_WORDS.items() if words in text), None)
 
 
 def full_disk_message(error: OSError) -> str:

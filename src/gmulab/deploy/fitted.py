@@ -11,10 +11,10 @@ import torch
 from torch import Tensor, nn
 
 from gmulab.data.storage import FORMAT_VERSION, read_document, write_document
-from gmulab.deploy.decisions import Decision
 from gmulab.errors import GmulabError
 from gmulab.models import catalog
 from gmulab.training.batches import place
+from gmulab.training.decisions import Decision
 from gmulab.training.scoring import as_predictions, predict
 from gmulab.training.settings import Selection
 from gmulab.training.store import SELECTIONS, construct

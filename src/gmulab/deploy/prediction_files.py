@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 
-from gmulab.data.frames import guarded
+from gmulab.data.frames import guarded_frame
 from gmulab.data.tabular.options import fold
-from gmulab.deploy.decisions import Decision
 from gmulab.deploy.output import writing
 from gmulab.errors import GmulabError
+from gmulab.training.decisions import Decision
 
 PREDICTION = "prediction"
 PROBABILITY = "probability_"
@@ -34,12 +34,10 @@ def write_predictions(table: pd.DataFrame, out: Path) -> None:
     with writing(out) as partial:
         if _is_parquet(out):
             table.to_parquet(partial, index=False)
-            return
-        safe = table.copy(deep=False)
-        for name in table.select_dtypes(exclude="number"):
-            safe[name] = table[name].map(guarded)
-        safe = safe.rename(columns=guarded)
-        safe.to_csv(partial, sep=_separator(out), index=False, lineterminator="\n", compression=None)
+        else:
+            guarded_frame(table).to_csv(
+                partial, sep=_separator(out), index=False, lineterminator="\n", compression=None
+            )
 
 
 def holds_predictions(path: Path, kept: Sequence[str]) -> bool:

@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image
 
 from gmulab.errors import GmulabError
+from gmulab.robustness.classes import HOW_TO_LIST
 from gmulab.robustness.scales import USUAL_SCALES, Scale
 
 Metadata = Mapping[str, str]
@@ -31,8 +32,7 @@ def declared_classes(metadata: Metadata) -> list[str] | None:
         names = _names_in_order(value)
         if names is None:
             raise GmulabError(
-                f'the model\'s metadata has "{key}", but not as a name for each output from 0 up. '
-                "List the model's classes in its order, one a line, in a file for --classes."
+                f'the model\'s metadata has "{key}", but not as a name for each output from 0 up. {HOW_TO_LIST}.'
             )
         return names
     return None

@@ -9,7 +9,7 @@ import onnx
 import onnxruntime
 import torch
 
-from gmulab.deploy.graphs import PREDICTION, PROBABILITIES
+from gmulab.deploy.graphs import PREDICTION, PROBABILITIES, PRODUCER
 from gmulab.errors import GmulabError
 from gmulab.robustness.classes import as_scores
 from gmulab.robustness.model import Model, not_one_batch, unknown_input_type
@@ -24,7 +24,7 @@ def open_onnx(path: Path) -> Model:
     stored = onnx.load(path, format="protobuf", load_external_data=False)
     check_onnx(stored)
     metadata = {entry.key: entry.value for entry in stored.metadata_props}
-    is_ours = stored.producer_name == "gmulab"
+    is_ours = stored.producer_name == PRODUCER
     session = _session(path)
 
     inputs = session.get_inputs()

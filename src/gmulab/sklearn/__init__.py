@@ -17,6 +17,7 @@ from gmulab.sklearn.base import GMUEstimator, outputs_of
 from gmulab.sklearn.rows import Rows
 from gmulab.sklearn.saved import array_from_json, array_to_json
 from gmulab.training.batches import batch_slices
+from gmulab.training.decisions import Decision
 from gmulab.training.probabilities import Calibration, fit_calibration
 from gmulab.training.regression import in_own_units, standardize
 
@@ -96,7 +97,7 @@ class GMUClassifier(ClassifierMixin, GMUEstimator):
     def predict(self, X: ArrayLike) -> np.ndarray:
         """The likeliest class (n,) of each row. Under unequal class weights, it is the network's own choice."""
         outputs = self._outputs(X)
-        scores = self.calibration_.logits(outputs) if self._likeliest else outputs
+        scores = Decision(self.calibration_, self._likeliest).preferences(outputs)
         return self.classes_[scores.argmax(axis=1)]
 
     def _calibration(

@@ -45,7 +45,7 @@ def date_readings(numbers: np.ndarray) -> list[tuple[str | None, np.ndarray]]:
         return _read_digits(numbers, LONG_YEARS) or _read_year_and_part(numbers)
     # A month, a quarter or a week, then a point, then the year.
     part, year = _around_point(numbers, 4)
-    if part.max() <= 53 and YEARS[0] <= year.min() and year.max() <= YEARS[1] and (year % 1 == 0).all():
+    if part.max() <= 53 and _are_years(year) and (year % 1 == 0).all():
         return [(None, 100 * year + part)]
     return []
 
@@ -57,7 +57,7 @@ def _read_year_and_part(numbers: np.ndarray) -> list[tuple[str | None, np.ndarra
     places = 10 ** (np.floor(np.log10(numbers)) - 3)
     readings: list[tuple[str | None, np.ndarray]] = []
     for year, part in ((numbers % 10_000, numbers // 10_000), (numbers // places, numbers % places)):
-        if YEARS[0] <= year.min() and year.max() <= YEARS[1] and part.min() >= 1 and part.max() <= 366:
+        if _are_years(year) and part.min() >= 1 and part.max() <= 366:
             readings.append((None, 1000 * year + part))
     return readings
 
@@ -68,7 +68,7 @@ def _has_year_in_doubt(numbers: np.ndarray) -> bool:
         return False
     places = 10 ** (np.floor(np.log10(numbers)) - 3)
     ends = [numbers % 10_000] * bool(np.ptp(numbers // 10_000)) + [numbers // places] * bool(np.ptp(places))
-    return any(YEARS[0] <= year.min() and year.max() <= YEARS[1] for year in ends)
+    return any(_are_years(year) for year in ends)
 
 
 def _doubtful_readings(numbers: np.ndarray) -> list[tuple[str | None, np.ndarray]]:
@@ -83,7 +83,7 @@ def _doubtful_readings(numbers: np.ndarray) -> list[tuple[str | None, np.ndarray
     readings: list[tuple[str | None, np.ndarray]] = []
     if before.max() <= 31 and np.ptp(after) <= LONGEST_SPAN:  # 03.21 or 31.01
         readings.append((None, 100 * after + before))
-    if YEARS[0] <= before.min() and before.max() <= YEARS[1] and set(after) <= {11, 12, *range(10, 100, 10)}:
+    if _are_years(before) and set(after) <= {11, 12, *range(10, 100, 10)}:
         # In 2021.2 and 2021.11, the months have no leading zero.
         readings.append((None, 100 * before + np.where(after % 10, after, after / 10)))
     return readings
@@ -102,10 +102,9 @@ def _read_digits(numbers: np.ndarray, forms: dict[str, tuple[int, str | None]]) 
         for clock, more in CLOCKS.items() if digits == 8 else [("", 0)]:
             length = digits + more
             if length - 1 <= shortest and longest <= length:
-                text = [f"{number:0{length}.0f}" for number in numbers]
                 # A day with no year could be the 29th of February.
-                year = "" if "%y" in form.lower() else "%Y"
-                text = [each + "2000" * bool(year) for each in text]
+                year, leap_year = ("", "") if "%y" in form.lower() else ("%Y", "2000")
+                text = [f"{number:0{length}.0f}{leap_year}" for number in numbers]
                 dates = pd.to_datetime(text, format=form + clock + year, errors="coerce")
                 if _plausible(dates, short_year="%y" in form):
                     readings.append((order, dates.as_unit("s").asi8.astype(float)))
@@ -115,5 +114,9 @@ def _read_digits(numbers: np.ndarray, forms: dict[str, tuple[int, str | None]]) 
 def _plausible(dates: pd.DatetimeIndex, *, short_year: bool) -> bool:
     if dates.hasnans:
         return False
-    first, last = dates.year.min(), dates.year.max()
-    return last - first <= LONGEST_SPAN if short_year else YEARS[0] <= first and last <= YEARS[1]
+    years = dates.year.to_numpy()
+    return np.ptp(years) <= LONGEST_SPAN if short_year else _are_years(years)
+
+
+def _are_years(numbers: np.ndarray) -> bool:
+    return YEARS[0] <= numbers.min() and numbers.max() <= YEARS[1]
