@@ -4,7 +4,10 @@ from pathlib import Path
 import pytest
 
 from gmulab.engine import calls, code, source
+from gmulab.engine.paths import workflow_root
 from gmulab.studies import runs
+from tests.engine.results import CONFIG, plan
+from tests.running import carry_out
 
 
 def forget_the_source():
@@ -48,3 +51,24 @@ def copied(package, tmp_path, monkeypatch):
     forget_the_source()
     monkeypatch.chdir(tmp_path)
     return package
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory):
+    project = tmp_path_factory.mktemp("built")
+    shutil.copytree(workflow_root() / "config", project / "config")
+    (project / "config/config.yaml").write_text(CONFIG)
+    for file in (project / "config/studies").iterdir():
+        if file.stem != "tabular":
+            file.unlink()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(project)
+        carry_out(plan(), "gmu_table3")
+    return project
+
+
+@pytest.fixture
+def project(built, tmp_path, monkeypatch):
+    """Work in a copy of a project whose small study is finished."""
+    shutil.copytree(built, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)

@@ -1,9 +1,8 @@
 """Stored results: damage is never trusted, unchanged contents cost no training, and harmless edits can be kept."""
 
 import json
-import os
 import shutil
-from itertools import count, product
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -13,76 +12,16 @@ from safetensors.torch import load_file
 
 from gmulab.config.load import load_config
 from gmulab.data.frames import read_csv
-from gmulab.data.storage import write_document
-from gmulab.engine import spares
 from gmulab.engine.metrics import collect
-from gmulab.engine.paths import areas, workflow_root
 from gmulab.engine.records import content_of, finish, read_record
 from gmulab.errors import GmulabError
 from gmulab.runs import load_network
 from gmulab.studies.plan import Plan
-from tests.faults import files_up_to, killed
-from tests.running import carry_out, gmulab, tasks
+from tests.engine.results import CONFIG, METRICS, cut, folder, left, plan, record
+from tests.faults import files_up_to
+from tests.running import carry_out, gmulab
 
-# The rate rises until the loss does, so the two selection rules pick different epochs.
-CONFIG = """
-scale: smoke
-only: [tabular]
-seeds: 1
-studies:
-  tabular:
-    datasets: [iris]
-    models: [tabular_resnet, gmu_s]
-    xgboost: null
-    training: {epochs: 12, schedule: cosine, final_rate: 100}
-"""
-METRICS = Path("results/smoke/tabular/metrics.csv")
-pytestmark = pytest.mark.xdist_group("results")
-
-
-def plan():
-    return Plan(load_config())
-
-
-def left():
-    schedule = plan().schedule
-    return sorted(
-        f"{task.rule} {task.name.model}".strip() for task in schedule.tasks.values() if schedule.pending(task)
-    )
-
-
-def folder(rule="train", model="gmu_s"):
-    return next(Path(task.folder("smoke")) for task in tasks(plan(), rule) if task.name.model in (model, ""))
-
-
-def record(*which):
-    return json.loads((folder(*which) / "record.json").read_text())
-
-
-def cut(path):
-    content = path.read_bytes()
-    path.unlink()
-    path.write_bytes(content[: len(content) // 2])
-
-
-@pytest.fixture(scope="module")
-def built(tmp_path_factory):
-    project = tmp_path_factory.mktemp("built")
-    shutil.copytree(workflow_root() / "config", project / "config")
-    (project / "config/config.yaml").write_text(CONFIG)
-    for file in (project / "config/studies").iterdir():
-        if file.stem != "tabular":
-            file.unlink()
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(project)
-        carry_out(plan(), "gmu_table3")
-    return project
-
-
-@pytest.fixture(autouse=True)
-def project(built, tmp_path, monkeypatch):
-    shutil.copytree(built, tmp_path, dirs_exist_ok=True)
-    monkeypatch.chdir(tmp_path)
+pytestmark = [pytest.mark.usefixtures("project"), pytest.mark.xdist_group("results")]
 
 
 @pytest.fixture
@@ -221,6 +160,13 @@ def test_keep_refuses_other_settings_and_damaged_runs(copied):
     assert "its settings changed: training.epochs from 12 to 13" in gmulab("status")
 
 
+def test_keep_can_be_repeated_after_a_full_disk(copied, no_training):
+    copied.edit("training/train", "    data, settings", "    pass\n    data, settings")
+    with pytest.raises(OSError, match="File too large"), files_up_to(1000):
+        gmulab("keep", "--yes")
+    assert "Kept 4 results" in gmulab("keep", "--yes") and left() == []
+
+
 def test_trace_leads_from_a_row_or_a_table_to_its_runs():
     rows = read_csv(METRICS)
     line = 2 + rows.index[rows["model"] == "gmu_s"][0]
@@ -255,148 +201,3 @@ def test_a_loaded_network_has_the_weights_that_were_reported():
     shutil.copytree(run, run.with_name("0123456789ab"))
     with pytest.raises(GmulabError, match="runs of several settings"):
         load_network(run.parent)
-
-
-def stored():
-    """The text of each record, by its folder."""
-    return {file.parent: file.read_text() for file in Path("results").glob("*/smoke/**/record.json")}
-
-
-def backdate():
-    """Make all results and tables look old, since a record's time counts only whole seconds."""
-    for place in stored():
-        finish(place, read_record(place) | {"finished": "2020-01-01T00:00:00+00:00"})
-    carry_out(plan())
-
-
-@pytest.mark.parametrize("table", ["smoke", "recorded", "from before sources were noted"])
-def test_prune_keeps_all_that_a_table_or_the_record_came_from(table):
-    usual = stored()
-    other = {"seeds": [5], "studies": {"tabular": {"datasets": ["wine"]}}}
-    carry_out(Plan(load_config(other)))
-    if table == "recorded":
-        gmulab("record", "smoke")
-        carry_out(plan())
-    elif table != "smoke":
-        made = json.loads(METRICS.with_suffix(".json").read_text())
-        del made["sources"]
-        METRICS.with_suffix(".json").write_text(json.dumps(made))
-    before = stored()
-    assert "Deleted 0 unused" in gmulab("prune", "--yes") and stored() == before
-    shutil.rmtree("results/recorded", ignore_errors=True)
-    carry_out(plan())
-    assert "Deleted 5 unused" in gmulab("prune", "--yes") and stored() == usual
-
-
-def test_prune_keeps_a_recorded_run_that_has_since_been_redone(monkeypatch):
-    backdate()
-    gmulab("record", "smoke")
-    before = stored()
-    # The dataset comes back with other contents, so each run is redone and the earlier one is renamed.
-    shutil.rmtree("results/data")
-    monkeypatch.setattr("gmulab.data.dataset.np.save", lambda path, array, save=np.save: save(path, array[::-1]))
-    with pytest.raises(GmulabError, match="has changed since"):
-        carry_out(plan())
-    carry_out(plan())
-    gmulab("prune", "--yes")
-    assert {text for place, text in before.items() if "data" not in place.parts} < set(stored().values())
-    shutil.rmtree("results/recorded")
-    assert "Deleted 4 unused" in gmulab("prune", "--yes")
-
-
-def test_prune_keeps_the_inputs_of_a_figure_and_the_run_of_a_pointer():
-    drawn, pointed = folder("evaluate"), folder("train", "tabular_resnet")
-    write_document(Path("figures/smoke/.meta/mine.json"), {"inputs": {"scores": str(drawn)}})
-    write_document(pointed.with_name("run.json"), {"folder": pointed.name})
-    wanted = {drawn, pointed, folder(), folder("data")}
-    shutil.rmtree(METRICS.parent)
-    Path("config/config.yaml").write_text(CONFIG.replace("[iris]", "[wine]"))
-    gmulab("prune", "--yes")
-    assert set(stored()) == wanted
-
-
-def test_prune_stops_if_it_cannot_tell_what_a_table_came_from():
-    cut(folder("evaluate") / "record.json")
-    Path("config/config.yaml").write_text(CONFIG.replace("[iris]", "[wine]"))
-    with pytest.raises(GmulabError, match=r"record\.json is damaged"):
-        gmulab("prune", "--yes")
-
-
-def test_keep_can_be_repeated_after_a_full_disk(copied, no_training):
-    copied.edit("training/train", "    data, settings", "    pass\n    data, settings")
-    with pytest.raises(OSError, match="File too large"), files_up_to(1000):
-        gmulab("keep", "--yes")
-    assert "Kept 4 results" in gmulab("keep", "--yes") and left() == []
-
-
-@pytest.fixture
-def dvc_checkout(tmp_path):
-    """Makes this a project with DVC. Calling it resets the results to those of now, as a forced checkout does."""
-    Path(".dvc").mkdir()
-    spares.refresh("smoke")
-    for area in areas("smoke"):
-        shutil.copytree(area, tmp_path / "committed" / area)
-
-    def checkout():
-        for area in areas("smoke"):
-            shutil.rmtree(area)
-            shutil.copytree(tmp_path / "committed" / area, area)
-
-    return checkout
-
-
-def test_without_dvc_there_are_no_spares():
-    spares.refresh("smoke")
-    assert not list(Path("results").rglob(".spares")) and not list(Path("results").rglob(".markers"))
-
-
-@pytest.mark.parametrize("links", [True, False])
-def test_what_dvc_deletes_comes_back(dvc_checkout, monkeypatch, links):
-    def refuse(*_):
-        raise PermissionError
-
-    if not links:
-        monkeypatch.setattr(Path, "hardlink_to", refuse)
-    carry_out(Plan(load_config({"seeds": 2})))
-    before = stored()
-    dvc_checkout()
-    gmulab("status")
-    assert stored() == before
-    spares.refresh("smoke")
-    assert {(place / "record.json").stat().st_nlink for place in before} == {1 + links}
-
-
-def test_results_come_back_whenever_their_return_is_killed(dvc_checkout):
-    carry_out(Plan(load_config({"seeds": 2, "studies": {"tabular": {"models": ["gmu_s"]}}})))
-    before = stored()
-    for change in count(1):
-        dvc_checkout()
-        was_killed = killed(lambda: spares.restore("smoke"), change)
-        spares.refresh("smoke")
-        assert stored() == before
-        if not was_killed:
-            break
-
-
-def test_a_run_that_the_user_deletes_is_redone_and_then_outlasts_the_one_in_dvc(request):
-    backdate()
-    dvc_checkout = request.getfixturevalue("dvc_checkout")
-    first = record()
-    shutil.rmtree(folder())
-    gmulab("status")
-    assert "train gmu_s" in left()
-    spares.refresh("smoke")
-    carry_out(plan())
-    second = record()
-    dvc_checkout()
-    gmulab("status")
-    assert record() == second != first and left() == []
-    assert first in map(json.loads, stored().values())
-
-
-def test_prune_frees_the_spares_too(dvc_checkout):
-    carry_out(Plan(load_config({"seeds": 2})))
-    carry_out(plan())
-    with next(Path("results/runs/smoke").glob("**/seed1/*/last_epoch.safetensors")).open("rb") as weights:
-        assert "Deleted 4 unused" in gmulab("prune", "--yes")
-        assert os.fstat(weights.fileno()).st_nlink == 0
