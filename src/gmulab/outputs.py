@@ -6,8 +6,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from gmulab.data.listing import list_files
 from gmulab.errors import GmulabError, is_full_disk
-from gmulab.permissions import closed_bits, closing_new_files, one_of_each_kind
+from gmulab.permissions import closed_bits, closing_new_files
 
 LOCK = ".gmulab-lock"
 
@@ -17,7 +18,7 @@ def claimed(out: Path, inputs: Iterable[Path], *, folder: bool) -> Iterator[None
     """Keep other commands off `out`, a file or a `folder`, and make what is written no more readable than `inputs`."""
     bits = 0
     for path in inputs:
-        for each in one_of_each_kind(path):
+        for each in _one_of_each_kind(path):
             bits |= closed_bits(each, out)
     lock_file = out / LOCK if folder else out.with_name(f"{LOCK}-{out.name}")
     lock = FileLock(lock_file, timeout=0)
@@ -37,3 +38,17 @@ def claimed(out: Path, inputs: Iterable[Path], *, folder: bool) -> Iterator[None
         finally:
             lock_file.unlink(missing_ok=True)
             lock.release()
+
+
+def _one_of_each_kind(path: Path) -> list[Path]:
+    """`path` and, if it is a folder, one of its files for each set of permissions in each place where they lie."""
+    if not path.is_dir():
+        return [path]
+    kinds = {}
+    for name in list_files(path).files:
+        file = path / name
+        # A link is guarded by the folders around its target.
+        place = file.resolve().parent if file.is_symlink() else file.parent
+        status = file.stat()
+        kinds[place, status.st_mode, status.st_gid] = file
+    return [path, *kinds.values()]

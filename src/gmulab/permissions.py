@@ -53,16 +53,6 @@ def closing_new_files(bits: int) -> Iterator[None]:
         os.umask(usual)
 
 
-def one_of_each_kind(path: Path) -> list[Path]:
-    """`path` and, if it is a folder, one of its files for each set of permissions in each subfolder."""
-    kinds = {}
-    for file in path.rglob("[!.]*"):
-        if file.is_file():
-            status = file.stat()
-            kinds[file.parent, status.st_mode, status.st_gid] = file
-    return [path, *kinds.values()]
-
-
 def _group_of_new_files(out: Path) -> int:
     folder = next(folder for folder in (out, *out.parents) if folder.is_dir()).stat()
     return folder.st_gid if folder.st_mode & stat.S_ISGID else os.getegid()

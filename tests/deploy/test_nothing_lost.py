@@ -77,6 +77,20 @@ def test_what_comes_of_private_data_is_private(compare, tmp_path):
     assert [path for path in [folder, *folder.rglob("*"), tmp_path / "p.csv"] if path.stat().st_mode & 0o077] == []
 
 
+@pytest.mark.parametrize("mode", [0o700, 0o755])
+@pytest.mark.parametrize(("link", "target"), [("cat/a.png", "a.png"), ("dog", "")])
+def test_a_link_is_as_private_as_what_it_leads_to(tmp_path, link, target, mode):
+    (tmp_path / "elsewhere").mkdir(mode)
+    (tmp_path / "elsewhere/a.png").touch()
+    (tmp_path / "photos/cat").mkdir(parents=True)
+    (tmp_path / "photos" / link).symlink_to(tmp_path / "elsewhere" / target)
+    for name in "0z":
+        (tmp_path / f"photos/cat/{name}.png").touch()
+    with claimed(tmp_path / "out", [tmp_path / "photos"], folder=True):
+        (tmp_path / "out/index.html").touch()
+    assert (tmp_path / "out/index.html").stat().st_mode & 0o777 == mode & 0o666
+
+
 def test_a_private_folder_guards_its_files_unless_the_output_is_in_it_too(tmp_path):
     (tmp_path / "private").mkdir(0o700)
     (data := tmp_path / "private/t.csv").touch(0o644)

@@ -56,7 +56,7 @@ def run(model_path: Path, images: Path, out: Path, options: Options) -> None:
     print("\n".join(map(printable, [*notes, *warnings])) + why_left_out(left_out), flush=True)
 
     # The page shows an image, so a private file counts even if its folder is open to all.
-    sources = [*inputs, *_files_in(model_path), *(images / name for name in folder.files)]
+    sources = [*inputs, *(images / name for name in folder.files)]
     with claimed_folder(out, sources):
         check_folder(out, images, inputs)  # Another command may have written there since the first look.
         feeder, finding = _try_on_clean_images(prepared, folder, files, options)
@@ -123,11 +123,6 @@ def _check_ranges(model: Model, folder: Folder) -> None:
 
 def _labels(folder: Folder, prepared: Prepared) -> np.ndarray:
     return np.array([prepared.numbers[class_of(name)] for name in folder.files])
-
-
-def _files_in(model_path: Path) -> list[Path]:
-    """The files of a model that is a folder."""
-    return [path for path in model_path.glob("*") if path.suffix == ".safetensors" or path.name == "model.json"]
 
 
 def _try_on_clean_images(
