@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from gmulab.compare.command import compare
 from gmulab.compare.intake import take_in
 from gmulab.compare.verdicts import conclusion, judge
-from gmulab.compare.workspace import prepare
+from gmulab.compare.workspace import prepare, run_snakemake
 from gmulab.data.frames import read_csv
 from gmulab.errors import GmulabError
 from gmulab.outputs import claimed
@@ -60,6 +60,26 @@ def test_a_table_with_awkward_names_is_compared_and_then_resumed(customers, tmp_
     assert list(read_csv(tmp_path / "predicted.csv")["prediction"]) == list(labels)
     with claimed(out, [], folder=True), pytest.raises(GmulabError, match="another command is writing"):
         command(folder / "moved.csv", *arguments)
+
+
+def test_stopping_ends_a_snakemake_that_ignores_the_signal(tmp_path, monkeypatch):
+    # In the working folder, this file is what `python -m snakemake` runs.
+    (tmp_path / "snakemake.py").write_text(
+        "import pathlib, signal, time\n"
+        "signal.signal(signal.SIGTERM, signal.SIG_IGN)\n"
+        "print('1 of 2 steps', flush=True)\n"
+        "time.sleep(60)\n"
+        "pathlib.Path('waited for').touch()\n"
+    )
+
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("gmulab.compare.workspace.print", interrupt, raising=False)
+    monkeypatch.setattr("gmulab.compare.workspace.SECONDS_TO_STOP", 0.1)
+    with pytest.raises(GmulabError, match="stopped"):
+        run_snakemake(tmp_path, 1)
+    assert not (tmp_path / "waited for").exists()
 
 
 def test_a_task_of_the_papers_is_read_from_the_mirror(shared, monkeypatch, tmp_path):

@@ -25,6 +25,7 @@ from gmulab.studies.plan import Plan
 STUDY, SCALE = "compare", "custom"
 # Seeds derive from this name. It is fixed, so that the same table gives the same result under any file name.
 DATASET = "your_data"
+SECONDS_TO_STOP = 10
 
 
 def base_config() -> Path:
@@ -104,4 +105,9 @@ def _stop(snakemake: psutil.Popen) -> None:
     for process in [snakemake, *snakemake.children(recursive=True)]:
         with suppress(psutil.NoSuchProcess):
             process.terminate()
-    snakemake.communicate()
+    try:
+        snakemake.communicate(timeout=SECONDS_TO_STOP)
+    except subprocess.TimeoutExpired:
+        # Snakemake hangs if the signal comes while its scheduler holds a lock. Only its jobs have anything to save.
+        snakemake.kill()
+        snakemake.communicate()
