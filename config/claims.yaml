@@ -210,6 +210,25 @@ gmu:
       caveat: Our XGBoost is not tuned, and the paper's is.
       b: {model: xgboost}
       above: -0.02
+    tabular_as_coded: &as_coded
+      <<: *tabular
+      text: On tables, GMU-S beats the ResNet of the authors' code, which has no dropout
+      study: dropout
+      family: dropout
+      b: {model: tabular_resnet_no_dropout}
+      margin: 0.01
+    tabular_equal_dropout:
+      <<: *as_coded
+      text: On tables and with fresh seeds, GMU-S beats the ResNet when both have dropout
+      source: Implied by Table 3
+      b: {model: tabular_resnet}
+    dropout_helps:
+      <<: *as_coded
+      text: On tables, dropout makes the ResNet more accurate, and so explains some of GMU-S's lead
+      source: Ours
+      a: {model: tabular_resnet}
+      # Half of GMU-S's lead in the study `tabular`.
+      margin: 0.004
     matched_resnet: &matched
       <<: *tabular
       text: On tables, GMU-S beats a ResNet with the same size, budget and epoch rule

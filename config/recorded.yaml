@@ -46,6 +46,9 @@ studies:
   tabular:
     # The pilot used the seeds 0 to 2.
     seeds: [10, 11, 12]
+  dropout:
+    # The study `tabular` used the seeds 10 to 12, and its result was known when this one's claims were declared.
+    seeds: [13, 14, 15]
   vision_scale:
     experiments:
       mnist: *single

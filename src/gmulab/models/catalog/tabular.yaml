@@ -14,3 +14,10 @@ gmu_d:
   builder: gmulab.models.tabular:gmu_resnet
   options: {powers: true}
   example: [21]
+# The baseline of the authors' code. Their GMU-S has dropout, and the paper says that both do.
+tabular_resnet_no_dropout:
+  label: ResNet, no dropout
+  role: baseline
+  builder: gmulab.models.tabular:tabular_resnet
+  options: {dropout: 0.0}
+  example: [21]
