@@ -1,39 +1,91 @@
 # What the two papers claim, and the test that decides each claim. docs/verdicts.md describes each key.
 gmu:
   title: The GMU paper
+  full_title: Learning Structured Dependencies Using Generative Computational Units
+  origin: paper
+  untested: No claim tests its timings, its GMU(8) on CIFAR-10, or what it says of the Pareto fronts in Figures 5 to 7.
+  finding: vision_published
   questions:
-    - text: Does a GMU first layer make a network more robust to corrupted images?
+    - text: A GMU first layer is more accurate on corrupted images
       place: 1
       figure: vision_summary
       claims:
-        corrupted_mnist: on MNIST ({effect})
-        corrupted_fashion_mnist: on Fashion-MNIST ({effect})
+        corrupted_mnist: on MNIST ({effect}; ahead under {wins} corruptions)
+        corrupted_fashion_mnist: on Fashion-MNIST ({effect}; ahead under {wins} corruptions)
         corrupted_cifar10: on CIFAR-10 ({effect})
-        corrupted_smallnorb: on NORB ({effect})
-    - text: Do GMUs beat ordinary networks when a few linear causes make the data?
+        corrupted_smallnorb: on NORB
+    - text: A GMU leads on corrupted images when both networks adapt to them
+      place: 2
+      claims:
+        adapted_mnist: on MNIST ({effect}; ahead under {wins} corruptions)
+        adapted_fashion_mnist: on Fashion-MNIST ({effect}; ahead under {wins} corruptions)
+        adapted_cifar10: on CIFAR-10 ({effect})
+    - text: A GMU first layer is more accurate on clean images
+      place: 3
+      claims:
+        clean_mnist: on MNIST ({effect})
+        clean_fashion_mnist: on Fashion-MNIST ({effect})
+        clean_cifar10: on CIFAR-10 ({effect})
+        clean_smallnorb: on NORB
+        clean_svhn: on SVHN
+    - text: A GMU network transfers better between datasets
       place: 4
-      figure: sparse_linear_summary
       claims:
-        sparse_shifted: when those causes shift between training and testing ({effect})
-        sparse_pca: against PCA for each class under that shift ({effect})
-        sparse_unshifted: when nothing shifts ({effect})
-    - &tables
-      text: On real tables, is a GMU network less than 0.02 behind its rivals?
+        transfer_to_mnist: from SVHN to MNIST
+        transfer_to_svhn: from MNIST to SVHN
+    - text: On tables, a GMU network beats a ResNet
       place: 5
-      figure: rivals_ranks
-      claims:
-        matched_resnet: against a residual network of its size, where the paper claims a win ({effect})
-        tuned_xgboost: against XGBoost ({effect})
-        tuned_catboost: against CatBoost ({effect})
-        tuned_tabm: against TabM ({effect})
-        tuned_tabnet: against TabNet ({effect})
-        autogluon: against AutoGluon ({effect})
-    # The weaker evidence, for runs without the study `rivals`.
-    - <<: *tables
       figure: tabular_differences
       claims:
-        tabular: against a residual network, where the paper claims a win ({effect})
+        tabular: by the paper's protocol ({effect}; ahead on {wins} tables)
+        tabular_as_coded: if the ResNet has no dropout, as in the authors' code ({effect}; ahead on {wins} tables)
+        tabular_equal_dropout: on fresh seeds, when both have dropout ({effect}; ahead on {wins} tables)
+        matched_resnet: when both have the same size, tuning and choice of epoch ({effect})
+    - text: On tables, a GMU network is less than 0.02 behind its rivals
+      place: 6
+      claims:
+        tuned_xgboost: against briefly tuned XGBoost ({effect})
+        autogluon: against AutoGluon ({effect})
+        tuned_tabnet: against TabNet ({effect}; {beside})
         tabular_xgboost: against untuned XGBoost ({effect})
+        tuned_catboost: against briefly tuned CatBoost ({effect})
+        tuned_tabm: against TabM ({effect}; {beside})
+    - text: GMUs beat ordinary networks on synthetic tasks
+      place: 7
+      figure: sparse_linear_summary
+      claims:
+        sparse_shifted: with a few linear causes that shift before testing ({effect})
+        sparse_unshifted: with a few linear causes that do not shift ({effect})
+        trees_unshifted: on trees ({effect})
+        trees_shifted_printed: on trees that shift as the paper prints it ({effect})
+        sparse_neural: with a few nonlinear causes ({effect})
+        polynomial_scaling: on cubic boundaries, over many sizes ({effect})
+        gaussian: on Gaussian classes as printed in Table 12 ({effect})
+        gaussian_fitted: on Gaussian classes as we fitted them to Table 12 ({effect})
+        gaussian_scaling: on Gaussian classes, over many sizes ({effect})
+    - text: One GMU tells Fourier series from noise almost without error
+      place: 8
+      claims:
+        fourier_perfect: from 50 examples (accuracy {effect})
+    - text: Its theory checks out numerically
+      place: 9
+      claims:
+        variation: subspace distances vary more than Euclidean ones
+        posterior_map: a GMU layer recovers the posterior, under the paper's MAP approximation
+    - text: On shifted sparse tasks, a GMU beats one PCA for each class
+      place: 30
+      claims:
+        sparse_pca: on average ({effect}; {beside})
+    - text: With batch norm after it, a GMU first layer is more accurate on CIFAR-10
+      place: 31
+      claims:
+        corrupted_cifar10_batch_norm: on corrupted images ({effect})
+        clean_cifar10_batch_norm: on clean images ({effect})
+    - text: Dropout explains part of the GMU's lead on tables
+      place: 20
+      figure: dropout_differences
+      claims:
+        dropout_helps: as what it adds to the ResNet ({effect}; ahead on {wins} tables)
   claims:
     # On synthetic tasks a margin is 0.02, or 0.01 where every network is right over nine times in ten.
     sparse_shifted: &sparse
@@ -48,16 +100,21 @@ gmu:
       across: [setting, seed]
       above: 0
       margin: 0.02
+      evidence: gmu_table1
+      exploratory: &rerun In the project's record, it was run again on the same seeds, with a fairer search for the learning rate.
     sparse_quadratic: &sparse_rival
       <<: *sparse
       text: On sparse linear tasks under shift, GMU(3) beats a quadratic layer
-      source: Implied by Table 1
+      source: Extends Table 1
       b: {model: Quadratic (norm.)}
       each: []
+      origin: ours
     sparse_pca:
       <<: *sparse_rival
       text: On sparse linear tasks under shift, GMU(3) beats PCA for each class
       b: {model: PCA per class}
+      also_across: settings
+      beside: {text: "{without_best_two} without its two best settings", across: [setting]}
     sparse_unshifted:
       <<: *sparse
       text: On sparse linear tasks with no shift, GMU(3) beats every MLP and ResNet
@@ -89,23 +146,28 @@ gmu:
       across: [setting, seed]
       above: 0
       margin: 0.02
+      evidence: gmu_table10
+      exploratory: *rerun
     trees_shifted: &trees
       <<: *synthetic
       text: On trees under shift, a GMU(3)-MLP beats the MLP and both ResNets (fitted reading)
-      caveat: The shift has one coefficient for each sample. That reading was chosen with the published values in view.
+      caveat: The shift has one coefficient for each sample.
       where: {metric: accuracy, dataset: tree, setting: ["*train=G;test=GM1", "*train=G;test=GM2"]}
       across: [seed]
+      exploratory: This reading of the shift was chosen with the published values in view, and in the record it was run twice.
     trees_shifted_printed:
       <<: *trees
       text: On trees under shift, a GMU(3)-MLP beats the MLP and both ResNets (as printed)
       caveat: The shift has one coefficient for each edge, which left every network near chance in the pilot.
       where: {metric: accuracy, dataset: tree, setting: "*train=G;test=GM*;alpha=per_edge"}
+      exploratory: *rerun
     trees_quadratic: &rival
       <<: *synthetic
       text: On trees with no shift, a GMU(3)-MLP beats a quadratic layer
-      source: Implied by Table 10
+      source: Extends Table 10
       b: {model: Quadratic}
       each: []
+      origin: ours
     trees_pca:
       <<: *rival
       text: On trees with no shift, a GMU(3)-MLP beats PCA for each class
@@ -116,6 +178,7 @@ gmu:
       source: Figure 5
       where: {metric: accuracy, dataset: sparse_neural}
       b: {model: [MLP, "R-[1,1]", "R-[2,1]", "R-[2,2]"]}
+      evidence: gmu_figure5
     polynomial: &polynomial
       <<: *rival
       text: On quadratic and cubic boundaries, a GMU(3)-MLP beats an MLP
@@ -123,17 +186,21 @@ gmu:
       where: {metric: accuracy, dataset: polynomial, setting: [setup=2, setup=3]}
       b: {model: MLP}
       margin: 0.01
+      origin: paper
+      evidence: gmu_table11
     polynomial_quadratic:
       <<: *polynomial
       text: On quadratic and cubic boundaries, a GMU(3)-MLP beats a quadratic layer
-      source: Implied by Table 11
+      source: Extends Table 11
       b: {model: Quadratic}
+      origin: ours
     polynomial_scaling:
       <<: *scaling
       text: On cubic boundaries, averaged over sizes and widths, a GMU(3)-MLP beats every MLP and ResNet
       source: Figure 6
       where: {metric: accuracy, dataset: polynomial_scaling}
       margin: 0.01
+      evidence: gmu_figure6
     gaussian: &gaussian
       <<: *synthetic
       text: On Gaussian classes, a μ-RBF network beats linear models, MLPs and ResNets (as printed)
@@ -143,10 +210,12 @@ gmu:
       without: {setting: "*fitted"}
       a: {model: GMU(0)-MLP}
       b: {model: [Linear, MLP, "R-[1,1]", "R-[2,1]", "R-[2,2]"]}
+      evidence: gmu_table12
     gaussian_fitted:
       <<:
         - &fitted
-          caveat: Each class has its own covariance, and σ_μ is a variance. That reading was fitted to Table 12.
+          caveat: Each class has its own covariance, and σ_μ is a variance.
+          exploratory: This reading was fitted to Table 12, and in the record it was run twice.
           where: {metric: accuracy, dataset: gaussian, setting: "*fitted"}
           without: {}
         - *gaussian
@@ -154,9 +223,10 @@ gmu:
     gaussian_converged: &converged
       <<: *gaussian
       text: On Gaussian classes, a μ-RBF network beats a linear model that is trained to convergence (as printed)
-      source: Implied by Table 12
+      source: Extends Table 12
       b: {model: Linear (converged)}
       each: []
+      origin: ours
     gaussian_converged_fitted:
       <<: [*fitted, *converged]
       text: On Gaussian classes, a μ-RBF network beats a linear model that is trained to convergence (fitted reading)
@@ -166,6 +236,7 @@ gmu:
       source: Figure 7
       where: {metric: accuracy, dataset: gaussian_scaling}
       without: {setting: "*fitted"}
+      evidence: gmu_figure7
     gaussian_scaling_fitted:
       <<: [*fitted, *gaussian_scaling]
       text: On Gaussian classes, averaged over sizes and widths, a GMU(3)-MLP beats every MLP and ResNet (fitted reading)
@@ -178,6 +249,7 @@ gmu:
       a: {model: GMU-3}
       b: {model: [Perceptron, mu-RBF-512, MLP-256, MLP-512]}
       across: [seed]
+      evidence: gmu_figure4
     fourier: &fourier
       <<: *lone_unit
       text: From 50 examples, one GMU tells Fourier series from noise better than wide networks do
@@ -203,6 +275,7 @@ gmu:
       across: [dataset]
       test: wilcoxon
       above: 0
+      evidence: gmu_table3
     tabular_xgboost:
       <<: *tabular
       text: On tables, GMU-S is competitive with XGBoost
@@ -210,6 +283,7 @@ gmu:
       caveat: Our XGBoost is not tuned, and the paper's is.
       b: {model: xgboost}
       above: -0.02
+      evidence: gmu_table13
     tabular_as_coded: &as_coded
       <<: *tabular
       text: On tables, GMU-S beats the ResNet of the authors' code, which has no dropout
@@ -217,11 +291,13 @@ gmu:
       family: dropout
       b: {model: tabular_resnet_no_dropout}
       margin: 0.01
+      evidence: dropout
     tabular_equal_dropout:
       <<: *as_coded
       text: On tables and with fresh seeds, GMU-S beats the ResNet when both have dropout
-      source: Implied by Table 3
+      source: Extends Table 3
       b: {model: tabular_resnet}
+      origin: ours
     dropout_helps:
       <<: *as_coded
       text: On tables, dropout makes the ResNet more accurate, and so explains some of GMU-S's lead
@@ -229,17 +305,20 @@ gmu:
       a: {model: tabular_resnet}
       # Half of GMU-S's lead in the study `tabular`.
       margin: 0.004
+      origin: ours
     matched_resnet: &matched
       <<: *tabular
       text: On tables, GMU-S beats a ResNet with the same size, budget and epoch rule
-      source: Implied by Table 3
+      source: Extends Table 3
       study: rivals
       family: rivals
       margin: 0.01
+      origin: ours
+      evidence: rivals
     matched_resnet_powers:
       <<: *matched
       text: On tables, GMU-D beats a ResNet with the same size, budget and epoch rule
-      source: Implied by Table 13
+      source: Extends Table 13
       a: {model: gmu_d}
     # "Competitive" is read as less than 0.02 behind.
     tuned_xgboost: &tuned
@@ -250,14 +329,29 @@ gmu:
       b: {model: xgboost}
       above: -0.02
       margin: null
-    tuned_tabnet: {<<: *tuned, text: "On tables, GMU-S is competitive with tuned TabNet", b: {model: tabnet}}
+      origin: paper
+    tuned_tabnet:
+      <<: *tuned
+      text: On tables, GMU-S is competitive with TabNet on the same tuning budget
+      b: {model: tabnet}
+      beside: &trials
+        text: its median number of tuning trials was {median}
+        where: {metric: trials}
+        a: {model: tabnet}
+        b: {}
+        across: [dataset, seed]
     autogluon: {<<: *tuned, text: "On tables, GMU-S is competitive with AutoGluon", b: {model: autogluon}}
     tuned_catboost: &later
       <<: *tuned
       text: On tables, GMU-S is competitive with tuned CatBoost
-      source: Implied by Table 13
+      source: Extends Table 13
       b: {model: catboost}
-    tuned_tabm: {<<: *later, text: "On tables, GMU-S is competitive with tuned TabM", b: {model: tabm}}
+      origin: ours
+    tuned_tabm:
+      <<: *later
+      text: On tables, GMU-S is competitive with TabM on the same tuning budget
+      b: {model: tabm}
+      beside: {<<: *trials, a: {model: tabm}}
 
     clean_mnist: &mnist
       text: A GMU first layer is more accurate on clean MNIST
@@ -271,6 +365,7 @@ gmu:
       above: 0
       # These networks get only about one digit in a hundred wrong.
       margin: 0.002
+      evidence: gmu_table4
     clean_fashion_mnist: &fashion
       <<: *mnist
       text: A GMU first layer is more accurate on clean Fashion-MNIST
@@ -278,11 +373,20 @@ gmu:
       margin: 0.01
     clean_cifar10: &cifar
       <<: *mnist
-      text: A GMU first layer is more accurate on clean CIFAR-10
+      text: The authors' GMU network is more accurate on clean CIFAR-10
       datasets: [cifar10, cifar10_sample]
-      a: {model: gmu3_vgg16}
+      exploratory: In the record, it was first tested on another GMU network, and moved to this one after its first seed.
+      a: {model: gmu3_vgg16_rescaled}
       b: {model: vgg16}
       margin: 0.01
+    clean_cifar10_batch_norm: &cifar_batch_norm
+      <<: *cifar
+      text: With batch norm after it, a GMU first layer is more accurate on clean CIFAR-10
+      source: Extends Table 4
+      origin: ours
+      caveat: This network differs from the baseline in its first unit alone, and is not the authors'.
+      exploratory: ""
+      a: {model: gmu3_vgg16}
     clean_smallnorb: &norb
       <<: *mnist
       text: A GMU first layer is more accurate on clean smallNORB
@@ -299,41 +403,63 @@ gmu:
       a: {model: gmu_resnet18}
       b: {model: resnet18}
       above: 0
+      evidence: gmu_table2
 
     corrupted_mnist:
-      <<: [&corrupted {where: {metric: accuracy}, without: {setting: [clean, identity]}, margin: 0.03}, *mnist]
+      <<:
+        - &corrupted
+          where: {metric: accuracy}
+          without: {setting: [clean, identity]}
+          margin: 0.03
+          also_across: corruptions
+        - *mnist
       text: A GMU first layer is more accurate on corrupted MNIST
     corrupted_fashion_mnist:
       <<: [*corrupted, *fashion]
       text: A GMU first layer is more accurate on corrupted Fashion-MNIST
     corrupted_cifar10:
       <<: [*corrupted, *cifar]
-      text: A GMU first layer is more accurate on corrupted CIFAR-10
+      text: The authors' GMU network is more accurate on corrupted CIFAR-10
+      evidence: vision_published
+      margin: 0.02
+    corrupted_cifar10_batch_norm:
+      <<: [*corrupted, *cifar_batch_norm]
+      text: With batch norm after it, a GMU first layer is more accurate on corrupted CIFAR-10
       margin: 0.02
     corrupted_smallnorb:
       <<: [*corrupted, *norb]
       text: A GMU first layer is more accurate on cluttered NORB
+      also_across: ""
 
     adapted_mnist:
       <<: [&adapted {source: Table 8, where: {metric: accuracy_tta}}, *corrupted, *mnist]
       text: The GMU keeps its lead on corrupted MNIST when both networks adapt
+      evidence: gmu_table5
     adapted_fashion_mnist:
       <<: [*adapted, *corrupted, *fashion]
       text: The GMU keeps its lead on corrupted Fashion-MNIST when both networks adapt
+      evidence: gmu_table6
     adapted_cifar10:
       <<: [*adapted, *corrupted, *cifar]
-      text: The GMU keeps its lead on corrupted CIFAR-10 when both networks adapt
+      text: The authors' GMU network keeps its lead on corrupted CIFAR-10 when both networks adapt
+      evidence: gmu_table7
+      margin: 0.02
+    adapted_cifar10_batch_norm:
+      <<: [*adapted, *corrupted, *cifar_batch_norm]
+      text: With batch norm after it, a GMU first layer leads on corrupted CIFAR-10 when both networks adapt
+      source: Extends Table 8
+      evidence: gmu_table7
       margin: 0.02
 
     # The paper credits the unit with the robustness. If so, it beats a convolution on the same normalised patches.
     control_mnist:
-      <<: [&control {source: Implied by Table 4, b: {model: normalized_cnn}}, *corrupted, *mnist]
+      <<: [&control {source: Extends Table 4, origin: ours, b: {model: normalized_cnn}}, *corrupted, *mnist]
       text: The GMU beats the normalised control on corrupted MNIST
     control_fashion_mnist:
       <<: [*control, *corrupted, *fashion]
       text: The GMU beats the normalised control on corrupted Fashion-MNIST
     control_cifar10:
-      <<: [*control, *corrupted, *cifar]
+      <<: [*control, *corrupted, *cifar_batch_norm]
       text: The GMU beats the normalised control on corrupted CIFAR-10
       b: {model: normalized_vgg16}
       margin: 0.02
@@ -341,10 +467,13 @@ gmu:
     any_scale_mnist: &any_scale
       <<: [*corrupted, *mnist]
       text: At every width and training length tried, a GMU first layer is more accurate on corrupted MNIST
-      source: Implied by Table 4
+      source: Extends Table 4
       study: vision_scale
       family: vision_scale
       each: [width, epochs]
+      origin: ours
+      evidence: vision_scale
+      also_across: ""
     any_scale_fashion_mnist:
       <<: *any_scale
       text: At every width and training length tried, a GMU first layer is more accurate on corrupted Fashion-MNIST
@@ -355,6 +484,7 @@ gmu:
       datasets: [cifar10]
       a: {model: gmu3_vgg16}
       b: {model: vgg16}
+      caveat: The GMU has batch norm after it, unlike the authors'.
 
     transfer_to_mnist:
       <<: *svhn
@@ -378,6 +508,7 @@ gmu:
       effect: ratio
       each: [d]
       above: 1
+      evidence: gmu_figure3
     variation_low_dimension:
       <<: *variation
       text: On low-dimensional data, the coefficient of variation is the same in 50 dimensions as in 10
@@ -399,8 +530,11 @@ gmu:
       below: 1
     # A divergence that tends to zero falls about tenfold with ten times the data, and one that levels off does not.
     posterior: &posterior
-      text: A GMU layer recovers the posterior of a latent linear model (ten times the data halves its KL divergence)
-      source: Proposition 2
+      text: A GMU layer recovers the exact posterior of a latent linear model (ten times the data halves its KL divergence)
+      source: Extends Proposition 2
+      origin: ours
+      evidence: gmu_propositions
+      caveat: The paper claims this only under a MAP approximation.
       study: theory
       family: theory
       where: {metric: kl_divergence, model: GMU layer, dataset: cl_scm, setting: exact}
@@ -410,14 +544,18 @@ gmu:
       below: 0.5
     posterior_perceptron:
       <<: *posterior
-      text: A perceptron layer recovers the posterior of independent exponential inputs (by the same test)
+      text: A perceptron layer recovers the posterior of independent exponential inputs (ten times the data halves its KL divergence)
       source: Proposition 1
       where: {metric: kl_divergence, model: Perceptron layer, dataset: eci}
+      origin: paper
+      caveat: ""
     posterior_map:
       <<: *posterior
-      text: A GMU layer recovers the proof's MAP posterior, if labels are redrawn from it (by the same test)
-      caveat: This is true by construction, and shows that the test can be passed.
-      check: true
+      text: Under the MAP approximation, a GMU layer recovers the posterior of a latent linear model (ten times the data halves its KL divergence)
+      source: Proposition 2
+      origin: paper
+      caveat: The labels are drawn from the MAP posterior, which makes the approximation exact.
+      exploratory: It was declared as a check, and counted as the paper's claim after its result was known.
       where: {metric: kl_divergence, model: GMU layer, dataset: cl_scm_map_labels}
     parameters: &parameters
       text: A GMU first layer adds under 1% to the parameters of each network in Table 16 (per cent)
@@ -428,32 +566,52 @@ gmu:
       each: [dataset, model]
       test: exact
       below: 1
+      evidence: gmu_table16
+      exploratory: &demo_in_view It was declared with the demo's results in view.
     parameters_as_trained:
       <<: *parameters
       text: A GMU first layer adds under 1% to the smallNORB network of the authors' code (per cent)
-      source: Implied by Table 16
+      source: Extends Table 16
       caveat: The paper makes this claim only for VGG and the ResNets.
       check: true
       where: {setting: "*as trained"}
       without: {}
+      origin: ours
+      exploratory: It was declared as a claim, and made a check after it failed.
 
 separability:
   title: The separability paper
+  full_title: Linearly Separable Features in Shallow Nonlinear Networks
+  origin: paper
+  untested: >-
+    Our copy of the paper lacks its formulas, so the bounds and lemmas are as we reconstruct them. The theorem's
+    conclusion survives the faults in its proof, since r(r+1) units always separate two subspaces of rank r.
   questions:
-    - text: Does a narrow random layer make subspaces linearly separable?
-      place: 6
+    - text: A narrow random layer makes subspaces linearly separable
+      place: 1
       figure: separability_figure1
       claims:
-        polynomial_width_projection: at a width that grows slowly with their rank (as its power {effect})
-        ambient_growth: with no more units when the space around them has four times the dimension
+        polynomial_width: at a width that grows slowly with their rank (as its power {effect})
+        ambient_growth: with no more units when the space has four times the dimension
         all_activations: with each of five activations
-    - text: Does the separability paper's proof hold as well?
-      place: 7
+    - text: The width does not depend on the dimension at all
+      place: 2
+      claims:
+        ambient_dimension: from 20 dimensions to 40 (it falls by {effect} steps of 3 units)
+    - text: Its proof is sound, as reconstructed
+      place: 3
       figure: separability_proof
       claims:
         theorem_bound: for random subspaces
+        polynomial_width_projection: in how the width of its own classifier grows (as the rank's power {effect})
         isotropy: at Lemma B.3, when the angles between the subspaces differ
+        eigenvalue_bound: at Lemma B.4, which rests on B.3
         theorem_at_angles: for its classifier, when one angle is very small
+    - text: Random features separate real images
+      place: 4
+      claims:
+        raw_images: from raw pixels, with 4,096 features (training accuracy {effect})
+        mcr2: from an MCR² encoder, with 256 features (training accuracy {effect})
   claims:
     ambient_dimension:
       text: The separating width is the same in 40 dimensions as in 20
@@ -468,6 +626,7 @@ separability:
       # Six units, or about a tenth of the width.
       above: -2
       below: 2
+      evidence: separability_figure1
     ambient_growth:
       text: The separating width does not grow from 40 dimensions to 160
       source: Theorem 3.1
@@ -478,6 +637,7 @@ separability:
       b: {dimension: 40}
       effect: ratio
       below: 1.1
+      evidence: separability_figure1
     polynomial_width: &exponent
       text: The separating width grows no faster than the cube of the rank r (fitted exponent)
       source: Figure 1
@@ -487,6 +647,7 @@ separability:
       family: theory
       a: {metric: exponent, model: exact}
       below: 3
+      evidence: separability_figure1
     polynomial_width_projection:
       <<: *exponent
       text: The proof's own classifier needs a width that grows no faster than r³ (fitted exponent)
@@ -505,6 +666,7 @@ separability:
       effect: ratio
       each: [rank]
       below: 1
+      evidence: separability_figure1
     theorem_at_angles:
       text: At any angles, the proof's classifier succeeds in 95% of trials at the bound's width, as reconstructed
       source: Theorem 3.1
@@ -515,6 +677,7 @@ separability:
       each: [setting]
       resolution: 1
       above: 0.95
+      evidence: separability_guarantees
     corollary:
       text: With 2 to 5 subspaces, the proof's classifier separates each from the rest below the bound, as reconstructed
       source: Corollary 3.2
@@ -526,6 +689,7 @@ separability:
       effect: ratio
       each: [setting]
       below: 1
+      evidence: separability_guarantees
     bernstein_condition: &bernstein
       text: The moments obey Bernstein's condition, as reconstructed (sampled over allowed)
       source: Lemma B.6
@@ -534,6 +698,7 @@ separability:
       a: {experiment: angles, metric: moment_ratio}
       each: [setting]
       below: 1
+      evidence: separability_guarantees
     bernstein_tail:
       <<: *bernstein
       text: Their sums obey Bernstein's inequality, as reconstructed (sampled over allowed)
@@ -541,7 +706,7 @@ separability:
       a: {experiment: angles, metric: tail_ratio}
     unequal_ranks:
       text: Subspaces of unequal ranks separate at a smaller width than two of the larger rank
-      source: Implied by Theorem 3.1
+      source: Extends Theorem 3.1
       caveat: This is true by construction, since the smaller subspace lies within a larger one.
       check: true
       study: separability
@@ -551,6 +716,8 @@ separability:
       effect: ratio
       each: [setting]
       below: 1
+      evidence: separability_guarantees
+      origin: ours
     isotropy:
       text: The conditional second moment, as reconstructed, is isotropic (spread of its eigenvalues)
       source: Lemma B.3
@@ -563,6 +730,20 @@ separability:
       test: exact
       above: -0.01
       below: 0.01
+      evidence: separability_lemmas
+    eigenvalue_bound:
+      text: The eigenvalues of the conditional second moment, as reconstructed, are at most 1 + γ2 (the largest, less that bound)
+      source: Lemma B.4
+      evidence: separability_lemmas
+      exploratory: It was added when its result was known. Its values are exact, so no seed could change them.
+      study: separability
+      family: theory
+      where: {experiment: lemmas}
+      a: {metric: largest}
+      b: {metric: gamma2}
+      each: [setting]
+      test: exact
+      below: 0.01
     all_activations:
       text: All five activations make the classes separable at width 256 (training accuracy)
       source: Figure 7
@@ -571,6 +752,7 @@ separability:
       a: {experiment: figure7, metric: train_accuracy, width: 256}
       each: [model]
       above: 0.99
+      evidence: separability_figure7
     quadratic_narrower: &widths
       text: The quadratic activation needs a smaller width than each of the other four
       source: Figure 7
@@ -585,9 +767,10 @@ separability:
       # Bisection leaves a width up to a sixteenth too large.
       resolution: 0.06
       below: 1
+      evidence: separability_figure7
     relu_similar:
       <<: *widths
-      text: At every rank and number of classes, ReLU needs a width similar to the quadratic's
+      text: At each rank and number of classes that was tried, ReLU needs a width similar to the quadratic's
       caveat: The workstation scale stops at 16 classes, and the paper at 32.
       source: Figure 5
       where: {experiment: figure5, metric: train_accuracy}
@@ -596,6 +779,7 @@ separability:
       each: [rank, classes]
       above: 0.333
       below: 3
+      evidence: separability_figure5
     through_training:
       text: First-layer features are separable at every epoch of training (training accuracy)
       source: Figure 6
@@ -604,6 +788,7 @@ separability:
       a: {experiment: figure6, metric: train_accuracy, layer: 1}
       each: [model, epoch]
       above: 0.99
+      evidence: separability_figure6
     low_rank_mnist: &low_rank
       text: Every MNIST class has 95% of its norm in under 78 singular values
       source: Figure 2
@@ -614,6 +799,8 @@ separability:
       test: exact
       # A tenth of MNIST's dimension.
       below: 78
+      evidence: separability_figure2
+      exploratory: *demo_in_view
     low_rank_fashion_mnist:
       <<: *low_rank
       text: Every Fashion-MNIST class has 95% of its norm in under 78 singular values
@@ -624,15 +811,18 @@ separability:
       datasets: [cifar10, cifar10_sample]
     low_rank_centred:
       text: With its mean image subtracted, every class still has 95% of its norm in under 78 singular values
-      source: Implied by Figure 2
+      source: Extends Figure 2
       study: separability_spectra
       a: {metric: centred_singular_values, percent: 95}
       each: [dataset, label]
       test: exact
       below: 78
+      origin: ours
+      evidence: separability_rank_controls
+      exploratory: It was added when its result was known.
     low_rank_of_classes:
       text: Every class needs fewer singular values than as many images of mixed classes
-      source: Implied by Figure 2
+      source: Extends Figure 2
       study: separability_spectra
       where: {percent: 95}
       a: {metric: singular_values}
@@ -641,12 +831,12 @@ separability:
       each: [dataset, label]
       test: exact
       below: 1
+      origin: ours
+      evidence: separability_rank_controls
+      exploratory: It was added when its result was known.
     mcr2:
       text: 256 random features of CIFAR-10's MCR² representations are almost separable (training accuracy)
       source: Figure 8a
-      caveat: >-
-        This tests the paper only if the encoder's classes are nearly orthogonal subspaces. Figure 8's caption says
-        whether they are, and the recorded encoder's are not.
       study: separability_images
       family: probes_on_images
       # An encoder that is trained on the sample gives no union of subspaces, which is the claim's premise.
@@ -655,6 +845,15 @@ separability:
       each: [model]
       # The paper's lowest curve reads 93% here, to within a point.
       above: 0.92
+      evidence: separability_figure8
+      # The paper takes the encoder's classes to be nearly orthogonal subspaces.
+      premises:
+        - text: the share of each class's squared norm that its subspace holds
+          where: {experiment: geometry, split: train, model: mcr2, metric: captured}
+          at_least: 0.9
+        - text: the mean angle between the classes' subspaces, in degrees,
+          where: {experiment: geometry, split: train, model: mcr2, metric: mean_angle}
+          at_least: 70
     raw_images:
       text: 4,096 random features of raw images are almost separable (training accuracy)
       source: Figure 8b
@@ -664,17 +863,18 @@ separability:
       a: {experiment: raw, metric: train_accuracy, width: 4096}
       each: [dataset, model]
       above: 0.97
+      evidence: separability_figure8
 
 # The margin of 0.03 is a tenth of the control's gain over the convolution in the study `vision`.
 front_ends:
   title: Why the robustness comes
   questions:
-    - text: Can an ordinary convolution be as robust as the GMU on corrupted digits?
-      place: 2
+    - text: On corrupted digits, an ordinary convolution can be as robust as the GMU
+      place: 1
       figure: front_ends_mechanism
       claims:
-        control_matches_gmu: as "the control", which gets the GMU's normalised patches and faint noise ({effect})
-        augmentation_matches: after training with noise and random contrast ({effect} against that control)
+        control_matches_gmu: as "the control", which gets the GMU's normalised patches and faint noise ({effect}; {beside})
+        augmentation_matches: after training with noise and random contrast ({effect} against the control; {beside})
   claims:
     dither_on_blank: &front_end
       text: On a blank background, dither makes the control more robust
@@ -685,12 +885,15 @@ front_ends:
       a: {model: control}
       b: {model: control_no_dither}
       above: 0
+      evidence: front_ends
+      beside: &clean_digits {text: "{effect} on clean images", where: {metric: accuracy, dataset: mnist, setting: clean}, without: {}}
     dither_on_texture:
       <<: *front_end
       text: On a textured background, the same dither makes no difference
       where: {metric: accuracy, dataset: mnist_textured}
       above: -0.03
       below: 0.03
+      beside: {<<: *clean_digits, where: {metric: accuracy, dataset: mnist_textured, setting: clean}}
     dither_in_gmu:
       <<: *front_end
       text: On a blank background, dither makes the GMU more robust
@@ -706,6 +909,7 @@ front_ends:
       text: On a textured background, the control is still more robust than the convolution
       where: {metric: accuracy, dataset: mnist_textured}
       b: {model: convolution}
+      beside: {<<: *clean_digits, where: {metric: accuracy, dataset: mnist_textured, setting: clean}}
     control_matches_gmu:
       <<: *front_end
       text: The control is about as robust as the GMU, or more
@@ -734,24 +938,34 @@ front_ends:
       text: The control is more robust than local contrast normalisation, a centre-surround filter or a low-pass filter
       b: {model: [local_contrast, centre_surround, low_pass]}
       each: [model]
+      beside: null
     control_beats_augmentation:
       <<: *front_end
       text: The control is more robust than a convolution trained with noise alone, or with AugMix
       caveat: AugMix is used without its consistency loss, and for as many epochs as the others.
       b: {model: [noise, augmix]}
       each: [model]
+      beside: null
 
-# The layer's design was fixed before any of these corruptions, or any test image, was scored.
 robust_layer:
   title: A better first layer
   questions:
-    - text: Is gmulab's own first layer, GainControlConv2d, the more robust choice for photographs?
-      place: 3
+    - text: Our first layer, gain control, is more accurate on corrupted CIFAR-10
+      place: 2
       figure: robust_layer_summary
       claims:
-        gain_over_convolution: against a convolution on CIFAR-10 ({effect})
-        gain_over_gmu: against the GMU on CIFAR-10 ({effect})
-        gain_with_augmix: on top of AugMix ({effect})
+        gain_over_convolution: than a convolution ({effect}; {beside})
+        gain_over_gmu: than the GMU ({effect}; {beside})
+        gain_with_augmix: than a convolution, when both train with AugMix ({effect}; {beside})
+    - text: Gain control costs less than 0.02 on clean CIFAR-10
+      place: 3
+      claims:
+        gain_clean: against a convolution ({effect})
+    - text: Gain control is more accurate than the GMU on corrupted grey images
+      place: 4
+      claims:
+        gain_over_gmu_mnist: on MNIST ({effect})
+        gain_over_gmu_fashion_mnist: on Fashion-MNIST ({effect})
   claims:
     gain_over_convolution: &gain
       text: Gain control is more accurate than a convolution on corrupted CIFAR-10
@@ -763,6 +977,10 @@ robust_layer:
       a: {model: gain_control}
       b: {model: convolution}
       above: 0
+      evidence: robust_layer
+      exploratory: >-
+        The layer was designed on other corruptions, but an earlier candidate for it had been scored on these.
+      beside: {text: "{effect} on clean images", where: {metric: accuracy, setting: clean}, without: {}}
     gain_target:
       <<: *gain
       text: Gain control gains over 6 points on corrupted CIFAR-10
@@ -773,6 +991,7 @@ robust_layer:
       where: {metric: accuracy, setting: clean}
       without: {}
       above: -0.02
+      beside: null
     gain_over_gmu:
       <<: *gain
       text: Gain control is more accurate than the GMU on corrupted CIFAR-10

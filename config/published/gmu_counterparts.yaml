@@ -73,6 +73,6 @@ cifar10:
   study: vision
   settings_key: experiments.cifar10
   datasets: {CIFAR-10: [cifar10, cifar10_sample]}
-  models: {VGG-16: vgg16, GMU(3)-VGG: gmu3_vgg16, GMU(8)-VGG: gmu8_vgg16}
+  models: {VGG-16: vgg16, GMU(3)-VGG: gmu3_vgg16_rescaled, GMU(8)-VGG: gmu8_vgg16_rescaled}
 
 cost: {tables: ["14", "15", "16"], study: cost}

@@ -20,7 +20,8 @@ experiments:
     training: {epochs: 300, batch_size: 100, learning_rate: 5.0e-4, schedule: constant}
   cifar10:
     dataset: cifar10
-    models: [vgg16, gmu3_vgg16, gmu8_vgg16, normalized_vgg16]
+    # The rescaled networks are the authors'. gmu3_vgg16 differs from the baseline and the control in its unit alone.
+    models: [vgg16, gmu3_vgg16_rescaled, gmu8_vgg16_rescaled, gmu3_vgg16, normalized_vgg16]
     suite: cifar
     released: cifar10_c
     training: *adam

@@ -171,7 +171,9 @@ def record(
     replace: Annotated[
         bool, typer.Option("--replace", help="Also replace records that are of a larger scale, or have more results.")
     ] = False,
-    add: Annotated[bool, typer.Option("--add", help="Keep the recorded pieces that were not run now.")] = False,
+    add: Annotated[
+        bool, typer.Option("--add", help="Keep the other scales, and the pieces that were not run now.")
+    ] = False,
 ) -> None:
     """Freeze the metrics that Snakemake last gathered at SCALE into results/recorded, to be kept in git."""
     _require_project()

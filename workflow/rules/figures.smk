@@ -71,6 +71,7 @@ rule index:
         drawn=flow.files(
             "index", "figures/{scale}/{name}.png", "figures/{scale}/{name}.csv", "figures/{scale}/.meta/{name}.json"
         ),
+        booklet=flow.files("index", "figures/{scale}/paper_figures.pdf"),
     output:
         page="figures/{scale}/index.html",
         provenance="figures/{scale}/.meta/index.json",

@@ -32,7 +32,7 @@ rule statistics:
     log:
         "logs/{scale}/statistics/{study}.log",
     wildcard_constraints:
-        study=r"\w+",
+        study=r"[^/]+",
     localrule: True
     conda:
         ENVIRONMENT

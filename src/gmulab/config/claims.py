@@ -16,6 +16,7 @@ Values = Annotated[
 ]
 # The rows of metrics.csv whose columns have one of the values. In text, * stands for anything.
 Filter = dict[str, Values]
+Origin = Literal["paper", "ours"]
 
 
 def wildcard(*values: object) -> re.Pattern[str]:
@@ -23,12 +24,34 @@ def wildcard(*values: object) -> re.Pattern[str]:
     return re.compile("|".join(".*".join(map(re.escape, str(value).split("*"))) for value in values))
 
 
+class Premise(StrictModel):
+    """That the mean of the rows `where` is at least `at_least`. The claim is only about cases in which it is."""
+
+    text: str
+    where: Filter
+    at_least: float
+
+
+class Beside(StrictModel):
+    """A figure that belongs beside the effect, such as its cost. Each filter that it leaves out is the claim's."""
+
+    text: str
+    where: Filter | None = None
+    without: Filter | None = None
+    a: Filter | None = None
+    b: Filter | None = None
+    across: tuple[str, ...] | None = None
+
+
 class Claim(StrictModel):
     """That an effect, which is `a` or else `a` against `b`, lies `above` one bound, `below` another, or both."""
 
     text: str
     source: str
+    origin: Origin | None = None
+    evidence: str = ""
     caveat: str = ""
+    exploratory: str = ""
     study: InstalledStudy
     family: str = ""
     check: bool = False
@@ -40,12 +63,15 @@ class Claim(StrictModel):
     b: Filter | None = None
     effect: Literal["difference", "ratio"] = "difference"
     across: tuple[str, ...] = Field(default=("seed",), min_length=1)
+    also_across: str = ""
     each: tuple[str, ...] = ()
     test: Literal["student", "wilcoxon", "exact"] = "student"
     resolution: PositiveFloat = 0.001
     above: float | None = None
     below: float | None = None
     margin: PositiveFloat | None = None
+    premises: tuple[Premise, ...] = ()
+    beside: Beside | None = None
 
     @model_validator(mode="after")
     def _can_be_decided(self) -> Self:
@@ -58,13 +84,15 @@ class Claim(StrictModel):
             raise ValueError('a ratio needs "b", and bounds above zero')
         if self.margin and (bounds != [0] or self.b is None or self.test == "exact"):
             raise ValueError('"margin" is for a sampled difference from "b" that is claimed to be above or below 0')
+        if self.also_across and (self.b is None or self.each or self.effect == "ratio"):
+            raise ValueError('"also_across" is for a difference from "b" that has no parts')
         if shared := set(self.across) & set(self.each):
             raise ValueError(f'"{shared.pop()}" cannot be in both "across" and "each"')
         return self
 
 
 class Question(StrictModel):
-    """What the report opens with. `claims` has a phrase for each claim that answers it, like "on MNIST ({effect})"."""
+    """A statement that the report opens with. `claims` has a phrase for each claim that tests it."""
 
     text: str
     place: int = 100
@@ -76,6 +104,10 @@ class Paper(StrictModel):
     """A group of claims. Holm's correction runs over those of one `family`, and leaves checks out."""
 
     title: str
+    full_title: str = ""
+    origin: Origin = "ours"
+    untested: str = ""
+    finding: str = ""
     questions: tuple[Question, ...] = ()
     claims: dict[str, Claim]
 

@@ -12,7 +12,7 @@ from typing import Any
 from gmulab.config.claims import Papers
 from gmulab.config.datasets import Source, source_kinds
 from gmulab.config.overlays import Overlay, merged, read_overlay, validate
-from gmulab.config.recorded import gathered
+from gmulab.config.recorded import gathered, study_of
 from gmulab.config.settings import Settings, StudySettings, study_modules
 from gmulab.engine.metrics import RECORDED, read_provenance
 from gmulab.engine.paths import PROVENANCE, config_folder
@@ -41,7 +41,9 @@ class Config:
         return [name for name in self.studies if self.records or not getattr(study_module(name), "ON_REQUEST", False)]
 
     def chosen_studies(self) -> list[str]:
-        return [name for name in self.settings.only or self.usual_studies() if name in self.studies]
+        if not self.settings.only:
+            return self.usual_studies()
+        return [name for study in self.settings.only for name in self.studies if study_of(name) == study]
 
 
 def scale_names() -> list[str]:
@@ -49,7 +51,7 @@ def scale_names() -> list[str]:
 
 
 def study_module(name: str) -> ModuleType:
-    return importlib.import_module(study_modules()[name])
+    return importlib.import_module(study_modules()[study_of(name)])
 
 
 def load_config(overrides: Mapping[str, Any] | None = None) -> Config:
@@ -134,7 +136,7 @@ def _study_overlays(file: Overlay, scale: str, seeds: object) -> list[Overlay]:
 
 
 def _study(name: str, origin: str, overlays: list[Overlay], known: Mapping[str, Any]) -> StudySettings:
-    if name not in study_modules():
+    if study_of(name) not in study_modules():
         raise GmulabError(f"{origin}: no module {name}.py under gmulab/studies defines `plan` to go with this file")
     return validate(study_module(name).Settings, overlays, known)
 

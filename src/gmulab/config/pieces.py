@@ -79,8 +79,6 @@ class Metrics:
 def joined(held: Metrics, new: Metrics) -> tuple[str, dict[str, Any]]:
     """The text and provenance of `new`'s metrics, with the experiments, arms and seeds that only `held` has."""
     fresh = new.measured()
-    if held.made["scale"] != new.made["scale"]:
-        raise GmulabError(f"the record is of the scale {held.made['scale']}")
     kept = {name: dataset for name, dataset in held.measured().items() if name not in fresh}
     kept_arms = {name: arm for name, arm in held.arms().items() if name not in new.arms()}
     skipped = _skipped_seeds(held, new)

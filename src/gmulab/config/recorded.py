@@ -1,6 +1,7 @@
 """results/recorded: studies' metrics, frozen with their settings and provenance so that they can be kept in git."""
 
 import csv
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +16,19 @@ from gmulab.errors import GmulabError, did_you_mean
 _BY_SIZE = ("smoke", "demo", "workstation", "paper")
 
 
+def study_of(folder: str) -> str:
+    """The study in a folder of metrics. A record keeps a study's further scales in folders such as vision-paper."""
+    return folder.partition("-")[0]
+
+
+def largest_first(made: Mapping[str, Mapping[str, Any]]) -> list[str]:
+    """The folders, of which `made` has each one's provenance, from the largest scale down."""
+    sizes = {scale: size for size, scale in enumerate(_BY_SIZE)}
+    return sorted(made, key=lambda folder: -sizes.get(made[folder]["scale"], 0))
+
+
 def gathered(scale: str) -> list[str]:
-    """The studies that have metrics at `scale`."""
+    """The folders that have metrics at `scale`."""
     if scale == RECORDED:
         recover(Path("results", RECORDED))
     # Elsewhere a missing provenance means an unfinished step, but a record that has lost its own is damaged.
@@ -27,7 +39,7 @@ def gathered(scale: str) -> list[str]:
 def freeze(scale: str, studies: list[str], replace: bool, add: bool = False) -> dict[str, dict[str, Any]]:
     """Record `studies`, or else all that have metrics at `scale`. If one of them cannot be recorded, none is.
 
-    With `add`, a study's record keeps the experiments, arms and seeds that were not run.
+    With `add`, a study's record keeps its other scales, and the experiments, arms and seeds that were not run.
     """
     if add and (replace or not studies):
         raise GmulabError("--add needs the name of a study, and cannot be given with --replace.")
@@ -38,41 +50,53 @@ def freeze(scale: str, studies: list[str], replace: bool, add: bool = False) -> 
     for study in set(studies) - set(available):
         raise GmulabError(f'results/{scale} has no finished study "{study}"{did_you_mean(study, available)}')
     records = {study: read_provenance(Path("results", scale, study)) for study in studies or available}
-    held = sorted(records.keys() & gathered(RECORDED))
-    for study in [] if replace or add else held:
-        _refuse_a_loss(scale, study)
+    held = gathered(RECORDED)
     texts = {}
     for study, made in records.items():
-        if add and study in held:
-            metrics, made = _added(scale, study)
+        folder = _folder_for(study, scale, held, add)
+        if folder in held and add:
+            metrics, made = _added(scale, study, folder)
         else:
+            if folder in held and not replace:
+                _refuse_a_loss(scale, study, folder)
             metrics = Path("results", scale, study, METRICS).read_bytes().decode()
-        texts[f"{study}/{METRICS}"] = metrics
-        texts[f"{study}/{PROVENANCE}"] = document_text(made)
+        texts[f"{folder}/{METRICS}"] = metrics
+        texts[f"{folder}/{PROVENANCE}"] = document_text(made)
     write_together(Path("results", RECORDED), texts)
     return records
 
 
-def _added(scale: str, study: str) -> tuple[str, dict[str, Any]]:
-    held, new = (Metrics.read(Path("results", each, study)) for each in (RECORDED, scale))
+def _folder_for(study: str, scale: str, held: list[str], add: bool) -> str:
+    further = f"{study}-{scale}"
+    if further in held:
+        return further
+    if add and study in held and read_provenance(Path("results", RECORDED, study))["scale"] != scale:
+        return further
+    return study
+
+
+def _added(scale: str, study: str, folder: str) -> tuple[str, dict[str, Any]]:
+    held = Metrics.read(Path("results", RECORDED, folder))
+    new = Metrics.read(Path("results", scale, study))
     try:
         return joined(held, new)
     except GmulabError as error:
         raise GmulabError(f"{study} cannot be recorded in pieces: {error}. Run all of it, and omit --add.") from error
 
 
-def _refuse_a_loss(scale: str, study: str) -> None:
+def _refuse_a_loss(scale: str, study: str, folder: str) -> None:
     try:
-        held = read_provenance(Path("results", RECORDED, study))["scale"]
+        held = read_provenance(Path("results", RECORDED, folder))["scale"]
     except GmulabError as error:
         raise GmulabError(f"the record of {study} cannot be read ({error}) To replace it, add --replace.") from error
+    remedy = "To replace it, add --replace. To keep it as well, name the study and give --add."
     if held in _BY_SIZE and scale in _BY_SIZE[: _BY_SIZE.index(held)]:
-        raise GmulabError(f"the record of {study} is of the larger scale {held}. To replace it, add --replace.")
-    if lost := _runs(RECORDED, study) - _runs(scale, study):
+        raise GmulabError(f"the record of {study} is of the larger scale {held}. {remedy}")
+    lost = _runs(RECORDED, folder) - _runs(scale, study)
+    if lost:
         example = ", ".join(filter(None, min(lost)))
         raise GmulabError(
-            f"the record of {study} has {len(lost)} results that the scale {scale} lacks, such as ({example}). "
-            "To replace it, add --replace. To keep the experiments that were not run, give --add."
+            f"the record of {study} has {len(lost)} results that the scale {scale} lacks, such as ({example}). {remedy}"
         )
 
 

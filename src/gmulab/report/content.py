@@ -71,12 +71,6 @@ class Results:
         return read_csv(Path("results", self.scale, self.study, file))
 
 
-def not_recorded(results: Results) -> Table:
-    """Stands in for an artifact that needs more than metrics."""
-    note = "This is drawn from the datasets' own images, which a record does not hold. Run a scale to see it."
-    return Table({}, pd.DataFrame({"status": ["not recorded"]}), [note])
-
-
 def select(frame: pd.DataFrame, **wanted: Any) -> pd.DataFrame:
     """The rows whose columns equal the given values, or are among the given lists. Raises NotRun if there is none."""
     for column, value in wanted.items():

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,17 +20,19 @@ class Evidence:
     outside: float
 
 
-def weigh(
-    values: ArrayLike, above: float, below: float, test: Literal["student", "wilcoxon"], resolution: float = 0.0
-) -> Evidence:
-    """Test at least two `values` against each bound, of which one may be infinite.
+def deviation(sample: np.ndarray, resolution: float) -> float:
+    """Values that were rounded to `resolution` may all be equal by chance, so they get at least its spread."""
+    return max(float(sample.std(ddof=1)), resolution / math.sqrt(12))
 
-    With both finite, these are the two one-sided tests of equivalence. Values that were rounded to `resolution`
-    may all be equal by chance, so Student's test credits them with at least the spread of that rounding.
+
+def weigh(values: ArrayLike, above: float, below: float, test: str, resolution: float = 0.0) -> Evidence:
+    """Test at least two `values` against each bound, of which one may be infinite, by "student" or "wilcoxon".
+
+    With both finite, these are the two one-sided tests of equivalence.
     """
     sample = np.asarray(values, dtype=np.float64)
-    least = resolution / math.sqrt(12)
-    error = max(float(sample.std(ddof=1)), least) / math.sqrt(len(sample))
+    spread = deviation(sample, resolution)
+    error = spread / math.sqrt(len(sample))
 
     def exceed_zero(margins: np.ndarray) -> float:
         if test == "wilcoxon":
@@ -40,4 +41,4 @@ def weigh(
 
     margins = [side for side in (sample - above, below - sample) if np.isfinite(side).all()]
     inside, outside = max(map(exceed_zero, margins)), min(exceed_zero(-side) for side in margins)
-    return Evidence(mean_interval(sample, least_deviation=least), inside, outside)
+    return Evidence(mean_interval(sample, least_deviation=spread), inside, outside)

@@ -1,8 +1,10 @@
 """The steps that draw a table or figure, and those that span a scale's studies: the verdicts, the page and the PDF."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from gmulab.config.load import Config
+from gmulab.config.recorded import study_of
 from gmulab.engine.calls import Call, call, deferred_imports, plain_call
 from gmulab.engine.paths import METRICS, PROVENANCE, caption_file, config_folder
 from gmulab.engine.source import PACKAGE
@@ -21,26 +23,27 @@ with deferred_imports():
 FORMATS = {"table": ("pdf", "png", "csv", "tex", "md"), "figure": ("pdf", "png", "csv")}
 # The order in which a reader meets the studies. Any other comes last.
 READING_ORDER = (
-    "vision", "vision_scale", "front_ends", "robust_layer", "vision_ablation", "depth", "transfer", "tabular", "rivals",
-    "sparse_linear", "synthetic", "theory", "cost", "separability", "separability_spectra", "separability_probes",
-    "separability_images", "bridge",
+    "vision", "vision_scale", "front_ends", "robust_layer", "vision_ablation", "depth", "transfer", "tabular",
+    "dropout", "rivals", "sparse_linear", "synthetic", "theory", "cost", "separability", "separability_spectra",
+    "separability_probes", "separability_images", "bridge",
 )  # fmt: skip
 VERDICTS = Artifact(
     "verdicts",
     "table",
     call(verdicts),
     "What holds",
-    "A claim is supported if its effect is shown to meet the condition, and contradicted if it is shown not to, at "
-    "the 5% level after Holm's correction within each family of claims. The 95% intervals are not corrected. Where a "
-    "claim has several parts, the weakest is shown.",
+    "If a claim's 95% interval lies wholly inside its margin, the verdict is no difference, whatever the sign. "
+    "Otherwise it is supported if its effect is shown to meet the condition, contradicted if it is shown not to, and "
+    "else inconclusive. Those tests are at the 5% level, after Holm's correction within each family of claims. The "
+    "intervals are not corrected. A claim with several parts shows its smallest effect.",
 )
 SCATTER = Artifact(
     "published_against_reproduced",
     "figure",
     call(scatter),
     "Published against reproduced",
-    "Each point is an accuracy that the GMU paper prints, with our mean and its 95% interval over seeds. "
-    "comparison.csv says how each run differed from the paper's.",
+    "Each point is an accuracy that the GMU paper prints, beside our mean over seeds. comparison.csv has each "
+    "one's interval, and says how its run differed from the paper's.",
 )
 
 
@@ -91,11 +94,7 @@ def overview(config: Config, studies: Mapping[str, Study], drawn: Sequence[Step]
         fields = {"study": names, "name": [step.name for step in shown]}
         return Step(rule, rule, making, [making["options"]["out"]], caption_file(scale, name), files, fields=fields)
 
-    sections = [
-        {"name": name, "title": studies[name].title, "artifacts": [each.name for each in studies[name].artifacts]}
-        for name in dict.fromkeys([*READING_ORDER, *names])
-        if name in studies
-    ]
+    sections = [_section(name, studies[name]) for name in sorted(names, key=_place)]
     html = plain_call(
         page,
         scale=scale,
@@ -126,9 +125,24 @@ def overview(config: Config, studies: Mapping[str, Study], drawn: Sequence[Step]
         across("claims", judging, [judged], [*metrics, *made]),
         across("comparison", comparing, [compared], [*summaries, *made, *_published()]),
         *front,
-        gathering("index", html, "index", [judged, compared, *made, *templates]),
+        gathering("index", html, "index", [judged, compared, f"{figures}/paper_figures.pdf", *made, *templates]),
         gathering("booklet", pdf, "paper_figures"),
     ]
+
+
+def _place(name: str) -> int:
+    study = study_of(name)
+    return READING_ORDER.index(study) if study in READING_ORDER else len(READING_ORDER)
+
+
+def _section(name: str, study: Study) -> dict[str, Any]:
+    return {
+        "name": name,
+        "title": study.title,
+        "artifacts": [each.name for each in study.artifacts if each.planned],
+        "not_planned": [each.title for each in study.artifacts if not each.planned],
+        "needing_runs": {each.name: each.title for each in study.needing_runs},
+    }
 
 
 def _published() -> list[str]:

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from gmulab.config.load import Config, load_config, study_module, with_names_as_written
-from gmulab.engine.calls import call, deferred_imports, plain_call
+from gmulab.config.recorded import study_of
+from gmulab.engine.calls import deferred_imports, plain_call
 from gmulab.engine.metrics import Measurement, collect
 from gmulab.engine.paths import METRICS, PROVENANCE, config_folder
 from gmulab.engine.resources import Machine, on_cluster
@@ -18,7 +19,6 @@ from gmulab.studies.overview import drawing, overview
 from gmulab.studies.study import Artifact, Catalog, Study
 
 with deferred_imports():
-    from gmulab.report.content import not_recorded
     from gmulab.verdicts.statistics import summarise
 
 
@@ -69,9 +69,7 @@ class Plan:
         except GmulabError as error:
             raise GmulabError(f"{config_folder() / 'studies' / name}.yaml: {error}") from error
         if name in self._config.records:
-            absent: dict[str, Any] = {"call": call(not_recorded), "inputs": {}}
-            artifacts = [replace(artifact, **absent) if artifact.inputs else artifact for artifact in study.artifacts]
-            return replace(study, measurements=[], artifacts=artifacts)
+            return _as_recorded(name, study, self._config.records[name]["scale"])
         excluded = frozenset(self.settings.exclude)
         artifacts = [
             replace(artifact, inputs={key: t for key, t in artifact.inputs.items() if excluded.isdisjoint(t.datasets)})
@@ -109,3 +107,23 @@ class Plan:
         files = [*self.statistics[study].files, *self.statistics[study].outputs]
         origin = self._config.records.get(study, {}).get("scale", "")
         return drawing(self.scale, artifact, files, {"study": [study]}, origin)
+
+
+def _as_recorded(folder: str, study: Study, scale: str) -> Study:
+    """What can be drawn of `study` from the metrics in a record's `folder`."""
+    suffix = folder.removeprefix(study_of(folder))
+    if suffix:
+        # This is a further scale of the study, so its files need names of their own.
+        artifacts = [
+            replace(each, name=each.name + suffix, title=f"{each.title} ({scale} scale)")
+            for each in study.artifacts
+            if each.planned and not each.inputs
+        ]
+        return Study(f"{study.title}, at the {scale} scale", [], artifacts, study.comparisons)
+    artifacts = [
+        replace(each, call=each.without_runs, inputs={}) if each.without_runs else each
+        for each in study.artifacts
+        if each.without_runs or not each.inputs
+    ]
+    needing_runs = [each for each in study.artifacts if each.inputs and not each.without_runs]
+    return Study(study.title, [], artifacts, study.comparisons, needing_runs)

@@ -17,7 +17,8 @@ _NO_CALL: Call = {"function": "", "options": {}}
 class Artifact:
     """A table or figure, figures/<scale>/<name>.*, made by a `call` that is given the results.
 
-    It reads its own study's metrics and statistics, and the folders of `inputs`.
+    It reads its own study's metrics and statistics, and the folders of `inputs`. A record has no such folders, so
+    there it is made by `without_runs`, or else left out. If it is not `planned`, the settings give it nothing to show.
     """
 
     name: str
@@ -26,6 +27,8 @@ class Artifact:
     title: str
     caption: str
     inputs: Mapping[str, Task] = field(default_factory=dict)
+    without_runs: Call | None = None
+    planned: bool = True
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,8 @@ class Study:
     measurements: Sequence[Task]
     artifacts: Sequence[Artifact] = ()
     comparisons: Sequence[Comparison] = ()
+    # In a record, the artifacts that cannot be drawn from metrics alone.
+    needing_runs: Sequence[Artifact] = ()
 
 
 class Catalog:

@@ -5,7 +5,7 @@ import pandas as pd
 from gmulab.report.content import Plot, Results, Table, select
 from gmulab.report.style import panels, series
 from gmulab.verdicts.comparison import KEYS, MEASURED, SAME
-from gmulab.verdicts.wording import cells, tally
+from gmulab.verdicts.wording import cells, sections, tally
 
 # The paper's tables under each label, in each panel.
 GROUPS = {
@@ -18,8 +18,8 @@ GROUPS = {
 def verdicts(results: Results) -> Table:
     claims = results.overall("claims")
     grids = {
-        str(paper): pd.DataFrame(map(cells, rows.itertuples())).set_index(["Claim", "Source", "Verdict"])
-        for paper, rows in claims.groupby("paper", sort=False)
+        title: pd.DataFrame(map(cells, rows.itertuples())).set_index(["Claim", "Source", "Verdict"])
+        for title, rows in sections(claims).items()
     }
     return Table(grids, claims, [*tally(claims), "claims.csv and index.html give the data and any caveat of each."])
 
@@ -37,17 +37,25 @@ def scatter(results: Results) -> Plot:
         for title, group in GROUPS.items()
     }
     shown = {title: group for title, group in shown.items() if group}
-    figure, axes = panels(1, len(shown), size=(3.1, 3.9), sharey=True)
+    figure, axes = panels(1, len(shown), size=(2.45, 3.4), sharey=True)
     for panel, (title, group) in zip(axes[0], shown.items(), strict=True):
         panel.plot([0, 1], [0, 1], color="#999999", linewidth=0.8)
         for index, (label, own) in enumerate(group.items()):
-            errors = [own["mean"] - own["low"], own["high"] - own["mean"]]
-            style = {**series(index), "linestyle": "", "markersize": 2.8, "elinewidth": 0.4, "alpha": 0.7}
-            panel.errorbar(own["published"], own["mean"], errors, label=label, **style)
+            # Hundreds of error bars would hide the points.
+            style = {**series(index), "linestyle": "", "markersize": 2.8, "markeredgewidth": 0, "alpha": 0.8}
+            panel.plot(own["published"], own["mean"], label=label, **style)
         gaps = pd.concat(group.values())["difference"].abs()
         panel.set(xlim=(0, 1.02), ylim=(0, 1.02), xlabel="Published")
         panel.set_title(f"{title}\n{len(gaps)} cells, median gap {gaps.median():.3f}")
-        panel.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=2, handletextpad=0)
+        panel.legend(loc="upper center", bbox_to_anchor=(0.5, -0.19), ncols=2, handletextpad=0, columnspacing=0.6)
     axes[0, 0].set_ylabel("Reproduced")
+    full = (points["scale"] == "paper").sum()
     same = (points["protocol"] == SAME).sum()
-    return Plot(figure, points, [f"Of these {len(points)} cells, {same or 'none'} followed the paper's protocol."])
+    notes = [
+        f"Of these {len(points)} cells, {full or 'none'} were run at the paper's scale, and {same or 'none'} followed "
+        "its protocol in every detail."
+    ]
+    few = (points["seeds"] < 3).sum()
+    if few:
+        notes.append(f"{few} have fewer than three seeds.")
+    return Plot(figure, points, notes)

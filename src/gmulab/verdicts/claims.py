@@ -1,155 +1,117 @@
-"""claims.csv: a verdict on each claim. docs/verdicts.md gives the rule."""
+"""claims.csv: a row for each claim, with its verdict and what a reader needs to weigh it."""
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from gmulab.config.claims import Claim, Papers
+from gmulab.config.claims import Claim, Paper, Papers
+from gmulab.config.recorded import largest_first, study_of
 from gmulab.data.frames import read_csv, write_csv
 from gmulab.engine import steps
 from gmulab.engine.metrics import read_provenance
 from gmulab.errors import GmulabError
 from gmulab.report.grids import NOT_RUN
-from gmulab.report.labels import heading
-from gmulab.stats.bounds import Evidence, weigh
-from gmulab.stats.paired import holm
-from gmulab.verdicts.effects import NoMatch, effects
+from gmulab.verdicts import context
+from gmulab.verdicts.needed import seeds_needed
+from gmulab.verdicts.rule import INCONCLUSIVE, LEVEL, VERDICTS, Finding, corrected, judge
 
-LEVEL = 0.05
-SUPPORTED, CONTRADICTED, INCONCLUSIVE = "supported", "contradicted", "inconclusive"
-NO_DIFFERENCE = "no difference"
-VERDICTS = SUPPORTED, CONTRADICTED, NO_DIFFERENCE, INCONCLUSIVE, NOT_RUN
 FULL_SCALE = "paper scale"
 COLUMNS = (
     "paper", "claim", "text", "source", "verdict", "basis", "measure", "condition", "effect", "low", "high", "n",
     "part", "test", "pvalue", "holm_pvalue", "study", "data", "note", "caveat", "family", "check",
+    "origin", "unit", "exploratory", "seeds_needed", "reason", "scale", "evidence", "beside", "absent",
+    "pairs", "wins", "losses", "second_unit", "second_pvalue",
 )  # fmt: skip
+_COUNTS = ("seeds_needed", "pairs", "wins", "losses")
+
+Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Finding:
-    """The `verdict` that stands if the `pvalue`, where there is one, survives correction."""
+class Gathered:
+    """The metrics in the folder `name`, and how they were `made`. A record may hold a study in several."""
 
-    verdict: str
-    effect: float = math.nan
-    low: float = math.nan
-    high: float = math.nan
-    n: int = 0
-    part: str = ""
-    pvalue: float = math.nan
-    data: str = ""
-    note: str = ""
+    name: str
+    metrics: pd.DataFrame
+    made: Mapping[str, Any]
 
 
 def claims(metrics: Sequence[str], papers: Mapping[str, Any], out: str) -> None:
-    results = {file.parent.name: (read_csv(file), read_provenance(file.parent)) for file in map(Path, metrics)}
+    files = {file.parent.name: file for file in map(Path, metrics)}
+    made = {name: read_provenance(file.parent) for name, file in files.items()}
+    results = [Gathered(name, read_csv(files[name]), made[name]) for name in largest_first(made)]
+    rows = [row for key, paper in Papers.model_validate(papers).root.items() for row in _group(key, paper, results)]
+    table = pd.DataFrame(rows, columns=list(COLUMNS))
+    write_csv(table.astype(dict.fromkeys(_COUNTS, "Int64")), Path(out))
+
+
+def _group(key: str, paper: Paper, results: Sequence[Gathered]) -> list[Row]:
     rows = []
-    for key, paper in Papers.model_validate(papers).root.items():
-        found = [_row(f"{key}.claims.{name}", claim, results) | {"claim": name} for name, claim in paper.claims.items()]
-        families = defaultdict(list)
-        for row in found:
-            families[row["family"], row["check"] and row["claim"]].append(row)
-        for family in families.values():
-            corrected(family)
-        found.sort(key=lambda row: (row["check"], VERDICTS.index(row["verdict"])))
-        rows += [{"paper": paper.title, **row} for row in found]
-    write_csv(pd.DataFrame(rows, columns=list(COLUMNS)), Path(out))
+    families = defaultdict(list)
+    for name, claim in paper.claims.items():
+        try:
+            row = _declared(claim) | _found(claim, results)
+        except GmulabError as error:
+            raise GmulabError(f'config/claims.yaml: "{key}.claims.{name}": {error}') from error
+        row |= {"paper": paper.title, "claim": name, "origin": claim.origin or paper.origin}
+        rows.append(row)
+        families[claim.family, claim.check and name].append(row)
+    for family in families.values():
+        for row in corrected(family):
+            if row["verdict"] == INCONCLUSIVE and not row["reason"]:
+                row |= _what_would_decide(paper.claims[row["claim"]], row, family)
+    return sorted(rows, key=lambda row: (row["origin"] != "paper", row["check"], VERDICTS.index(row["verdict"])))
 
 
-def corrected(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-    """`rows`, of which those that were tested are inconclusive unless they pass Holm's correction together."""
-    tested = [row for row in rows if not math.isnan(row["pvalue"])]
-    for row, pvalue in zip(tested, holm([row["pvalue"] for row in tested]), strict=True):
-        if row["pvalue"] < LEVEL <= pvalue:
-            row["note"] = (
-                f"{row['verdict'].capitalize()} before Holm's correction, but not after. {row['note']}".strip()
-            )
-        row.update(holm_pvalue=pvalue, verdict=row["verdict"] if pvalue < LEVEL else INCONCLUSIVE)
-    return list(rows)
+def _declared(claim: Claim) -> Row:
+    copied = {"text", "source", "study", "test", "caveat", "exploratory", "family", "check"}
+    derived = {"measure": claim.effect if claim.b else "value", "condition": _condition(claim)}
+    return claim.model_dump(include=copied) | derived | {"unit": context.unit(claim)}
 
 
-def judge(claim: Claim, metrics: pd.DataFrame, awaited: Collection[str] = ()) -> Finding:
-    """What a study's `metrics` say of `claim`, before any correction for the other claims.
+def _found(claim: Claim, results: Sequence[Gathered]) -> Row:
+    own = [each for each in results if study_of(each.name) == claim.study]
+    if not own:
+        return vars(Finding(NOT_RUN, note=f"The study {claim.study} was not run.", reason="its study was left out"))
+    own = [each for each in own if each.made["scale"] != "smoke"]
+    if not own:
+        return vars(Finding(NOT_RUN, note="The smoke scale gives no verdicts.", reason="this scale is only a test"))
+    findings = [(judge(claim, each.metrics, each.made.get("awaited", ())), each) for each in own]
+    ran = [(finding, each) for finding, each in findings if finding.verdict != NOT_RUN]
+    if not ran:
+        return vars(findings[-1][0])
 
-    The `awaited` datasets lack some of their declared seeds. Testing now and again later would add false findings.
-    """
-    try:
-        found = effects(claim, metrics)
-    except NoMatch as reason:
-        return Finding(NOT_RUN, note=str(reason))
-    if unfinished := [dataset for dataset in found.datasets if dataset in awaited]:
-        return Finding(NOT_RUN, note=f"Only some seeds have been run on {', '.join(map(heading, unfinished))}.")
-    finding, notes = _weigh_parts(claim, found.values), []
-    if unbounded := int(found.values["unbounded"].sum()):
-        notes.append(f"In {unbounded} of {len(found.values)} values, no width that was tried reached {claim.reach:g}.")
-        finding = replace(finding, verdict=INCONCLUSIVE, pvalue=1.0) if finding.verdict == SUPPORTED else finding
-    if found.absent:
-        notes.append(f"Not run, so not counted: {', '.join(found.absent)}.")
-    return replace(finding, data=", ".join(found.datasets), note=" ".join(filter(None, [finding.note, *notes])))
-
-
-def _weigh_parts(claim: Claim, found: pd.DataFrame) -> Finding:
-    if not np.isfinite(found["value"]).all():
-        return Finding(INCONCLUSIVE, note="A value is not finite.")
-    keys = [key for key in claim.each if key in found]
-    groups = found.groupby(keys, sort=False)["value"] if keys else [((), found["value"])]
-    parts = {", ".join(map(_label, keys, values)): sample.to_numpy() for values, sample in groups}
-    there, back = (math.log, math.exp) if claim.effect == "ratio" else (float, float)
-    above = -math.inf if claim.above is None else there(claim.above)
-    below = math.inf if claim.below is None else there(claim.below)
-    if claim.test == "exact":
-        finding = _exactly(parts, above, below)
-    else:
-        test = partial(weigh, test=claim.test, resolution=claim.resolution)
-        finding = _by_test(parts, partial(test, above=above, below=below))
-        if claim.margin and finding.n > 1:
-            # A tie with any one part would do, which needs the same correction as a contradiction.
-            tie = 2 * len(parts) * test(parts[finding.part], -claim.margin, claim.margin).inside
-            finding = replace(finding, verdict=NO_DIFFERENCE, pvalue=tie) if tie < finding.pvalue else finding
-    return replace(finding, effect=back(finding.effect), low=back(finding.low), high=back(finding.high))
+    # The largest scale that has enough seeds decides, whatever the others show.
+    testable = [(finding, each) for finding, each in ran if finding.samples or claim.test == "exact"]
+    finding, deciding = (testable or ran)[0]
+    for other, each in ran:
+        if each is not deciding:
+            values = "one value" if other.n == 1 else f"{other.n} values"
+            finding = finding.noting(f"At the {each.made['scale']} scale, from {values}, it is {other.effect:.3f}.")
+    return vars(finding) | {
+        "study": deciding.name,
+        "scale": deciding.made["scale"],
+        "basis": _basis(deciding.made),
+        "evidence": claim.evidence and claim.evidence + deciding.name.removeprefix(claim.study),
+        "beside": context.beside(claim, deciding.metrics),
+        "absent": context.absent(claim, deciding.made),
+        **context.wins(claim, deciding.metrics),
+    }
 
 
-def _exactly(parts: Mapping[str, np.ndarray], above: float, below: float) -> Finding:
-    """Nothing is sampled, so there is no test, and the interval is the range of the parts."""
-    values = {part: float(sample.mean()) for part, sample in parts.items()}
-    part = min(values, key=lambda part: min(values[part] - above, below - values[part]))
-    verdict = SUPPORTED if above < values[part] < below else CONTRADICTED
-    return Finding(verdict, values[part], min(values.values()), max(values.values()), len(values), part)
-
-
-def _by_test(parts: Mapping[str, np.ndarray], test: Callable[[np.ndarray], Evidence]) -> Finding:
-    if lone := [part for part, sample in parts.items() if len(sample) == 1]:
-        return Finding(INCONCLUSIVE, parts[lone[0]][0], n=1, part=lone[0], note="One value cannot be tested.")
-    evidence = {part: test(sample) for part, sample in parts.items()}
-    part, weakest = max(evidence.items(), key=lambda item: item[1].inside)
-    # Support needs every part, which needs no correction. Any one part can contradict, which does.
-    support, against = weakest.inside, len(parts) * min(each.outside for each in evidence.values())
-    mean, pvalue = weakest.interval, min(1.0, 2 * support, 2 * against)
-    return Finding(
-        SUPPORTED if support <= against else CONTRADICTED, mean.mean, mean.low, mean.high, mean.n, part, pvalue
-    )
-
-
-def _row(key: str, claim: Claim, results: Mapping[str, tuple[pd.DataFrame, Mapping[str, Any]]]) -> dict[str, Any]:
-    declared = claim.model_dump(include={"text", "source", "study", "test", "caveat", "family", "check"})
-    declared |= {"measure": claim.effect if claim.b else "value", "condition": _condition(claim)}
-    if claim.study not in results:
-        return declared | asdict(Finding(NOT_RUN, note=f"The study {claim.study} was not run."))
-    metrics, record = results[claim.study]
-    if record["scale"] == "smoke":
-        return declared | asdict(Finding(NOT_RUN, note="The smoke scale gives no verdicts."))
-    try:
-        finding = judge(claim, metrics, record.get("awaited", ()))
-    except GmulabError as error:
-        raise GmulabError(f'config/claims.yaml: "{key}": {error}') from error
-    return declared | asdict(finding) | {"basis": "" if finding.verdict == NOT_RUN else _basis(record)}
+def _what_would_decide(claim: Claim, row: Row, family: Sequence[Row]) -> Row:
+    # Holm's correction divides the level by the number of claims whose p-value is at least as large.
+    sharing = sum(other["pvalue"] >= row["pvalue"] for other in family if not math.isnan(other["pvalue"]))
+    needed = seeds_needed(claim, row["samples"], row["per_seed"], LEVEL / sharing)
+    if needed is None:
+        return {"reason": "its effect is too near the bound to be decided"}
+    units = "seeds" if "seed" in claim.across else row["unit"]
+    return {"seeds_needed": needed, "reason": f"it needs about {needed} {units}"}
 
 
 def _basis(record: Mapping[str, Any]) -> str:
@@ -163,10 +125,6 @@ def _condition(claim: Claim) -> str:
         return f"from {claim.above:g} to {claim.below:g}"
     bound = f"below {claim.below:g}" if claim.above is None else f"above {claim.above:g}"
     return f"{bound} (within {claim.margin:g} is no difference)" if claim.margin else bound
-
-
-def _label(column: str, value: object) -> str:
-    return value if isinstance(value, str) else f"{column} {value:g}"
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from gmulab.config.load import EDITED
+from gmulab.config.recorded import largest_first, study_of
 from gmulab.data.frames import read_csv, write_csv
 from gmulab.data.tabular.options import UNVERIFIED
 from gmulab.engine import steps
@@ -17,7 +18,20 @@ from gmulab.report.published import published as printed_cells
 
 MEASURED, QUOTED, SAME = "measured", "quoted", "as in the paper"
 KEYS = ["dataset", "setting", "model", "metric"]
-COLUMNS = ["table", *KEYS, "published", "status", "mean", "low", "high", "seeds", "difference", "protocol", "note"]
+COLUMNS = [
+    "table",
+    *KEYS,
+    "published",
+    "status",
+    "mean",
+    "low",
+    "high",
+    "seeds",
+    "difference",
+    "protocol",
+    "note",
+    "scale",
+]
 _SOURCES = {"regenerated": "regenerated corruptions", UNVERIFIED: "another copy of the data"}
 # Keys that choose which cells are run, or that a cell's own labels describe better.
 _SILENT = frozenset(
@@ -33,11 +47,17 @@ _PHRASES = {
 
 def comparison(summaries: Sequence[str], out: str) -> None:
     entries = counterparts()
-    ours = {file.parent.name: (_cells(file), read_provenance(file.parent)) for file in map(Path, summaries)}
+    files = {file.parent.name: file for file in map(Path, summaries)}
+    made = {name: read_provenance(file.parent) for name, file in files.items()}
+    # Where a record has a study at several scales, the largest that has a cell answers it.
+    ours = [(study_of(name), _cells(files[name]), made[name]) for name in largest_first(made)]
     rows = []
     for cell in printed_cells().to_dict("records"):
         counterpart = entries.of(cell)
-        found = _measured(cell, counterpart, *ours[counterpart.study]) if counterpart.study in ours else None
+        answers = (
+            _measured(cell, counterpart, cells, record) for study, cells, record in ours if study == counterpart.study
+        )
+        found = next(filter(None, answers), None)
         # A cell with no model describes a dataset.
         quoted = not cell["model"] or cell["model"] in counterpart.quoted
         absent = (
@@ -71,6 +91,7 @@ def _measured(
         "status": MEASURED,
         **numbers,
         "seeds": cell["n"],
+        "scale": record["scale"],
         "difference": difference,
         "protocol": "; ".join(protocol) or SAME,
     }

@@ -12,7 +12,11 @@ from gmulab.report.labels import readable
 
 
 class NoMatch(Exception):
-    """A filter left no rows. The message says which."""
+    """A filter left no rows. The message says which, and `reason` says it in a few words."""
+
+    def __init__(self, message: str, reason: str = "this run left it out") -> None:
+        super().__init__(message)
+        self.reason = reason
 
 
 class Effects(NamedTuple):
@@ -28,6 +32,9 @@ class Effects(NamedTuple):
 
 
 def effects(claim: Claim, metrics: pd.DataFrame) -> Effects:
+    if claim.datasets and set(claim.datasets).isdisjoint(metrics["dataset"]):
+        name = readable(claim.datasets[0])
+        raise NoMatch(f"No result has the dataset {name}.", "this run lacked the data")
     rows = _matching(metrics, claim.where)
     for column, values in claim.without.items():
         _require(claim, rows, [column])
@@ -58,9 +65,17 @@ def effects(claim: Claim, metrics: pd.DataFrame) -> Effects:
     return Effects(pairs, list(sides[0][1]["dataset"].unique()), absent)
 
 
+def mean_of(metrics: pd.DataFrame, where: Filter) -> float:
+    """The mean of the rows `where`, or NaN if there are none."""
+    try:
+        return float(_matching(metrics, where)["value"].mean())
+    except NoMatch:
+        return np.nan
+
+
 def _side(claim: Claim, side: Filter, rows: pd.DataFrame) -> pd.DataFrame:
     # A column that this side fixes, as in one model against each of several, cannot also pair it with the other.
-    keys = [key for key in claim.each if claim.b is None or len(side.get(key, ())) != 1] + list(claim.across)
+    keys = [key for key in claim.each if not claim.b or len(side.get(key, ())) != 1] + list(claim.across)
     _require(claim, rows, [*keys, *(["width"] if claim.reach else [])])
     if len(metrics := rows["metric"].unique()) > 1:
         raise GmulabError(f'it would average the metrics {", ".join(metrics)}. Choose one under "where".')

@@ -5,13 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from gmulab.config.claims import Papers
+from gmulab.config.recorded import largest_first, study_of
 from gmulab.data.frames import read_csv
-from gmulab.data.storage import write_text
+from gmulab.data.storage import read_document, write_text
 from gmulab.engine.metrics import read_provenance
+from gmulab.engine.paths import caption_file
 from gmulab.report.labels import readable
 from gmulab.report.pages import embedded, render, shown
 from gmulab.verdicts import wording
-from gmulab.verdicts.conclusions import EFFECTS, conclusions
+from gmulab.verdicts.conclusions import EFFECTS, summaries
 
 
 def page(
@@ -25,25 +27,51 @@ def page(
     out: str,
 ) -> None:
     names = [verdicts, scatter, *(name for section in sections for name in section["artifacts"])]
-    artifacts = {name: {**shown(scale, name), "csv": embedded(Path("figures", scale, f"{name}.csv"))} for name in names}
+    drawn = {name: {**shown(scale, name), "csv": embedded(Path("figures", scale, f"{name}.csv"))} for name in names}
+    # One that was not run has only a caption, so the page just names it.
+    artifacts = {name: item for name, item in drawn.items() if item["plotted"] or item["panels"]}
+    not_run = {
+        section["name"]: [
+            *section["not_planned"],
+            *(drawn[name]["title"] for name in section["artifacts"] if name not in artifacts),
+        ]
+        for section in sections
+    }
     records = {section["name"]: read_provenance(Path("results", scale, section["name"])) for section in sections}
     claims = read_csv(Path("results", scale, "claims.csv"))
+    opening = list(summaries(Papers.model_validate(papers), claims))
     text = render(
         "index.html",
         scale=scale,
         description=description,
         excluded=sorted({readable(name) for record in records.values() for name in record["exclude"]}),
-        conclusions=list(conclusions(Papers.model_validate(papers), claims)),
+        summaries=opening,
+        findings={name: finding(scale, name, records) for summary in opening for name in summary.findings},
         effects=EFFECTS,
         tally=wording.tally(claims),
-        papers=dict(list(claims.groupby("paper", sort=False))),
+        groups=wording.sections(claims),
         wording=wording,
         method=method,
-        verdicts=artifacts[verdicts],
-        scatter=artifacts[scatter],
+        verdicts=drawn[verdicts],
+        scatter=drawn[scatter],
         comparison=embedded(Path("results", scale, "comparison.csv")),
         sections={section["name"]: section for section in sections},
         artifacts=artifacts,
+        not_run=not_run,
+        readable=readable,
         records=records,
     )
     write_text(Path(out), text)
+
+
+def finding(scale: str, figure: str, records: Mapping[str, Mapping[str, Any]]) -> dict[str, str] | None:
+    """The `name` of `figure` at the largest scale that has it, with its first note as a `text`."""
+    for study in largest_first(records):
+        name = figure + study.removeprefix(study_of(study))
+        caption = Path(caption_file(scale, name))
+        details = read_document(caption) if caption.exists() else {}
+        if details.get("plotted") and details["study"] == study and details["notes"]:
+            ran_at = records[study]["scale"]
+            how = "The paper's own protocol" if ran_at == "paper" else f"The {ran_at} scale"
+            return {"name": name, "title": details["title"], "heading": how, "text": details["notes"][0]}
+    return None

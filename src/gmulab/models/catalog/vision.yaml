@@ -26,20 +26,32 @@ gmu_cnn_average_pooling:
   options: {unit: gmu, order: 3, pooling: average}
   example: [1, 28, 28]
 
-# CIFAR-10.
+# CIFAR-10. The authors' networks rescale the GMU's output. The others keep the baseline's batch norm after it.
 vgg16:
   label: VGG-16
   role: baseline
   builder: gmulab.models.vgg:vgg16
   example: [3, 32, 32]
+gmu3_vgg16_rescaled:
+  label: Authors' GMU(3)-VGG
+  role: gmu
+  builder: gmulab.models.rescaled_vgg:rescaled_vgg16
+  options: {unit: gmu, order: 3, dither: 1.0e-5}
+  example: [3, 32, 32]
+gmu8_vgg16_rescaled:
+  label: Authors' GMU(8)-VGG
+  role: gmu
+  builder: gmulab.models.rescaled_vgg:rescaled_vgg16
+  options: {unit: gmu, order: 8, dither: 1.0e-5}
+  example: [3, 32, 32]
 gmu3_vgg16:
-  label: GMU(3)-VGG-16
+  label: GMU(3)-VGG, batch norm
   role: gmu
   builder: gmulab.models.vgg:vgg16
   options: {unit: gmu, order: 3, dither: 1.0e-5}
   example: [3, 32, 32]
 gmu8_vgg16:
-  label: GMU(8)-VGG-16
+  label: GMU(8)-VGG, batch norm
   role: gmu
   builder: gmulab.models.vgg:vgg16
   options: {unit: gmu, order: 8, dither: 1.0e-5}

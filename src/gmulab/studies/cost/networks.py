@@ -37,7 +37,7 @@ _MNIST = Family("cnn", "gmu_cnn", (3,), (1, 28, 28), 10, 2.5e7)
 IMAGES = {
     "MNIST": _MNIST,
     "Fashion-MNIST": _MNIST,
-    "CIFAR-10": Family("vgg16", "gmu3_vgg16", (3, 5, 8), (3, 32, 32), 10, 3.2e8),
+    "CIFAR-10": Family("vgg16", "gmu3_vgg16_rescaled", (3, 5, 8), (3, 32, 32), 10, 3.2e8),
     "smallNORB": Family("norb_cnn", "gmu3_norb_cnn", (1, 3), (2, 64, 64), 5, 1e8),
     "ImageNet (ResNet-50)": Family("resnet50", "gmu_resnet50", (1, 3, 5, 8), (3, 224, 224), 1000, 4.5e9),
 }

@@ -28,7 +28,11 @@ CLEAN = "clean"
 RULE = "Baselines keep their last epoch, and GMU networks and controls the epoch with the lowest training loss."
 CONTROL = "The control is an ordinary convolution on normalised, dithered patches."
 # For estimates only: multiply-adds for each pixel and squared width, and the like cost of all else for each width.
-WORK = {"gmulab.models.vgg:vgg16": (75, 1300), "gmulab.models.cnn:norb_cnn": (5, 200)}
+WORK = {
+    "gmulab.models.vgg:vgg16": (75, 1300),
+    "gmulab.models.rescaled_vgg:rescaled_vgg16": (75, 1300),
+    "gmulab.models.cnn:norb_cnn": (5, 200),
+}
 USUAL_WORK, USUAL_WIDTH = (9, 200), 64
 
 

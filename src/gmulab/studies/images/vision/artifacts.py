@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from gmulab.corruptions.suites import PAPER
 from gmulab.engine.calls import call, deferred_imports
 from gmulab.engine.task import Cost, Name, Task
 from gmulab.models.roles import label, role, selection
@@ -12,8 +13,10 @@ from gmulab.studies.study import Artifact
 with deferred_imports():
     from gmulab.studies.images.summary import summary
     from gmulab.studies.images.vision.examples import examples
-    from gmulab.studies.images.vision.figures import first_layer, gallery, robustness
+    from gmulab.studies.images.vision.figures import first_layer, robustness
     from gmulab.studies.images.vision.first_layer import look
+    from gmulab.studies.images.vision.gallery import bundled_gallery, gallery
+    from gmulab.studies.images.vision.reproduction import reproduction
     from gmulab.studies.images.vision.tables import adaptation_table, table4, table8
 
 ADAPTATION_TABLES = {5: "mnist", 6: "fashion_mnist", 7: "cifar10"}
@@ -30,7 +33,17 @@ def artifacts(chosen: Chosen, left_out: Sequence[str], seeds: Mapping[str, Seque
     }
     everything = list(layouts.values())
     labels = [(model, label(model)) for layout in everything for model in layout["models"]]
+    by_dataset = {each.dataset: set(each.models) for each, _ in chosen.values()}
+    suites = {each.suite: PAPER[each.suite] for each, _ in chosen.values() if each.suite}
     return [
+        Artifact(
+            "vision_published",
+            "figure",
+            call(reproduction),
+            "CIFAR-10: published against reproduced, for both networks",
+            "Accuracy without adaptation, as a mean over our seeds, beside the paper's Table 7.",
+            planned=by_dataset.get("cifar10", set()) >= {"vgg16", "gmu3_vgg16_rescaled"},
+        ),
         Artifact(
             "vision_summary",
             "figure",
@@ -59,6 +72,7 @@ def artifacts(chosen: Chosen, left_out: Sequence[str], seeds: Mapping[str, Seque
                 call(adaptation_table, layout=layouts.get(key), number=str(number)),
                 f"Table {number}: accuracy without and with test-time adaptation",
                 f"Batch-norm statistics adapt to the test batches, afresh for each corruption. {CONTROL} {RULE}",
+                planned=key in layouts,
             )
             for number, key in ADAPTATION_TABLES.items()
         ),
@@ -76,8 +90,9 @@ def artifacts(chosen: Chosen, left_out: Sequence[str], seeds: Mapping[str, Seque
             "figure",
             call(gallery),
             "The corruptions",
-            "One test image of each dataset. Where a suite has five severities, the rows show the first and the last.",
+            "One image under each corruption. Where there are five severities, the rows show the first and the last.",
             inputs={each.dataset: _examples(bench) for each, bench in chosen.values() if bench.corruptions},
+            without_runs=call(bundled_gallery, suites=suites),
         ),
         Artifact(
             "vision_first_layer",
@@ -85,7 +100,7 @@ def artifacts(chosen: Chosen, left_out: Sequence[str], seeds: Mapping[str, Seque
             call(first_layer),
             "What the first layer learns, and how it responds",
             "Top: orthonormal patches that, with the constant patch, span each unit's subspace. "
-            "Bottom: the batch-normalised output of each network's first three units, on one colour scale. "
+            "Bottom: the normalised output of each network's first three units, on one colour scale. "
             "The first seed is shown.",
             inputs=_first_layer(chosen, seeds),
         ),

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import count
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,14 +9,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from gmulab.data.dataset import Dataset
 from gmulab.data.storage import read_document
 from gmulab.models.roles import label, role
-from gmulab.report.content import NotRun, Plot, Results, select
+from gmulab.report.content import Plot, Results, select
 from gmulab.report.grids import interval_note
-from gmulab.report.labels import heading, readable
+from gmulab.report.labels import readable
 from gmulab.report.style import plain, series
 from gmulab.studies.images.scores import describe, row_names, with_means
+from gmulab.studies.images.vision.pictures import blank_grid, show_image
 
 METRICS = {"accuracy": "Accuracy", "accuracy_tta": "Accuracy with test-time adaptation"}
 CONTROL_STYLE = 2
@@ -54,29 +53,6 @@ def _dots(axes: Axes, cells: pd.DataFrame, settings: list[str], models: Sequence
         axes.axhspan(row - 0.5, row + 0.5, color="0.95", linewidth=0, zorder=0)
 
 
-def gallery(results: Results) -> Plot:
-    sets = {name: Dataset.load(Path(folder)) for name, folder in results.inputs.items()}
-    if not sets:
-        raise NotRun
-    heights = [min(2, max(map(len, data.splits.values()))) for data in sets.values()]
-    columns = max(len(data.splits) for data in sets.values())
-    inches = [0.65 + 0.72 * height for height in heights]
-    figure = Figure(figsize=(max(5, 0.75 * columns), sum(inches)))
-    parts = figure.subfigures(len(sets), squeeze=False, height_ratios=inches)[:, 0]
-    shown = []
-    for part, height, (name, data) in zip(parts, heights, sets.items(), strict=True):
-        part.suptitle(
-            plain(f"{heading(name)}, {data.provenance['source']} corruptions"), fontsize=9, x=0.005, ha="left"
-        )
-        grid = _blank(part, height, columns)
-        for column, (setting, split) in zip(grid.T, data.splits.items(), strict=False):
-            column[0].set_title(setting.replace("_", "\n"), fontsize=7.5)
-            for axes, level in zip(column, sorted({0, len(split) - 1}), strict=False):
-                _show_image(axes, split.x[level])
-                shown.append((name, setting, level + 1, split.y[level], split.x[level].mean()))
-    return Plot(figure, pd.DataFrame(shown, columns=["dataset", "setting", "severity", "label", "mean_grey_level"]))
-
-
 def first_layer(results: Results) -> Plot:
     dataset = next(iter(results.inputs), "")
     seen = read_document(results.folder(dataset) / "first_layer.json")
@@ -86,15 +62,15 @@ def first_layer(results: Results) -> Plot:
     top, bottom = figure.subfigures(2, squeeze=False, height_ratios=inches)[:, 0]
 
     top.suptitle(plain(f"Subspaces learned on {readable(dataset)}"), fontsize=9)
-    for unit, (column, patches) in enumerate(zip(_blank(top, *subspaces.shape[1::-1]).T, subspaces, strict=True)):
+    for unit, (column, patches) in enumerate(zip(blank_grid(top, *subspaces.shape[1::-1]).T, subspaces, strict=True)):
         column[0].set_title(f"unit {unit + 1}", fontsize=7.5)
         for axes, patch in zip(column, patches, strict=True):
-            _show_image(axes, (127.5 + 127.5 * patch / np.abs(patch).max()).transpose(1, 2, 0).astype(np.uint8))
+            show_image(axes, (127.5 + 127.5 * patch / np.abs(patch).max()).transpose(1, 2, 0).astype(np.uint8))
 
     maps = [(name, unit, each[:, unit]) for name, each in responses.items() for unit in range(each.shape[1])]
-    grid = _blank(bottom, len(seen["settings"]), 1 + len(maps))
+    grid = blank_grid(bottom, len(seen["settings"]), 1 + len(maps))
     for axes, setting, image in zip(grid[:, 0], seen["settings"], seen["images"], strict=True):
-        _show_image(axes, np.array(image, np.uint8))
+        show_image(axes, np.array(image, np.uint8))
         axes.text(-0.1, 0.5, setting.replace("_", "\n"), transform=axes.transAxes, ha="right", va="center")
     grid[0, 0].set_title("input", fontsize=7.5)
     rows = []
@@ -107,16 +83,3 @@ def first_layer(results: Results) -> Plot:
             rows.append((dataset, name, unit + 1, setting, np.sqrt(np.mean((output - outputs[0]) ** 2))))
     bottom.colorbar(colours, ax=grid, shrink=0.7, pad=0.01, extend="both")
     return Plot(figure, pd.DataFrame(rows, columns=["dataset", "model", "unit", "setting", "rms_change_from_clean"]))
-
-
-def _blank(part: Any, rows: int, columns: int) -> np.ndarray:
-    grid = part.subplots(rows, columns, squeeze=False)
-    for axes in grid.flat:
-        axes.set_axis_off()
-    return grid
-
-
-def _show_image(axes: Axes, image: np.ndarray) -> None:
-    """An RGB image in colour, and any other by its first channel."""
-    grey = image.ndim == 3 and image.shape[2] != 3
-    axes.imshow(image[..., 0] if grey else image, cmap="gray", vmin=0, vmax=255, interpolation="nearest")

@@ -7,6 +7,7 @@ from gmulab.config.settings import DatasetNames, StudySettings
 from gmulab.engine.calls import call, deferred_imports
 from gmulab.engine.calls import hook as hook
 from gmulab.engine.calls import plain_call as plain_call
+from gmulab.engine.task import Task
 from gmulab.models.roles import label
 from gmulab.studies.runs import has_fixed_size
 from gmulab.studies.study import Artifact, Catalog, Comparison, Study
@@ -24,27 +25,35 @@ class Settings(StudySettings, Recipe):
 
 
 def plan(settings: Settings, catalog: Catalog) -> Study:
-    tables = {name: catalog.source(name, TableSource) for name in settings.datasets}  # type: ignore[type-abstract]
-    measurements = [
-        task
-        for dataset, table in tables.items()
-        for seed in settings.seed_list
-        for task in settings.measurements(dataset, table, catalog.dataset(dataset), seed)
-    ]
     challengers, baselines = settings.challengers, settings.baselines
     pairs = [*((model, baseline) for baseline in baselines for model in challengers), *combinations(challengers, 2)]
     comparisons = [
         Comparison(f"{label(a)} against {label(b)}", a, b, "balanced_accuracy", across=("dataset",)) for a, b in pairs
     ]
-    return Study("Tables", measurements, _artifacts(settings, challengers, baselines), comparisons)
+    return Study("Tables", measurements(settings, catalog), _artifacts(settings, challengers, baselines), comparisons)
 
 
-def _artifacts(settings: Settings, challengers: list[str], baselines: list[str]) -> list[Artifact]:
+def measurements(settings: Settings, catalog: Catalog) -> list[Task]:
+    tables = {name: catalog.source(name, TableSource) for name in settings.datasets}  # type: ignore[type-abstract]
+    return [
+        task
+        for dataset, table in tables.items()
+        for seed in settings.seed_list
+        for task in settings.measurements(dataset, table, catalog.dataset(dataset), seed)
+    ]
+
+
+def protocol(settings: Settings) -> str:
+    """How the networks were trained, for a caption."""
     width = f"{settings.width} units wide" if settings.width else "as wide as in the paper"
     if fixed := [label(model) for model in settings.models if settings.width and has_fixed_size(model)]:
         width += f" (apart from {', '.join(fixed)}, of a fixed size)"
     limit = f" or about {settings.max_steps:,} steps, whichever is fewer" if settings.max_steps else ""
-    how = f"Networks are {width}, and train for {epochs_text(settings.training)}{limit}. {RULE}"
+    return f"Networks are {width}, and train for {epochs_text(settings.training)}{limit}. {RULE}"
+
+
+def _artifacts(settings: Settings, challengers: list[str], baselines: list[str]) -> list[Artifact]:
+    how = protocol(settings)
     return [
         Artifact(
             "gmu_table3",

@@ -1,0 +1,72 @@
+"""The paper's CIFAR-10 scores beside ours, for its baseline and for its own GMU network."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from gmulab.report.content import NotRun, Plot, Results, select
+from gmulab.report.published import published
+from gmulab.report.style import COLOURS, panels
+
+# Our name for each network, with the paper's and the one that the figure uses.
+NETWORKS = {
+    "gmu3_vgg16_rescaled": ("GMU(3)-VGG", "The authors' GMU network"),
+    "vgg16": ("VGG-16", "The VGG-16 baseline"),
+}
+MEAN = "mean of corruptions"
+
+
+def reproduction(results: Results) -> Plot:
+    ours = select(results.metrics(), dataset="cifar10", metric="accuracy", model=list(NETWORKS))
+    if ours["model"].nunique() < len(NETWORKS):
+        raise NotRun
+    printed = select(published("7"), metric="accuracy")
+    printed = printed.assign(model=printed["model"].map({theirs: name for name, (theirs, _) in NETWORKS.items()}))
+    scores = ours.groupby(["model", "setting"], as_index=False).agg(reproduced=("value", "mean"))
+    scores = scores.merge(printed[["model", "setting", "value"]].rename(columns={"value": "published"}))
+    corrupted = scores[scores["setting"] != "clean"]
+    if corrupted.empty:
+        raise NotRun
+    means = corrupted.groupby("model", as_index=False)[["reproduced", "published"]].mean().assign(setting=MEAN)
+    cells = pd.concat([scores, means], ignore_index=True)
+
+    settings = ["clean", *sorted(set(corrupted["setting"])), MEAN]
+    figure, axes = panels(1, len(NETWORKS), size=(3.5, 1.1 + 0.2 * len(settings)), sharex=True, sharey=True)
+    for panel, (model, (_, title)) in zip(axes[0], NETWORKS.items(), strict=True):
+        _pairs(panel, select(cells, model=model).set_index("setting").reindex(settings))
+        panel.set_title(title)
+    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
+    return Plot(figure, cells, [finding(corrupted, ours["seed"].nunique())])
+
+
+def finding(corrupted: pd.DataFrame, seeds: int) -> str:
+    """Sentences on the `published` and `reproduced` scores of each network under each corruption."""
+    gmu, baseline = (corrupted[corrupted["model"] == model] for model in NETWORKS)
+    lead = {column: gmu[column].mean() - baseline[column].mean() for column in ("published", "reproduced")}
+    higher = (baseline["reproduced"] > baseline["published"]).sum()
+    sentences = [
+        f"On corrupted CIFAR-10, the authors' GMU network scores {_against_published(gmu)}.",
+        f"The baseline scores {_against_published(baseline)}, and is higher than published on {higher} of the "
+        f"{len(baseline)} corruptions.",
+        f"So the GMU's lead is {lead['reproduced']:+.3f}, where the paper has {lead['published']:+.3f}.",
+    ]
+    if seeds < 3:
+        sentences.append(
+            f"This is from {'one seed, which decides' if seeds == 1 else 'two seeds, which decide'} nothing."
+        )
+    return " ".join(sentences)
+
+
+def _against_published(scores: pd.DataFrame) -> str:
+    return f"{scores['reproduced'].mean():.3f}, against a published {scores['published'].mean():.3f}"
+
+
+def _pairs(panel: Axes, cells: pd.DataFrame) -> None:
+    rows = np.arange(len(cells))
+    panel.hlines(rows, cells["published"], cells["reproduced"], color="0.7", linewidth=1.2)
+    panel.plot(cells["published"], rows, "o", color="black", markerfacecolor="white", markersize=6, label="Published")
+    panel.plot(cells["reproduced"], rows, "o", color=COLOURS[1], markersize=4, label="Reproduced")
+    panel.axhline(len(cells) - 1.5, color="0.5", linewidth=0.5)
+    panel.set_yticks(rows, [setting.replace("_", " ") for setting in cells.index])
+    panel.set(xlabel="Accuracy", ylim=(len(cells) - 0.4, -0.6))
+    panel.grid(axis="x")
