@@ -6,40 +6,28 @@ gmu:
   untested: No claim tests its timings, its GMU(8) on CIFAR-10, or what it says of the Pareto fronts in Figures 5 to 7.
   finding: vision_published
   questions:
-    - text: A GMU first layer is more accurate on corrupted images
+    - text: A GMU first layer makes an image network more accurate
       place: 1
       figure: vision_summary
       claims:
-        corrupted_mnist: on MNIST ({effect}; ahead under {wins} corruptions)
-        corrupted_fashion_mnist: on Fashion-MNIST ({effect}; ahead under {wins} corruptions)
-        corrupted_cifar10: on CIFAR-10 ({effect})
+        corrupted_mnist: on corrupted MNIST ({effect}; wins {wins} corruptions)
+        corrupted_fashion_mnist: on corrupted Fashion-MNIST ({effect}; wins {wins})
+        corrupted_cifar10: on corrupted CIFAR-10 ({effect})
+        adapted_mnist: on corrupted MNIST, if both networks adapt ({effect})
+        adapted_fashion_mnist: on corrupted Fashion-MNIST, if both networks adapt ({effect})
+        adapted_cifar10: on corrupted CIFAR-10, if both networks adapt ({effect})
+        clean_mnist: on clean MNIST ({effect})
+        clean_fashion_mnist: on clean Fashion-MNIST ({effect})
+        clean_cifar10: on clean CIFAR-10 ({effect})
         corrupted_smallnorb: on NORB
-    - text: A GMU leads on corrupted images when both networks adapt to them
-      place: 2
-      claims:
-        adapted_mnist: on MNIST ({effect}; ahead under {wins} corruptions)
-        adapted_fashion_mnist: on Fashion-MNIST ({effect}; ahead under {wins} corruptions)
-        adapted_cifar10: on CIFAR-10 ({effect})
-    - text: A GMU first layer is more accurate on clean images
-      place: 3
-      claims:
-        clean_mnist: on MNIST ({effect})
-        clean_fashion_mnist: on Fashion-MNIST ({effect})
-        clean_cifar10: on CIFAR-10 ({effect})
-        clean_smallnorb: on NORB
-        clean_svhn: on SVHN
-    - text: A GMU network transfers better between datasets
-      place: 4
-      claims:
-        transfer_to_mnist: from SVHN to MNIST
-        transfer_to_svhn: from MNIST to SVHN
+        clean_svhn: on SVHN, and in transfer to and from it
     - text: On tables, a GMU network beats a ResNet
       place: 5
       figure: tabular_differences
       claims:
-        tabular: by the paper's protocol ({effect}; ahead on {wins} tables)
-        tabular_as_coded: if the ResNet has no dropout, as in the authors' code ({effect}; ahead on {wins} tables)
-        tabular_equal_dropout: on fresh seeds, when both have dropout ({effect}; ahead on {wins} tables)
+        tabular: by the paper's protocol ({effect}; wins {wins} tables)
+        tabular_as_coded: if the ResNet has no dropout, as in the authors' code ({effect}; wins {wins} tables)
+        tabular_equal_dropout: on fresh seeds, when both have dropout ({effect}; wins {wins} tables)
         matched_resnet: when both have the same size, tuning and choice of epoch ({effect})
     - text: On tables, a GMU network is less than 0.02 behind its rivals
       place: 6
@@ -54,24 +42,24 @@ gmu:
       place: 7
       figure: sparse_linear_summary
       claims:
-        sparse_shifted: with a few linear causes that shift before testing ({effect})
-        sparse_unshifted: with a few linear causes that do not shift ({effect})
+        sparse_shifted: with a few linear causes that shift ({effect})
+        sparse_unshifted: with linear causes that do not shift ({effect})
         trees_unshifted: on trees ({effect})
-        trees_shifted_printed: on trees that shift as the paper prints it ({effect})
+        trees_shifted: on shifted trees, as we fitted them ({effect})
+        trees_shifted_printed: on shifted trees, as printed ({effect})
         sparse_neural: with a few nonlinear causes ({effect})
         polynomial_scaling: on cubic boundaries, over many sizes ({effect})
-        gaussian: on Gaussian classes as printed in Table 12 ({effect})
-        gaussian_fitted: on Gaussian classes as we fitted them to Table 12 ({effect})
+        gaussian: on Gaussian classes, as printed ({effect})
+        gaussian_fitted: on Gaussian classes, as we fitted them ({effect})
         gaussian_scaling: on Gaussian classes, over many sizes ({effect})
     - text: One GMU tells Fourier series from noise almost without error
       place: 8
       claims:
         fourier_perfect: from 50 examples (accuracy {effect})
-    - text: Its theory checks out numerically
+    - text: A GMU layer recovers the posterior of a latent linear model
       place: 9
       claims:
-        variation: subspace distances vary more than Euclidean ones
-        posterior_map: a GMU layer recovers the posterior, under the paper's MAP approximation
+        posterior_map: under the paper's MAP approximation
     - text: On shifted sparse tasks, a GMU beats one PCA for each class
       place: 30
       claims:
@@ -85,7 +73,7 @@ gmu:
       place: 20
       figure: dropout_differences
       claims:
-        dropout_helps: as what it adds to the ResNet ({effect}; ahead on {wins} tables)
+        dropout_helps: as what it adds to the ResNet ({effect}; wins {wins} tables)
   claims:
     # On synthetic tasks a margin is 0.02, or 0.01 where every network is right over nine times in ten.
     sparse_shifted: &sparse
@@ -335,7 +323,7 @@ gmu:
       text: On tables, GMU-S is competitive with TabNet on the same tuning budget
       b: {model: tabnet}
       beside: &trials
-        text: its median number of tuning trials was {median}
+        text: "its tuning trials, as a median: {median}"
         where: {metric: trials}
         a: {model: tabnet}
         b: {}
@@ -594,16 +582,16 @@ separability:
         polynomial_width: at a width that grows slowly with their rank (as its power {effect})
         ambient_growth: with no more units when the space has four times the dimension
         all_activations: with each of five activations
-    - text: The width does not depend on the dimension at all
+    - text: The separating width is the same in every dimension
       place: 2
       claims:
-        ambient_dimension: from 20 dimensions to 40 (it falls by {effect} steps of 3 units)
+        ambient_dimension: in 40 dimensions against 20
     - text: Its proof is sound, as reconstructed
       place: 3
       figure: separability_proof
       claims:
         theorem_bound: for random subspaces
-        polynomial_width_projection: in how the width of its own classifier grows (as the rank's power {effect})
+        polynomial_width_projection: for its classifier's width (the rank's power {effect})
         isotropy: at Lemma B.3, when the angles between the subspaces differ
         eigenvalue_bound: at Lemma B.4, which rests on B.3
         theorem_at_angles: for its classifier, when one angle is very small
@@ -950,13 +938,13 @@ front_ends:
 robust_layer:
   title: A better first layer
   questions:
-    - text: Our first layer, gain control, is more accurate on corrupted CIFAR-10
+    - text: Our first layer, gain control, raises accuracy on corrupted CIFAR-10
       place: 2
       figure: robust_layer_summary
       claims:
-        gain_over_convolution: than a convolution ({effect}; {beside})
-        gain_over_gmu: than the GMU ({effect}; {beside})
-        gain_with_augmix: than a convolution, when both train with AugMix ({effect}; {beside})
+        gain_over_convolution: against a convolution ({effect}; {beside})
+        gain_over_gmu: against the GMU ({effect}; {beside})
+        gain_with_augmix: on top of AugMix ({effect}; {beside})
     - text: Gain control costs less than 0.02 on clean CIFAR-10
       place: 3
       claims:

@@ -22,7 +22,7 @@ from gmulab.verdicts.page import finding
 from gmulab.verdicts.wording import cells, data, remarks, sections, tally
 
 README, VERDICTS, DRAWN = Path("README.md"), Path("figures/verdicts.md"), Path("figures/recorded")
-HEADLINES = ("vision_published-paper", "vision_summary", "front_ends_mechanism", "robust_layer_summary")
+HEADLINES = ("vision_published-paper", "front_ends_mechanism", "robust_layer_summary")
 COLUMNS = (
     "Claim",
     "Source",
@@ -45,9 +45,10 @@ def opening(summary: Summary) -> str:
     quoted = [
         f"**{each['heading']}.** {each['text']}\n\n![{each['title']}](figures/{each['name']}.png)" for each in found
     ]
-    rows = [
-        f"| **{each.word}** | {each.sentence} | {'<br>'.join(each.phrases.values())} |" for each in summary.conclusions
-    ]
+    rows = []
+    for conclusion in summary.conclusions:
+        details = "<br>".join(filter(None, [*conclusion.phrases.values(), conclusion.remark]))
+        rows.append(f"| **{conclusion.word}** | {conclusion.sentence} | {details} |")
     grid = "\n".join(["| Verdict | Statement | Where, and by how much |", "|---|---|---|", *rows])
     title = f"*{summary.full_title}*" if summary.full_title else ""
     return "\n\n".join(

@@ -1,9 +1,11 @@
 """`gmulab record --add`: a study that is run in pieces is recorded as if it had been run at once."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
+import yaml
 
 from gmulab.config.load import load_config
 from gmulab.config.recorded import freeze
@@ -55,6 +57,19 @@ def test_pieces_in_any_order_give_the_record_of_one_run(run, pieces):
     assert (ours["commits"], ours["finished"]) == (["a", "b"], "b")
 
 
+def test_the_projects_one_seed_of_the_papers_protocol_can_be_completed(run):
+    root, held = Path(__file__).parents[2], Path("results/recorded/vision-paper")
+    shutil.copytree(root / held, held)
+    before = (held / "metrics.csv").read_text().splitlines()
+    declared = yaml.safe_load((root / "config/recorded_paper.yaml").read_text())["studies"]["vision"]
+    run("b", "paper", **declared | {"seeds": [31, 32]})
+    add("paper")
+    made = read_provenance(held)
+    assert (made["awaited"], made["settings"]["seeds"]) == ({}, [30, 31, 32])
+    assert [(piece["seeds"], "patch" in piece) for piece in made["pieces"]] == [([30], True), ([31, 32], False)]
+    assert (held / "metrics.csv").read_text().splitlines()[: len(before)] == before
+
+
 def test_an_experiment_that_is_run_again_replaces_its_rows_and_its_provenance(run):
     run("a", experiments=OTHERS)
     add()
@@ -92,7 +107,6 @@ def test_a_record_from_before_rows_had_sources_takes_a_piece_and_is_traced(run):
     ("second", "message"),
     [
         ({"seeds": 9, "experiments": GREY}, '"seeds" is .* in the record, and 9 in the new run'),
-        ({"scale": "demo"}, "the record is of the scale smoke"),
         ({"experiments": GREY | {"cifar10": {"dataset": "toy_grey"}}}, "of another name"),
     ],
 )

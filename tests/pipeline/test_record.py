@@ -44,7 +44,7 @@ def test_a_clone_redraws_a_record_with_no_data_and_no_training(tmp_path):
     project.run("git", "clone", "-q", ".", str(tmp_path / "clone"))
     clone = Project(tmp_path / "clone")
     jobs = clone.jobs("figures/recorded/index.html")
-    assert set(jobs) == {"statistics", "table", "figure", "claims", "comparison", "index"}
+    assert set(jobs) == {"statistics", "table", "figure", "claims", "comparison", "index", "booklet"}
     drawn, redrawn = project.folder / "figures/demo/toy_table.csv", clone.folder / "figures/recorded/toy_table.csv"
     assert redrawn.read_text() == drawn.read_text()
     assert set(pd.read_csv(redrawn).n) == {4}
@@ -78,6 +78,22 @@ def test_a_larger_scales_record_is_replaced_only_on_request(gather):
     assert list(load_config({"scale": "recorded"}).records) == ["theory"]
     freeze("smoke", [], replace=True)
     assert read_provenance(Path("results/recorded/theory"))["scale"] == "smoke"
+
+
+def test_a_record_holds_a_study_at_several_scales(gather):
+    for scale in ("smoke", "workstation"):
+        gather(scale, "theory")
+    freeze("workstation", [], replace=False)
+    first = recorded()
+    freeze("smoke", ["theory"], replace=False, add=True)
+    assert first.items() < recorded().items()
+    # From then on, each scale goes to its own folder.
+    gather("smoke", "theory", seeds=7)
+    freeze("smoke", [], replace=False)
+    assert first.items() < recorded().items()
+    config = load_config({"scale": "recorded", "only": ["theory"]})
+    assert config.studies["theory-smoke"].seeds == 7
+    assert {"gmu_figure3", "gmu_figure3-smoke"} <= {step.name for step in Plan(config).drawn}
 
 
 def test_edited_metrics_are_refused_but_line_endings_are_not(gather, tmp_path):

@@ -1,5 +1,6 @@
 """The project's own record: a fresh clone redraws it, and the README says what it says."""
 
+import json
 import re
 import shutil
 from collections import Counter
@@ -16,6 +17,7 @@ pytestmark = pytest.mark.xdist_group("recorded")
 CHECK = ("python", str(ROOT / "scripts/publish.py"), "--check")
 # They need SVHN or NORB.
 NOT_RUN = {"clean_smallnorb", "corrupted_smallnorb", "clean_svhn", "transfer_to_mnist", "transfer_to_svhn"}
+ONE_SEED = {"clean_cifar10", "corrupted_cifar10", "adapted_cifar10"}
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +26,7 @@ def clone(tmp_path_factory):
     for file in [ROOT / "README.md", *ROOT.glob("figures/*.*"), *ROOT.glob("results/recorded/*/metrics.*")]:
         (copy := project.folder / file.relative_to(ROOT)).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(file, copy)
-    project.ran = project.jobs("figures/recorded/index.html", "figures/recorded/paper_figures.pdf")
+    project.ran = project.jobs("figures/recorded/index.html")
     return project
 
 
@@ -34,16 +36,38 @@ def test_it_is_redrawn_with_no_data_and_no_training(clone):
     empty = {
         file.stem for file in clone.folder.glob("figures/recorded/*.csv") if file.read_text().startswith("status\n")
     }
-    assert empty == {"vision_corruptions", "vision_first_layer"}
+    assert empty == set()
 
 
 def test_every_claim_that_the_record_can_answer_has_a_verdict(clone):
     claims = pd.read_csv(clone.folder / "results/recorded/claims.csv").set_index("claim")
     assert set(claims.index[claims["verdict"] == "not run"]) == NOT_RUN
-    judged = claims.drop(list(NOT_RUN))
+    judged = claims.drop(list(NOT_RUN | ONE_SEED))
     assert ((judged["low"] <= judged["effect"]) & (judged["effect"] <= judged["high"])).all()
     assert (judged["holm_pvalue"].notna() == (judged["test"] != "exact")).all()
     assert judged["basis"].str.startswith("reduced").all()
+    undecided = judged[judged["verdict"] == "inconclusive"]
+    assert set(undecided.index[undecided["seeds_needed"].isna()]) == {"mcr2"}
+
+
+def test_the_rule_can_be_checked_from_the_file(clone):
+    claims = pd.read_csv(clone.folder / "results/recorded/claims.csv")
+    margins = claims["condition"].str.extract(r"within (\S+) is")[0].astype(float)
+    inside = (-margins < claims["low"]) & (claims["high"] < margins)
+    assert inside[claims["verdict"] == "no difference"].all()
+    assert (claims.loc[inside & claims["part"].isna(), "verdict"] == "no difference").all()
+    assert ((claims["origin"] == "ours") == claims["source"].str.match("Ours|Extends")).all()
+
+
+def test_one_seed_of_the_papers_protocol_is_shown_and_decides_nothing(clone):
+    claims = pd.read_csv(clone.folder / "results/recorded/claims.csv").set_index("claim").loc[list(ONE_SEED)]
+    assert claims[["verdict", "scale", "n"]].drop_duplicates().to_numpy().tolist() == [["inconclusive", "paper", 1]]
+    assert claims[["low", "high", "pvalue"]].isna().all(axis=None)
+    drawn = pd.read_csv(clone.folder / "figures/recorded/vision_published-paper.csv")
+    means = drawn[drawn["setting"] == "mean of corruptions"].set_index("model")[["published", "reproduced"]].round(3)
+    assert means.T.to_dict("list") == {"gmu3_vgg16_rescaled": [0.726, 0.726], "vgg16": [0.669, 0.729]}
+    page = (clone.folder / "figures/recorded/index.html").read_text()
+    assert all(text in page for text in ("one seed, which decides nothing", "7e45acd6a6 with edits", "31, 32"))
 
 
 def test_the_page_needs_no_other_file_and_the_pdf_has_everything(clone):
@@ -56,11 +80,23 @@ def test_the_page_needs_no_other_file_and_the_pdf_has_everything(clone):
     assert all(any(title in text for text in pages) for title in ("Table 13", "Figure 7", "What holds"))
 
 
-def test_each_conclusion_is_decided_and_has_a_picture(clone):
-    page = (clone.folder / "figures/recorded/index.html").read_text()
-    conclusions = page.split('id="contents"')[0].split('class="conclusion"')[1:]
-    assert len(conclusions) > 5
-    assert all("<img" in text and "Undecided" not in text for text in conclusions)
+def test_the_opening_shows_each_of_the_papers_claims_that_fails_or_is_undecided(clone):
+    opening = (clone.folder / "figures/recorded/index.html").read_text().split('id="contents"')[0]
+    claims = pd.read_csv(clone.folder / "results/recorded/claims.csv")
+    against = claims[(claims["origin"] == "paper") & claims["verdict"].isin(["contradicted", "inconclusive"])]
+    expected = {*against["claim"], "gain_clean", "gain_over_gmu_mnist", "gain_over_gmu_fashion_mnist"}
+    assert expected <= set(re.findall(r'href="#claim-(\w+)"', opening))
+
+
+def test_every_link_leads_somewhere_and_each_claim_to_its_own_study(clone):
+    folder = clone.folder / "figures/recorded"
+    page = (folder / "index.html").read_text()
+    assert set(re.findall(r'href="#([^"]+)"', page)) <= set(re.findall(r' id="([^"]+)"', page))
+    assert [link for link in re.findall(r'href="(?!#|data:)([^"]+)"', page) if not (folder / link).is_file()] == []
+    claims = pd.read_csv(clone.folder / "results/recorded/claims.csv").query("verdict != 'not run'")
+    for claim in claims.itertuples():
+        assert json.loads((folder / f".meta/{claim.evidence}.json").read_text())["study"] == claim.study
+        assert f'href="#{claim.evidence}"' in page.split(f'id="claim-{claim.claim}"')[1].split("</li>")[0]
 
 
 def test_the_page_shows_no_keys_of_the_tasks(clone):
@@ -76,24 +112,24 @@ def test_table_8_gives_the_seeds_of_all_its_rows(clone):
 def test_the_readme_has_not_drifted_from_the_record(clone, tmp_path):
     clone.run(*CHECK)
     edited = clone.copy(tmp_path / "edited")
-    edited.edit("README.md", "**Yes**", "**No**")
-    edited.edit("figures/recorded/vision_summary.csv", ",0.9", ",0.8")
-    assert "README.md, figures/vision_summary.png: not what" in edited.run(*CHECK, succeeds=False)
+    edited.edit("README.md", "**Holds**", "**Fails**")
+    edited.edit("figures/recorded/robust_layer_summary.csv", ",0.9", ",0.8")
+    assert "README.md, figures/robust_layer_summary.png: not what" in edited.run(*CHECK, succeeds=False)
 
 
 def test_a_reader_gets_from_a_conclusion_to_its_evidence_on_a_phone(clone):
     page = clone.folder / "figures/recorded/index.html"
-    assert set(re.findall(r'href="#([^"]+)"', page.read_text())) <= set(re.findall(r' id="([^"]+)"', page.read_text()))
     with chromium() as browser:
         resize(browser, PHONE)
         browser.get(page.as_uri())
-        first = browser.find_element(By.CLASS_NAME, "conclusion")
+        first = browser.find_element(By.ID, "conclusions")
         claim, study = (browser.find_element(By.ID, name) for name in ("claim-corrupted_mnist", "gmu_table4"))
         assert first.find_element(By.TAG_NAME, "img").is_displayed()
         assert not claim.is_displayed() and not study.is_displayed()
-        first.find_element(By.PARTIAL_LINK_TEXT, "on MNIST").click()
+        first.find_element(By.PARTIAL_LINK_TEXT, "On corrupted MNIST (").click()
         assert "more accurate on corrupted MNIST" in claim.text
         claim.find_element(By.LINK_TEXT, "Evidence").click()
         assert study.is_displayed()
+        assert 0 <= browser.execute_script("return arguments[0].getBoundingClientRect().top", study) < 100
         browser.execute_script("document.querySelectorAll('details').forEach(each => each.open = true)")
         assert not scrolls_sideways(browser)

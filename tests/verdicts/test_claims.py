@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy import stats
 
 from gmulab.config.claims import Claim, Papers
 from gmulab.config.overlays import Overlay, validate
-from gmulab.data.frames import read_csv
 from gmulab.errors import GmulabError
-from gmulab.verdicts.claims import claims, corrected, judge
-from gmulab.verdicts.wording import tally
+from gmulab.verdicts.rule import corrected, judge
 
 BASE = {"text": "", "source": "", "study": "vision", "a": {"model": "a"}, "b": {"model": "b"}}
 
@@ -48,8 +48,11 @@ def verdict(rows, **keys):
         (0.0, 0.1, {"above": 0, "margin": 0.02}, "inconclusive"),
         (0.0, 0.002, {"above": 0, "margin": 0.02}, "no difference"),
         (0.005, 0.002, {"below": 0, "margin": 0.02}, "no difference"),
-        (0.015, 0.002, {"above": 0, "margin": 0.02}, "supported"),
-        (-0.015, 0.002, {"above": 0, "margin": 0.02}, "contradicted"),
+        # However sure the sign is, an interval inside the margin is no difference.
+        (0.015, 0.002, {"above": 0, "margin": 0.02}, "no difference"),
+        (-0.015, 0.002, {"above": 0, "margin": 0.02}, "no difference"),
+        (0.02, 0.002, {"above": 0, "margin": 0.02}, "supported"),
+        (-0.02, 0.002, {"above": 0, "margin": 0.02}, "contradicted"),
     ],
 )
 def test_verdicts(gap, noise, bounds, expected):
@@ -80,7 +83,64 @@ def test_a_claim_is_as_weak_as_its_weakest_part():
 def test_a_tie_with_one_rival_does_not_hide_a_loss_to_another():
     rivals = {"b": {"model": ["b", "c"]}, "each": ["model"], "above": 0, "margin": 0.1}
     assert verdict(metrics(a=0.6, b=0.6, c=0.1), **rivals) == "no difference"
-    assert verdict(metrics(a=0.6, b=0.6, c=0.67), **rivals) == "contradicted"
+    assert verdict(metrics(a=0.6, b=0.6, c=0.75), **rivals) == "contradicted"
+
+
+def of_values(**gaps):
+    """Metrics in which `a` leads each rival by the given gap on each seed."""
+    rows = [
+        {"setting": "", "model": rival, "seed": seed, "value": -gap}
+        for rival, values in gaps.items()
+        for seed, gap in enumerate(values)
+    ]
+    rows += [{"setting": "", "model": "a", "seed": seed, "value": 0.0} for seed in range(len(rows) // len(gaps))]
+    return pd.DataFrame(rows)
+
+
+def test_a_claim_with_parts_shows_its_smallest_effect_even_if_another_is_less_sure():
+    rows = of_values(b=[0.10, 0.11, 0.12], c=[0.2, 0.3, 0.4])
+    rivals = {"b": {"model": ["b", "c"]}, "each": ["model"]}
+    above, below = finding(rows, above=0, **rivals), finding(rows, below=1, **rivals)
+    assert (above.part, above.effect) == ("b", pytest.approx(0.11))
+    assert (below.part, below.effect) == ("c", pytest.approx(0.3))
+
+
+def test_one_tie_does_not_speak_for_parts_that_pass_the_margin():
+    rows = of_values(b=[-0.002, 0.0, 0.001], c=[-0.01, 0.02, 0.05])
+    rivals = {"b": {"model": ["b", "c"]}, "each": ["model"], "above": 0, "margin": 0.03}
+    assert verdict(rows, **rivals) == "inconclusive"
+    assert "1 no difference, 1 inconclusive" in finding(rows, **rivals).note
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(st.lists(st.floats(-0.05, 0.05), min_size=3, max_size=8).filter(lambda gaps: np.std(gaps) > 0.001))
+def test_the_verdict_can_be_read_from_the_interval(gaps):
+    low, high = stats.ttest_1samp(gaps, 0).confidence_interval()
+    inside = low > -0.02 and high < 0.02
+    expected = "no difference" if inside else "supported" if low > 0 else "contradicted" if high < 0 else "inconclusive"
+    assert verdict(of_values(b=gaps), above=0, margin=0.02) == expected
+
+
+def test_no_difference_does_not_depend_on_the_rest_of_the_family():
+    rows = [{"verdict": "no difference", "pvalue": 0.04, "note": ""} for _ in range(3)]
+    assert {row["verdict"] for row in corrected(rows)} == {"no difference"}
+
+
+@pytest.mark.parametrize(
+    ("gap", "at_least", "expected"),
+    [(-0.1, 0.4, "contradicted"), (-0.1, 0.6, "inconclusive"), (0.1, 0.6, "supported")],
+)
+def test_a_missed_premise_contradicts_nothing(gap, at_least, expected):
+    premises = [{"text": "b's score", "where": {"model": "b"}, "at_least": at_least}]
+    rows = metrics(a=0.5 + gap, b=0.5)
+    assert verdict(rows, above=0, premises=premises) == expected
+    assert ("is at least 0.6, but it is 0.5" in finding(rows, above=0, premises=premises).note) == (at_least == 0.6)
+
+
+def test_two_seeds_give_their_values_and_no_interval():
+    found = finding(of_values(b=[0.5, 0.501]), above=0)
+    assert found.verdict == "inconclusive" and np.isnan([found.low, found.high, found.pvalue]).all()
+    assert "0.5, 0.501" in found.note
 
 
 def test_an_effect_as_large_as_the_margin_is_rarely_called_none():
@@ -169,25 +229,3 @@ def test_a_misspelt_filter_does_not_pass_in_silence():
 def test_a_bad_claim_is_named(keys, message):
     with pytest.raises(GmulabError, match=message):
         validate(Papers, [Overlay("claims.yaml", {"p": {"title": "", "claims": {"c": BASE | keys}}})])
-
-
-def test_holm_runs_within_a_family_and_leaves_checks_alone(tmp_path, monkeypatch):
-    (tmp_path / "vision").mkdir()
-    metrics(noise=0.02, a=0.6, b=0.5).assign(metric="accuracy").to_csv(file := tmp_path / "vision/metrics.csv")
-    monkeypatch.setattr("gmulab.verdicts.claims.read_provenance", lambda folder: {"scale": "demo"})
-    kinds = {"a": {}, "b": {}, "c": {"family": "own"}, "d": {"check": True}, "e": {"check": True}}
-    declared = {"p": {"title": "P", "claims": {name: BASE | keys | {"above": 0} for name, keys in kinds.items()}}}
-    claims([str(file)], declared, str(tmp_path / "claims.csv"))
-    found = read_csv(tmp_path / "claims.csv")
-    assert list(found["holm_pvalue"] / found["pvalue"]) == pytest.approx([2, 2, 1, 1, 1])
-    assert tally(found)[0] == "Of 3 claims: 3 supported."
-
-
-@pytest.mark.parametrize(("awaited", "expected"), [("toy", "not run"), ("other", "supported")])
-def test_a_claim_is_not_tested_while_its_dataset_awaits_seeds(tmp_path, monkeypatch, awaited, expected):
-    (tmp_path / "vision").mkdir()
-    metrics(a=0.6, b=0.5).assign(metric="accuracy").to_csv(file := tmp_path / "vision/metrics.csv")
-    record = {"scale": "demo", "awaited": {awaited: [5]}}
-    monkeypatch.setattr("gmulab.verdicts.claims.read_provenance", lambda folder: record)
-    claims([str(file)], {"p": {"title": "P", "claims": {"c": BASE | {"above": 0}}}}, str(tmp_path / "claims.csv"))
-    assert list(read_csv(tmp_path / "claims.csv")["verdict"]) == [expected]

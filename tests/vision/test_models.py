@@ -1,3 +1,5 @@
+import math
+
 import pytest
 import torch
 
@@ -64,3 +66,15 @@ def test_the_smallest_norb_crop_fits_and_a_smaller_one_is_refused(printed, side)
 def test_impossible_networks_are_refused(shape, options, message):
     with pytest.raises(GmulabError, match=message):
         build("cnn", shape, 10, **options)
+
+
+@pytest.mark.parametrize("order", [3, 8])
+def test_the_authors_network_rescales_where_ours_has_batch_norm(order):
+    torch.manual_seed(0)
+    theirs = build(f"gmu{order}_vgg16_rescaled", (3, 32, 32), 10, width=4)
+    torch.manual_seed(0)
+    ours = build(f"gmu{order}_vgg16", (3, 32, 32), 10, width=4).state_dict()
+    assert {key.partition(".")[0] for key in ours.keys() ^ theirs.state_dict().keys()} == {"1"}
+    assert all(torch.equal(value, ours[key]) for key, value in theirs.state_dict().items())
+    # The unit's outputs at the squared errors 0 and 1.
+    assert theirs[1](torch.tensor([1, math.exp(-1)])).tolist() == pytest.approx([0.5, -0.5])

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from gmulab.engine.metrics import read_provenance
 from gmulab.errors import GmulabError
 from gmulab.report.grids import NOT_RUN
 from gmulab.verdicts import context
+from gmulab.verdicts.effects import NO_DATA
 from gmulab.verdicts.needed import seeds_needed
 from gmulab.verdicts.rule import INCONCLUSIVE, LEVEL, VERDICTS, Finding, corrected, judge
 
@@ -84,7 +85,8 @@ def _found(claim: Claim, results: Sequence[Gathered]) -> Row:
     findings = [(judge(claim, each.metrics, each.made.get("awaited", ())), each) for each in own]
     ran = [(finding, each) for finding, each in findings if finding.verdict != NOT_RUN]
     if not ran:
-        return vars(findings[-1][0])
+        finding, smallest = findings[-1]
+        return vars(replace(finding, reason=NO_DATA) if smallest.made.get("exclude") else finding)
 
     # The largest scale that has enough seeds decides, whatever the others show.
     testable = [(finding, each) for finding, each in ran if finding.samples or claim.test == "exact"]
@@ -109,7 +111,8 @@ def _what_would_decide(claim: Claim, row: Row, family: Sequence[Row]) -> Row:
     sharing = sum(other["pvalue"] >= row["pvalue"] for other in family if not math.isnan(other["pvalue"]))
     needed = seeds_needed(claim, row["samples"], row["per_seed"], LEVEL / sharing)
     if needed is None:
-        return {"reason": "its effect is too near the bound to be decided"}
+        note = f"{row['note']} Its effect is so near a bound that 10,000 values would not decide it.".strip()
+        return {"reason": "its effect is too near the bound", "note": note}
     units = "seeds" if "seed" in claim.across else row["unit"]
     return {"seeds_needed": needed, "reason": f"it needs about {needed} {units}"}
 

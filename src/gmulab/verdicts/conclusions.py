@@ -22,16 +22,18 @@ WORDS = {
 }
 EFFECTS = "A signed number is a difference in accuracy, on a scale from 0 to 1. On tables it is balanced accuracy."
 OURS = "Our own findings"
+_LAST = 10**6
 _FIGURES = re.compile(r" ?(\([^()]*\{[^()]*\)|\{\w+\})")
 
 
 @dataclass(frozen=True)
 class Conclusion:
-    """A `statement`, with a phrase for each of its claims that has this `verdict`."""
+    """A `statement`, with a phrase for each of its claims that has this `verdict`, and a `remark` on them all."""
 
     verdict: str
     statement: str
     phrases: Mapping[str, str]
+    remark: str = ""
     figure: str = ""
 
     @property
@@ -65,7 +67,9 @@ def summaries(papers: Papers, claims: pd.DataFrame) -> Iterator[Summary]:
         if (theirs["verdict"] != NOT_RUN).any():
             found = _conclusions(paper, theirs)
             found += _unasked(theirs, {name for _, each in found for name in each.phrases})
-            yield Summary(paper.title, paper.full_title, _introduction(theirs, "its"), _sorted(found), paper.untested)
+            absent = next(filter(wording.text, theirs["absent"]), "")
+            untested = f"{absent} {paper.untested}".strip()
+            yield Summary(paper.title, paper.full_title, _introduction(theirs, "its"), _sorted(found), untested)
     if ours:
         findings = tuple(paper.finding for paper in papers.root.values() if paper.finding)
         introduction = _introduction(claims[claims["origin"] == "ours"], "our")
@@ -88,21 +92,35 @@ def _conclusions(paper: Paper, claims: pd.DataFrame) -> list[tuple[int, Conclusi
     for question in chosen.values():
         for verdict in WORDS:
             names = [name for name in question.claims if name in rows and rows[name].verdict == verdict]
-            phrases = {name: _phrase(question.claims[name], paper.claims[name], rows[name], usual) for name in names}
-            if phrases:
-                found.append((question.place, Conclusion(verdict, question.text, phrases, question.figure)))
+            if not names:
+                continue
+            phrases = {name: _phrase(question.claims[name], paper.claims[name], rows[name]) for name in names}
+            remarks = {name: _remark(rows[name], usual) for name in names}
+            found.append((question.place, _conclusion(verdict, question.text, phrases, remarks, question.figure)))
     return found
+
+
+def _conclusion(
+    verdict: str, statement: str, phrases: Mapping[str, str], remarks: Mapping[str, str], figure: str = ""
+) -> Conclusion:
+    """A remark that is true of all the phrases is made once, after them."""
+    first, *others = remarks.values()
+    if all(other == first for other in others):
+        sentences = {name: _sentence(phrase) for name, phrase in phrases.items()}
+        return Conclusion(verdict, statement, sentences, _sentence(first), figure)
+    sentences = {name: f"{_sentence(phrase)} {_sentence(remarks[name])}".strip() for name, phrase in phrases.items()}
+    return Conclusion(verdict, statement, sentences, figure=figure)
 
 
 def _unasked(claims: pd.DataFrame, shown: set[str]) -> list[tuple[int, Conclusion]]:
     """A paper's claims that fail or are undecided are shown even if no question names them, so that none is hidden."""
-    left = claims[
-        ~claims["claim"].isin(shown) & ~claims["check"] & claims["verdict"].isin([CONTRADICTED, INCONCLUSIVE])
-    ]
-    return [
-        (1000, Conclusion(row.verdict, row.text, {row.claim: _with_reason(f"The effect is {_effect(row)}", row)}))
-        for row in left.itertuples()
-    ]
+    left = claims[~claims["claim"].isin(shown) & ~claims["check"]]
+    usual = _usual_scale(claims)
+    found = []
+    for row in left[left["verdict"].isin([CONTRADICTED, INCONCLUSIVE])].itertuples():
+        phrases = {row.claim: f"the effect is {_effect(row)}"}
+        found.append((_LAST, _conclusion(row.verdict, row.text, phrases, {row.claim: _remark(row, usual)})))
+    return found
 
 
 def _sorted(placed: list[tuple[int, Conclusion]]) -> list[Conclusion]:
@@ -117,11 +135,10 @@ def _introduction(claims: pd.DataFrame, whose: str) -> str:
     if scale == "paper":
         sentences.append("They were run at the papers' own scale.")
     elif scale:
-        sentences.append(f"The runs are at the reduced {scale} scale, unless a row says otherwise.")
-    sentences += [text for text in counted["absent"] if wording.text(text)][:1] if whose == "its" else []
+        sentences.append(f"Unless a row says otherwise, they were tested at the reduced {scale} scale.")
     exploratory = (counted["exploratory"].map(wording.text).astype(bool) & (counted["verdict"] != NOT_RUN)).sum()
     if exploratory:
-        sentences.append(f"{exploratory} of the tests {'is' if exploratory == 1 else 'are'} exploratory.")
+        sentences.append(f"The tests of {exploratory} are exploratory, and so weaker evidence.")
     return " ".join(sentences)
 
 
@@ -130,26 +147,28 @@ def _usual_scale(claims: pd.DataFrame) -> str:
     return scales.mode()[0] if len(scales) else ""
 
 
-def _phrase(template: str, claim: Claim, row: Any, usual_scale: str) -> str:
+def _phrase(template: str, claim: Claim, row: Any) -> str:
     """`template` with its figures, or without the brackets that would hold them."""
     if row.verdict == NOT_RUN:
-        return _with_reason(_FIGURES.sub("", template), row)
+        return _FIGURES.sub("", template)
     phrase = template.replace("{effect}", _effect(row)).replace("{wins}", wording.share_of_wins(row))
     beside = wording.text(row.beside)
     phrase = phrase.replace("{beside}", beside) if beside else phrase.replace("; {beside}", "")
     # A stand-in must not pass for the dataset that the phrase names.
     if claim.datasets and row.data != claim.datasets[0]:
         phrase += f", judged by {readable(row.data)}"
-    if row.scale != usual_scale:
-        phrase += f", at the {row.scale} scale"
-    return _with_reason(phrase, row)
+    return phrase
 
 
-def _with_reason(phrase: str, row: Any) -> str:
-    reason = wording.text(row.reason)
-    if reason and row.verdict in (INCONCLUSIVE, NOT_RUN):
-        phrase = f"{phrase}: {reason}"
-    return f"{phrase[:1].upper()}{phrase[1:]}."
+def _remark(row: Any, usual_scale: str) -> str:
+    """The scale, if it is not the usual one, and why there is no decision."""
+    scale = f"this is at the {row.scale} scale" if row.verdict != NOT_RUN and row.scale != usual_scale else ""
+    reason = wording.text(row.reason) if row.verdict in (INCONCLUSIVE, NOT_RUN) else ""
+    return ", and ".join(filter(None, [scale, reason]))
+
+
+def _sentence(text: str) -> str:
+    return text and f"{text[0].upper()}{text[1:]}."
 
 
 def _effect(row: Any) -> str:

@@ -30,7 +30,7 @@ def wins(claim: Claim, metrics: pd.DataFrame) -> dict[str, Any]:
     if not np.isfinite(values).all():
         return {}
     test = paired_test(values, np.zeros_like(values), alternative="less" if claim.above is None else "greater")
-    found = {"pairs": len(values), "wins": test.wins, "losses": test.losses}
+    found: dict[str, Any] = {"pairs": len(values), "wins": test.wins, "losses": test.losses}
     if claim.also_across:
         found |= {"second_unit": claim.also_across, "second_pvalue": test.pvalue}
     return found

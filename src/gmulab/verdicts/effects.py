@@ -10,6 +10,8 @@ from gmulab.config.claims import Claim, Filter, wildcard
 from gmulab.errors import GmulabError, did_you_mean
 from gmulab.report.labels import readable
 
+NO_DATA = "this run lacked the data"
+
 
 class NoMatch(Exception):
     """A filter left no rows. The message says which, and `reason` says it in a few words."""
@@ -34,7 +36,7 @@ class Effects(NamedTuple):
 def effects(claim: Claim, metrics: pd.DataFrame) -> Effects:
     if claim.datasets and set(claim.datasets).isdisjoint(metrics["dataset"]):
         name = readable(claim.datasets[0])
-        raise NoMatch(f"No result has the dataset {name}.", "this run lacked the data")
+        raise NoMatch(f"No result has the dataset {name}.", NO_DATA)
     rows = _matching(metrics, claim.where)
     for column, values in claim.without.items():
         _require(claim, rows, [column])

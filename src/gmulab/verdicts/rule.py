@@ -133,7 +133,7 @@ def _untested(claim: Claim, values: Sequence[float]) -> Finding:
         note = f"One {noun} decides nothing."
     else:
         note = f"It is not tested. Its values are {', '.join(f'{value:.3g}' for value in values)}."
-    return Finding(INCONCLUSIVE, n=len(values), note=note, reason=f"only {count} so far")
+    return Finding(INCONCLUSIVE, n=len(values), note=note, reason=f"it has only {count} so far")
 
 
 def _by_test(claim: Claim, parts: Parts, smallest: str) -> Finding:

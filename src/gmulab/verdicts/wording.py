@@ -86,8 +86,8 @@ def remarks(claim: Any) -> str:
     sentences = [text(claim.note), _wins(claim), text(claim.absent)]
     if text(claim.beside):
         sentences.append(f"Beside that effect: {claim.beside}.")
-    if claim.verdict == INCONCLUSIVE and claim.reason.startswith(("it ", "its ")):
-        sentences.append(f"{claim.reason.capitalize()}.")
+    if not math.isnan(claim.seeds_needed):
+        sentences.append(f"For an 80% chance of a verdict, {claim.reason}.")
     sentences.append(text(claim.caveat))
     if text(claim.exploratory) and claim.verdict != NOT_RUN:
         sentences.append(f"Exploratory: {claim.exploratory}")

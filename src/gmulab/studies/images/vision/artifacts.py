@@ -34,14 +34,14 @@ def artifacts(chosen: Chosen, left_out: Sequence[str], seeds: Mapping[str, Seque
     everything = list(layouts.values())
     labels = [(model, label(model)) for layout in everything for model in layout["models"]]
     by_dataset = {each.dataset: set(each.models) for each, _ in chosen.values()}
-    suites = {each.suite: PAPER[each.suite] for each, _ in chosen.values() if each.suite}
+    suites = {str(each.suite): PAPER[each.suite] for each, _ in chosen.values() if each.suite}
     return [
         Artifact(
             "vision_published",
             "figure",
             call(reproduction),
             "CIFAR-10: published against reproduced, for both networks",
-            "Accuracy without adaptation, as a mean over our seeds, beside the paper's Table 7.",
+            "Accuracy without adaptation, as a mean over our seeds, beside the paper's Tables 4 and 7.",
             planned=by_dataset.get("cifar10", set()) >= {"vgg16", "gmu3_vgg16_rescaled"},
         ),
         Artifact(

@@ -13,6 +13,8 @@ NETWORKS = {
     "gmu3_vgg16_rescaled": ("GMU(3)-VGG", "The authors' GMU network"),
     "vgg16": ("VGG-16", "The VGG-16 baseline"),
 }
+# A network reproduces if its scores differ from the published ones by no more than this on average.
+CLOSE = 0.02
 MEAN = "mean of corruptions"
 
 
@@ -20,7 +22,9 @@ def reproduction(results: Results) -> Plot:
     ours = select(results.metrics(), dataset="cifar10", metric="accuracy", model=list(NETWORKS))
     if ours["model"].nunique() < len(NETWORKS):
         raise NotRun
-    printed = select(published("7"), metric="accuracy")
+    printed = select(pd.concat([published("4c"), published("7")]), metric="accuracy")
+    # Table 7's row for frost repeats its GMUs' scores under Gaussian blur, so it cannot be compared.
+    printed = printed[printed["setting"] != "frost"].drop_duplicates(["model", "setting"])
     printed = printed.assign(model=printed["model"].map({theirs: name for name, (theirs, _) in NETWORKS.items()}))
     scores = ours.groupby(["model", "setting"], as_index=False).agg(reproduced=("value", "mean"))
     scores = scores.merge(printed[["model", "setting", "value"]].rename(columns={"value": "published"}))
@@ -36,18 +40,21 @@ def reproduction(results: Results) -> Plot:
         _pairs(panel, select(cells, model=model).set_index("setting").reindex(settings))
         panel.set_title(title)
     figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
-    return Plot(figure, cells, [finding(corrupted, ours["seed"].nunique())])
+    meaning = f"To reproduce is to be within {CLOSE:g} of the published score, on average over the corruptions."
+    return Plot(figure, cells, [finding(corrupted, ours["seed"].nunique()), meaning])
 
 
 def finding(corrupted: pd.DataFrame, seeds: int) -> str:
     """Sentences on the `published` and `reproduced` scores of each network under each corruption."""
     gmu, baseline = (corrupted[corrupted["model"] == model] for model in NETWORKS)
     lead = {column: gmu[column].mean() - baseline[column].mean() for column in ("published", "reproduced")}
+    gaps = [(each["reproduced"] - each["published"]).abs().mean() for each in (gmu, baseline)]
+    outcomes = ["reproduces" if gap <= CLOSE else "does not reproduce" for gap in gaps]
     higher = (baseline["reproduced"] > baseline["published"]).sum()
     sentences = [
-        f"On corrupted CIFAR-10, the authors' GMU network scores {_against_published(gmu)}.",
-        f"The baseline scores {_against_published(baseline)}, and is higher than published on {higher} of the "
-        f"{len(baseline)} corruptions.",
+        f"On corrupted CIFAR-10, the authors' GMU network {outcomes[0]}: it scores {_against_published(gmu)}.",
+        f"Their baseline {outcomes[1]}: it scores {_against_published(baseline)}, and is better than published "
+        f"under {higher} of {len(baseline)} corruptions.",
         f"So the GMU's lead is {lead['reproduced']:+.3f}, where the paper has {lead['published']:+.3f}.",
     ]
     if seeds < 3:
