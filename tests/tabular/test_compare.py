@@ -1,6 +1,4 @@
-"""`gmulab compare`, through the real Snakemake, and its verdicts."""
-
-import re
+"""`gmulab compare`, through the real Snakemake."""
 
 import numpy as np
 import pandas as pd
@@ -10,7 +8,6 @@ from typer.testing import CliRunner
 
 from gmulab.compare.command import compare
 from gmulab.compare.intake import take_in
-from gmulab.compare.verdicts import conclusion, judge
 from gmulab.compare.workspace import prepare, run_snakemake
 from gmulab.data.frames import read_csv
 from gmulab.errors import GmulabError
@@ -44,9 +41,8 @@ def test_a_table_with_awkward_names_is_compared_and_then_resumed(customers, tmp_
         ["constant", "linear", "gmu_d", "gmu_s", "tabular_resnet", "xgboost"], 2
     )
     assert metrics.mean()["xgboost"] > 0.9
-    assert f"than XGBoost: {metrics.mean()['gmu_s'] - metrics.mean()['xgboost']:+.3f}" in printed.replace(
-        "from", "than"
-    )
+    first, second = metrics.get_group("xgboost")
+    assert f"while XGBoost scored {first:.3f} and {second:.3f}." in printed
     page = (out / "index.html").read_text("utf-8")
     assert "&lt;script&gt;old" in page
     assert "<script>" not in page and "<b>" not in page
@@ -138,28 +134,3 @@ def test_reading_alone_needs_no_folder_and_takes_parquet_parts(customers, tmp_pa
     customers.to_parquet("parts", partition_cols=["plan"])
     assert command("parts", "--target", "plan", "--read-only").startswith('60 rows, to predict "plan"')
     assert [path.name for path in tmp_path.iterdir()] == ["parts"]
-
-
-def test_verdicts_follow_the_corrected_test():
-    noise = np.resize([0.01, -0.01], 10)
-    # The ordinary t-test would call the last gap real, with p = 0.015.
-    frame = pd.DataFrame({"gmu_s": 0.8 + noise, "tabular_resnet": 0.7, "xgboost": 0.9, "gmu_d": 0.79})
-    pairs = [("gmu_s", other) for other in ("tabular_resnet", "xgboost", "gmu_d")]
-    tests = judge({"": frame}, pairs, "accuracy")
-    assert list(tests["verdict"]) == ["better", "worse", "indistinguishable"]
-    assert tests["sentence"][0].startswith("GMU-S is better than the ResNet: +0.100 (95% interval +0.086 to +0.114;")
-    assert "One split allows no verdict" in judge({"": frame[:1]}, pairs, "accuracy")["sentence"][0]
-    assert list(judge({"": frame}, pairs, "rmse")["verdict"]) == ["worse", "better", "indistinguishable"]
-
-
-@pytest.mark.parametrize(
-    ("metric", "constant", "linear", "says"),
-    [
-        ("accuracy", [0.5] * 4, [0.9, 0.91, 0.9, 0.92], "The winner is the linear model, .* scores 0.500.$"),
-        ("accuracy", [0.5] * 4, [0.55, 0.48, 0.6, 0.5], "^Nothing here beats guessing"),
-        ("accuracy", [0.5] * 2, [0.95, 0.75], "too few, or differ too much"),
-        ("rmse", [2000, 2100, 2050], [3000, 3100, 3060], "^Nothing here beats guessing. A constant guess scores 2050,"),
-    ],
-)
-def test_the_conclusion_says_whether_anything_beats_guessing(metric, constant, linear, says):
-    assert re.search(says, conclusion({"": pd.DataFrame({"constant": constant, "linear": linear})}, metric)[0])

@@ -5,74 +5,111 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from gmulab.compare.verdicts import ALPHA, CORRUPTED, TITLES, Scores, by_split, digits, headline, judge
-from gmulab.data.defaults import TEST_SHARE
+from gmulab.compare.verdicts import (
+    ALPHA,
+    CORRUPTED,
+    FEWEST_SPLITS,
+    TITLES,
+    Scores,
+    by_split,
+    count_splits,
+    digits,
+    estimate,
+    headline,
+    judge,
+)
 from gmulab.models.roles import label
 from gmulab.report.content import Plot, Results, Table
-from gmulab.report.grids import grid, pvalue
+from gmulab.report.grids import pvalue, with_interval
 from gmulab.report.style import panels, series
-from gmulab.stats.resampled import resampled_t_test
 
 
 def scores(results: Results, pairs: Sequence[Sequence[str]], metric: str) -> Table:
     rows = results.metrics()
     frames = by_split(rows, metric)
     places = digits(frames, metric)
-    cells = _cells(frames, metric)
-    models = {model: label(model) for model in cells["model"]}
-    short = {setting: setting.capitalize() or TITLES[metric] for setting in headline(frames)}
-    shown = {"": grid(cells, "model", "setting", row_names=models, column_names=short, digits=places)}
     quality = _probabilities(rows, metric)
+    tests = judge(frames, pairs, metric)
+
+    columns = {
+        setting.capitalize() or TITLES[metric]: _texts(frame, places) for setting, frame in headline(frames).items()
+    }
     for name, part in quality.items():
-        title = TITLES[name] + (", clean" if CORRUPTED in frames else "")
-        shown[""][title] = grid(part, "model", "metric", row_names=models)[name]
-    tests, count = judge(frames, pairs, metric), len(next(iter(frames.values())))
-    notes = ["One split, so there is no interval and no test."]
-    if count > 1:
-        notes = [
-            f"{TITLES[metric]}, as means over {count} splits with 95% intervals. The splits overlap, so intervals and "
-            "tests use Nadeau and Bengio's corrected variance. A verdict other than indistinguishable needs a p-value "
-            f"below {ALPHA} after Holm's correction, so an interval may exclude zero without earning one."
-        ]
-        if not tests.empty:
-            shown["Tests"] = _tests(tests, places)
+        (frame,) = part.values()
+        columns[TITLES[name] + (", clean" if CORRUPTED in frames else "")] = _texts(frame, digits(part, name))
+    shown = {"": pd.DataFrame(columns).rename(index=label).rename_axis("Model")}
+    if not tests.empty:
+        shown["Differences"] = _differences(tests, frames, places)
+    notes = [_method(metric, count_splits(frames))]
     if quality:
         notes.append("Log loss and ROC AUC judge the calibrated probabilities. A lower log loss is better.")
     if CORRUPTED in frames:
-        each = [setting for setting in frames if setting not in short]
-        shown["Each corruption"] = grid(cells, "setting", "model", row_names=each, column_names=models)
+        each = {setting: _texts(frame, places) for setting, frame in frames.items() if setting not in headline(frames)}
+        shown["Each corruption"] = pd.DataFrame(each).rename(index=label).T.rename_axis("Setting")
         notes.append(
             "Corrupted is the mean over the corruptions, which no network saw in training. The control is a "
             "convolution on normalised, dithered patches: it has the GMU-CNN's preprocessing, but no GMU."
         )
-    return Table(shown, pd.concat([cells, *quality.values(), tests], ignore_index=True), notes)
+    cells = [_cells(part, name) for name, part in {metric: frames, **quality}.items()]
+    return Table(shown, pd.concat([*cells, tests], ignore_index=True), notes)
+
+
+def _method(metric: str, count: int) -> str:
+    if count < FEWEST_SPLITS:
+        return f"{TITLES[metric]} on each split. An interval or a test needs at least {FEWEST_SPLITS} splits."
+    return (
+        f"{TITLES[metric]}, as means over {count} splits with 95% intervals. The splits overlap, so intervals and "
+        "tests use Nadeau and Bengio's corrected variance. To be better or worse needs a p-value "
+        f"below {ALPHA} after Holm's correction, so an interval may exclude zero and still be inconclusive."
+    )
+
+
+def _texts(frame: pd.DataFrame, places: int) -> pd.Series:
+    """Each model's mean and interval or, with too few splits for that, its scores themselves."""
+    texts = {}
+    for model, values in frame.items():
+        if len(values) < FEWEST_SPLITS:
+            text = ", ".join(f"{value:z.{places}f}" for value in values)
+        else:
+            found = estimate(values)
+            text = with_interval(found.mean, found.low, found.high, places)
+        texts[model] = text
+    return pd.Series(texts)
 
 
 def _cells(frames: Scores, metric: str) -> pd.DataFrame:
     return pd.DataFrame(
-        {"setting": setting, "model": model, "metric": metric, **asdict(resampled_t_test(frame[model], TEST_SHARE))}
+        {"setting": setting, "model": model, "metric": metric, **asdict(estimate(frame[model]))}
         for setting, frame in frames.items()
         for model in frame
     ).drop(columns="pvalue")
 
 
-def _probabilities(metrics: pd.DataFrame, deciding: str) -> dict[str, pd.DataFrame]:
-    """The cells of log loss and of AUC, on the data as it was given. A regression has none."""
+def _probabilities(metrics: pd.DataFrame, deciding: str) -> dict[str, Scores]:
+    """Log loss and AUC, on the data as it was given. A regression has neither."""
     given = metrics[metrics["setting"].isin(["", "clean"])]
     names = [name for name in ("log_loss", "roc_auc") if name != deciding and (given["metric"] == name).any()]
-    return {name: _cells(by_split(given, name), name) for name in names}
+    return {name: by_split(given, name) for name in names}
 
 
-def _tests(tests: pd.DataFrame, places: int) -> pd.DataFrame:
-    rows = {
-        f"{label(test.model)} against {label(test.against)}" + (f", {test.setting}" if test.setting else ""): {
-            "Difference [95%]": f"{test.mean:+.{places}f} [{test.low:+.{places}f}, {test.high:+.{places}f}]",
+def _differences(tests: pd.DataFrame, frames: Scores, places: int) -> pd.DataFrame:
+    rows = {}
+    for test in tests.itertuples():
+        name = f"{label(test.model)} against {label(test.against)}" + (f", {test.setting}" if test.setting else "")
+        frame = frames[test.setting]
+        if len(frame) < FEWEST_SPLITS:
+            differences = frame[test.model] - frame[test.against]
+            rows[name] = {"Difference on each split": ", ".join(f"{value:+z.{places}f}" for value in differences)}
+            continue
+        spread = "on every split"
+        if test.low < test.high:
+            spread = f"[{test.low:+z.{places}f}, {test.high:+z.{places}f}]"
+        rows[name] = {
+            "Difference [95%]": f"{test.mean:+z.{places}f} {spread}",
             "p": pvalue(test.pvalue),
             "Holm p": pvalue(test.holm_pvalue),
             "Verdict": test.verdict,
         }
-        for test in tests.itertuples()
-    }
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("Comparison")
 
 

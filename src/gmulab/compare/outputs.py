@@ -5,11 +5,23 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+import pandas as pd
+
+from gmulab.compare.answer import answer
 from gmulab.compare.folder import WORK
+from gmulab.compare.glossary import GMU, glossary
 from gmulab.compare.intake import Intake
 from gmulab.compare.scoring import DECISIONS
 from gmulab.compare.tables import REFIT, selection_of
-from gmulab.compare.verdicts import by_split, conclusion, ranking
+from gmulab.compare.verdicts import (
+    INCONCLUSIVE,
+    NO_DIFFERENCE,
+    by_split,
+    conclusion,
+    count_splits,
+    margin_in_words,
+    ranking,
+)
 from gmulab.compare.workspace import SCALE, STUDY
 from gmulab.data.frames import read_csv
 from gmulab.data.listing import as_text
@@ -30,10 +42,6 @@ MEANINGS = {
     "mae": "the mean absolute error, in the target's units, so lower is better",
 }
 MOST_LISTED_CLASSES = 100
-UNDECIDED = (
-    "Indistinguishable does not mean equal: the true difference may lie anywhere in the interval. "
-    "More splits narrow it a little, and more rows narrow it more."
-)
 
 
 def write_results(
@@ -41,8 +49,10 @@ def write_results(
 ) -> None:
     """`splitting` says how the data was split, `tasks` are all that were planned, and `source` is the Bundle's."""
     work = out / WORK
-    scores = by_split(read_csv(metrics := work / "results" / SCALE / STUDY / "metrics.csv"), metric)
-    models, found = ranking(scores, metric), conclusion(scores, metric)
+    metrics = work / "results" / SCALE / STUDY / "metrics.csv"
+    scores = by_split(read_csv(metrics), metric)
+    models = ranking(scores, metric)
+    found = conclusion(scores, metric)
     _store_models(out, intake, tasks, models, source)
     with atomic(out / "metrics.csv") as partial:
         shutil.copyfile(metrics, partial)
@@ -51,19 +61,23 @@ def write_results(
     artifacts = [shown(SCALE, f"compare_{name}", work) for name in names]
     for artifact in artifacts:
         artifact["caption"] = artifact["caption"].removesuffix(f" Scale: {SCALE}.")
-    numbers = read_csv(work / "figures" / SCALE / "compare_scores.csv")
-    verdicts = [sentence for sentence in numbers.get("sentence", []) if sentence]
-    caveat = UNDECIDED if "indistinguishable" in list(numbers.get("verdict", [])) else ""
+    tests = _tests(read_csv(work / "figures" / SCALE / "compare_scores.csv"))
+    opening = answer(tests, count_splits(scores), metric)
+    terms = glossary(next(iter(scores.values())).columns)
+    verdicts = list(tests.get("sentence", []))
+    key = _key(tests, metric)
     folder = shlex.quote(as_text(out))
     commands = [f"gmulab predict {folder} NEW_DATA --out predictions.csv", f"gmulab export {folder} --out model.onnx"]
     page = render(
         "compare.html",
         name=as_text(Path(data).absolute().name),
         read=intake.read,
+        answer=opening,
+        gmu=GMU,
+        glossary=terms,
         conclusion=found,
         verdicts=verdicts,
-        meaning=f"Scores and differences are in {MEANINGS[metric]}.",
-        caveat=caveat,
+        key=key,
         splitting=splitting,
         models=models,
         commands=commands,
@@ -72,8 +86,32 @@ def write_results(
     )
     write_text(out / "index.html", page)
     table = artifacts[0]["panels"][0]
-    print("", _aligned([table["header"], *table["rows"]]), "", *found, *verdicts, *[caveat] * bool(caveat), sep="\n")
+    print(f"\nDoes a GMU help? {opening}")
+    print("", GMU, *(f"  {name}: {meaning}" for name, meaning in terms), sep="\n")
+    print("", _aligned([table["header"], *table["rows"]]), sep="\n")
+    print("", *found, *verdicts, "", *key, sep="\n")
     print(f"\nReport: {out / 'index.html'}\nEvery split's scores: {out / 'metrics.csv'}\nNext: {commands[0]}")
+
+
+def _tests(numbers: pd.DataFrame) -> pd.DataFrame:
+    """Those rows of the table of scores that compare two models."""
+    return numbers[numbers["against"] != ""] if "against" in numbers else pd.DataFrame()
+
+
+def _key(tests: pd.DataFrame, metric: str) -> list[str]:
+    """How to read the scores, and those verdicts that were given."""
+    sentences = [f"The score is {MEANINGS[metric]}."]
+    verdicts = set(tests.get("verdict", []))
+    if NO_DIFFERENCE in verdicts:
+        sentences.append(
+            f'"No difference" means that a model is shown to match its rival, to within {margin_in_words(metric)}.'
+        )
+    if INCONCLUSIVE in verdicts:
+        sentences.append(
+            '"Inconclusive" does not mean equal: the true difference may lie anywhere in the interval. '
+            "More splits narrow it a little, and more data narrows it more."
+        )
+    return sentences
 
 
 def _details(figures: Path, intake: Intake) -> dict[str, list[list[str]]]:

@@ -6,14 +6,24 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
+from gmulab.compare.glossary import in_prose
 from gmulab.data.defaults import TEST_SHARE
-from gmulab.models.roles import label
 from gmulab.stats.paired import holm
-from gmulab.stats.resampled import resampled_t_test
+from gmulab.stats.resampled import Resampled, resampled_t_test
 from gmulab.training.metrics import METRICS
 
 CORRUPTED = "corrupted"
 ALPHA = 0.05
+# Fewer splits than this get no interval and no verdict.
+FEWEST_SPLITS = 3
+# The largest difference that counts as none. For a metric in the target's units, it is a share of the rival's error.
+MARGIN = 0.01
+IN_TARGET_UNITS = ("rmse", "mae")
+BETTER = "better"
+WORSE = "worse"
+NO_DIFFERENCE = "no difference"
+INCONCLUSIVE = "inconclusive"
+UNTESTED = "untested"
 TITLES = {
     "balanced_accuracy": "Balanced accuracy",
     "accuracy": "Accuracy",
@@ -26,18 +36,24 @@ TITLES = {
 }
 # A lead over guessing that the test cannot confirm is still mentioned if it is this share of the way to no errors.
 LARGE_LEAD = 0.25
-_IN_PROSE = {"tabular_resnet": "the ResNet", "cnn": "the CNN", "normalized_cnn": "the control"}
-_IN_PROSE |= {"linear": "the linear model", "constant": "the constant guess"}
-_RELATIONS = {"better": "better than", "worse": "worse than", "indistinguishable": "indistinguishable from"}
+_OPENINGS = {
+    BETTER: "{model} is better than {against}{where}",
+    WORSE: "{model} is worse than {against}{where}",
+    NO_DIFFERENCE: "There is no difference between {model} and {against}{where}",
+    INCONCLUSIVE: "The test of {model} against {against}{where} is inconclusive",
+}
 
 Scores = dict[str, pd.DataFrame]
 
 
 def by_split(metrics: pd.DataFrame, metric: str) -> Scores:
-    """`metric` (splits, models) in each setting. "corrupted" is the mean over the corruptions."""
+    """`metric` (splits, models) in each setting, on the splits that all share. "corrupted" is the corruptions' mean."""
+    rows = metrics[metrics["metric"] == metric]
+    cells = len(rows[["setting", "model"]].drop_duplicates())
+    shared = rows[rows.groupby("seed")["value"].transform("size") == cells]
     scores = {
         str(setting): group.pivot(index="seed", columns="model", values="value")[group["model"].unique()]
-        for setting, group in metrics[metrics["metric"] == metric].groupby("setting", sort=False)
+        for setting, group in shared.groupby("setting", sort=False)
     }
     if corruptions := [scores[setting] for setting in scores if setting not in ("", "clean")]:
         mean = sum(corruptions[1:], corruptions[0]) / len(corruptions)
@@ -54,7 +70,7 @@ def ranking(scores: Scores, metric: str) -> list[str]:
 def digits(scores: Scores, metric: str) -> int:
     """Decimals that suit the scores, which in regression are in the target's own units."""
     typical = next(iter(scores.values())).abs().median().median()
-    return 3 if metric not in ("rmse", "mae") or not typical else int(np.clip(3 - np.floor(np.log10(typical)), 0, 12))
+    return 3 if metric not in IN_TARGET_UNITS or not typical else int(np.clip(3 - np.floor(np.log10(typical)), 0, 12))
 
 
 def headline(scores: Scores) -> Scores:
@@ -62,36 +78,58 @@ def headline(scores: Scores) -> Scores:
     return {setting: frame for setting, frame in scores.items() if setting in ("", "clean", CORRUPTED)}
 
 
+def count_splits(scores: Scores) -> int:
+    return len(next(iter(scores.values())))
+
+
+def estimate(values: pd.Series) -> Resampled:
+    """The mean over the splits and, if there are enough of them, its interval and p-value."""
+    found = resampled_t_test(values, TEST_SHARE)
+    return found if len(values) >= FEWEST_SPLITS else Resampled(found.mean, np.nan, np.nan, np.nan)
+
+
+def margin_in_words(metric: str) -> str:
+    return f"{MARGIN:.0%} of its {_named(metric)}" if metric in IN_TARGET_UNITS else f"{MARGIN} in {_named(metric)}"
+
+
 def judge(scores: Scores, pairs: Sequence[Sequence[str]], metric: str) -> pd.DataFrame:
     """One row for each pair of models in each headline setting, with Holm's correction over them all."""
     tests = pd.DataFrame(
-        {"setting": setting, "model": a, "against": b, **asdict(resampled_t_test(frame[a] - frame[b], TEST_SHARE))}
+        {
+            "setting": setting,
+            "model": model,
+            "against": against,
+            **asdict(estimate(frame[model] - frame[against])),
+            "margin": MARGIN * frame[against].mean() if metric in IN_TARGET_UNITS else MARGIN,
+        }
         for setting, frame in headline(scores).items()
-        for a, b in pairs
+        for model, against in pairs
     )
     if tests.empty:
         return tests
     tests["holm_pvalue"] = holm(tests["pvalue"])
-    tests["verdict"] = [_verdict(_sign(metric) * test.mean, test.holm_pvalue) for test in tests.itertuples()]
-    tests["sentence"] = [_sentence(test, digits(scores, metric)) for _, test in tests.iterrows()]
+    tests["verdict"] = [_verdict(test, count_splits(scores), metric) for _, test in tests.iterrows()]
+    tests["sentence"] = [_sentence(test, scores, metric) for _, test in tests.iterrows()]
     return tests
 
 
 def conclusion(scores: Scores, metric: str) -> list[str]:
     """Which model wins and, where there is a constant baseline, whether anything beats it."""
-    winner, means, places = ranking(scores, metric)[0], next(iter(scores.values())).mean(), digits(scores, metric)
+    winner = ranking(scores, metric)[0]
+    means = next(iter(scores.values())).mean()
+    places = digits(scores, metric)
     where = " on clean images" if "clean" in scores else ""
-    wins = f"The winner is {_in_prose(winner)}, with a mean {_named(metric)} of {means[winner]:.{places}f}{where}."
+    wins = f"The winner is {in_prose(winner)}, with a mean {_named(metric)} of {means[winner]:.{places}f}{where}."
     if "constant" not in means:
         return [wins]
     tests = judge(scores, [(model, "constant") for model in means.index if model != "constant"], metric)
     guessing = f"A constant guess scores {means['constant']:.{places}f}"
-    if (tests["verdict"] == "better").any():
+    if (tests["verdict"] == BETTER).any():
         return [f"{wins} {guessing}."]
     perfect = 1 if _sign(metric) > 0 else 0
     if abs(means[winner] - means["constant"]) > LARGE_LEAD * abs(perfect - means["constant"]):
         return [f"{wins} {guessing}, but the splits are too few, or differ too much, to confirm that lead."]
-    return [f"Nothing here beats guessing. {guessing}, and no model is reliably better.", wins]
+    return [f"No model is shown to beat guessing. {guessing}.", wins]
 
 
 def _sign(metric: str) -> int:
@@ -103,21 +141,45 @@ def _named(metric: str) -> str:
     return title if title.isupper() else title[0].lower() + title[1:]
 
 
-def _in_prose(model: str) -> str:
-    return _IN_PROSE.get(model) or label(model)
+def _verdict(test: pd.Series, splits: int, metric: str) -> str:
+    if splits < FEWEST_SPLITS:
+        return UNTESTED
+    if _is_within_margin(test, splits):
+        return NO_DIFFERENCE
+    if test["holm_pvalue"] >= ALPHA:
+        return INCONCLUSIVE
+    return BETTER if _sign(metric) * test["mean"] > 0 else WORSE
 
 
-def _verdict(gain: float, pvalue: float) -> str:
-    if pd.isna(pvalue):
-        return "untested"
-    return "indistinguishable" if pvalue >= ALPHA else "better" if gain > 0 else "worse"
+def _is_within_margin(test: pd.Series, splits: int) -> bool:
+    inside = -test["margin"] <= test["low"] and test["high"] <= test["margin"]
+    if test["low"] < test["high"]:
+        return inside
+    # A few small test sets can tie by luck, and equal differences give an interval of no width. So only their number
+    # is evidence, as in a sign test.
+    return inside and 2.0 ** (1 - splits) < ALPHA
 
 
-def _sentence(test: pd.Series, places: int) -> str:
-    a, b = _in_prose(test["model"]), _in_prose(test["against"])
+def _sentence(test: pd.Series, scores: Scores, metric: str) -> str:
+    places = digits(scores, metric)
+    model = in_prose(test["model"])
+    against = in_prose(test["against"])
+    own = scores[test["setting"]][test["model"]]
+    rivals = scores[test["setting"]][test["against"]]
     where = f" on {test['setting']} images" if test["setting"] else ""
-    mean, low, high = (f"{test[key]:+.{places}f}" for key in ("mean", "low", "high"))
-    if test["verdict"] == "untested":
-        return f"{a} scored {mean} against {b}{where}. One split allows no verdict: raise --seeds."
-    evidence = f"95% interval {low} to {high}; Holm p = {test['holm_pvalue']:.2g}"
-    return f"{a} is {_RELATIONS[test['verdict']]} {b}{where}: {mean} ({evidence})."
+    if test["verdict"] == UNTESTED:
+        return f"{model} scored {_values(own, places)}{where}, while {against} scored {_values(rivals, places)}."
+    opening = _OPENINGS[test["verdict"]].format(model=model, against=against, where=where)
+    spread = "the same on every split"
+    if test["low"] < test["high"]:
+        spread = f"95% interval {test['low']:+z.{places}f} to {test['high']:+z.{places}f}"
+        if test["verdict"] == INCONCLUSIVE and test["pvalue"] < ALPHA:
+            spread += ", which excludes zero only before the correction for making several tests"
+    return (
+        f"{opening}: {own.mean():z.{places}f} against {rivals.mean():z.{places}f}, "
+        f"a difference of {test['mean']:+z.{places}f} ({spread})."
+    )
+
+
+def _values(values: pd.Series, places: int) -> str:
+    return " and ".join(f"{value:z.{places}f}" for value in values)
