@@ -87,7 +87,7 @@ def test_a_saved_network_is_scored_on_its_suite_by_default(tmp_path):
 def test_large_images_get_imagenets_strengths_and_the_account_is_whole(files, tmp_path, capsys):
     robustness(files / "large.onnx", files / "photos", tmp_path, normalize="0..1", **NOISE)
     printed, page = capsys.readouterr(), (tmp_path / "index.html").read_text()
-    for fact in ["ImageNet-C", "stretched, from 10 x 12", "little better than guessing", "notes.txt"]:
+    for fact in ["ImageNet-C", "stretched, from 10 x 12", "than guessing, which scores 33.3%", "notes.txt"]:
         assert fact in printed.out and fact in page
     assert "30/30" in printed.err and "<i>" not in page
     robustness(files / "grey.onnx", files / "photos", tmp_path, limit=5, grey=True, normalize="0..1", **FOG)

@@ -24,6 +24,8 @@ class Model:
     fewest: int = 1
     most: int = sys.maxsize
     is_ours: bool = False
+    # Whether it is known to have one of gmulab's first layers already. A file from elsewhere does not say.
+    has_our_layer: bool = False
     # What a comparison stores with its networks: the classes, and the scale of images of more than 8 bits.
     classes: list[str] | None = None
     ranges: Ranges | None = None

@@ -8,6 +8,7 @@ import torch
 from gmulab.data.storage import read_document
 from gmulab.deploy.bundle import FILE, Bundle
 from gmulab.errors import GmulabError
+from gmulab.nn import GainControlConv2d, GMUConv2d, NormalizedConv2d
 from gmulab.robustness.model import Model
 from gmulab.robustness.onnx_files import open_onnx
 from gmulab.robustness.predictors import call_module
@@ -48,7 +49,15 @@ def _our_network(run: Path) -> Model:
 
 
 def _of_network(network: torch.nn.Module, shape: list[int]) -> Model:
-    return Model(lambda batch: call_module(network, torch.from_numpy(batch)), tuple(shape), is_ours=True)
+    has_our_layer = any(
+        isinstance(part, GMUConv2d | NormalizedConv2d | GainControlConv2d) for part in network.modules()
+    )
+    return Model(
+        lambda batch: call_module(network, torch.from_numpy(batch)),
+        tuple(shape),
+        is_ours=True,
+        has_our_layer=has_our_layer,
+    )
 
 
 def _winner(comparison: Path) -> Model:

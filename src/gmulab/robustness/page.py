@@ -35,8 +35,12 @@ def table_text(scores: pd.DataFrame) -> str:
     return table.rename_axis(index=None).to_string(float_format="{:.1%}".format)
 
 
+def clean_interval(accuracy: float, images: int) -> tuple[float, float]:
+    return binomtest(round(accuracy * images), images).proportion_ci(method="wilson")
+
+
 def clean_sentence(accuracy: float, images: int) -> str:
-    low, high = binomtest(round(accuracy * images), images).proportion_ci(method="wilson")
+    low, high = clean_interval(accuracy, images)
     return f"Accuracy on the clean images is {accuracy:.1%} (95% interval: {low:.1%} to {high:.1%})."
 
 

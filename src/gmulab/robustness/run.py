@@ -13,8 +13,10 @@ from gmulab.data.image_folder import class_of, list_classes, why_left_out
 from gmulab.data.listing import as_text
 from gmulab.errors import GmulabError
 from gmulab.robustness import trials
+from gmulab.robustness.advice import Circumstances, next_steps
 from gmulab.robustness.feeding import Feeder
 from gmulab.robustness.folder import Folder, sample, shuffled, survey
+from gmulab.robustness.guessing import guessing_warnings
 from gmulab.robustness.model import Model
 from gmulab.robustness.model_files import open_model
 from gmulab.robustness.options import Options
@@ -31,6 +33,9 @@ from gmulab.robustness.scoring import (
     strength_warnings,
     suite_for,
 )
+
+# The advice looks at this many images to tell what kind they are.
+EXAMPLES = 32
 
 
 def run(model_path: Path, images: Path, out: Path, options: Options) -> None:
@@ -65,7 +70,8 @@ def run(model_path: Path, images: Path, out: Path, options: Options) -> None:
         accuracy = clean.accuracy.iloc[0]
         scale_note = _scale_note(feeder, prepared.scale_source, finding)
         opening = clean_sentence(accuracy, len(labels))
-        doubts = _doubts(accuracy, feeder.classes() or len(prepared.numbers))
+        outputs = feeder.classes() or len(prepared.numbers)
+        doubts = guessing_warnings(round(accuracy * len(labels)), len(labels), outputs, feeder.model)
         if finding and finding.rivals:
             print("Clean accuracy leaves several scales, so the corrupted images are scored on each.", flush=True)
             corrupted = _score_on_each_scale(feeder, finding.rivals, scorer, folder, labels, settings)
@@ -76,6 +82,15 @@ def run(model_path: Path, images: Path, out: Path, options: Options) -> None:
             corrupted = scorer.score(folder.read, labels, shape, settings)
         scores = pd.concat([clean, corrupted], ignore_index=True)
         conclusions = corrupted_sentences(scores, suite)
+        circumstances = Circumstances(
+            examples=folder.read(slice(EXAMPLES)),
+            scored=len(labels),
+            is_sample=len(chosen) < len(files),
+            near_guessing=bool(doubts),
+            suite_misfits=bool(warnings),
+            has_our_layer=feeder.model.has_our_layer,
+        )
+        steps = next_steps(scores, options, circumstances)
 
         means = standard_means(scores, suite)
         record = asdict(options) | {
@@ -86,14 +101,16 @@ def run(model_path: Path, images: Path, out: Path, options: Options) -> None:
             "mean_of": sorted(means.index),
             "notes": [*notes, scale_note],
             "warnings": [*warnings, *doubts],
+            "next_steps": steps,
             "left_out": left_out,
             "model": as_text(model_path),
             "images": as_text(images),
             "example": as_text(folder.files[0]),
         }
-        html = page(scores, folder.read(slice(1))[0], [opening, *conclusions], record)
+        html = page(scores, circumstances.examples[0], [opening, *conclusions], record)
         write_results(out, scores.to_csv(index=False), html, record)
     print("", table_text(scores), "", *conclusions, sep="\n")
+    print("", "What to do next:", *(f"- {step}" for step in steps), sep="\n")
     print(f"\nReport: {as_text(out / PAGE)}\nEvery score: {as_text(out / TABLE)}")
 
 
@@ -174,12 +191,3 @@ def _scale_note(feeder: Feeder, source: str | None, finding: trials.Finding | No
         others = "; ".join(scale.as_options() for scale in finding.rivals)
         note += f" These give the same corrupted scores, to within a point: {others}."
     return note
-
-
-def _doubts(accuracy: float, classes: int) -> list[str]:
-    if accuracy > 1 / classes + 0.1:
-        return []
-    return [
-        f"The clean accuracy is little better than guessing, which scores {1 / classes:.1%}. "
-        "Check the order of the classes (--classes) and the scale of the pixels (--normalize)."
-    ]
