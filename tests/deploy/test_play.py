@@ -7,8 +7,8 @@ import pytest
 
 from gmulab.deploy.bundle import FILE, Bundle
 from gmulab.errors import GmulabError
+from gmulab.play.inference import respond
 from gmulab.play.lineup import of_comparison
-from gmulab.play.looking import respond
 from gmulab.play.page import page
 
 pytestmark = pytest.mark.xdist_group("deploy")

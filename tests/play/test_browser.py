@@ -17,7 +17,7 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
-from gmulab.play.looking import corrupted, respond
+from gmulab.play.inference import corrupted, respond
 from tests.browser import DESKTOP, PHONE, chromium, resize, scrolls_sideways
 
 pytestmark = pytest.mark.xdist_group("play")

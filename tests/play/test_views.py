@@ -8,7 +8,7 @@ import torch
 from gmulab.corruptions import corrupt, names
 from gmulab.errors import GmulabError
 from gmulab.play import separating
-from gmulab.play.looking import corrupted, mosaic, respond
+from gmulab.play.inference import corrupted, mosaic, respond
 from gmulab.runs import load_network
 from tests.running import gmulab
 

@@ -12,8 +12,8 @@ from PIL import Image, ImageOps
 from gmulab.corruptions import names
 from gmulab.errors import GmulabError
 from gmulab.play import separating
+from gmulab.play.inference import corrupted, fitted, mosaic, respond, uploaded
 from gmulab.play.lineup import Lineup
-from gmulab.play.looking import corrupted, fitted, mosaic, respond, uploaded
 
 CANVAS = 280
 GUESSES = 3
