@@ -17,7 +17,8 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
-from gmulab.play.inference import corrupted, respond
+from gmulab.play.corrupting import corrupted
+from gmulab.play.inference import respond
 from tests.browser import DESKTOP, PHONE, chromium, resize, scrolls_sideways
 
 pytestmark = pytest.mark.xdist_group("play")
@@ -74,7 +75,7 @@ def test_picking_an_image_shows_each_networks_prediction(browser, lineups):
     lineup = lineups[0]
     visible(browser, ".examples img")[3].click()
     enter(browser, "Strength", 2)
-    wanted = corrupted(lineup.examples.x[3], lineup, "fog", 2)
+    wanted = corrupted(lineup.examples.x[3], lineup.suite, "fog", 2)
     until(browser, lambda: np.array_equal(given(browser), wanted))
     guesses = [str(respond(network, wanted).probabilities.argmax()) for network in lineup.networks.values()]
     until(browser, lambda: [heading.text for heading in visible(browser, ".guesses h2")] == guesses)

@@ -5,10 +5,9 @@ import pandas as pd
 import pytest
 import torch
 
-from gmulab.corruptions import corrupt, names
 from gmulab.errors import GmulabError
 from gmulab.play import separating
-from gmulab.play.inference import corrupted, mosaic, respond
+from gmulab.play.inference import mosaic, respond
 from gmulab.runs import load_network
 from tests.running import gmulab
 
@@ -32,15 +31,6 @@ def test_maps_keep_what_the_relu_cuts_off(lineups):
     assert maps.min() < 0 < maps.max()
     red, blue = mosaic(np.stack([np.full((2, 2), 9.0), np.full((2, 2), -9.0)]))[1, [1, 5]].astype(int)
     assert red[0] > red[2] and blue[2] > blue[0]
-
-
-def test_full_strength_is_the_benchmark_and_none_is_clean(lineups):
-    for lineup, severity in zip(lineups, (None, 5), strict=True):
-        image = lineup.examples.x[0]
-        for name in names(lineup.suite):
-            wanted = corrupt(image[None], name, suite=lineup.suite, severity=severity)[0]
-            assert np.array_equal(corrupted(image, lineup, name, 5), wanted)
-            assert np.array_equal(corrupted(image, lineup, name, 0), image)
 
 
 @pytest.mark.parametrize(("rank", "trial"), [(1, 0), (3, 1), (8, 2)])

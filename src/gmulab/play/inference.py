@@ -9,7 +9,6 @@ import torch
 from PIL import Image
 from torch import Tensor, nn
 
-from gmulab.corruptions import corrupt
 from gmulab.data.image_decoding import UnreadableImageError, decode_image, fit_image
 from gmulab.errors import GmulabError
 from gmulab.play.lineup import Lineup
@@ -36,19 +35,6 @@ def uploaded(file: Path, lineup: Lineup) -> np.ndarray:
         return fitted(decode_image(file, lineup.ranges), lineup)
     except UnreadableImageError as reason:
         raise GmulabError(f"{file.name} was not used: {reason}. Try another image.") from None
-
-
-def corrupted(image: np.ndarray, lineup: Lineup, name: str, strength: float) -> np.ndarray:
-    """`image` under the corruption `name`, at a `strength` from 0 to 5.
-
-    That is the severity for colour images. MNIST-C has only one, which counts as 5 and is faded in.
-    """
-    if not strength:
-        return image
-    if not lineup.grey:
-        return corrupt(image[None], name, suite=lineup.suite, severity=round(strength))[0]
-    full = corrupt(image[None], name, suite=lineup.suite)[0]
-    return np.rint(image + strength / 5 * (full.astype(float) - image)).astype(np.uint8)
 
 
 @torch.no_grad()

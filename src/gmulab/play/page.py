@@ -12,7 +12,8 @@ from PIL import Image, ImageOps
 from gmulab.corruptions import names
 from gmulab.errors import GmulabError
 from gmulab.play import separating
-from gmulab.play.inference import corrupted, fitted, mosaic, respond, uploaded
+from gmulab.play.corrupting import corrupted
+from gmulab.play.inference import fitted, mosaic, respond, uploaded
 from gmulab.play.lineup import Lineup
 
 CANVAS = 280
@@ -61,7 +62,7 @@ def _images(blocks: gr.Blocks, lineup: Lineup) -> None:
     )
 
     def update(image: np.ndarray, name: str, level: float) -> list[Any]:
-        values: list[Any] = [image := corrupted(image, lineup, name, level)]
+        values: list[Any] = [image := corrupted(image, lineup.suite, name, round(level))]
         for network in lineup.networks.values():
             probabilities, maps = respond(network, image)
             values += [dict(zip(lineup.classes, probabilities.tolist(), strict=True)), mosaic(maps)]
