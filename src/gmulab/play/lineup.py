@@ -20,6 +20,7 @@ from gmulab.engine.task import Task
 from gmulab.errors import GmulabError
 from gmulab.models import catalog
 from gmulab.models.roles import label
+from gmulab.play.advice import gmulab_command, how_to_train, is_project, snakemake_command
 from gmulab.report.labels import heading, readable
 from gmulab.runs.network import load_network
 from gmulab.studies.plan import Plan
@@ -58,7 +59,7 @@ def of_scale(scale: str | None) -> list[Lineup]:
     """For each dataset of the study `vision`, the first finished run of each model."""
     plan = Plan(load_config({"only": ["vision"], **({"scale": scale} if scale else {})}))
     if plan.scale == RECORDED:
-        raise GmulabError("a record holds scores, but no networks. `make demo` trains some, for --scale demo.")
+        raise GmulabError(f"a record holds scores, but no networks. {how_to_train('demo')}")
     finished: dict[str, dict[str, Task]] = defaultdict(dict)
     for score in plan.studies["vision"].measurements:
         run = score.inputs["run"]
@@ -66,12 +67,12 @@ def of_scale(scale: str | None) -> list[Lineup]:
             finished[run.name.dataset][run.name.model] = run
     lineups = [_of_runs(plan.scale, dataset, runs) for dataset, runs in finished.items() if runs]
     # A stereo pair is not a picture that a user could draw or upload.
-    if not (lineups := [lineup for lineup in lineups if lineup.shape[0] in (1, 3)]):
-        raise GmulabError(
-            f"there are no up-to-date image networks at the {plan.scale} scale here. This trains them:\n"
-            f"  snakemake vision --config scale={plan.scale}\n"
-            "If you trained some before an edit or an upgrade, `gmulab keep` can save those."
-        )
+    lineups = [lineup for lineup in lineups if lineup.shape[0] in (1, 3)]
+    if not lineups:
+        message = f"there are no up-to-date image networks here. {how_to_train(plan.scale)}"
+        if is_project(Path()):
+            message += f"\nIf you trained some before an edit or an upgrade, `{gmulab_command('keep')}` can save those."
+        raise GmulabError(message)
     return lineups
 
 
@@ -91,9 +92,11 @@ def of_comparison(folder: Path) -> Lineup:
 
 def _of_runs(scale: str, dataset: str, runs: Mapping[str, Task]) -> Lineup:
     first = next(iter(runs.values()))
-    if not read_record(folder := first.datasets[dataset].folder(scale)):
-        raise GmulabError(f"{folder} is missing. `snakemake data --config scale={scale}` makes it again.")
-    data, shape = Dataset.load(Path(folder)), read_document(Path(first.folder(scale), "model.json"))["input_shape"]
+    folder = first.datasets[dataset].folder(scale)
+    if not read_record(folder):
+        raise GmulabError(f"{folder} is missing. `{snakemake_command('data', scale)}` makes it again.")
+    data = Dataset.load(Path(folder))
+    shape = read_document(Path(first.folder(scale), "model.json"))["input_shape"]
     classes = data.details.get("classes") or CLASS_NAMES.get(dataset.removesuffix("_sample"), range(data.classes))
     networks = {label(model): load_network(run.folder(scale)) for model, run in runs.items()}
     origin = f"These networks were trained on {readable(dataset)} at the {scale} scale. The examples are test images."
