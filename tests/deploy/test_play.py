@@ -16,10 +16,10 @@ pytestmark = pytest.mark.xdist_group("deploy")
 
 def test_it_shows_the_fitted_networks_under_the_users_labels(pictured):
     lineup = of_comparison(pictured[0])
-    assert (list(lineup.networks), lineup.classes) == (["CNN", "GMU-CNN", "Control"], ["dark", "light"])
+    assert (list(lineup.networks), lineup.classes) == (["cnn", "gmu_cnn", "normalized_cnn"], ["dark", "light"])
     assert list(lineup.examples.y[:4]) == [0, 1, 0, 1]
     wanted = Bundle.load(pictured[0]).models["gmu_cnn"].predict(lineup.examples.x[:1])[0]
-    np.testing.assert_allclose(respond(lineup.networks["GMU-CNN"], lineup.examples.x[0]).probabilities, wanted, 1e-4)
+    np.testing.assert_allclose(respond(lineup.networks["gmu_cnn"], lineup.examples.x[0]).probabilities, wanted, 1e-4)
 
 
 def test_the_models_file_alone_gives_a_page_with_no_examples(pictured, tmp_path):

@@ -1,6 +1,7 @@
 """The command's options. Every `gmulab` command loads this module, so the work itself is imported on demand."""
 
 import os
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -22,6 +23,7 @@ def play(
         raise GmulabError("give either DIR or --scale, not both.")
     if not find_spec("gradio"):
         raise GmulabError(f"the playground needs Gradio. Run `{install_command('play')}`.")
+    print("Loading the networks...", file=sys.stderr)
     from gmulab.play.lineup import of_comparison, of_scale
 
     lineups = [of_comparison(folder.expanduser())] if folder else of_scale(scale)

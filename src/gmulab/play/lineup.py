@@ -19,7 +19,6 @@ from gmulab.engine.records import read_record
 from gmulab.engine.task import Task
 from gmulab.errors import GmulabError
 from gmulab.models import catalog
-from gmulab.models.roles import label
 from gmulab.play.advice import gmulab_command, how_to_train, is_project, snakemake_command
 from gmulab.report.labels import heading, readable
 from gmulab.runs.network import load_network
@@ -36,7 +35,7 @@ CLASS_NAMES = {
 
 @dataclass(frozen=True)
 class Lineup:
-    """Networks by label, which all take images of one `shape` (C, H, W), with `examples` to try them on."""
+    """Networks by model name, which all take images of one `shape` (C, H, W), with `examples` to try them on."""
 
     name: str
     origin: str
@@ -80,7 +79,7 @@ def of_comparison(folder: Path) -> Lineup:
     bundle = Bundle.load(folder)
     if not bundle.takes_images:
         raise GmulabError(f"{folder} compared models of a table. The playground needs a comparison of images.")
-    networks = {label(name): bundle.models[name].calibrated_network() for name in catalog() if name in bundle.models}
+    networks = {name: bundle.models[name].calibrated_network() for name in catalog() if name in bundle.models}
     stored = sorted((folder / "work/results/data" / SCALE / DATASET).glob("*/dataset.json"), key=_changed)
     examples = Split(np.empty(0, np.uint8), np.empty(0, int))
     if stored:
@@ -98,7 +97,7 @@ def _of_runs(scale: str, dataset: str, runs: Mapping[str, Task]) -> Lineup:
     data = Dataset.load(Path(folder))
     shape = read_document(Path(first.folder(scale), "model.json"))["input_shape"]
     classes = data.details.get("classes") or CLASS_NAMES.get(dataset.removesuffix("_sample"), range(data.classes))
-    networks = {label(model): load_network(run.folder(scale)) for model, run in runs.items()}
+    networks = {model: load_network(run.folder(scale)) for model, run in runs.items()}
     origin = f"These networks were trained on {readable(dataset)} at the {scale} scale. The examples are test images."
     return Lineup(heading(dataset), origin, shape, list(map(str, classes)), networks, _examples(data.splits["test"]))
 

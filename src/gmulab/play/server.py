@@ -2,6 +2,7 @@
 
 import webbrowser
 from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
 
 import gradio as gr
 from starlette.middleware import Middleware
@@ -12,7 +13,7 @@ from starlette.responses import Response
 
 from gmulab.errors import GmulabError
 from gmulab.play.lineup import Lineup
-from gmulab.play.page import CSS, page
+from gmulab.play.page import page
 
 HOST = "127.0.0.1"
 MOST_UPLOAD = "200mb"
@@ -37,7 +38,7 @@ def serve(lineups: Sequence[Lineup], port: int | None) -> None:
             max_file_size=MOST_UPLOAD,
             app_kwargs={"middleware": middleware},
             theme=gr.themes.Default(primary_hue="sky", font=["system-ui", "sans-serif"], font_mono=["monospace"]),
-            css=CSS,
+            css=Path(__file__).with_name("page.css").read_text("utf-8"),
             footer_links=[],
             quiet=True,
             prevent_thread_lock=True,
