@@ -18,12 +18,13 @@ def printed_commands():
     return [line.strip() for line in str(refusal.value).splitlines() if line.startswith("  ")]
 
 
-@pytest.mark.parametrize("in_project", [False, True], ids=["empty folder", "project"])
+@pytest.mark.parametrize("in_project", [False, True], ids=["empty folder", "project of other studies"])
 def test_they_work_as_typed_in_a_shell_without_the_environment(in_project, tmp_path, monkeypatch):
     folder = tmp_path / "my folder"
     folder.mkdir()
     if in_project:
         lay_out(folder)
+        (folder / "config/config.yaml").write_text("only: [tabular]\n")
     monkeypatch.chdir(folder)
     commands = printed_commands()
     # This profile has Snakemake plan the training without doing it, and the commands stay as they were printed.

@@ -12,6 +12,8 @@ import sysconfig
 from itertools import count
 from pathlib import Path
 
+from gmulab.config.load import load_config
+
 NEW_PROJECT = "gmulab-playground"
 
 
@@ -23,7 +25,11 @@ def gmulab_command(*arguments: str) -> str:
 
 
 def snakemake_command(target: str, scale: str) -> str:
-    return shlex.join([sys.executable, "-m", "snakemake", target, "--config", f"scale={scale}"])
+    settings = [f"scale={scale}"]
+    # A study that the config's `only` leaves out has no rules.
+    if "vision" not in load_config({"scale": scale}).chosen_studies():
+        settings.append("only=[vision]")
+    return shlex.join([sys.executable, "-m", "snakemake", target, "--config", *settings])
 
 
 def how_to_train(scale: str) -> str:

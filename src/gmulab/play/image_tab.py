@@ -36,7 +36,7 @@ def image_tab(blocks: gr.Blocks, lineup: Lineup) -> None:
         image = corrupted(image, lineup.suite, name, level)
         return answers(lineup, image, f"{text}, with “{_spoken(name)}” at strength {level}.")
 
-    inputs = [corruption, strength, *sources.inputs]
+    inputs: list[Any] = [corruption, strength, *sources.inputs]
     triggers = [blocks.load, *(each.change for each in inputs)]
     gr.on(triggers, update, inputs, shown, trigger_mode="always_last", preprocess=False, show_progress="minimal")
 
