@@ -6,28 +6,30 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from gmulab.report.style import COLOURS, panels, plain
-from gmulab.stats.intervals import mean_interval
+from gmulab.report.marks import spread
+from gmulab.report.style import COLOURS, offset, panels, plain
+
+# The share of a row that its bars fill.
+_FILLED = 0.8
 
 
 def bars(groups: Mapping[str, pd.DataFrame]) -> Figure:
-    """A panel for each group. Its rows have a `model`, a `test` and one seed's `value`, which is an accuracy."""
-    most = max(rows["model"].nunique() for rows in groups.values())
-    figure, axes = panels(len(groups), size=(5.2, 0.62 + 0.3 * most + 0.4 / len(groups)), sharex=True)
-    for ax, (title, rows) in zip(axes[:, 0], groups.items(), strict=True):
-        style = {"palette": COLOURS[: rows["test"].nunique()], "err_kws": {"linewidth": 1}, "saturation": 1}
-        sns.barplot(rows, x="value", y="model", hue="test", errorbar=_student, ax=ax, **style)
-        for series in ax.containers:
-            for bar in series:
-                middle = bar.get_y() + bar.get_height() / 2
-                ax.text(0.008, middle, f"{bar.get_width():.3f}", color="white", va="center_baseline", fontsize=7)
-        ax.set(xlabel="Accuracy", ylabel="", xlim=(0, 1))
+    """A panel for each group of `shared_cells`, which are accuracies, each of a `model` on a `test`."""
+    counts = [cells["model"].nunique() for cells in groups.values()]
+    height = 0.62 + (0.3 * sum(counts) + 0.4) / len(groups)
+    figure, axes = panels(len(groups), size=(5.2, height), sharex=True, height_ratios=counts)
+    tests = list(pd.concat(groups.values())["test"].unique())
+    style = {"hue_order": tests, "palette": COLOURS[: len(tests)], "saturation": 1, "width": _FILLED}
+    for ax, (title, cells) in zip(axes[:, 0], groups.items(), strict=True):
+        models = list(cells["model"].unique())
+        sns.barplot(cells, x="mean", y="model", hue="test", order=models, dodge=True, errorbar=None, ax=ax, **style)
+        beside = {test: _FILLED * offset(index, len(tests)) for index, test in enumerate(tests)}
+        middles = cells["model"].map(models.index) + cells["test"].map(beside)
+        spread(ax, cells, middles, "black", horizontal=True)
+        for middle, mean in zip(middles, cells["mean"], strict=True):
+            ax.text(0.008, middle, f"{mean:.3f}", color="white", va="center_baseline", fontsize=7)
+        ax.set(xlabel="Accuracy", ylabel="", xlim=(0, 1), ylim=(len(models) - 0.5, -0.5))
         ax.set_title(plain(title), loc="left")
         ax.get_legend().remove()
     figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
     return figure
-
-
-def _student(values: pd.Series) -> tuple[float, float]:
-    interval = mean_interval(values)
-    return interval.low, interval.high

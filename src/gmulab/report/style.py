@@ -1,9 +1,10 @@
 """The one figure style: the Okabe-Ito palette, which is colour-blind safe, and embedded TrueType fonts."""
 
+import itertools
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import matplotlib as mpl
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
@@ -11,9 +12,14 @@ from matplotlib.rcsetup import cycler
 from gmulab.report.grids import NOT_RUN
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
+# From Paul Tol's muted palette, for the few figures with more than eight lines.
+_FURTHER_COLOURS = ("#332288", "#999933", "#882255")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*", "<", ">", "h")
 DPI = 150
+# The inches between the margins of an A4 page. A wider figure is shrunk, and its text with it.
+PAGE_WIDTH = 7.4
 STYLE: dict[str, Any] = {
+    "axes.axisbelow": True,
     "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.right": False,
     "axes.spines.top": False,
@@ -49,14 +55,22 @@ def panels(
 
 def series(index: int) -> dict[str, Any]:
     """The colour and marker of the `index`th line, so that lines differ in more than hue."""
-    return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
+    colours = COLOURS + _FURTHER_COLOURS
+    return {"color": colours[index % len(colours)], "marker": MARKERS[index % len(MARKERS)]}
 
 
-def band(axes: Axes, cells: pd.DataFrame, x: str, shade: float = 0.15, **options: Any) -> None:
-    """Draw summary cells' means against their column `x`, with the interval shaded."""
-    ordered = cells.sort_values(x)
-    (line,) = axes.plot(ordered[x], ordered["mean"], **options)
-    axes.fill_between(ordered[x], ordered["low"], ordered["high"], color=line.get_color(), alpha=shade, linewidth=0)
+def series_by_name(names: Iterable[Hashable], *, greys: bool = True) -> dict[Hashable, dict[str, Any]]:
+    """One `series` for each distinct name. Given the names of all its panels, a figure draws each alike throughout.
+
+    Without `greys`, black and grey stay free for another meaning.
+    """
+    styles = (style for style in map(series, itertools.count()) if greys or style["color"] not in COLOURS[-2:])
+    return dict(zip(dict.fromkeys(names), styles, strict=False))
+
+
+def offset(index: int, count: int) -> float:
+    """Where the `index`th of `count` marks stands beside the others, between -0.5 and 0.5."""
+    return (index + 0.5) / count - 0.5
 
 
 def mark_not_run(axes: Axes) -> None:

@@ -4,17 +4,18 @@ from collections.abc import Sequence
 
 from gmulab.report.bars import bars
 from gmulab.report.content import Plot, Results, select
-from gmulab.report.grids import interval_note
 from gmulab.report.labels import heading
-from gmulab.studies.images.scores import MEAN, by_test, with_means
+from gmulab.studies.images.cells import datasets_note, figure_cells
+from gmulab.studies.images.scores import MEAN
+
+TESTS = {"clean": "Clean", MEAN: "Corrupted"}
 
 
 def summary(results: Results, labels: Sequence[tuple[str, str]], datasets: Sequence[str]) -> Plot:
     """A panel for each of `datasets`, with the models that have one of the `labels`."""
-    wanted, names = {"metric": "accuracy", "dataset": list(datasets)}, dict(labels)
-    rows = by_test(select(results.metrics(), model=list(names), **wanted))
-    seeds = rows.groupby(["dataset", "model", "test", "seed"], sort=False, as_index=False)["value"].mean()
-    seeds = seeds.assign(model=seeds["model"].map(names), test=seeds["test"].str.capitalize())
-    figure = bars({heading(str(dataset)): own for dataset, own in seeds.groupby("dataset", sort=False)})
-    cells = select(with_means(results.metrics(), results.summary()), setting=["clean", MEAN], **wanted)
-    return Plot(figure, cells, ["Corrupted is the mean over the corruptions.", interval_note(cells)])
+    names = dict(labels)
+    metrics = select(results.metrics(), metric="accuracy", model=list(names), dataset=list(datasets))
+    cells = select(figure_cells(metrics), setting=list(TESTS))
+    named = cells.assign(model=cells["model"].map(names), test=cells["setting"].map(TESTS))
+    figure = bars({heading(str(dataset)): own for dataset, own in named.groupby("dataset", sort=False)})
+    return Plot(figure, cells, ["Corrupted is the mean over the corruptions.", datasets_note(cells)])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -9,9 +10,15 @@ from matplotlib.ticker import NullLocator
 
 from gmulab.report.content import NotRun
 from gmulab.report.labels import ACTIVATIONS, heading
-from gmulab.report.style import band, mark_not_run, plain, series
+from gmulab.report.marks import curve, spread
+from gmulab.report.style import mark_not_run, plain, series
 
 SCORES = {"train_accuracy": "Training accuracy", "accuracy": "Test accuracy", "tuned_accuracy": "Test accuracy, tuned"}
+# Leaky ReLU scores as ReLU does, and GELU often as ELU does. So the first of each pair is broad and pale, with open
+# marks, and the second is dashed and drawn over it.
+_BENEATH = ("relu", "elu")
+_ABOVE = ("leaky_relu", "gelu")
+_MOST_LABELS = 6
 
 
 def dataset_title(name: str) -> str:
@@ -27,11 +34,30 @@ def log_ticks(axes: Axes, values: Iterable[float]) -> None:
 
 
 def accuracy_by_width(axes: Axes, cells: pd.DataFrame) -> None:
-    """One band for each activation in `cells`."""
+    """One curve for each activation in `cells`."""
     for index, (name, label) in enumerate(ACTIVATIONS.items()):
-        if len(curve := cells[cells["model"] == name]):
-            band(axes, curve, "width", label=label, **series(index))
+        own = cells[cells["model"] == name]
+        if len(own):
+            curve(axes, own, "width", shade=0.1, label=label, **_activation_style(name, index))
     finish_accuracy(axes, cells)
+
+
+def _activation_style(name: str, index: int) -> dict[str, Any]:
+    style = series(index)
+    if name in _BENEATH:
+        open_marks = {"markersize": 6, "markerfacecolor": "white", "markeredgecolor": style["color"]}
+        return style | open_marks | {"color": (style["color"], 0.45), "linewidth": 3}
+    if name in _ABOVE:
+        return style | {"markersize": 3, "linewidth": 1.1, "linestyle": "--"}
+    return style
+
+
+def thin_labels(axes: Axes) -> None:
+    """Label only every other tick of a narrow panel, if it has so many that the labels would touch."""
+    labels = axes.get_xticklabels()
+    if len(labels) > _MOST_LABELS:
+        for label in labels[::-1][1::2]:
+            label.set_visible(False)
 
 
 def finish_accuracy(axes: Axes, cells: pd.DataFrame) -> None:
@@ -40,11 +66,11 @@ def finish_accuracy(axes: Axes, cells: pd.DataFrame) -> None:
     axes.grid(axis="y")
 
 
-def median_and_range(axes: Axes, trials: pd.DataFrame, x: str, y: str, **style: object) -> None:
-    """The median of `y` for each `x`, with bars from the least to the greatest."""
-    spread = trials.groupby(x)[y].agg(["min", "median", "max"])
-    errors = [spread["median"] - spread["min"], spread["max"] - spread["median"]]
-    axes.errorbar(spread.index, spread["median"], errors, elinewidth=0.7, **style)  # type: ignore[arg-type]
+def median_and_range(axes: Axes, trials: pd.DataFrame, x: str, y: str, **style: Any) -> None:
+    """The median of `y` for each `x`, with bars from the least to the greatest, or dots if there are few."""
+    cells = trials.groupby(x)[y].agg(low="min", median="median", high="max", n="size", values=list)
+    (line,) = axes.plot(cells.index, cells["median"], **style)
+    spread(axes, cells, cells.index, line.get_color())
 
 
 @contextmanager

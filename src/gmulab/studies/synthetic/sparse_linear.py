@@ -37,6 +37,8 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         "figure",
         call(summary, models=shown),
         "Accuracy with and without a shift in the causes",
-        "Each bar is the mean over the rows of Table 1.",
+        "Each bar is the mean over the rows of Table 1. GMU(3) has one unit of order 3 for each class, and PCA is "
+        "principal component analysis. MLP has one hidden layer, R-[a,b] adds a + b residual blocks to it, and "
+        "Quadratic squares its units. Networks marked (norm.) standardise their inputs.",
     )
     return Study(subject.capitalize(), tasks, [glance, table(1, subject, caption, NAME, settings)], tests)

@@ -31,7 +31,19 @@ Name = Literal[
     "polynomial_scaling",
     "gaussian_scaling",
 ]
-_SCALING = "Baselines are dashed. The grey steps are the Pareto front of the mean accuracies."
+_SINGLE_UNITS = (
+    "Parameter counts are in brackets, and baselines are dashed. GMU-k is one unit with k rows, and GMU-kD has one row "
+    "and its powers up to k. MLP-n has n hidden units, and mu-RBF-n has n radial basis functions. The inputs have d "
+    "dimensions, K is the number of harmonics, and the subspace has rank k."
+)
+_SCALING = (
+    "GMU(k)-MLP has a hidden layer of GMUs of order k, MLP an ordinary one, and R-[a,b] adds a + b residual blocks to "
+    "that. Baselines are dashed. The grey steps are the Pareto front of the mean accuracies."
+)
+_READINGS = (
+    "The inputs have d dimensions, and the spread is that of the classes' means. The classes share a covariance, "
+    "except in the fitted reading, where each has its own and the spread is a variance."
+)
 
 
 class Settings(StudySettings):
@@ -66,16 +78,10 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         table(10, "tree-structured classes", trees, "tree", settings.tree),
         table(11, "polynomial boundaries", "The paper calls the degree the setup.", "polynomial", settings.polynomial),
         table(12, "conditional Gaussians", gaussians, "gaussian", settings.gaussian),
-        figure(
-            4,
-            "one unit against networks",
-            "Parameter counts are in brackets. GMU-k has k rows, and GMU-kD has one row and its powers up to k.",
-            single_units,
-            **chosen("fourier", "subspace_distance"),
-        ),
+        figure(4, "one unit against networks", _SINGLE_UNITS, single_units, **chosen("fourier", "subspace_distance")),
         figure(5, "sparse neural structure under shift", _SCALING, scaling, **chosen("sparse_neural")),
         figure(6, "scaling on polynomial boundaries", _SCALING, scaling, **chosen("polynomial_scaling")),
-        figure(7, "scaling on conditional Gaussians", _SCALING, scaling, **chosen("gaussian_scaling")),
+        figure(7, "scaling on conditional Gaussians", f"{_SCALING} {_READINGS}", scaling, **chosen("gaussian_scaling")),
     ]
     tests = []
     for name, experiment in chosen("tree", "polynomial", "gaussian").items():

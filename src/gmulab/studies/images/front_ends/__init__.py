@@ -69,7 +69,9 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
             call(mechanism, labels=labels, sweep=sweep),
             "Where the robustness comes from",
             "Accuracy on corrupted images. On the left, the control's dither is varied. On the right is every first "
-            "layer and augmentation. Filled marks have a blank background, and hollow ones a textured one.",
+            "layer and augmentation. Filled marks have a blank background, and hollow ones a textured one, on which "
+            "only some were run. The control is an ordinary convolution on normalised patches, and dither is faint "
+            "noise added to them.",
         ),
         Artifact(
             "front_ends",

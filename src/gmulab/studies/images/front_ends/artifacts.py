@@ -4,46 +4,44 @@ from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
-from matplotlib.axes import Axes
 
 from gmulab.report.content import Plot, Results, select
-from gmulab.report.grids import interval_note
 from gmulab.report.labels import readable
-from gmulab.report.style import COLOURS, panels
-from gmulab.studies.images.arms import Labels, accuracies
+from gmulab.report.marks import means
+from gmulab.report.style import COLOURS, PAGE_WIDTH, panels
+from gmulab.studies.images.arms import Labels
+from gmulab.studies.images.cells import datasets_note, figure_cells
 from gmulab.studies.images.scores import MEAN
 
 BASELINE = "convolution"
 
 
 def mechanism(results: Results, labels: Labels, sweep: Sequence[tuple[str, float]]) -> Plot:
-    cells = select(accuracies(results), setting=MEAN)
-    figure, axes = panels(1, 2, size=(4.3, 3.6), width_ratios=(1, 1.1))
+    cells = select(figure_cells(select(results.metrics(), metric="accuracy")), setting=MEAN)
+    figure, axes = panels(1, 2, size=(PAGE_WIDTH / 2, 3.6))
     left, right = axes[0]
     dithers = dict(sorted(sweep, key=lambda arm: arm[1]))
     for (dataset, own), colour, fill in zip(
         cells.groupby("dataset", sort=False), COLOURS, (None, "white"), strict=False
     ):
         name = readable(str(dataset))
-        own, style = own.set_index("model"), {"color": colour, "marker": "o", "markerfacecolor": fill, "markersize": 5}
-        _points(left, own.reindex(list(dithers)), vertical=True, label=f"Control, {name}", **style)
-        _points(right, own.reindex([arm for arm, _ in labels]), vertical=False, linestyle="none", **style)
+        own = own.set_index("model")
+        style: dict[str, Any] = {"color": colour, "marker": "o", "markerfacecolor": fill, "markersize": 5}
+        swept = _in_order(own, list(dithers))
+        means(left, swept, swept.index, label=f"Control, {name}", **style)
+        arms = _in_order(own, [arm for arm, _ in labels])
+        means(right, arms, arms.index, horizontal=True, linestyle="none", **style)
         if BASELINE in own.index:
             left.axhline(own.loc[BASELINE, "mean"], color=colour, linestyle=":", label=f"Convolution, {name}")
     left.set_xticks(range(len(dithers)), [f"{dither:g}" for dither in dithers.values()])
     left.set(xlabel="The dither's standard deviation", ylabel="Accuracy on corrupted images")
-    left.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=2, fontsize=7)
+    figure.legend(loc="outside lower center", ncols=4, columnspacing=1.2)
     right.set_yticks(range(len(labels)), [label for _, label in labels])
     right.set(xlabel="Accuracy on corrupted images", ylim=(len(labels) - 0.5, -0.5))
     right.grid(axis="y")
-    return Plot(figure, cells, [interval_note(cells)])
+    return Plot(figure, cells, [datasets_note(cells)])
 
 
-def _points(axes: Axes, cells: pd.DataFrame, *, vertical: bool, **style: Any) -> None:
-    """The means of `cells` with their intervals, one at each whole number. Those that were not run are left out."""
-    cells = cells.reset_index().dropna(subset="mean")
-    margin = (cells["high"] - cells["mean"]).fillna(0)
-    if vertical:
-        axes.errorbar(cells.index, cells["mean"], yerr=margin, **style)
-    else:
-        axes.errorbar(cells["mean"], cells.index, xerr=margin, **style)
+def _in_order(cells: pd.DataFrame, arms: Sequence[str]) -> pd.DataFrame:
+    """The cells of the `arms` that were run, each indexed by its place among them all."""
+    return cells.reindex(arms).reset_index().dropna(subset="mean")

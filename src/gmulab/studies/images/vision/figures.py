@@ -14,20 +14,21 @@ from gmulab.data.dataset import Dataset
 from gmulab.data.storage import read_document
 from gmulab.models.roles import label, role
 from gmulab.report.content import NotRun, Plot, Results, select
-from gmulab.report.grids import interval_note
 from gmulab.report.labels import heading, readable
-from gmulab.report.style import plain, series
-from gmulab.studies.images.scores import describe, row_names, with_means
+from gmulab.report.marks import means
+from gmulab.report.style import PAGE_WIDTH, offset, plain, series
+from gmulab.studies.images.cells import datasets_note, figure_cells
+from gmulab.studies.images.scores import describe, row_names
 
-METRICS = {"accuracy": "Accuracy", "accuracy_tta": "Accuracy with test-time adaptation"}
+METRICS = {"accuracy": "Accuracy", "accuracy_tta": "With test-time adaptation"}
 CONTROL_STYLE = 2
 
 
 def robustness(results: Results, layouts: Sequence[Mapping[str, Any]]) -> Plot:
-    cells = select(with_means(results.metrics(), results.summary(), fewest=2), metric=list(METRICS))
+    cells = figure_cells(select(results.metrics(), metric=list(METRICS)), fewest=2)
     drawn = [(layout, own) for layout in layouts if len(own := cells[cells["dataset"] == layout["dataset"]])]
-    heights = [1.1 + 0.075 * len(layout["models"]) * own["setting"].nunique() for layout, own in drawn]
-    figure = Figure(figsize=(8, sum(heights)))
+    heights = [0.8 + 0.062 * len(layout["models"]) * own["setting"].nunique() for layout, own in drawn]
+    figure = Figure(figsize=(PAGE_WIDTH, sum(heights)))
     parts = figure.subfigures(len(drawn), squeeze=False, height_ratios=heights)[:, 0]
     for part, (layout, own) in zip(parts, drawn, strict=True):
         rows = row_names([name for name in layout["settings"] if name in set(own["setting"])], own)
@@ -39,7 +40,7 @@ def robustness(results: Results, layouts: Sequence[Mapping[str, Any]]) -> Plot:
         row[0].set_yticks(range(len(rows)), rows.values())
         row[-1].legend(loc="upper left", bbox_to_anchor=(1, 1), handletextpad=0.3)
         part.suptitle(plain(describe(layout["dataset"], own)), fontsize=9)
-    return Plot(figure, cells, [interval_note(cells)])
+    return Plot(figure, cells, [datasets_note(cells)])
 
 
 def _dots(axes: Axes, cells: pd.DataFrame, settings: list[str], models: Sequence[str]) -> None:
@@ -48,8 +49,8 @@ def _dots(axes: Axes, cells: pd.DataFrame, settings: list[str], models: Sequence
     for index, model in enumerate(models):
         style = series(CONTROL_STYLE if role(model) == "control" else next(styles))
         own = cells[cells["model"] == model]
-        heights = own["setting"].map(settings.index) + 0.7 * ((index + 0.5) / len(models) - 0.5)
-        axes.errorbar(own["mean"], heights, xerr=own["high"] - own["mean"], ls="", label=label(model), **style)
+        heights = own["setting"].map(settings.index) + 0.7 * offset(index, len(models))
+        means(axes, own, heights, horizontal=True, linestyle="", label=label(model), **style)
     for row in range(0, len(settings), 2):
         axes.axhspan(row - 0.5, row + 0.5, color="0.95", linewidth=0, zorder=0)
 

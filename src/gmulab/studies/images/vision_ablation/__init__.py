@@ -68,7 +68,8 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         ),
         "The unit, normalisation and dither, taken apart",
         "The four-layer network with each kind of first layer. Every network keeps its last epoch. A ReLU follows a "
-        "convolution, and none follows a GMU. Every GMU spans the constant patch, even if it does not normalise.",
+        "convolution, and none follows a GMU. Every GMU spans the constant patch, even if it does not normalise. "
+        "GMU(k) has order k, and dither is faint noise added to the patches.",
     )
     if bench is None:
         return Study("Ablation of the first layer", [], [figure])

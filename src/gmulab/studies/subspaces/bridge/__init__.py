@@ -28,8 +28,8 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
             ),
             "The bridge: what each kind of layer needs",
             "Above, the least width and the fewest parameters, frozen ones included, that reach a test accuracy on "
-            "unions of subspaces: the median and range over seeds. GMUs there are given the true rank. "
-            "Below, test accuracy on images.",
+            "unions of K subspaces of rank r in d dimensions: the median and range over seeds. GMUs there are given "
+            "the true rank. Below, test accuracy on images. SVD fits each class by a singular value decomposition.",
         ),
         Artifact(
             "bridge_table",
@@ -44,7 +44,8 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
             "figure",
             call(figure),
             "Does the SVD initialiser speed up training?",
-            "The same GMU network, batches and training settings, from two starting points.",
+            "The same GMU network, batches and training settings, from two starting points. The SVD start comes from "
+            "singular value decompositions of the training images.",
         ),
     ]
     return Study("The bridge between the papers", measurements(settings, catalog), artifacts)

@@ -10,12 +10,14 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
 from gmulab.report.content import Plot, Results, select
-from gmulab.report.grids import interval_note
-from gmulab.report.style import band, series
+from gmulab.report.marks import curve, on_shared_seeds, seeds_note, shared_cells, spread
+from gmulab.report.style import PAGE_WIDTH, series
 from gmulab.studies.subspaces.bridge.needed import METHODS, accuracies, needed
 from gmulab.studies.subspaces.drawing import dataset_title, log_ticks, or_not_run
 
 _SWEEPS = {"rank": ("Rank r", "r"), "classes": ("Classes K", "K"), "noise": ("Noise deviation", "noise")}
+# Frozen GMUs often need the same width as random quadratic features, whose line shows between the dashes.
+_DASHES = {"frozen_gmu": "--"}
 
 
 def bridge(
@@ -25,9 +27,10 @@ def bridge(
     target: float,
     datasets: Sequence[str],
 ) -> Plot:
-    sizes = needed(select(accuracies(results), dataset="subspaces"), target)
-    curves = select(results.summary(), metric="accuracy", model=list(METHODS))
-    figure = Figure(figsize=(8.4, 7.6 if datasets else 5.2))
+    scores = accuracies(results)
+    sizes = needed(on_shared_seeds(select(scores, dataset="subspaces"), ["dataset"]), target)
+    curves = shared_cells(scores, ["dataset"])
+    figure = Figure(figsize=(PAGE_WIDTH, 7.4 if datasets else 5.2))
     rows = figure.add_gridspec(2, height_ratios=[2, 1.1]) if datasets else figure.add_gridspec()
     grid: Any = rows[0].subgridspec(2, len(_SWEEPS)).subplots(sharex="col", sharey="row")
     for column, (swept, (label, _)) in zip(grid.T, _SWEEPS.items(), strict=True):
@@ -47,21 +50,25 @@ def bridge(
             axes.set(title=dataset_title(dataset), xlabel="Parameters", ylabel="Test accuracy")
             with or_not_run(axes):
                 _accuracy(axes, select(curves, dataset=dataset))
-    figure.legend(handles=grid[0, 0].get_legend_handles_labels()[0], loc="outside lower center", ncols=5)
-    notes = [interval_note(curves)]
+    figure.legend(
+        handles=grid[0, 0].get_legend_handles_labels()[0], loc="outside lower center", ncols=5, columnspacing=1.2
+    )
+    notes = [seeds_note(curves, curves["dataset"].map(dataset_title))]
     if np.isinf(sizes["most"]).any():
         notes.append(
             "A hollow mark stands at the largest size tried, where the median seed fell short. Bars end there too."
         )
-    return Plot(figure, pd.concat([sizes, curves[curves["dataset"] != "subspaces"].drop(columns="note")]), notes)
+    return Plot(figure, pd.concat([sizes, curves[curves["dataset"] != "subspaces"]]), notes)
 
 
 def _needed(axes: Axes, cells: pd.DataFrame, x: str) -> None:
     for index, (model, label) in enumerate(METHODS.items()):
         own, style = select(cells, model=model).sort_values(x), series(index)
-        axes.plot(own[x], own["median"], label=label, **style)
-        ends = (np.minimum(own[end], own["largest_tried"]) for end in ("least", "most"))
-        axes.vlines(own[x], *ends, color=style["color"], linewidth=0.7)
+        axes.plot(own[x], own["median"], label=label, linestyle=_DASHES.get(model, "-"), **style)
+        ends = own[["least", "most"]].clip(upper=own["largest_tried"], axis="index")
+        # With two seeds, the ends of the range are the values.
+        ranges = own.assign(low=ends["least"], high=ends["most"], values=ends.to_numpy().tolist())
+        spread(axes, ranges, own[x], style["color"])
         short = own[np.isinf(own["median"])]
         axes.plot(short[x], short["largest_tried"], linestyle="", markerfacecolor="none", markersize=7, **style)
     axes.set_yscale("log")
@@ -73,7 +80,8 @@ def _needed(axes: Axes, cells: pd.DataFrame, x: str) -> None:
 
 def _accuracy(axes: Axes, cells: pd.DataFrame) -> None:
     for index, model in enumerate(METHODS):
-        band(axes, select(cells, model=model), "parameters", **series(index))
+        curve(axes, select(cells, model=model), "parameters", linestyle=_DASHES.get(model, "-"), **series(index))
     # The narrowest layers are near chance, and would flatten the part that matters.
-    axes.set(xscale="log", ylim=(max(0, cells["mean"].max() - 0.35), min(1, cells["mean"].max() + 0.03)))
+    best = cells["mean"].max()
+    axes.set(xscale="log", ylim=(max(0, best - 0.35, axes.get_ylim()[0]), min(1, best + 0.03)))
     axes.grid(axis="y")

@@ -8,7 +8,7 @@ import scipy.optimize
 from matplotlib.axes import Axes
 
 from gmulab.report.content import Plot, Results
-from gmulab.report.style import COLOURS, panels, series
+from gmulab.report.style import COLOURS, PAGE_WIDTH, panels, series
 from gmulab.separability.exact import separating_hyperplane
 from gmulab.separability.features import random_features
 from gmulab.separability.subspaces import principal_angles, random_subspaces
@@ -25,7 +25,7 @@ def figure3(results: Results) -> Plot:
 
     figure, grid = panels(size=(4.2, 3.0), subplot_kw={"projection": "3d"})
     axes, corners = grid[0, 0], np.meshgrid([-1, 1], [-1, 1])
-    axes.plot_surface(*corners, np.zeros((2, 2)), color=COLOURS[0], alpha=0.15, shade=False)
+    axes.plot_surface(*corners, np.zeros((2, 2)), color=COLOURS[0], alpha=0.15, shade=False, clip_on=False)
     for index, (vector, start, label) in enumerate([(shadow, 0, "$S_1$, a plane"), (along, -0.8, "$S_2$, a line")]):
         axes.plot(*np.outer(vector, [start, 1]), markevery=[1], label=label, **series(index))
     axes.plot(*arc.T, color="black", linewidth=0.9)
@@ -72,7 +72,7 @@ def figure10(results: Results) -> Plot:
         "$x^2$": random_features(x, np.eye(2)),
         "ReLU($x$)": random_features(x, np.eye(2), "relu"),
     }
-    figure, axes = panels(1, 3, size=(2.5, 2.7))
+    figure, axes = panels(1, 3, size=(PAGE_WIDTH / 3, 2.7))
     tables = [_scatter(each, points, y, title) for each, (title, points) in zip(axes[0], views.items(), strict=True)]
     figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     return Plot(figure, pd.concat(tables))
@@ -104,6 +104,7 @@ def _scatter(axes: Axes, points: np.ndarray, y: np.ndarray, title: str, size: fl
             points[y == label, 0], points[y == label, 1], size, label=f"$S_{label + 1}$", zorder=3, **series(label)
         )
     axes.set_title(f"{title}: {'separable' if separable else 'not separable'}")
+    axes.set(xlabel="First coordinate", ylabel="Second coordinate")
     axes.set_aspect("equal", adjustable="datalim")
     columns = {"panel": title.replace("$", ""), "subspace": y + 1, "x1": points[:, 0], "x2": points[:, 1]}
     return pd.DataFrame({**columns, "separable": separable})

@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from gmulab.report.content import Plot, Results, select
 from gmulab.report.grids import with_interval
+from gmulab.report.marks import on_shared_seeds, shared_cells
 from gmulab.report.style import panels, series
 from gmulab.studies.subspaces.drawing import log_ticks, median_and_range
 
@@ -26,13 +27,13 @@ def figure1(
     _diagram(axes[0, 1], select(shares, dimension=dimension, rank=list(ranks)), "rank", f"d = {dimension}")
     figure.colorbar(axes[0, 1].collections[0], label="Share of trials separable")
 
-    thresholds = select(metrics, metric="threshold")
+    thresholds = on_shared_seeds(select(metrics, metric="threshold"), ["experiment"])
     by_dimension, by_rank = (select(thresholds, experiment=name) for name in ("by_dimension", "by_rank"))
     _thresholds(axes[1, 0], by_dimension, "dimension", f"r = {by_dimension['rank'].iloc[0]:g}")
     _thresholds(axes[1, 1], by_rank, "rank", f"d = {(by_rank['dimension'] / by_rank['rank']).iloc[0]:g}r")
     figure.legend(*axes[1, 1].get_legend_handles_labels(), loc="outside lower center", ncols=5, columnspacing=1)
 
-    exponents = select(results.summary(), metric="exponent")
+    exponents = shared_cells(select(metrics, metric="exponent"), ["experiment"])
     fitted = {fit.model: with_interval(fit.mean, fit.low, fit.high, 2) for fit in exponents.itertuples()}
     for line, (model, exponent) in enumerate(reversed(fitted.items())):
         place = {"xy": (0.03, 0.94 - 0.07 * line), "xycoords": "axes fraction"}
@@ -41,7 +42,8 @@ def figure1(
     spread = medians.agg(value="median", low="min", high="max", n="size").reset_index()
     slopes = exponents.rename(columns={"mean": "value"})[["experiment", "model", "metric", "value", "low", "high", "n"]]
     span = exponents["setting"].iloc[0].removeprefix("rank=").replace("..", " to ")
-    note = f"{shares['n'].max()} trials. Exponents are fitted to ranks {span}, with 95% intervals over trials."
+    intervals = ", with 95% intervals over trials" if exponents["low"].notna().any() else ""
+    note = f"{shares['n'].max()} trials. Exponents are fitted to ranks {span}{intervals}."
     return Plot(figure, pd.concat([shares, spread, slopes]), [note])
 
 

@@ -4,21 +4,22 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from gmulab.report.content import Plot, Results, select
-from gmulab.report.grids import interval_note
+from gmulab.report.marks import seeds_note, shared_cells, spread
 from gmulab.report.style import COLOURS, mark_not_run, panels
 
 PROMISED = 0.95
 
 
 def proof_figure(results: Results) -> Plot:
-    summary = results.summary()
-    moments = select(summary, experiment="lemmas", metric=["smallest", "largest", "gamma1", "gamma2"])
-    shares = summary[(summary["experiment"] == "angles") & (summary["metric"] == "succeeds")]
+    metrics = results.metrics()
+    lemmas = select(metrics, experiment="lemmas", metric=["smallest", "largest", "gamma1", "gamma2"])
+    angles = metrics[(metrics["experiment"] == "angles") & (metrics["metric"] == "succeeds")]
+    cells = shared_cells(pd.concat([lemmas, angles]), ["experiment"])
     figure, axes = panels(2, 1, size=(4.6, 1.9))
-    _eigenvalues(axes[0, 0], moments)
-    _successes(axes[1, 0], shares)
+    _eigenvalues(axes[0, 0], select(cells, experiment="lemmas"))
+    _successes(axes[1, 0], cells[cells["experiment"] == "angles"])
     figure.legend(loc="outside lower center", ncols=2)
-    return Plot(figure, pd.concat([moments, shares]), [interval_note(moments)])
+    return Plot(figure, cells, [seeds_note(cells)])
 
 
 def _eigenvalues(axes: Axes, cells: pd.DataFrame) -> None:
@@ -38,8 +39,8 @@ def _successes(axes: Axes, cells: pd.DataFrame) -> None:
     if cells.empty:
         mark_not_run(axes)
         return
-    errors = [cells["mean"] - cells["low"], cells["high"] - cells["mean"]]
-    axes.barh(cells["setting"], cells["mean"], xerr=errors, height=0.6, color=COLOURS[0], error_kw={"linewidth": 0.8})
+    axes.barh(cells["setting"], cells["mean"], height=0.6, color=COLOURS[5])
+    spread(axes, cells, range(len(cells)), "black", horizontal=True)
     axes.axvline(PROMISED, color=COLOURS[1], linestyle="--", label=f"The promised {PROMISED:.0%}")
     axes.invert_yaxis()
-    axes.set_xlim(0, 1)
+    axes.set_xlim(0, 1.02)

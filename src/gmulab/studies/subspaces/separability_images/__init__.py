@@ -80,7 +80,8 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         call(figure8, encoded=encoder.dataset if encoder else None, datasets=settings.datasets),
         "Figure 8: random features of real images",
         "The first two rows score the paper's probe, which has no penalty and is trained to convergence. "
-        "In the third, a ridge penalty is chosen on validation images.",
+        "In the third, a ridge penalty is chosen on validation images. Column (a) is the paper's Figure 8a, on the "
+        "features of a network trained for maximal coding rate reduction (MCR²). The others are its Figure 8b.",
     )
     return Study("Separability: probes on images", measurements, [figure])
 

@@ -1,40 +1,82 @@
 """Figure 8."""
 
 from collections.abc import Sequence
+from string import ascii_lowercase
 
 import pandas as pd
+from matplotlib.axes import Axes
 
 from gmulab.report.content import Plot, Results, select
-from gmulab.report.grids import interval_note
-from gmulab.report.style import panels
-from gmulab.studies.subspaces.drawing import SCORES, accuracy_by_width, dataset_title, log_ticks, or_not_run
+from gmulab.report.grids import NOT_RUN
+from gmulab.report.marks import seeds_note, shared_cells
+from gmulab.report.style import PAGE_WIDTH, panels
+from gmulab.studies.subspaces.drawing import (
+    SCORES,
+    accuracy_by_width,
+    dataset_title,
+    log_ticks,
+    or_not_run,
+    thin_labels,
+)
 
 # The paper's premise counts as met from here on.
 _CAPTURED, _DEGREES = 0.9, 70
 
 
 def figure8(results: Results, encoded: str | None, datasets: Sequence[str]) -> Plot:
-    cells = results.summary()
-    columns = [("mcr2", encoded, f"(a) {dataset_title(encoded or 'Images')}, MCR² features")]
-    columns += [("raw", name, f"(b) {dataset_title(name)}") for name in datasets]
-    figure, grid = panels(len(SCORES), len(columns), size=(3.2, 2.1), sharex="col")
-    for column, (experiment, dataset, title) in zip(grid.T, columns, strict=True):
-        column[0].set_title(title)
+    cells = shared_cells(select(results.metrics(), metric=list(SCORES)), ["experiment", "dataset"])
+    columns = [("mcr2", encoded, f"{dataset_title(encoded or 'Images')}, MCR² features")]
+    columns += [("raw", name, f"{dataset_title(name)}, pixels") for name in datasets]
+    figure, grid = panels(len(SCORES), len(columns), size=(PAGE_WIDTH / 3, 2.1), sharex="col")
+    drawn = []
+    for column, letter, (experiment, dataset, title) in zip(grid.T, ascii_lowercase, columns, strict=False):
+        column[0].set_title(f"({letter}) {title}")
         with or_not_run(*column):
             own = select(cells, experiment=experiment, dataset=dataset)
+            drawn.append(own.assign(column=f"({letter})"))
             for axes, metric in zip(column, SCORES, strict=True):
                 accuracy_by_width(axes, select(own, metric=metric))
-                axes.set_ylim(max(0, own["mean"].min() - 0.05), 1.02)
+                axes.set_ylim(max(0, own["mean"].min() - 0.05), 1.03)
                 axes.set_xlabel(axes.get_xlabel() if axes is column[-1] else "")
             log_ticks(column[-1], own["width"])
+            thin_labels(column[-1])
+            _shade_untuned(column[-1], own)
             marks = column[0].get_legend_handles_labels()
     for axes, label in zip(grid[:, 0], SCORES.values(), strict=True):
         axes.set_ylabel(label)
     figure.legend(*marks, loc="outside lower center", ncols=5)
-    notes = [interval_note(select(cells, metric="accuracy"))]
-    if len(geometry := cells[cells["experiment"] == "geometry"]):
+    cells = pd.concat(drawn)
+    notes = [*_widths_notes(cells), seeds_note(cells, cells["column"])]
+    summary = results.summary()
+    geometry = summary[summary["experiment"] == "geometry"]
+    if len(geometry):
         notes.append(geometry_note(geometry))
-    return Plot(figure, cells, notes)
+    return Plot(figure, pd.concat([cells, geometry]), notes)
+
+
+def _shade_untuned(axes: Axes, cells: pd.DataFrame) -> None:
+    """Mark the widths at which the tuned probe was not run."""
+    widest = select(cells, metric="tuned_accuracy")["width"].max()
+    if widest == cells["width"].max():
+        return
+    left, right = axes.get_xlim()
+    start = 1.2 * widest
+    axes.axvspan(start, right, color="0.93", linewidth=0)
+    middle = (start * right) ** 0.5
+    axes.text(middle, 0.5, NOT_RUN, rotation=90, ha="center", va="center", transform=axes.get_xaxis_transform())
+    axes.set_xlim(left, right)
+
+
+def _widths_notes(cells: pd.DataFrame) -> list[str]:
+    """Where curves stop short of the others."""
+    widest = cells.groupby("column")["width"].max()
+    notes = [
+        f"Column {name} was run only up to {width:,g} units." for name, width in widest.items() if width < max(widest)
+    ]
+    tuned = select(cells, metric="tuned_accuracy")["width"].max()
+    if tuned < max(widest):
+        notes.append(f"The tuned probe was run only up to {tuned:,g} units.")
+    return notes
 
 
 def geometry_note(geometry: pd.DataFrame) -> str:

@@ -23,6 +23,7 @@ with deferred_imports():
     from gmulab.studies.subspaces.separability_probes.sweep import sweep_widths
 
 _STUDY = "separability_probes"
+_SYMBOLS = "There are K subspaces of rank r in d dimensions."
 
 
 class Probes(StrictModel):
@@ -76,14 +77,15 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
             "figure",
             call(figure5, base=sweeps.union.coordinates if sweeps else {}, widths=sweeps.widths if sweeps else ()),
             "Figure 5: width against rank and number of classes",
-            "Training accuracy of a converged linear probe on random features of a union of subspaces.",
+            f"Training accuracy of a converged linear probe on random features of a union of subspaces. {_SYMBOLS}",
         ),
         Artifact(
             "separability_figure6",
             "figure",
             call(figure6),
             "Figure 6: separability during training",
-            "Training accuracy of a converged linear probe on each hidden layer of an MLP. Stars mark initialisation.",
+            "Training accuracy of a converged linear probe on each hidden layer of an MLP. Stars mark initialisation. "
+            "The loss is drawn without its interval.",
         ),
         Artifact(
             "separability_figure7",
@@ -91,7 +93,7 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
             call(figure7, widths=five.widths if five else ()),
             "Figure 7: five activations",
             "A converged linear probe on random features, scored on its training points and on fresh ones. "
-            "The tuned probe adds a ridge penalty, chosen on validation points.",
+            f"The tuned probe adds a ridge penalty, chosen on validation points. {_SYMBOLS}",
         ),
     ]
     return Study("Separability: probes on synthetic data", measurements, artifacts)

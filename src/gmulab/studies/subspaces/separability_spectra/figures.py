@@ -9,7 +9,7 @@ from gmulab.engine.paths import config_folder
 from gmulab.report.content import Plot, Results, Table, select
 from gmulab.report.grids import NOT_RUN
 from gmulab.report.labels import heading
-from gmulab.report.style import COLOURS, panels
+from gmulab.report.style import COLOURS, PAGE_WIDTH, panels
 from gmulab.studies.subspaces.drawing import dataset_title, or_not_run
 
 
@@ -23,7 +23,7 @@ def published_counts() -> pd.DataFrame:
 def figure2(results: Results, datasets: Sequence[str]) -> Plot:
     cells = select(results.metrics(), metric="singular_values")
     cells = cells.assign(title=cells["dataset"].map(dataset_title)).merge(published_counts(), how="left")
-    figure, grid = panels(1, len(datasets), size=(3.2, 2.7))
+    figure, grid = panels(1, len(datasets), size=(PAGE_WIDTH / 3, 2.6))
     for axes, dataset in zip(grid[0], datasets, strict=True):
         axes.set(title=dataset_title(dataset), xlabel="Class")
         with or_not_run(axes):
@@ -32,7 +32,7 @@ def figure2(results: Results, datasets: Sequence[str]) -> Plot:
                 x = bars["label"] + 0.4 * index - 0.2
                 axes.bar(x, bars["value"], 0.4, color=COLOURS[index], label=f"{percent}% of the norm")
                 if bars["published"].notna().any():
-                    axes.plot(x, bars["published"], "_", color="black", markersize=7, label="Published")
+                    axes.plot(x, bars["published"], "_", color="black", markersize=5, label="Published")
             axes.set_xticks(own["label"].unique())
             axes.set_title(f"{dataset_title(dataset)}: {own['images'].min()} × {own['dimension'].min()}")
     grid[0, 0].set_ylabel("Singular values needed")

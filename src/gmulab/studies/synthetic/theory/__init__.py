@@ -90,7 +90,9 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         "figure",
         call(propositions),
         "Propositions 1 and 2: does one layer recover the posterior?",
-        "The KL divergence from each posterior to a layer that minimises the training cross-entropy. Panels b and c "
+        "The Kullback-Leibler (KL) divergence from each posterior to a layer that minimises the training "
+        "cross-entropy. ECI is the paper's exponential, conditionally independent model, and CL-SCM its class-wise "
+        "latent structural causal model. The MAP posterior takes each class's most probable latents. Panels b and c "
         "judge the same layers. Only in d, where labels are redrawn from it, is the MAP posterior the true one.",
     )
     return Study("Theory", measurements, [distances, recovery])

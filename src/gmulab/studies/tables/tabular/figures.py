@@ -1,55 +1,51 @@
 """Differences on each dataset, and the critical difference diagram."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
 
 from gmulab.models.roles import label
 from gmulab.report.content import NotRun, Plot, Results, select
-from gmulab.report.grids import interval_note
-from gmulab.report.style import panels, plain, series
-from gmulab.stats.intervals import mean_interval
+from gmulab.report.marks import means, seeds_note, seeds_used, shared_cells
+from gmulab.report.style import offset, panels, plain, series
 from gmulab.stats.ranks import critical_difference, indistinct_groups, mean_ranks
 
 METRIC = "balanced_accuracy"
+MEANINGS = {
+    "gmu_s": "GMU-S is a residual network whose first layer has GMUs of orders 0 to 3.",
+    "gmu_d": "GMU-D is a residual network whose first layer has GMUs that each span the powers of one vector.",
+}
 
 
 def differences(results: Results, challengers: Sequence[str], baselines: Sequence[str]) -> Plot:
     if not (challengers and baselines):
         raise NotRun
-    scores = select(results.metrics(), metric=METRIC).pivot(index=["dataset", "seed"], columns="model", values="value")
-    gaps = pd.DataFrame(
-        {
-            "dataset": dataset,
-            "model": model,
-            "baseline": baseline,
-            **asdict(mean_interval(runs[model] - runs[baseline])),
-        }
-        for baseline in baselines
-        for model in challengers
-        for dataset, runs in scores.groupby("dataset")
+    scores = select(results.metrics(), metric=METRIC)[["dataset", "seed", "model", "value"]]
+    pairs = select(scores, model=list(challengers)).merge(
+        select(scores, model=list(baselines)).rename(columns={"model": "baseline", "value": "rival"})
     )
+    pairs["value"] -= pairs.pop("rival")
+    gaps = shared_cells(pairs, ["dataset"])
     order = select(gaps, model=challengers[0], baseline=baselines[0]).sort_values("mean")["dataset"].tolist()
     figure, axes = panels(1, len(baselines), size=(3.6, 1.2 + 0.26 * len(order)), sharey=True)
     for ax, baseline in zip(axes[0], baselines, strict=True):
         ax.axvline(0, color="black", linewidth=0.8)
         for index, model in enumerate(challengers):
-            cells = select(gaps, model=model, baseline=baseline).set_index("dataset").loc[order]
-            y = np.arange(len(order)) + 0.5 * ((len(challengers) - 1) / 2 - index) / len(challengers)
-            error = cells["high"] - cells["mean"]
-            ax.errorbar(cells["mean"], y, xerr=error, linestyle="none", label=label(model), **series(index))
+            cells = select(gaps, model=model, baseline=baseline).set_index("dataset").reindex(order)
+            y = np.arange(len(order)) - 0.5 * offset(index, len(challengers))
+            means(ax, cells, y, horizontal=True, linestyle="none", label=label(model), **series(index))
         ax.set_yticks(range(len(order)), map(plain, order))
         ax.set(xlabel=f"Balanced accuracy minus {label(baseline)}'s", ylim=(-0.6, len(order) - 0.4))
         ax.locator_params(axis="x", nbins=6)
         ax.grid(axis="y")
     figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=len(challengers))
-    return Plot(figure, gaps, [interval_note(gaps)])
+    return Plot(figure, gaps, [*_meanings(gaps), seeds_note(gaps, gaps["dataset"])])
 
 
 def ranks(results: Results) -> Plot:
-    scores = select(results.summary(), metric=METRIC).pivot(index="dataset", columns="model", values="mean")
+    cells = shared_cells(select(results.metrics(), metric=METRIC), ["dataset"])
+    scores = cells.pivot(index="dataset", columns="model", values="mean")
     datasets, models = scores.shape
     if models < 2:
         raise NotRun
@@ -74,4 +70,8 @@ def ranks(results: Results) -> Plot:
     for row, group in enumerate(groups):
         ax.plot(group, [0.45 + 0.4 * row] * 2, color=series(0)["color"], linewidth=3.5, clip_on=False)
     numbers = rank.rename("mean_rank").reset_index().assign(datasets=datasets, critical_difference=critical)
-    return Plot(figure, numbers)
+    return Plot(figure, numbers, [*_meanings(cells), f"Models are ranked on {seeds_used(cells, cells['dataset'])}."])
+
+
+def _meanings(cells: pd.DataFrame) -> list[str]:
+    return [meaning for model, meaning in MEANINGS.items() if model in set(cells["model"])]
