@@ -52,10 +52,10 @@ def scaling(results: Results, layouts: Sequence[Layout]) -> Plot:
     accuracies = _accuracies(results, layouts)
     cells = _with_parameters(results, _with_paired_intervals(accuracies)).assign(pareto=False)
     styles = series_by_name(layout["models"])
-    # GMUs of different orders can score alike. A broader first line still shows beneath the second.
+    # GMUs of different orders can score alike. A broad, pale first line still shows beneath the second.
     solid = [model for model in layout["models"] if role_of(model) != "baseline"]
     if len(solid) > 1:
-        styles[solid[0]] |= {"linewidth": 2.4, "markersize": 4.5}
+        styles[solid[0]] |= {"linewidth": 2.6, "markersize": 4.5, "alpha": 0.55}
     figure, axes = panels(len(layout["settings"]), 2, size=(PAGE_WIDTH / 2, 3.0))
     for (left, right), setting in zip(axes, layout["settings"], strict=True):
         by_size = _matching(cells, setting=setting, width=layout["width"], train_size=layout["train_sizes"])
