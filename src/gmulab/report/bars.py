@@ -11,6 +11,8 @@ from gmulab.report.style import COLOURS, offset, panels, plain
 
 # The share of a row that its bars fill.
 _FILLED = 0.8
+# A shorter bar has its number beside it, since white digits would run off its end.
+_HOLDS_A_NUMBER = 0.1
 
 
 def bars(groups: Mapping[str, pd.DataFrame]) -> Figure:
@@ -26,8 +28,10 @@ def bars(groups: Mapping[str, pd.DataFrame]) -> Figure:
         beside = {test: _FILLED * offset(index, len(tests)) for index, test in enumerate(tests)}
         middles = cells["model"].map(models.index) + cells["test"].map(beside)
         spread(ax, cells, middles, "black", horizontal=True)
-        for middle, mean in zip(middles, cells["mean"], strict=True):
-            ax.text(0.008, middle, f"{mean:.3f}", color="white", va="center_baseline", fontsize=7)
+        furthest = cells["high"].fillna(cells["values"].map(max))
+        for middle, mean, end in zip(middles, cells["mean"], furthest, strict=True):
+            place = {"x": 0.008, "color": "white"} if mean >= _HOLDS_A_NUMBER else {"x": end + 0.015, "color": "black"}
+            ax.text(y=middle, s=f"{mean:.3f}", va="center_baseline", fontsize=7, **place)
         ax.set(xlabel="Accuracy", ylabel="", xlim=(0, 1), ylim=(len(models) - 0.5, -0.5))
         ax.set_title(plain(title), loc="left")
         ax.get_legend().remove()
