@@ -8,9 +8,7 @@ import pytest
 from selenium import webdriver
 
 FLAGS = (
-    "--headless --disable-quic --no-first-run --disable-background-networking --disable-component-update "
-    # The drawing pad needs WebGL, which a machine with no screen has only in software.
-    "--disable-sync --use-angle=swiftshader --enable-unsafe-swiftshader"
+    "--headless --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"
 )
 DESKTOP, PHONE = 1280, 390
 
