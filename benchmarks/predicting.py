@@ -21,11 +21,11 @@ import torch
 
 from benchmarks.table_reading import write
 from gmulab.compare.intake import take_in
-from gmulab.data.table_splits import encode
+from gmulab.data.tables.splits import encode
 from gmulab.deploy.bundle import Bundle
 from gmulab.deploy.fitted import Fitted
 from gmulab.deploy.predicting import run
-from gmulab.models import specification
+from gmulab.models.catalogue import specification
 from gmulab.training.store import construct
 
 COLUMNS = 51  # The last is the target, which predicting ignores.

@@ -17,8 +17,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gmulab.data.tabular.options import ReadOptions
-from gmulab.data.tabular.table import read_table
+from gmulab.data.tables.options import ReadOptions
+from gmulab.data.tables.table import read_table
 
 # Growth is measured between each shape and one that is four times smaller or larger.
 SHAPES = {(200_000, 50): (50_000, 50), (200, 2_000): (200, 8_000)}

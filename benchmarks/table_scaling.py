@@ -19,9 +19,9 @@ import pyarrow as pa
 import torch
 from pyarrow import csv, parquet
 
-from gmulab.data.table_splits import encode
-from gmulab.data.tabular.options import ReadOptions
-from gmulab.data.tabular.table import read_table
+from gmulab.data.tables.splits import encode
+from gmulab.data.tables.options import ReadOptions
+from gmulab.data.tables.table import read_table
 from gmulab.models import build
 from gmulab.training.loop import fit
 from gmulab.training.settings import Training

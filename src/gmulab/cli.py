@@ -14,16 +14,16 @@ import typer
 from gmulab.compare.command import compare
 from gmulab.config.load import load_config, scale_names
 from gmulab.config.overlays import read_overlay
-from gmulab.config.project import lay_out, upgrade
-from gmulab.config.recorded import freeze, gathered
-from gmulab.data.storage import full_disk_message
+from gmulab.project.layout import lay_out, upgrade
+from gmulab.runs.recording import freeze, gathered
+from gmulab.storage import full_disk_message
 from gmulab.deploy.commands import export, predict
 from gmulab.engine import spares
-from gmulab.engine.keep import keep as keep_results
-from gmulab.engine.keep import keepable, unplanned
+from gmulab.runs.keep import keep as keep_results
+from gmulab.runs.keep import keepable, unplanned
 from gmulab.engine.locks import busy_message, try_lock
 from gmulab.engine.metrics import RECORDED
-from gmulab.engine.status import Reasons, duration, study_status
+from gmulab.runs.status import Reasons, duration, study_status
 from gmulab.errors import GmulabError, is_full_disk
 from gmulab.play.command import play
 from gmulab.robustness.command import robustness

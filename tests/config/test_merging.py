@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gmulab.config.merging import carry_edits
+from gmulab.project.merging import carry_edits
 
 EDITS = st.dictionaries(st.integers(0, 9), st.sampled_from(["", "{0} changed\n", "{0}\n{0} added\n"]))
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from gmulab.config import project
-from gmulab.config.project import lay_out, upgrade
+from gmulab.project import layout as project
+from gmulab.project.layout import lay_out, upgrade
 from gmulab.errors import GmulabError
 from tests.faults import files_up_to, killed
 

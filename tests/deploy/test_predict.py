@@ -14,8 +14,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from gmulab.data.dataset import Dataset
-from gmulab.data.frames import read_csv
-from gmulab.data.storage import read_document
+from gmulab.frames import read_csv
+from gmulab.storage import read_document
 from gmulab.deploy.bundle import FILE, Bundle
 from gmulab.errors import GmulabError
 from tests.running import gmulab

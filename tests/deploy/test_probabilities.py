@@ -9,7 +9,7 @@ from sklearn.metrics import balanced_accuracy_score, log_loss
 
 from gmulab.compare import scoring
 from gmulab.data.context import Context
-from gmulab.data.storage import write_document
+from gmulab.storage import write_document
 from gmulab.training.probabilities import Calibration
 from tests.running import gmulab
 

@@ -7,7 +7,7 @@ import pytest
 
 from gmulab.engine.calls import call, deferred_imports, hook
 from gmulab.errors import GmulabError
-from gmulab.models import catalog
+from gmulab.models.catalogue import catalog
 from gmulab.models.roles import contests, label, role, selection
 from gmulab.studies.runs import network
 

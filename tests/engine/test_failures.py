@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 import torch
 
-from gmulab.data.storage import atomic, write_document, write_text
+from gmulab.storage import atomic, write_document, write_text
 from gmulab.engine.locks import try_lock
 from gmulab.engine.records import read_record
 from gmulab.engine.task import Name, Task

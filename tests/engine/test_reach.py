@@ -9,7 +9,7 @@ from gmulab.config.load import load_config
 from gmulab.data.context import Context
 from gmulab.engine.code import PLUMBING
 from gmulab.engine.job import run_tasks
-from gmulab.engine.source import PACKAGE
+from gmulab.engine.paths import PACKAGE
 from gmulab.engine.task import with_upstream
 from gmulab.studies.plan import Plan
 

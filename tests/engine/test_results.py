@@ -11,9 +11,11 @@ import torch
 from safetensors.torch import load_file
 
 from gmulab.config.load import load_config
-from gmulab.data.frames import read_csv
+from gmulab.frames import read_csv
 from gmulab.engine.metrics import collect
-from gmulab.engine.records import content_of, finish, read_record
+from gmulab.engine.records import content_of
+from gmulab.engine.records import finish
+from gmulab.engine.records import read_record
 from gmulab.errors import GmulabError
 from gmulab.runs import load_network
 from gmulab.studies.plan import Plan
@@ -115,7 +117,7 @@ def test_other_contents_under_the_same_digest_retrain_and_lose_nothing(monkeypat
 def test_an_edit_to_a_reader_that_leaves_the_data_as_it_was_retrains_nothing(copied, no_training):
     before, scores = record(), METRICS.read_text()
     copied.edit("data/table_tasks", '"scikit-learn"', '"scikit" + "-learn"')
-    assert "it reads iris, where its code changed: gmulab.data.table_tasks:bundled_table" in gmulab("status")
+    assert "it reads iris, where its code changed: gmulab.data.tables.tasks:bundled_table" in gmulab("status")
     carry_out(plan())
     assert left() == [] and METRICS.read_text() == scores
     assert record()["digest"] != before["digest"] and record()["finished"] == before["finished"]

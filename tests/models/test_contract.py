@@ -4,7 +4,8 @@ import pytest
 import torch
 
 from gmulab.errors import GmulabError
-from gmulab.models import build, catalog
+from gmulab.models import build
+from gmulab.models.catalogue import catalog
 from gmulab.training.batches import place
 
 

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from torch import nn
 from torch.nn.utils import parametrizations, parametrize, prune
 
-from gmulab.models import build, catalog
+from gmulab.models import build
+from gmulab.models.catalogue import catalog
 from gmulab.nn import GMU, GainControlConv2d, GMUConv2d, NormalizedConv2d, freeze, replace_first_layer
 from gmulab.nn.dither import fixed_pattern
 from gmulab.nn.frozen import Pattern

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from torch.autograd import gradcheck
 from torch.nn.functional import normalize, scaled_dot_product_attention
 
-from gmulab.models.attention import DotProduct, SubspaceDistance
+from gmulab.models.attention import DotProduct
+from gmulab.models.subspace_attention import SubspaceDistance
 from gmulab.nn import GMU, subspace_similarity
 from gmulab.nn.kan import TwoLayerKAN
 from tests.nn.oracle import ACTIVATIONS, array, expected

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import yaml
 
-from gmulab.config.project import lay_out
+from gmulab.project.layout import lay_out
 
 ROOT = Path(__file__).parents[2]
 # Without the last, every job would compile the source again.

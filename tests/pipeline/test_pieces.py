@@ -8,8 +8,8 @@ import pytest
 import yaml
 
 from gmulab.config.load import load_config
-from gmulab.config.recorded import freeze
-from gmulab.data.storage import write_document
+from gmulab.runs.recording import freeze
+from gmulab.storage import write_document
 from gmulab.engine.metrics import collect, read_provenance, row_sources
 from gmulab.engine.paths import RECORD
 from gmulab.errors import GmulabError

@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 
 from gmulab.config.load import load_config
-from gmulab.config.recorded import freeze, gathered
-from gmulab.data.storage import write_document
+from gmulab.runs.recording import freeze, gathered
+from gmulab.storage import write_document
 from gmulab.engine.metrics import checksum, collect, read_provenance
 from gmulab.errors import GmulabError
 from gmulab.studies.plan import Plan

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from gmulab.config.project import lay_out
+from gmulab.project.layout import lay_out
 from gmulab.errors import GmulabError
 from gmulab.play.advice import NEW_PROJECT
 from tests.running import gmulab

@@ -11,7 +11,7 @@ from matplotlib.text import Text
 from scipy import stats
 
 from gmulab.config.load import load_config
-from gmulab.data.frames import read_csv
+from gmulab.frames import read_csv
 from gmulab.report.content import Plot, Results
 from gmulab.report.style import PAGE_WIDTH, styled
 from gmulab.stats.summaries import summarise_seeds

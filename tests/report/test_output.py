@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gmulab.data.frames import read_csv, write_csv
-from gmulab.data.storage import atomic, write_document
+from gmulab.frames import read_csv, write_csv
+from gmulab.storage import atomic, write_document
 from gmulab.engine.metrics import collect
 from gmulab.report.content import Plot, Table
 from gmulab.report.draw import draw

@@ -13,7 +13,7 @@ from torch import nn
 from torch.export import Dim
 from torchvision import transforms
 
-from gmulab.data.image_decoding import fit_image
+from gmulab.data.images.decoding import fit_image
 from gmulab.errors import GmulabError
 from tests.robustness.samples import (
     CHANNELS,

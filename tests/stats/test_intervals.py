@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from gmulab.data.frames import read_csv, write_csv
+from gmulab.frames import read_csv, write_csv
 from gmulab.stats.intervals import bootstrap_interval, mean_interval
 from gmulab.verdicts.statistics import summarise
 

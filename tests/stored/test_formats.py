@@ -16,7 +16,7 @@ from torch import nn
 
 from gmulab.config.load import load_config
 from gmulab.data.dataset import Split
-from gmulab.data.storage import read_document
+from gmulab.storage import read_document
 from gmulab.errors import GmulabError
 from gmulab.nn import GMU
 from gmulab.studies.plan import Plan

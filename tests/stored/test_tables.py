@@ -17,7 +17,7 @@ from safetensors.torch import load_file
 from sklearn.datasets import load_iris
 
 from gmulab.data.dataset import Dataset
-from gmulab.data.storage import read_document
+from gmulab.storage import read_document
 from gmulab.errors import GmulabError
 from gmulab.models import build
 from gmulab.sklearn import GMUClassifier

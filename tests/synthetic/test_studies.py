@@ -15,7 +15,7 @@ from sklearn.decomposition import PCA, TruncatedSVD
 from gmulab.config.load import load_config
 from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset, Split
-from gmulab.data.frames import write_csv
+from gmulab.frames import write_csv
 from gmulab.data.synthetic import generate
 from gmulab.errors import GmulabError
 from gmulab.report.content import Results

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gmulab.data.tabular.options import ReadOptions
-from gmulab.data.tabular.table import read_table
+from gmulab.data.tables.options import ReadOptions
+from gmulab.data.tables.table import read_table
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 from gmulab.compare.command import compare
 from gmulab.compare.intake import take_in
 from gmulab.compare.workspace import prepare, run_snakemake
-from gmulab.data.frames import read_csv
+from gmulab.frames import read_csv
 from gmulab.errors import GmulabError
 from gmulab.outputs import claimed
 from tests.running import gmulab
@@ -18,7 +18,7 @@ from tests.running import gmulab
 @pytest.fixture(autouse=True)
 def elsewhere(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("gmulab.data.tabular.openml_tasks._download", lambda *_: pytest.fail("tried to download"))
+    monkeypatch.setattr("gmulab.data.tables.openml_tasks._download", lambda *_: pytest.fail("tried to download"))
 
 
 def command(*arguments):

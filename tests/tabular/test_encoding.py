@@ -8,9 +8,9 @@ from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
 
 from gmulab.data.encoder import FARTHEST
 from gmulab.data.splitting import split_rows
-from gmulab.data.table_splits import encode
-from gmulab.data.tabular.options import ReadOptions
-from gmulab.data.tabular.table import read_table
+from gmulab.data.tables.splits import encode
+from gmulab.data.tables.options import ReadOptions
+from gmulab.data.tables.table import read_table
 
 
 def encoded(frame, folder, seed=11):

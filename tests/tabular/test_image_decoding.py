@@ -7,8 +7,8 @@ import pytest
 import tifffile
 from PIL import Image, ImageOps
 
-from gmulab.data.image_decoding import UnreadableImageError, decode_image, find_ranges, fit_image
-from gmulab.data.image_folder import read_images
+from gmulab.data.images.decoding import UnreadableImageError, decode_image, find_ranges, fit_image
+from gmulab.data.images.folder import read_images
 
 pytestmark = pytest.mark.filterwarnings("error")
 COLOUR = np.random.default_rng(0).integers(256, size=(70, 9, 3), dtype=np.uint8)

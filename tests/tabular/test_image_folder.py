@@ -7,7 +7,7 @@ from skimage import data
 
 from gmulab.data import listing
 from gmulab.data.checksum import checksum
-from gmulab.data.image_folder import read_images
+from gmulab.data.images.folder import read_images
 from gmulab.errors import GmulabError
 
 

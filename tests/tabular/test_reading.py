@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gmulab.data.account import account_text
-from gmulab.data.tabular.numbers import read_numbers
-from gmulab.data.tabular.options import ReadOptions
-from gmulab.data.tabular.table import read_table
+from gmulab.data.tables.numbers import read_numbers
+from gmulab.data.tables.options import ReadOptions
+from gmulab.data.tables.table import read_table
 from gmulab.errors import GmulabError
 
 ROWS = 24

@@ -11,10 +11,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from gmulab.data.tabular import cells, layout
-from gmulab.data.tabular.formats import read_cells
-from gmulab.data.tabular.options import ReadOptions
-from gmulab.data.tabular.table import read_table
+from gmulab.data.tables import cells, layout
+from gmulab.data.tables.formats import read_cells
+from gmulab.data.tables.options import ReadOptions
+from gmulab.data.tables.table import read_table
 from gmulab.errors import GmulabError
 
 NUMBERS_FIRST = "x,op,y\n" + "1.5,min,a\n2.5,max,b\n" * 6

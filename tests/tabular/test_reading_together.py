@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gmulab.data.tabular import columns
-from gmulab.data.tabular.cells import Cells
-from gmulab.data.tabular.options import ReadOptions
+from gmulab.data.tables import columns
+from gmulab.data.tables.cells import Cells
+from gmulab.data.tables.options import ReadOptions
 from gmulab.errors import GmulabError
 
 STARTS = [["1", "2"], ["1.5", "2.25"], ["1.234", "2.345"], ["1,234", "2,345"], ["1,5", "NA"], ["2024-01-02", None]]

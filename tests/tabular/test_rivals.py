@@ -15,7 +15,7 @@ from gmulab.data.dataset import Split
 from gmulab.errors import GmulabError
 from gmulab.models import build
 from gmulab.studies.plan import Plan
-from gmulab.studies.tables.rivals import networks, search
+from gmulab.studies.tables.rivals.study import networks, search
 from gmulab.studies.tables.rivals.search import Problem, Trial
 from tests.running import call_task, carry_out, gmulab
 

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gmulab.data.table_splits import encode
-from gmulab.data.tabular.options import ReadOptions
-from gmulab.data.tabular.table import read_table
+from gmulab.data.tables.splits import encode
+from gmulab.data.tables.options import ReadOptions
+from gmulab.data.tables.table import read_table
 
 
 def csv(frame, encoding="utf-8", **options):

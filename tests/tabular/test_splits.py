@@ -11,7 +11,7 @@ from sklearn.model_selection import train_test_split
 
 from gmulab.compare.pitfalls import warnings_for
 from gmulab.data.splitting import Splitter, period_starts
-from gmulab.data.table_splits import encode, most_splits, rows_of
+from gmulab.data.tables.splits import encode, most_splits, rows_of
 from gmulab.errors import GmulabError
 
 

@@ -5,14 +5,14 @@ import pytest
 
 from gmulab.config.load import load_config
 from gmulab.data.context import Context
-from gmulab.data.frames import write_csv
-from gmulab.data.tabular.options import OFFICIAL, UNVERIFIED
+from gmulab.frames import write_csv
+from gmulab.data.tables.options import OFFICIAL, UNVERIFIED
 from gmulab.errors import GmulabError
 from gmulab.report.content import Results
 from gmulab.report.published import counterparts, published
 from gmulab.studies.cost.networks import TABLES
 from gmulab.studies.plan import Plan
-from gmulab.studies.tables.tabular import figures, tables
+from gmulab.studies.tables.tabular.study import figures, tables
 from gmulab.verdicts.statistics import summarise
 from tests.running import call_task
 
@@ -36,7 +36,7 @@ def test_the_paper_scale_plans_every_model_on_all_27_tasks_at_the_papers_widths(
 
 
 def test_the_19_mirror_files_encode_to_the_papers_widths(shared, monkeypatch):
-    monkeypatch.setattr("gmulab.data.tabular.openml_tasks._download", lambda *_: pytest.fail("tried to download"))
+    monkeypatch.setattr("gmulab.data.tables.openml_tasks._download", lambda *_: pytest.fail("tried to download"))
     config = load_config({"scale": "workstation"})
     with (shared / "data/openml_tasks.csv").open() as file:
         facts = {row["name"]: row for row in csv.DictReader(file)}

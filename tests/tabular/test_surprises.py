@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gmulab.data.tabular.options import ReadOptions
-from gmulab.data.tabular.schema import read_new_rows, table_schema
+from gmulab.data.tables.options import ReadOptions
+from gmulab.data.tables.schema import read_new_rows, table_schema
 from gmulab.deploy.surprises import check_columns
 from gmulab.errors import GmulabError
 

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from gmulab.data.tabular.tsv import split_columns
+from gmulab.data.tables.tsv import split_columns
 
 
 @pytest.mark.parametrize("shape", [(1, 2), (3, 40), (7, 7), (40, 3), (5, 1)])

@@ -12,7 +12,8 @@ import torch
 from torch import nn
 
 from gmulab.data.dataset import Split
-from gmulab.models import build, catalog
+from gmulab.models import build
+from gmulab.models.catalogue import catalog
 from gmulab.nn import GMU
 from gmulab.separability.mcr2 import mcr2_loss
 from gmulab.training.batches import place

@@ -10,7 +10,7 @@ import torch
 from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset, Split
 from gmulab.errors import GmulabError
-from gmulab.models import specification
+from gmulab.models.catalogue import specification
 from gmulab.training.checkpoint import Checkpoint
 from gmulab.training.store import load_model
 from gmulab.training.train import train

@@ -13,7 +13,7 @@ from sklearn.datasets import load_diabetes
 from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset, Split
 from gmulab.errors import GmulabError
-from gmulab.models import specification
+from gmulab.models.catalogue import specification
 from gmulab.training.evaluate import evaluate
 from gmulab.training.metrics import score
 from gmulab.training.scoring import as_predictions

@@ -7,7 +7,7 @@ import torch
 from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset, Split
 from gmulab.errors import GmulabError
-from gmulab.models import specification
+from gmulab.models.catalogue import specification
 from gmulab.training.evaluate import evaluate
 from gmulab.training.loop import History
 from gmulab.training.store import construct, load_model, save_model

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from gmulab.data.frames import read_csv
+from gmulab.frames import read_csv
 from gmulab.stats.power import power_within
 from gmulab.verdicts.claims import claims
 from gmulab.verdicts.wording import remarks, tally

@@ -8,7 +8,7 @@ import pytest
 
 from gmulab.config.load import load_config, paper_scale, settings_digest
 from gmulab.config.overlays import read_overlay
-from gmulab.data.storage import write_document
+from gmulab.storage import write_document
 from gmulab.engine.metrics import collect
 from gmulab.engine.paths import config_folder
 from gmulab.report.published import counterparts

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from gmulab.config.load import load_config
-from gmulab.data.frames import read_csv
+from gmulab.frames import read_csv
 from gmulab.errors import GmulabError
 from gmulab.studies.images.vision_scale.figure import paired
 from gmulab.studies.plan import Plan

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from gmulab.config.load import load_config
-from gmulab.data.frames import read_csv
+from gmulab.frames import read_csv
 from gmulab.errors import GmulabError
 from gmulab.studies.plan import Plan
 from tests.running import carry_out, tasks

@@ -6,7 +6,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gmulab.data import image_views
+from gmulab.data.images import views as image_views
 from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset, Split
 from gmulab.errors import GmulabError

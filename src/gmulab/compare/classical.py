@@ -18,7 +18,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset, Split
 from gmulab.deploy.fitted import TREES, Fitted
-from gmulab.models import specification
+from gmulab.models.catalogue import specification
 from gmulab.training.metrics import mean_loss
 from gmulab.training.regression import standardize
 

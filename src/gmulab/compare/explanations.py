@@ -10,7 +10,7 @@ from gmulab.compare.scoring import DECISIONS, PREDICTIONS
 from gmulab.compare.verdicts import TITLES, by_split, ranking
 from gmulab.data.dataset import Dataset
 from gmulab.data.encoder import Encoder
-from gmulab.data.storage import read_document
+from gmulab.storage import read_document
 from gmulab.deploy.fitted import Fitted
 from gmulab.models.roles import label
 from gmulab.report.content import Plot, Results

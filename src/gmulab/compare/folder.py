@@ -4,8 +4,8 @@ import json
 from itertools import count
 from pathlib import Path
 
-from gmulab.data.storage import read_document, write_document
-from gmulab.data.tabular.typed_formats import parquet_parts
+from gmulab.storage import read_document, write_document
+from gmulab.data.tables.typed_formats import parquet_parts
 from gmulab.deploy.bundle import FILE, Bundle
 from gmulab.errors import GmulabError
 from gmulab.permissions import close, closed_now

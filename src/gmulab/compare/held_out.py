@@ -3,7 +3,7 @@
 import numpy as np
 
 from gmulab.data.context import Context
-from gmulab.data.storage import atomic, write_document
+from gmulab.storage import atomic, write_document
 from gmulab.deploy.fitted import Fitted
 from gmulab.training.batches import choose_device
 from gmulab.training.settings import Selection

@@ -23,9 +23,9 @@ from gmulab.compare.verdicts import (
     ranking,
 )
 from gmulab.compare.workspace import SCALE, STUDY
-from gmulab.data.frames import read_csv
+from gmulab.frames import read_csv
 from gmulab.data.listing import as_text
-from gmulab.data.storage import atomic, read_document, write_text
+from gmulab.storage import atomic, read_document, write_text
 from gmulab.deploy.bundle import Bundle
 from gmulab.deploy.fitted import Fitted
 from gmulab.engine.task import Task

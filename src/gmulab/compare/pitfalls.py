@@ -8,7 +8,7 @@ from scipy.stats import rankdata
 from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from gmulab.data.tabular.table import Table
+from gmulab.data.tables.table import Table
 from gmulab.training.metrics import balanced_accuracy, score
 
 SAMPLE = 3000

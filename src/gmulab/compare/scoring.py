@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gmulab.data.context import Context
-from gmulab.data.storage import atomic, read_document, write_document
+from gmulab.storage import atomic, read_document, write_document
 from gmulab.training.decisions import Decision
 from gmulab.training.probabilities import Calibration, fit_calibration
 

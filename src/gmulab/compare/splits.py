@@ -7,11 +7,11 @@ import numpy as np
 from gmulab.compare.intake import Intake
 from gmulab.compare.tables import BALANCED, needs_inner_split
 from gmulab.data.copies import count_copies
-from gmulab.data.image_folder import Images
+from gmulab.data.images.folder import Images
 from gmulab.data.splitting import Splitter
-from gmulab.data.table_splits import most_splits, rows_of, splitter_of
-from gmulab.data.tabular.options import ROW_ORDER
-from gmulab.data.tabular.table import Table
+from gmulab.data.tables.splits import most_splits, rows_of, splitter_of
+from gmulab.data.tables.options import ROW_ORDER
+from gmulab.data.tables.table import Table
 from gmulab.errors import GmulabError
 
 

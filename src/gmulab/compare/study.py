@@ -10,8 +10,8 @@ from gmulab.config.datasets import Source
 from gmulab.config.datasets.image_folders import ImageFolder
 from gmulab.config.datasets.tables import TableSource
 from gmulab.config.settings import DatasetName, StudySettings
-from gmulab.data.strict import StrictModel
-from gmulab.engine.calls import call, deferred_imports
+from gmulab.strict import StrictModel
+from gmulab.engine.calls import call
 from gmulab.engine.task import Cost, Name, Task
 from gmulab.errors import GmulabError
 from gmulab.studies.images.bench import CLEAN, ShiftedBench
@@ -20,12 +20,6 @@ from gmulab.studies.study import Artifact, Catalog, Study
 from gmulab.studies.tables.recipe import Recipe, epochs_text, training_rows, with_epochs
 from gmulab.training.settings import Training
 
-with deferred_imports():
-    from gmulab.compare.artifacts import scores, splits
-    from gmulab.compare.explanations import errors, importance
-    from gmulab.compare.held_out import held_out_outputs
-    from gmulab.compare.reliability import reliability
-    from gmulab.compare.scoring import calibrate_and_score
 
 ON_REQUEST = True
 IMAGE_MODELS = ("cnn", "gmu_cnn", "normalized_cnn")
@@ -63,7 +57,7 @@ class Round:
     def outputs(self, model: str, setting: str) -> Task:
         run = self.fitted[model]
         data, cost = self.test_sets[setting]
-        applying = call(held_out_outputs, selection=selection_of(run))
+        applying = call("gmulab.compare.held_out:held_out_outputs", selection=selection_of(run))
         return Task("evaluate", run.name, applying, {"run": run, "data": data}, cost=cost)
 
 
@@ -96,14 +90,14 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
     inputs |= {f"data {seed}": contest.rounds[seed].data for seed in seeds}
     explaining: dict[str, Any] = {"metric": metric, "seeds": seeds}
     artifacts = [
-        Artifact("compare_scores", "table", call(scores, pairs=contest.pairs, metric=metric), "Scores", contest.method),
+        Artifact("compare_scores", "table", call("gmulab.compare.artifacts:scores", pairs=contest.pairs, metric=metric), "Scores", contest.method),
         Artifact(
-            "compare_splits", "figure", call(splits, metric=metric), "Each split", "A line joins one split's scores."
+            "compare_splits", "figure", call("gmulab.compare.artifacts:splits", metric=metric), "Each split", "A line joins one split's scores."
         ),
         Artifact(
             "compare_errors",
             "figure",
-            call(errors, **explaining),
+            call("gmulab.compare.explanations:errors", **explaining),
             "Residuals" if metric in BY_DEFAULT["regression"] else "Confusion matrix",
             "The winner's predictions for the test data of all splits together.",
             inputs,
@@ -111,7 +105,7 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
     ]
     if metric not in BY_DEFAULT["regression"]:
         caption = "The winner's probabilities for the test data of all splits together, in bins of equal size."
-        drawing = call(reliability, **explaining)
+        drawing = call("gmulab.compare.reliability:reliability", **explaining)
         artifacts.append(Artifact("compare_calibration", "figure", drawing, "Calibration", caption, inputs))
     if isinstance(source, TableSource):
         caption = (
@@ -119,7 +113,7 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
             "and its line their range. Columns that repeat each other can all look unimportant."
         )
         selections = {model: selection_of(task) for model, task in refitted.items()}
-        shuffling = call(importance, **explaining, selections=selections)
+        shuffling = call("gmulab.compare.explanations:importance", **explaining, selections=selections)
         fits = {f"{model} {seed}": task for seed in seeds for model, task in contest.rounds[seed].fitted.items()}
         title = "Permutation importance"
         artifacts.append(Artifact("compare_importance", "figure", shuffling, title, caption, inputs | fits))
@@ -134,7 +128,7 @@ def _scoring(settings: Settings, contest: Contest, model: str, metrics: list[str
     if contest.inner:
         inputs["inner"] = contest.inner.outputs(model, names[0])
     scoring = call(
-        calibrate_and_score,
+        "gmulab.compare.scoring:calibrate_and_score",
         seeds=seeds,
         settings=names,
         metrics=metrics,

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import cast
 
 from gmulab.config.datasets.tables import TableSource
-from gmulab.engine.calls import call, deferred_imports
+from gmulab.engine.calls import call
 from gmulab.engine.task import Cost, Name, Task
 from gmulab.models.roles import selection
 from gmulab.seeds import derive_seed
@@ -13,9 +13,6 @@ from gmulab.studies import runs
 from gmulab.studies.tables.recipe import Recipe
 from gmulab.training.settings import Selection
 
-with deferred_imports():
-    from gmulab.compare.classical import boosted, constant, linear
-    from gmulab.compare.stopped import train_stopped, with_validation
 
 # In the name of a task, this marks a model that is fitted on all of the data.
 REFIT = "refit"
@@ -65,12 +62,12 @@ class TableBench:
         cells = self.table.rows * self.table.width
         solving = Cost(0.5 + cells / 2e5, memory_mb=3000 + cells // 30_000)
         calls = {
-            "constant": (call(constant, metric=self.metric), Cost(0.1)),
-            "linear": (call(linear, class_weights=weighted), solving),
+            "constant": (call("gmulab.compare.classical:constant", metric=self.metric), Cost(0.1)),
+            "linear": (call("gmulab.compare.classical:linear", class_weights=weighted), solving),
         }
         if trees := self.recipe.xgboost:
             options = {"stop_early": self.stops_early, "seed": paired, **trees.model_dump()}
-            calls["xgboost"] = call(boosted, class_weights=weighted, **options), trees.cost(self.table)
+            calls["xgboost"] = call("gmulab.compare.classical:boosted", class_weights=weighted, **options), trees.cost(self.table)
         fitted = {
             model: Task("measure", place._replace(model=model), fitting, {"data": data}, cost=cost)
             for model, (fitting, cost) in calls.items()
@@ -80,11 +77,11 @@ class TableBench:
 
     def _network(self, name: Name, data: Task, paired: int) -> Task:
         if self.training.search:
-            data = Task("data", data.name, call(with_validation), {"data": data}, stored=False)
+            data = Task("data", data.name, call("gmulab.compare.stopped:with_validation"), {"data": data}, stored=False)
         network = runs.network(name.model, self.recipe.width)
         fitting = self.recipe.workloads(self.table)[0]
         run = runs.train(name, data, network, self.training, paired, fitting, selection=selection(name.model))
         if not self.stops_early:
             return run
-        stopped = call(train_stopped, model=network, training=run.params["training"], seed=paired)
+        stopped = call("gmulab.compare.stopped:train_stopped", model=network, training=run.params["training"], seed=paired)
         return replace(run, call=stopped, labels={"selection": "last_epoch"})

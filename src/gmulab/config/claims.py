@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, PositiveFloat, RootModel, model_validator
 
 from gmulab.config.settings import DatasetNames, InstalledStudy
-from gmulab.data.strict import StrictModel
+from gmulab.strict import StrictModel
 from gmulab.errors import did_you_mean
 
 Values = Annotated[

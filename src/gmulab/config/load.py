@@ -12,12 +12,12 @@ from typing import Any
 from gmulab.config.claims import Papers
 from gmulab.config.datasets import Source, source_kinds
 from gmulab.config.overlays import Overlay, merged, read_overlay, validate
-from gmulab.config.recorded import gathered, study_of
+from gmulab.runs.recording import gathered, study_of
 from gmulab.config.settings import Settings, StudySettings, study_modules
 from gmulab.engine.metrics import RECORDED, read_provenance
 from gmulab.engine.paths import PROVENANCE, config_folder
 from gmulab.engine.resources import SLURM_NAMES
-from gmulab.engine.status import differences
+from gmulab.runs.status import differences
 from gmulab.errors import GmulabError, did_you_mean
 
 # The difference that stands for all the edits to a study's own file, whose original values are no longer known.

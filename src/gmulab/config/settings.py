@@ -7,11 +7,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, PositiveFloat, ValidationInfo, WrapValidator
 
-from gmulab.data.strict import StrictModel
+from gmulab.strict import StrictModel
 from gmulab.engine.resources import Machine, one_or_several
-from gmulab.engine.source import PACKAGE
+from gmulab.engine.paths import PACKAGE
 from gmulab.errors import did_you_mean
-from gmulab.models import catalog
+from gmulab.models.catalogue import catalog
 from gmulab.seeds import seeds_of
 
 

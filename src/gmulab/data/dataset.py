@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gmulab.data.storage import atomic, read_document, write_document
+from gmulab.storage import atomic, read_document, write_document
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
 
-from gmulab.data.strict import StrictModel
+from gmulab.strict import StrictModel
 from gmulab.errors import GmulabError
 
 # A value this many training ranges away is an outlier whatever its size, and a larger one could overflow.

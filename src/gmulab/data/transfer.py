@@ -12,7 +12,7 @@ import requests
 import urllib3
 from tqdm import tqdm
 
-from gmulab.data.storage import read_document, write_document
+from gmulab.storage import read_document, write_document
 from gmulab.errors import GmulabError
 
 PASSING_STATUSES = (408, 429, 500, 502, 503, 504)

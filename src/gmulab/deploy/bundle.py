@@ -10,8 +10,8 @@ from typing import Any, Self
 
 import yaml
 
-from gmulab.data.storage import atomic, check_version
-from gmulab.data.tabular.options import OpenmlTask, flag
+from gmulab.storage import atomic, check_version
+from gmulab.data.tables.options import OpenmlTask, flag
 from gmulab.deploy.fitted import Fitted
 from gmulab.errors import GmulabError, did_you_mean
 from gmulab.models.roles import label

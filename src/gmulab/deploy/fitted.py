@@ -10,9 +10,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gmulab.data.storage import FORMAT_VERSION, read_document, write_document
+from gmulab.storage import FORMAT_VERSION, read_document, write_document
 from gmulab.errors import GmulabError
-from gmulab.models import catalog
+from gmulab.models.catalogue import catalog
 from gmulab.training.batches import place
 from gmulab.training.decisions import Decision
 from gmulab.training.scoring import as_predictions, predict

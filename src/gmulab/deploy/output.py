@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from gmulab.data.storage import atomic
+from gmulab.storage import atomic
 from gmulab.deploy.bundle import FILE
 from gmulab.errors import GmulabError, is_full_disk
 from gmulab.outputs import claimed

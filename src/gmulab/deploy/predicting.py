@@ -11,13 +11,13 @@ import pandas as pd
 
 from gmulab.data.account import printable
 from gmulab.data.encoder import CHUNK_ROWS, Encoder
-from gmulab.data.image_decoding import fit_image
-from gmulab.data.image_folder import readable_images, why_left_out
+from gmulab.data.images.decoding import fit_image
+from gmulab.data.images.folder import readable_images, why_left_out
 from gmulab.data.listing import as_text, list_files
-from gmulab.data.table_splits import as_frame
-from gmulab.data.tabular.options import ReadOptions, checked_options, find_column, flag
-from gmulab.data.tabular.schema import read_new_rows
-from gmulab.data.tabular.typed_formats import parquet_parts
+from gmulab.data.tables.splits import as_frame
+from gmulab.data.tables.options import ReadOptions, checked_options, find_column, flag
+from gmulab.data.tables.schema import read_new_rows
+from gmulab.data.tables.typed_formats import parquet_parts
 from gmulab.deploy.bundle import Bundle
 from gmulab.deploy.fitted import Fitted
 from gmulab.deploy.output import reserved

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from gmulab.data.account import some
-from gmulab.data.tabular.columns import Column
-from gmulab.data.tabular.schema import SIZE_QUANTILES
+from gmulab.data.tables.columns import Column
+from gmulab.data.tables.schema import SIZE_QUANTILES
 from gmulab.errors import GmulabError
 
 # With fewer rows, odd values cannot be told from a column that is odd as a whole, unless they are extreme.

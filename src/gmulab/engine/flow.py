@@ -15,13 +15,13 @@ from itertools import product
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
-from gmulab.data.storage import FORMAT_VERSION, atomic, full_disk_message, read_document, write_document, write_text
+from gmulab.storage import FORMAT_VERSION, atomic, full_disk_message, read_document, write_document, write_text
 from gmulab.engine import pool, resources, spares
 from gmulab.engine.locks import busy_message, try_lock
 from gmulab.engine.packing import Job
 from gmulab.engine.paths import state_folder
 from gmulab.engine.schedule import Schedule
-from gmulab.engine.source import PACKAGE
+from gmulab.engine.paths import PACKAGE
 from gmulab.engine.steps import Step
 from gmulab.engine.task import Cost
 from gmulab.errors import GmulabError, did_you_mean, is_full_disk

@@ -15,13 +15,20 @@ from typing import Any, NamedTuple
 
 from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset
-from gmulab.data.storage import read_document, write_document
+from gmulab.storage import read_document, write_document
 from gmulab.engine.code import load_code
 from gmulab.engine.locks import alone_on
 from gmulab.engine.logs import Complain
 from gmulab.engine.paths import ATTEMPT, FAILURE, RECORD
 from gmulab.engine.provenance import environment
-from gmulab.engine.records import Record, carry, damage, finish, list_files, read_record, set_aside, source_folders
+from gmulab.engine.records import Record
+from gmulab.engine.records import carry
+from gmulab.engine.records import damage
+from gmulab.engine.records import finish
+from gmulab.engine.records import list_files
+from gmulab.engine.records import read_record
+from gmulab.engine.records import set_aside
+from gmulab.engine.records import source_folders
 from gmulab.engine.spares import protect
 from gmulab.engine.task import Description, identity, spelt
 from gmulab.errors import GmulabError, is_full_disk

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from gmulab.engine.code import digest_of
+from gmulab.storage import digest_of
 from gmulab.errors import GmulabError, is_full_disk
 
 

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import TextIO
 
-from gmulab.data.storage import full_disk_message
+from gmulab.storage import full_disk_message
 from gmulab.errors import GmulabError, is_full_disk
 from gmulab.training.progress import Progress
 

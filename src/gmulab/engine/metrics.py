@@ -5,10 +5,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypedDict
 
-from gmulab.data.storage import read_document
+from gmulab.storage import read_document
 from gmulab.engine import steps
 from gmulab.engine.paths import METRICS, PROVENANCE, RECORD
-from gmulab.engine.records import Record, read_record, source_folders
+from gmulab.engine.records import Record
+from gmulab.engine.records import read_record
+from gmulab.engine.records import source_folders
 from gmulab.engine.task import Labels
 from gmulab.errors import GmulabError
 
@@ -26,7 +28,7 @@ def collect(study: str, sources: Sequence[Measurement], protocol: Mapping[str, A
     # Planning reads this module too.
     import pandas as pd
 
-    from gmulab.data.frames import write_csv
+    from gmulab.frames import write_csv
 
     records = {source["folder"]: _scored(source["folder"]) for source in sources}
     rows = [

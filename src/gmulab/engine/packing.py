@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from gmulab.engine.code import digest_of
+from gmulab.storage import digest_of
 from gmulab.engine.paths import slug, state_folder
 from gmulab.engine.task import Cost, Task
 

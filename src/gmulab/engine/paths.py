@@ -4,8 +4,9 @@ import re
 from functools import cache
 from pathlib import Path
 
-from gmulab.engine.source import PACKAGE
+from gmulab.references import in_project
 
+PACKAGE = Path(__file__).resolve().parents[1]
 RECORD, FAILURE, ATTEMPT = "record.json", "failure.json", "attempt.json"
 METRICS, PROVENANCE = "metrics.csv", "metrics.json"
 # It exists while there are results that DVC's stages have not seen. They depend on its folder, and remove it.
@@ -22,7 +23,7 @@ def workflow_root() -> Path:
 
 def config_folder() -> Path:
     """./config if the working directory is a project, and otherwise the one that ships with gmulab."""
-    return Path("config") if Path("config/studies").is_dir() else workflow_root() / "config"
+    return Path("config") if in_project() else workflow_root() / "config"
 
 
 def areas(scale: str) -> list[Path]:

@@ -7,7 +7,7 @@ from functools import cache
 from importlib import metadata
 from typing import Any
 
-from gmulab.engine.source import PACKAGE
+from gmulab.engine.paths import PACKAGE
 from gmulab.training.hardware import processor
 
 _LIBRARIES = (

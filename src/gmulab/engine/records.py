@@ -9,8 +9,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from gmulab.data.storage import FORMAT_VERSION, atomic, check_version, write_document
-from gmulab.engine.code import digest_of
+from gmulab.storage import FORMAT_VERSION, atomic, check_version, write_document
+from gmulab.storage import digest_of
 from gmulab.engine.paths import ATTEMPT, FAILURE, RECORD
 
 # docs/architecture.md lists the keys.
@@ -36,11 +36,6 @@ def read_record(folder: str | Path) -> Record | None:
 
 def _checksum(record: Record) -> str:
     return hashlib.sha256(json.dumps(record).encode()).hexdigest()
-
-
-def file_hash(path: str | Path) -> str:
-    with Path(path).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def damage(folder: str | Path, record: Record, thorough: bool = False) -> str | None:

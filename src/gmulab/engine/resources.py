@@ -12,8 +12,8 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, field_validator
 
-from gmulab.data.storage import write_text
-from gmulab.data.strict import StrictModel
+from gmulab.storage import write_text
+from gmulab.strict import StrictModel
 from gmulab.engine.task import Cost
 
 _START_UP_MINUTES = 10

@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 
-from gmulab.data.storage import read_document
+from gmulab.storage import read_document
 from gmulab.engine.calls import plain_call
 from gmulab.engine.packing import Job, grouped, kind_of, pack
 from gmulab.engine.paths import AREAS, RECORD
 from gmulab.engine.pointer import point_at
-from gmulab.engine.records import Record, file_hash, whole_record
+from gmulab.engine.records import Record
+from gmulab.storage import file_hash
+from gmulab.engine.records import whole_record
 from gmulab.engine.steps import Step, vouching
 from gmulab.engine.task import Task, with_upstream
 from gmulab.errors import GmulabError, did_you_mean

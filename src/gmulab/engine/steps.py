@@ -9,12 +9,14 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from gmulab.data.storage import read_document, write_document
+from gmulab.storage import read_document, write_document
 from gmulab.engine.calls import Call
-from gmulab.engine.code import code_in, digest_of, load_code
+from gmulab.engine.code import code_in
+from gmulab.storage import digest_of
+from gmulab.engine.code import load_code
 from gmulab.engine.logs import logging_to
 from gmulab.engine.paths import RECORD
-from gmulab.engine.records import file_hash
+from gmulab.storage import file_hash
 from gmulab.engine.task import Task
 
 

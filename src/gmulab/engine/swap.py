@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from gmulab.data.storage import write_text
+from gmulab.storage import write_text
 from gmulab.engine.records import link
 
 _AT_FDCWD = -100

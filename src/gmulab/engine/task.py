@@ -7,7 +7,9 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypedDict
 
 from gmulab.engine.calls import Call
-from gmulab.engine.code import Code, code_in, text_digest
+from gmulab.engine.code import Code
+from gmulab.engine.code import code_in
+from gmulab.storage import text_digest
 from gmulab.engine.paths import AREAS, slug
 
 Rule = Literal["data", "corrupt", "train", "evaluate", "measure"]

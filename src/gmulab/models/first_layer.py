@@ -1,55 +1,15 @@
 """The first block of a vision network, which is all that a GMU network, its baseline and its control differ in."""
 
-from collections.abc import Callable
-from typing import Any, Literal
+import inspect
+from collections.abc import Mapping
+from typing import Any
 
-import torch
 from torch import nn
 
 from gmulab.errors import GmulabError
-from gmulab.nn.control import NormalizedConv2d
-from gmulab.nn.conv import GMUConv2d
-from gmulab.nn.gain import GainControlConv2d
-from gmulab.registry import Registry
+from gmulab.references import resolve
 
-Activated = tuple[nn.Module, nn.Module]
-
-
-def _convolution(
-    channels: int,
-    width: int,
-    *,
-    kernel_size: int,
-    stride: int,
-    padding: int,
-    bias: bool,
-    dilation: int = 1,
-    groups: int = 1,
-    padding_mode: Literal["zeros", "reflect", "replicate", "circular"] = "zeros",
-    device: str | None = None,
-    dtype: torch.dtype | None = None,
-) -> Activated:
-    # The options are spelt out so that planning can check them.
-    window = kernel_size, stride, padding, dilation
-    return nn.Conv2d(channels, width, *window, groups, bias, padding_mode, device, dtype), nn.ReLU(inplace=True)
-
-
-def _normalized(channels: int, width: int, **options: Any) -> Activated:
-    return NormalizedConv2d(channels, width, **options), nn.ReLU(inplace=True)
-
-
-def _gain_control(channels: int, width: int, **options: Any) -> Activated:
-    return GainControlConv2d(channels, width, **options), nn.ReLU(inplace=True)
-
-
-def _gmu(channels: int, width: int, *, bias: bool, **options: Any) -> Activated:
-    # A GMU is nonlinear already, so no ReLU follows it.
-    return GMUConv2d(channels, width, **options), nn.Identity()
-
-
-UNITS: Registry[Callable[..., Activated]] = Registry(
-    "unit", {"convolution": _convolution, "normalized": _normalized, "gain_control": _gain_control, "gmu": _gmu}
-)
+_CONVOLUTION = {"class": "torch.nn:Conv2d", "options": {}, "relu": True}
 
 
 def first_block(
@@ -60,14 +20,18 @@ def first_block(
     stride: int = 1,
     padding: int = 0,
     bias: bool = True,
-    unit: str = "convolution",
+    unit: Mapping[str, Any] = _CONVOLUTION,
     **options: Any,
 ) -> tuple[nn.Module, nn.Module, nn.Module]:
-    """The layer, its batch norm and its activation. `options` go to the layer, and `bias` to a convolution only."""
-    layer, activation = UNITS[unit](
-        channels, width, kernel_size=kernel_size, stride=stride, padding=padding, bias=bias, **options
-    )
-    return layer, nn.BatchNorm2d(width), activation
+    """The layer that `unit` describes, its batch norm and its activation. `options` are laid over the layer's own."""
+    make = resolve(unit["class"])
+    parameters = inspect.signature(make).parameters
+    required = {name for name, parameter in parameters.items() if parameter.default is parameter.empty}
+    # A layer need not take an argument for which nn.Conv2d's default would do.
+    window = {"stride": (stride, 1), "padding": (padding, 0), "bias": (bias, True)}
+    given = {name: value for name, (value, default) in window.items() if value != default or name in required}
+    layer = make(channels, width, kernel_size, **{**given, **unit["options"], **options})
+    return layer, nn.BatchNorm2d(width), nn.ReLU(inplace=True) if unit["relu"] else nn.Identity()
 
 
 def convolution_block(channels: int, width: int, kernel_size: int, padding: int) -> list[nn.Module]:

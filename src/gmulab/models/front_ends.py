@@ -9,7 +9,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from gmulab.models.cnn import cnn
-from gmulab.registry import Registry
 
 Shape = tuple[int, ...]
 
@@ -83,15 +82,12 @@ def _local_contrast(shape: Shape) -> nn.Module:
     return LocalContrast(shape[0])
 
 
-FRONT_ENDS: Registry[Callable[[Shape], nn.Module]] = Registry(
-    "front end",
-    {
-        "low_pass": _low_pass,
-        "centre_surround": _centre_surround,
-        "local_contrast": _local_contrast,
-        "pixel_dither": PixelDither,
-    },
-)
+FRONT_ENDS: dict[str, Callable[[Shape], nn.Module]] = {
+    "low_pass": _low_pass,
+    "centre_surround": _centre_surround,
+    "local_contrast": _local_contrast,
+    "pixel_dither": PixelDither,
+}
 
 
 def filtered_cnn(input_shape: Shape, classes: int, *, front_end: str, **options: Any) -> nn.Module:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from gmulab.models import catalog
+from gmulab.models.catalogue import catalog
 
 # Baselines that are not networks of ours, and so have no entry.
 _OTHERS = {"xgboost": "XGBoost", "constant": "Constant"}
@@ -13,11 +13,11 @@ _ORDER = ("baseline", "control", "gmu", "candidate")
 
 
 def label(model: str) -> str:
-    return catalog()[model]["label"] if model in catalog() else _OTHERS.get(model, model)
+    return (catalog()[model].label or model) if model in catalog() else _OTHERS.get(model, model)
 
 
 def role(model: str) -> str:
-    return catalog()[model]["role"] if model in catalog() else "baseline"
+    return catalog()[model].role if model in catalog() else "baseline"
 
 
 def selection(model: str) -> Literal["last_epoch", "lowest_loss"]:

@@ -1,4 +1,4 @@
-"""Residual networks for tables, which differ in their first layer."""
+"""The residual network for tables, and the parts that it shares with its GMU twins."""
 
 from typing import Any
 
@@ -6,9 +6,6 @@ import torch
 from torch import Tensor, nn
 
 from gmulab.errors import GmulabError
-from gmulab.nn.mixed import MixedOrderGMU
-
-ORDERS = (0, 1, 2, 3)
 
 
 class DebiasedBatchNorm(nn.BatchNorm1d):
@@ -61,27 +58,15 @@ class ResidualBlock(nn.Module):
 
 def tabular_resnet(input_shape: tuple[int, ...], classes: int, width: int = 530, dropout: float = 0.2) -> nn.Module:
     """The baseline. At width 530 it has about as many parameters as GMU-S."""
-    first = nn.Linear(_features(input_shape), width, bias=False)
-    return nn.Sequential(first, DebiasedBatchNorm(width), nn.ReLU(inplace=True), *_trunk(width, classes, dropout))
+    first = nn.Linear(features(input_shape), width, bias=False)
+    return nn.Sequential(first, DebiasedBatchNorm(width), nn.ReLU(inplace=True), *trunk(width, classes, dropout))
 
 
-def gmu_resnet(
-    input_shape: tuple[int, ...], classes: int, width: int = 512, dropout: float = 0.2, powers: bool = False
-) -> nn.Module:
-    """GMU-S, whose first layer has equally many units of orders 0 to 3, or with `powers` GMU-D."""
-    if width % len(ORDERS):
-        raise GmulabError(f"width must be a multiple of {len(ORDERS)}, one share for each order, not {width}")
-    # A lone input has no deviation to be normalised by, so it is given a zero for company.
-    padding = [nn.ZeroPad1d((0, 1))] if _features(input_shape) == 1 else []
-    first = MixedOrderGMU(input_shape[0] + len(padding), width // len(ORDERS), ORDERS, powers)
-    return nn.Sequential(*padding, first, DebiasedBatchNorm(width), *_trunk(width, classes, dropout))
-
-
-def _trunk(width: int, classes: int, dropout: float) -> list[nn.Module]:
+def trunk(width: int, classes: int, dropout: float) -> list[nn.Module]:
     return [ResidualBlock(width), ResidualBlock(width), nn.Dropout(dropout), nn.Linear(width, classes)]
 
 
-def _features(input_shape: tuple[int, ...]) -> int:
+def features(input_shape: tuple[int, ...]) -> int:
     if len(input_shape) != 1:
         raise GmulabError(f"a tabular network takes inputs shaped (features,), not {input_shape}")
     return input_shape[0]

@@ -7,7 +7,7 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
-from .runtime import Memo, widest
+from gmulab.nn.runtime import Memo, widest
 
 # New seeds stay below this, so that they survive being averaged in float32.
 SEEDS = 2**20

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .pixels import assert_pixels, check_pixels, inspectable
-from .runtime import autocasting, sparing, without_autocast
+from gmulab.nn.pixels import assert_pixels, check_pixels, inspectable
+from gmulab.nn.runtime import autocasting, sparing, without_autocast
 
 # A wrong scale shows at once. Later batches are spared the check, which on a GPU waits for the device.
 CHECKED_BATCHES = 16

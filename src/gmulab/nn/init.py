@@ -5,8 +5,8 @@ import math
 import torch
 from torch import Tensor
 
-from .linear import GMU
-from .vectors import MIN_VARIANCE
+from gmulab.nn.linear import GMU
+from gmulab.nn.ops.vectors import MIN_VARIANCE
 
 
 @torch.no_grad()

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from .runtime import without_autocast, working_copy
-from .units import Units, count
+from gmulab.nn.runtime import without_autocast, working_copy
+from gmulab.nn.units import Units, count
 
 
 def over_rows(respond: Callable[[Tensor], Tensor], x: Tensor, parameter: Tensor) -> Tensor:

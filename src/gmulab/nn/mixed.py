@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from .general import Form, Group, respond
-from .linear import over_rows
-from .runtime import Memo
-from .units import check_normalizable, count, initialise
+from gmulab.nn.ops.general import Form, Group, respond
+from gmulab.nn.linear import over_rows
+from gmulab.nn.runtime import Memo
+from gmulab.nn.units import check_normalizable, count, initialise
 
 
 class MixedOrderGMU(nn.Module):

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .dither import Dithered
-from .runtime import eager, readable, true_float32, without_autocast, working_copy
-from .units import count
+from gmulab.nn.dither import Dithered
+from gmulab.nn.runtime import eager, readable, true_float32, without_autocast, working_copy
+from gmulab.nn.units import count
 
 Pair = int | Sequence[int]
 # The gradient of a patch's scale holds the cube of its inverse, which must not underflow.

@@ -5,7 +5,7 @@ from torch import Tensor
 from torch._subclasses.fake_tensor import is_fake
 from torch.nn import functional
 
-from .runtime import eager
+from gmulab.nn.runtime import eager
 
 # The mean distance from 0..1 that is allowed. It is about 0.5 for photographs under ImageNet's normalisation, and 0.1
 # for those that have only lost their mean.

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 from torch.overrides import handle_torch_function, has_torch_function_variadic
 
-from .activations import activate
+from gmulab.nn.ops.activations import activate
 
 
 def _basis(weight: Tensor) -> Tensor:

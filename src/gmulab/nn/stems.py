@@ -8,9 +8,9 @@ from torch import Tensor, nn
 from torch.func import functional_call
 from torch.nn import functional
 
-from .conv import GMUConv2d
-from .probing import white_noise
-from .runtime import sparing, working_copy
+from gmulab.nn.conv import GMUConv2d
+from gmulab.nn.probing import white_noise
+from gmulab.nn.runtime import sparing, working_copy
 
 # The outputs' variance is about 1e-6 on 16x16 colour patches, which torch's default of 1e-5 would swamp.
 EPSILON = 1e-10

@@ -6,10 +6,10 @@ import operator
 import torch
 from torch import Tensor, nn
 
-from .activations import ACTIVATIONS
-from .dither import Dithered
-from .general import Form, Group, respond
-from .runtime import Memo
+from gmulab.nn.ops.activations import ACTIVATIONS
+from gmulab.nn.dither import Dithered
+from gmulab.nn.ops.general import Form, Group, respond
+from gmulab.nn.runtime import Memo
 
 
 def count(name: str, value: int, least: int) -> int:

@@ -11,14 +11,14 @@ from torch import nn
 from gmulab.compare.workspace import DATASET, SCALE
 from gmulab.config.load import load_config
 from gmulab.data.dataset import Dataset, Split
-from gmulab.data.image_depth import Ranges
-from gmulab.data.storage import read_document
+from gmulab.data.images.depth import Ranges
+from gmulab.storage import read_document
 from gmulab.deploy.bundle import Bundle
 from gmulab.engine.metrics import RECORDED
 from gmulab.engine.records import read_record
 from gmulab.engine.task import Task
 from gmulab.errors import GmulabError
-from gmulab.models import catalog
+from gmulab.models.catalogue import catalog
 from gmulab.play.advice import gmulab_command, how_to_train, is_project, snakemake_command
 from gmulab.report.labels import heading, readable
 from gmulab.runs.network import load_network

@@ -8,7 +8,7 @@ import gradio as gr
 import numpy as np
 from PIL import Image
 
-from gmulab.data.image_decoding import UnreadableImageError, decode_image, fit_image
+from gmulab.data.images.decoding import UnreadableImageError, decode_image, fit_image
 from gmulab.play.lineup import Lineup
 from gmulab.play.pad import drawing_pad, read_drawing
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from pypdf import PageObject, PaperSize, PdfReader, PdfWriter, Transformation
 
-from gmulab.data.storage import atomic, read_document
+from gmulab.storage import atomic, read_document
 from gmulab.engine import steps
 from gmulab.engine.paths import caption_file
 from gmulab.report.style import styled

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from gmulab.data.frames import read_csv
+from gmulab.frames import read_csv
 from gmulab.engine.paths import METRICS
 
 

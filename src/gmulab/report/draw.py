@@ -10,8 +10,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from pypdfium2 import PdfDocument
 
-from gmulab.data.frames import write_csv
-from gmulab.data.storage import atomic, write_text
+from gmulab.frames import write_csv
+from gmulab.storage import atomic, write_text
 from gmulab.engine import steps
 from gmulab.engine.calls import Call
 from gmulab.report import tables

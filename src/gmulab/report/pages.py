@@ -6,7 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from gmulab.data.storage import read_document
+from gmulab.storage import read_document
 from gmulab.engine.paths import caption_file
 
 

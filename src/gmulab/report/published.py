@@ -8,8 +8,8 @@ from pydantic import Field, RootModel
 
 from gmulab.config.overlays import read_overlay, validate
 from gmulab.config.settings import InstalledStudy
-from gmulab.data.frames import read_csv
-from gmulab.data.strict import StrictModel
+from gmulab.frames import read_csv
+from gmulab.strict import StrictModel
 from gmulab.engine.paths import config_folder
 from gmulab.errors import GmulabError
 

@@ -8,9 +8,9 @@ import numpy as np
 from PIL import Image
 from tqdm import tqdm
 
-from gmulab.data.image_decoding import UnreadableImageError, decode_image, find_ranges, fit_image
-from gmulab.data.image_depth import Ranges, ranges_notes
-from gmulab.data.image_folder import readable_images, sizes_text, why_left_out
+from gmulab.data.images.decoding import UnreadableImageError, decode_image, find_ranges, fit_image
+from gmulab.data.images.depth import Ranges, ranges_notes
+from gmulab.data.images.folder import readable_images, sizes_text, why_left_out
 from gmulab.errors import GmulabError
 
 

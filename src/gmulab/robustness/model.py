@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gmulab.data.image_depth import Ranges
+from gmulab.data.images.depth import Ranges
 from gmulab.errors import GmulabError
 
 

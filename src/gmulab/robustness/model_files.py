@@ -5,7 +5,7 @@ from pathlib import Path
 
 import torch
 
-from gmulab.data.storage import read_document
+from gmulab.storage import read_document
 from gmulab.deploy.bundle import FILE, Bundle
 from gmulab.errors import GmulabError
 from gmulab.nn import GainControlConv2d, GMUConv2d, NormalizedConv2d

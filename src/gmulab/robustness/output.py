@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from gmulab.data.storage import atomic, read_document, write_document
+from gmulab.storage import atomic, read_document, write_document
 from gmulab.deploy.bundle import FILE
 from gmulab.errors import GmulabError
 from gmulab.outputs import claimed

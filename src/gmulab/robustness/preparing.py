@@ -6,8 +6,8 @@ from pathlib import Path
 from pandas.api.types import infer_dtype
 from PIL import Image
 
-from gmulab.data.image_decoding import TRAINING_RESAMPLING
-from gmulab.data.image_folder import class_of
+from gmulab.data.images.decoding import TRAINING_RESAMPLING
+from gmulab.data.images.folder import class_of
 from gmulab.errors import GmulabError
 from gmulab.robustness.classes import are_output_numbers, as_scores, match_classes, read_class_names
 from gmulab.robustness.feeding import Feeder

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from gmulab.data.account import printable
-from gmulab.data.image_depth import Ranges
-from gmulab.data.image_folder import class_of, list_classes, why_left_out
+from gmulab.data.images.depth import Ranges
+from gmulab.data.images.folder import class_of, list_classes, why_left_out
 from gmulab.data.listing import as_text
 from gmulab.errors import GmulabError
 from gmulab.robustness import trials

@@ -4,9 +4,11 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from gmulab.data.storage import read_document
+from gmulab.storage import read_document
 from gmulab.engine.paths import RECORD
-from gmulab.engine.records import Record, damage, read_record
+from gmulab.engine.records import Record
+from gmulab.engine.records import damage
+from gmulab.engine.records import read_record
 from gmulab.errors import GmulabError
 
 if TYPE_CHECKING:

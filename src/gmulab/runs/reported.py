@@ -5,11 +5,13 @@ from os.path import normpath
 from pathlib import Path
 from typing import Any
 
-from gmulab.config.recorded import gathered
-from gmulab.data.storage import read_document
+from gmulab.runs.recording import gathered
+from gmulab.storage import read_document
 from gmulab.engine.metrics import RECORDED
 from gmulab.engine.paths import PROVENANCE, RECORD, areas, caption_file
-from gmulab.engine.records import read_record, source_folders, task_folders
+from gmulab.engine.records import read_record
+from gmulab.engine.records import source_folders
+from gmulab.engine.records import task_folders
 from gmulab.errors import GmulabError
 
 

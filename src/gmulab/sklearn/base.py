@@ -19,7 +19,7 @@ from torch import Tensor, nn
 from gmulab.data.dataset import Split
 from gmulab.data.encoder import Encoder
 from gmulab.errors import GmulabError
-from gmulab.models import specification
+from gmulab.models.catalogue import specification
 from gmulab.seeds import derive_seed
 from gmulab.sklearn.rows import Rows, checked_weights
 from gmulab.sklearn.saved import REMEDY, column_names, former_encoder, read_estimator, write_estimator

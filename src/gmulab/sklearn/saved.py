@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from gmulab.data.encoder import Encoder, Number
-from gmulab.data.storage import check_version
+from gmulab.storage import check_version
 from gmulab.errors import GmulabError
 from gmulab.training.weights import read_weights, write_weights
 

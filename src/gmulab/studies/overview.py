@@ -4,21 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from gmulab.config.load import Config
-from gmulab.config.recorded import study_of
-from gmulab.engine.calls import Call, call, deferred_imports, plain_call
+from gmulab.runs.recording import study_of
+from gmulab.engine.calls import Call, call, plain_call
 from gmulab.engine.paths import METRICS, PROVENANCE, caption_file, config_folder
-from gmulab.engine.source import PACKAGE
+from gmulab.engine.paths import PACKAGE
 from gmulab.engine.steps import Step
 from gmulab.studies.study import Artifact, Study
 
-with deferred_imports():
-    from gmulab.report.booklet import booklet
-    from gmulab.report.draw import draw
-    from gmulab.verdicts.artifacts import scatter, verdicts
-    from gmulab.verdicts.claims import claims
-    from gmulab.verdicts.comparison import comparison
-    from gmulab.verdicts.headline import headline
-    from gmulab.verdicts.page import page
 
 FORMATS = {"table": ("pdf", "png", "csv", "tex", "md"), "figure": ("pdf", "png", "csv")}
 # The order in which a reader meets the studies. Any other comes last.
@@ -30,7 +22,7 @@ READING_ORDER = (
 VERDICTS = Artifact(
     "verdicts",
     "table",
-    call(verdicts),
+    call("gmulab.verdicts.artifacts:verdicts"),
     "What holds",
     "If a claim's 95% interval lies wholly inside its margin, the verdict is no difference, whatever the sign. "
     "Otherwise it is supported if its effect is shown to meet the condition, contradicted if it is shown not to, and "
@@ -40,7 +32,7 @@ VERDICTS = Artifact(
 SCATTER = Artifact(
     "published_against_reproduced",
     "figure",
-    call(scatter),
+    call("gmulab.verdicts.artifacts:scatter"),
     "Published against reproduced",
     "Each point is an accuracy that the GMU paper prints, beside our mean over seeds. comparison.csv has each "
     "one's interval, and says how its run differed from the paper's.",
@@ -53,7 +45,7 @@ def drawing(
     """The step that draws `artifact` from its inputs and `files`. A record was run at the scale `origin`."""
     stem, tasks = f"figures/{scale}/{artifact.name}", list(artifact.inputs.values())
     drawn = plain_call(
-        draw,
+        "gmulab.report.draw:draw",
         stem=stem,
         kind=artifact.kind,
         title=artifact.title,
@@ -81,8 +73,8 @@ def overview(config: Config, studies: Mapping[str, Study], drawn: Sequence[Step]
     judged, compared = f"{results}/claims.csv", f"{results}/comparison.csv"
     document, table = f"{results}/headline.json", f"{results}/headline.csv"
     papers = config.papers.model_dump(mode="json")
-    judging = plain_call(claims, metrics=metrics, papers=papers, out=judged)
-    comparing = plain_call(comparison, summaries=summaries, out=compared)
+    judging = plain_call("gmulab.verdicts.claims:claims", metrics=metrics, papers=papers, out=judged)
+    comparing = plain_call("gmulab.verdicts.comparison:comparison", summaries=summaries, out=compared)
     front = [
         drawing(scale, VERDICTS, [judged], {"overall": ["claims"]}),
         drawing(scale, SCATTER, [compared], {"overall": ["comparison"]}),
@@ -96,7 +88,7 @@ def overview(config: Config, studies: Mapping[str, Study], drawn: Sequence[Step]
 
     sections = [_section(name, studies[name]) for name in sorted(names, key=_place)]
     html = plain_call(
-        page,
+        "gmulab.verdicts.page:page",
         scale=scale,
         description=config.settings.description,
         sections=sections,
@@ -107,7 +99,7 @@ def overview(config: Config, studies: Mapping[str, Study], drawn: Sequence[Step]
         out=f"{figures}/index.html",
     )
     pdf = plain_call(
-        booklet,
+        "gmulab.report.booklet:booklet",
         scale=scale,
         sections=sections,
         verdicts=VERDICTS.name,
@@ -118,7 +110,7 @@ def overview(config: Config, studies: Mapping[str, Study], drawn: Sequence[Step]
     return [
         across(
             "headline",
-            plain_call(headline, metrics=metrics, document=document, table=table),
+            plain_call("gmulab.verdicts.headline:headline", metrics=metrics, document=document, table=table),
             [document, table],
             metrics,
         ),

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from gmulab.config.load import Config, load_config, study_module, with_names_as_written
-from gmulab.config.recorded import study_of
-from gmulab.engine.calls import deferred_imports, plain_call
+from gmulab.runs.recording import study_of
+from gmulab.engine.calls import plain_call
 from gmulab.engine.metrics import Measurement, collect
 from gmulab.engine.paths import METRICS, PROVENANCE, config_folder
 from gmulab.engine.resources import Machine, on_cluster
@@ -18,8 +18,6 @@ from gmulab.errors import GmulabError
 from gmulab.studies.overview import drawing, overview
 from gmulab.studies.study import Artifact, Catalog, Study
 
-with deferred_imports():
-    from gmulab.verdicts.statistics import summarise
 
 
 class Project:
@@ -99,7 +97,7 @@ class Plan:
     def _statistics(self, name: str) -> Step:
         folder, declared = f"results/{self.scale}/{name}", [asdict(each) for each in self.studies[name].comparisons]
         metrics, summary, tests = (f"{folder}/{file}" for file in (METRICS, "summary.csv", "comparisons.csv"))
-        testing = plain_call(summarise, metrics=metrics, summary=summary, tests=tests, comparisons=declared)
+        testing = plain_call("gmulab.verdicts.statistics:summarise", metrics=metrics, summary=summary, tests=tests, comparisons=declared)
         provenance, fields = f"{folder}/statistics.json", {"study": [name]}
         return Step("statistics", name, testing, [summary, tests], provenance, [metrics], fields=fields)
 

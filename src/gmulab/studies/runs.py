@@ -6,15 +6,13 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, cast
 
-from gmulab.engine.calls import Call, call, checked, deferred_imports, signature_of
+from gmulab.engine.calls import Call, call, checked, signature_of
 from gmulab.engine.task import Cost, Labels, Name, Task
 from gmulab.errors import GmulabError, did_you_mean
-from gmulab.models import Specification, specification
+from gmulab.models.entries import Specification
+from gmulab.models.catalogue import specification
 from gmulab.training.settings import Selection, Training
 
-with deferred_imports():
-    from gmulab.training.evaluate import evaluate as score_network
-    from gmulab.training.train import train as train_network
 
 HOOKS = ("initialise", "augment", "loss", "observe")
 # Round figures for estimates only: (multiply-adds a second, seconds of overhead a step).
@@ -76,7 +74,7 @@ def train(
         epochs = training.epochs + training.search_epochs * len(training.search)
     for unknown in set(hooks or ()) - set(HOOKS):
         raise GmulabError(f'the trainer has no hook "{unknown}"{did_you_mean(unknown, HOOKS)}')
-    fitting = call(train_network, model=model, training=_as_json(training), seed=seed, hooks=hooks or {})
+    fitting = call("gmulab.training.train:train", model=model, training=_as_json(training), seed=seed, hooks=hooks or {})
     cost = workload.cost(3 * epochs, training.batch_size)
     return Task("train", name, fitting, {"data": data}, {"selection": selection}, cost)
 
@@ -93,7 +91,7 @@ def evaluate(
 ) -> Task:
     """Score `run` on `data`, where `splits` maps each setting to a split."""
     selection = cast(Selection, run.labels["selection"])
-    scoring = call(score_network, splits=splits, metrics=metrics, selection=selection, parameters=parameters)
+    scoring = call("gmulab.training.evaluate:evaluate", splits=splits, metrics=metrics, selection=selection, parameters=parameters)
     return Task("evaluate", run.name, scoring, {"run": run, "data": data}, labels, workload.cost(2 * len(splits), 100))
 
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import torch
 
-from gmulab.data.storage import FORMAT_VERSION, atomic, check_version
+from gmulab.storage import FORMAT_VERSION, atomic, check_version
 
 
 def _check_archive(path: Path) -> None:

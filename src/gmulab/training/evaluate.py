@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gmulab.data.context import Context
-from gmulab.data.storage import read_document
+from gmulab.storage import read_document
 from gmulab.training.batches import choose_device
 from gmulab.training.metrics import score
 from gmulab.training.scoring import as_predictions, predict

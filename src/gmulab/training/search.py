@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from torch import nn
 
 from gmulab.data.dataset import Dataset
-from gmulab.data.storage import read_document, write_document
+from gmulab.storage import read_document, write_document
 from gmulab.errors import GmulabError
 from gmulab.training.loop import DivergedError, History
 from gmulab.training.metrics import score

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from gmulab.data.strict import StrictModel
+from gmulab.strict import StrictModel
 
 Selection = Literal["last_epoch", "lowest_loss"]
 # The share of a one-cycle run in which the rate rises.

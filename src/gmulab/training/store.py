@@ -9,7 +9,7 @@ from typing import Any, get_args
 import torch
 from torch import nn
 
-from gmulab.data.storage import FORMAT_VERSION, atomic, read_document, write_document
+from gmulab.storage import FORMAT_VERSION, atomic, read_document, write_document
 from gmulab.errors import GmulabError
 from gmulab.training.batches import place
 from gmulab.training.isolation import in_float32, seeded, usual_modes

@@ -10,7 +10,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
-from gmulab.data.storage import atomic
+from gmulab.storage import atomic
 from gmulab.errors import GmulabError
 
 

@@ -10,8 +10,8 @@ from typing import Any
 import pandas as pd
 
 from gmulab.config.claims import Claim, Paper, Papers
-from gmulab.config.recorded import largest_first, study_of
-from gmulab.data.frames import read_csv, write_csv
+from gmulab.runs.recording import largest_first, study_of
+from gmulab.frames import read_csv, write_csv
 from gmulab.engine import steps
 from gmulab.engine.metrics import read_provenance
 from gmulab.errors import GmulabError

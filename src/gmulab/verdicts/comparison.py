@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 from gmulab.config.load import EDITED
-from gmulab.config.recorded import largest_first, study_of
-from gmulab.data.frames import read_csv, write_csv
-from gmulab.data.tabular.options import UNVERIFIED
+from gmulab.runs.recording import largest_first, study_of
+from gmulab.frames import read_csv, write_csv
+from gmulab.data.tables.options import UNVERIFIED
 from gmulab.engine import steps
 from gmulab.engine.metrics import read_provenance
 from gmulab.report.grids import NOT_RUN

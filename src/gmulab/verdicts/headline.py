@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from gmulab.data.frames import read_csv, write_csv
-from gmulab.data.storage import write_document
+from gmulab.frames import read_csv, write_csv
+from gmulab.storage import write_document
 from gmulab.engine import steps
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from gmulab.config.claims import Papers
-from gmulab.config.recorded import largest_first, study_of
-from gmulab.data.frames import read_csv
-from gmulab.data.storage import read_document, write_text
+from gmulab.runs.recording import largest_first, study_of
+from gmulab.frames import read_csv
+from gmulab.storage import read_document, write_text
 from gmulab.engine.metrics import read_provenance
 from gmulab.engine.paths import caption_file
 from gmulab.report.labels import readable

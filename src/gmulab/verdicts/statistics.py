@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from gmulab.data.frames import read_csv, write_csv
+from gmulab.frames import read_csv, write_csv
 from gmulab.engine import steps
 from gmulab.errors import GmulabError
 from gmulab.seeds import derive_seed

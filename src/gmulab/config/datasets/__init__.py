@@ -5,7 +5,7 @@ import pkgutil
 from abc import abstractmethod
 from functools import cache
 
-from gmulab.data.strict import StrictModel
+from gmulab.strict import StrictModel
 from gmulab.engine.task import Task
 
 

@@ -9,11 +9,9 @@ from pydantic import Field, PositiveFloat
 from gmulab.config.datasets.images import ImageSource
 from gmulab.data.checksum import checksum
 from gmulab.data.defaults import KADRA_SEED, MAX_SIZE_MB
-from gmulab.engine.calls import call, deferred_imports
+from gmulab.engine.calls import call
 from gmulab.engine.task import Name, Task
 
-with deferred_imports():
-    from gmulab.data.image_folder import image_folder
 
 
 class ImageFolder(ImageSource):
@@ -41,5 +39,5 @@ class ImageFolder(ImageSource):
         options = self.model_dump(include={"size", "split_seed", "drop_rare_classes", "max_size"})
         if self.inner:
             options["inner"] = True
-        reading = call(image_folder, path=str(Path(self.path).expanduser()), checksum=self.checksum, **options)
+        reading = call("gmulab.data.images.folder:image_folder", path=str(Path(self.path).expanduser()), checksum=self.checksum, **options)
         return Task("data", Name(dataset=name), reading, locations=("path",))

@@ -11,12 +11,10 @@ from pydantic import NonNegativeInt, PositiveInt, model_validator
 from gmulab.config.datasets import Source
 from gmulab.data.checksum import checksum
 from gmulab.data.defaults import KADRA_SEED
-from gmulab.data.tabular.options import OpenmlTask, ReadOptions
-from gmulab.engine.calls import Call, call, deferred_imports
+from gmulab.data.tables.options import OpenmlTask, ReadOptions
+from gmulab.engine.calls import Call, call
 from gmulab.engine.task import Cost, Name, Task
 
-with deferred_imports():
-    from gmulab.data.table_tasks import bundled_table, openml_table, table_file
 
 
 def _splitting(seed: int | None, seeds: Sequence[int], inner: bool) -> dict[str, Any]:
@@ -57,7 +55,7 @@ class BundledTable(TableSource):
     table: Literal["breast_cancer", "digits", "iris", "wine"]
 
     def split_task(self, name: str, seed: int | None, seeds: Sequence[int] = (), inner: bool = False) -> Task:
-        return self._task(name, call(bundled_table, table=self.table, **_splitting(seed, seeds, inner)))
+        return self._task(name, call("gmulab.data.tables.tasks:bundled_table", table=self.table, **_splitting(seed, seeds, inner)))
 
 
 class TableFile(TableSource, ReadOptions):
@@ -74,7 +72,7 @@ class TableFile(TableSource, ReadOptions):
     def split_task(self, name: str, seed: int | None, seeds: Sequence[int] = (), inner: bool = False) -> Task:
         path, options = str(Path(self.path).expanduser()), self._fields_of(ReadOptions)
         reading = call(
-            table_file, path=path, checksum=self._checksum, options=options, **_splitting(seed, seeds, inner)
+            "gmulab.data.tables.tasks:table_file", path=path, checksum=self._checksum, options=options, **_splitting(seed, seeds, inner)
         )
         return self._task(name, reading, locations=("path",))
 
@@ -94,6 +92,6 @@ class OpenmlTable(TableSource, ReadOptions, OpenmlTask):
     def split_task(self, name: str, seed: int | None, seeds: Sequence[int] = (), inner: bool = False) -> Task:
         task, options = {"mirror": name, **self._fields_of(OpenmlTask)}, self._fields_of(ReadOptions)
         reading = call(
-            openml_table, task=task, options=options, benchmark=self.benchmark, **_splitting(seed, seeds, inner)
+            "gmulab.data.tables.tasks:openml_table", task=task, options=options, benchmark=self.benchmark, **_splitting(seed, seeds, inner)
         )
         return self._task(name, reading, downloads=True)

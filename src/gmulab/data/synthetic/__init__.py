@@ -11,14 +11,11 @@ from gmulab.data.synthetic.gaussians import Gaussians
 from gmulab.data.synthetic.problem import Problem
 from gmulab.data.synthetic.sparse import SparseLinear, SparseNeural
 from gmulab.data.synthetic.trees import Trees
-from gmulab.registry import Registry
 from gmulab.seeds import derive_seed
 
 __all__ = ["generate"]
 
-PROBLEMS: Registry[Callable[..., Problem]] = Registry(
-    "synthetic task",
-    {
+PROBLEMS: dict[str, Callable[..., Problem]] = {
         "sparse_linear": SparseLinear,
         "fourier": Fourier,
         "subspace_distance": SubspaceDistance,
@@ -26,8 +23,7 @@ PROBLEMS: Registry[Callable[..., Problem]] = Registry(
         "tree": Trees,
         "polynomial": Polynomial,
         "gaussian": Gaussians,
-    },
-)
+}
 
 
 def draw_problem(name: str, seed: int, **options: Any) -> Problem:

@@ -30,5 +30,5 @@ mcr2_cnn:
 subspace_gmu:
   label: Trained GMUs
   role: gmu
-  builder: gmulab.models.subspace:subspace_gmu
+  builder: gmulab.models.subspace_gmu:subspace_gmu
   example: [32]

@@ -1,31 +1,31 @@
 gmu_layer:
   label: GMU layer
   role: gmu
-  builder: gmulab.models.synthetic:gmu_layer
+  builder: gmulab.models.synthetic_gmu:gmu_layer
   options: {order: 3, bias: false, activation: neglog}
   example: [10]
 single_gmu:
   label: One GMU
   role: gmu
-  builder: gmulab.models.synthetic:single_gmu
+  builder: gmulab.models.synthetic_gmu:single_gmu
   options: {order: 3, bias: false}
   example: [10]
 power_gmu:
   label: One GMU with powers
   role: gmu
-  builder: gmulab.models.synthetic:single_gmu
+  builder: gmulab.models.synthetic_gmu:single_gmu
   options: {order: 1, degree: 4, constant: true, bias: false}
   example: [100]
 gmu_mlp:
   label: GMU-MLP
   role: gmu
-  builder: gmulab.models.synthetic:gmu_mlp
+  builder: gmulab.models.synthetic_gmu:gmu_mlp
   options: {order: 3, width: 512}
   example: [10]
 mu_rbf:
   label: mu-RBF
   role: baseline
-  builder: gmulab.models.synthetic:gmu_mlp
+  builder: gmulab.models.synthetic_gmu:gmu_mlp
   options: {order: 0, width: 512}
   example: [10]
 linear:

@@ -6,12 +6,12 @@ tabular_resnet:
 gmu_s:
   label: GMU-S
   role: gmu
-  builder: gmulab.models.tabular:gmu_resnet
+  builder: gmulab.models.tabular_gmu:gmu_resnet
   example: [21]
 gmu_d:
   label: GMU-D
   role: gmu
-  builder: gmulab.models.tabular:gmu_resnet
+  builder: gmulab.models.tabular_gmu:gmu_resnet
   options: {powers: true}
   example: [21]
 # The baseline of the authors' code. Their GMU-S has dropout, and the paper says that both do.

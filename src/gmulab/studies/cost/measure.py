@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from gmulab.data.context import Context
-from gmulab.models import Specification
+from gmulab.models.entries import Specification
 from gmulab.training.batches import choose_device, place
 from gmulab.training.timing import hardware, inference, interleave
 

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from gmulab.models import Specification
+from gmulab.models.entries import Specification
 from gmulab.studies.runs import network
 
 # Each table's width after encoding, from Table 14, and its number of classes.

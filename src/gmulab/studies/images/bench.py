@@ -8,21 +8,17 @@ from typing import Any
 
 from gmulab.config.datasets.images import ImageSource, Released
 from gmulab.corruptions.suites import IDENTITY, PAPER, RELEASED_ONLY, recipe, severities
-from gmulab.engine.calls import Call, call, deferred_imports, hook
+from gmulab.engine.calls import Call, call, hook
 from gmulab.engine.task import Cost, Labels, Name, Task
 from gmulab.errors import GmulabError, did_you_mean
-from gmulab.models import Specification, roles
+from gmulab.models.entries import Specification
+from gmulab.models import roles
 from gmulab.seeds import derive_seed
 from gmulab.studies import runs
 from gmulab.studies.images.settings import Adaptation, Setup, Shifted
 from gmulab.studies.study import Catalog
 from gmulab.training.settings import Selection
 
-with deferred_imports():
-    from gmulab.data.image_views import testing_view, training_view
-    from gmulab.studies.images.corrupted import corrupt_in_turn, corrupt_test_set
-    from gmulab.training.adapt import evaluate_adapted
-    from gmulab.training.augment import augment
 
 CLEAN = "clean"
 RULE = "Baselines keep their last epoch, and GMU networks and controls the epoch with the lowest training loss."
@@ -55,7 +51,7 @@ class Bench:
 
     def view(self, data: Task, split: str, shape: Sequence[int] | None = None) -> Task:
         """`split` of `data` as a test set of this setup."""
-        viewing = call(testing_view, split=split, rows=self.setup.test_rows, crop=self.setup.crop, shape=shape)
+        viewing = call("gmulab.data.images.views:testing_view", split=split, rows=self.setup.test_rows, crop=self.setup.crop, shape=shape)
         return Task("data", data.name, viewing, {"data": data}, stored=False)
 
     def train(
@@ -71,12 +67,12 @@ class Bench:
         """A run of the catalogue's `model`. With further `options`, or its own `augmenting`, it needs a `name`."""
         setup, data, network = self.setup, self.data, runs.network(model, self.setup.width, **options)
         if setup.train_rows:
-            data = Task("data", data.name, call(training_view, rows=setup.train_rows), {"data": data}, stored=False)
+            data = Task("data", data.name, call("gmulab.data.images.views:training_view", rows=setup.train_rows), {"data": data}, stored=False)
         hooks = {"augment": augmenting} if augmenting else {}
         if setup.crop or setup.augmentation.rotation or setup.augmentation.shift:
             if augmenting:
                 raise GmulabError(f'"{name}" has its own augmentation, so "crop" and "augmentation" must be left out.')
-            hooks["augment"] = hook(augment, crop=setup.crop, **setup.augmentation.model_dump())
+            hooks["augment"] = hook("gmulab.training.augment:augment", crop=setup.crop, **setup.augmentation.model_dump())
         return runs.train(
             Name("images", self.name, name or model, seed),
             data,
@@ -108,7 +104,7 @@ class Bench:
             data = fewer.view(data, "test")
             labels = {**labels, "subset": f"{self.subset(fewer)['subset']} for adaptation"}
         plain, options = self.score(run, data, setting), adaptation.model_dump(exclude={"rows"})
-        adapting = call(evaluate_adapted, selection=plain.params["selection"], **options)
+        adapting = call("gmulab.training.adapt:evaluate_adapted", selection=plain.params["selection"], **options)
         return replace(plain, call=adapting, labels={**plain.labels, **labels})
 
     def subset(self, tester: "Bench") -> Labels:
@@ -134,7 +130,7 @@ class ShiftedBench(Bench):
     def __init__(self, setup: Shifted, catalog: Catalog, variant: tuple[str, Call] | None = None) -> None:
         super().__init__(setup, catalog, variant)
         self.copies = len(severities(setup.suite)) if setup.suite and not setup.spread_severities else 1
-        self._corrupting = corrupt_in_turn if setup.spread_severities else corrupt_test_set
+        self._corrupting = "gmulab.studies.images.corrupted:corrupt_in_turn" if setup.spread_severities else "gmulab.studies.images.corrupted:corrupt_test_set"
         self.test_sets = {CLEAN: self.clean}
         if setup.released and not variant:
             self.test_sets |= self._released(setup.released, setup.corruptions)

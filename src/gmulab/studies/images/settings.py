@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, PositiveInt, model_validator
 
 from gmulab.config.settings import DatasetName, ModelNames, Seeds, models_for
-from gmulab.data.strict import StrictModel
+from gmulab.strict import StrictModel
 from gmulab.training.settings import Training
 
 

@@ -3,13 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from gmulab.engine.calls import call, deferred_imports
+from gmulab.engine.calls import call
 from gmulab.studies.study import Artifact, Comparison
 from gmulab.studies.synthetic.experiment import Experiment
 from gmulab.studies.synthetic.networks import role_of
 
-with deferred_imports():
-    from gmulab.studies.synthetic.tables import accuracy_table
 
 _RULE = "Every network keeps its last epoch, at the learning rate that did best on validation data."
 
@@ -18,7 +16,7 @@ def table(number: int, subject: str, caption: str, dataset: str, experiment: Exp
     return Artifact(
         f"gmu_table{number}",
         "table",
-        call(accuracy_table, number=str(number), **_layout(dataset, experiment)),
+        call("gmulab.studies.synthetic.tables:accuracy_table", number=str(number), **_layout(dataset, experiment)),
         f"Table {number}: {subject}",
         f"{caption} {_RULE}",
     )

@@ -7,7 +7,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
 
 from gmulab.config.claims import wildcard
 from gmulab.config.settings import distinct
-from gmulab.data.strict import StrictModel
+from gmulab.strict import StrictModel
 from gmulab.studies.synthetic.networks import NetworkName
 from gmulab.studies.synthetic.rows import Row
 from gmulab.training.settings import Training

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
-from gmulab.models import Specification, catalog
+from gmulab.models.entries import Specification
+from gmulab.models.catalogue import catalog
 from gmulab.models.roles import role
 from gmulab.studies import runs
 

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 
-from gmulab.data.strict import StrictModel
+from gmulab.strict import StrictModel
 
 Regime = Literal["G", "GS", "GM1", "GM2", "MG", "MGN"]
 

@@ -1,7 +1,7 @@
 """Classes made of a few latent causes, with and without a shift in those causes: the GMU paper's Table 1."""
 
 from gmulab.config.settings import StudySettings
-from gmulab.engine.calls import call, deferred_imports
+from gmulab.engine.calls import call
 from gmulab.studies.study import Artifact, Catalog, Study
 from gmulab.studies.synthetic.artifacts import against_baselines, comparisons, table
 from gmulab.studies.synthetic.experiment import Experiment
@@ -9,8 +9,6 @@ from gmulab.studies.synthetic.networks import role_of
 from gmulab.studies.synthetic.planning import measurements
 from gmulab.studies.synthetic.rows import SparseLinearRow
 
-with deferred_imports():
-    from gmulab.studies.synthetic.summary import summary
 
 NAME = "sparse_linear"
 
@@ -35,7 +33,7 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
     glance = Artifact(
         "sparse_linear_summary",
         "figure",
-        call(summary, models=shown),
+        call("gmulab.studies.synthetic.summary:summary", models=shown),
         "Accuracy with and without a shift in the causes",
         "Each bar is the mean over the rows of Table 1. GMU(3) has one unit of order 3 for each class, and PCA is "
         "principal component analysis. MLP has one hidden layer, R-[a,b] adds a + b residual blocks to it, and "

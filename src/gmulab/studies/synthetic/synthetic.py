@@ -18,8 +18,6 @@ from gmulab.studies.synthetic.rows import (
     TreeRow,
 )
 
-with deferred_imports():
-    from gmulab.studies.synthetic.figures import scaling, single_units
 
 Name = Literal[
     "tree",
@@ -78,10 +76,10 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         table(10, "tree-structured classes", trees, "tree", settings.tree),
         table(11, "polynomial boundaries", "The paper calls the degree the setup.", "polynomial", settings.polynomial),
         table(12, "conditional Gaussians", gaussians, "gaussian", settings.gaussian),
-        figure(4, "one unit against networks", _SINGLE_UNITS, single_units, **chosen("fourier", "subspace_distance")),
-        figure(5, "sparse neural structure under shift", _SCALING, scaling, **chosen("sparse_neural")),
-        figure(6, "scaling on polynomial boundaries", _SCALING, scaling, **chosen("polynomial_scaling")),
-        figure(7, "scaling on conditional Gaussians", f"{_SCALING} {_READINGS}", scaling, **chosen("gaussian_scaling")),
+        figure(4, "one unit against networks", _SINGLE_UNITS, "gmulab.studies.synthetic.figures:single_units", **chosen("fourier", "subspace_distance")),
+        figure(5, "sparse neural structure under shift", _SCALING, "gmulab.studies.synthetic.figures:scaling", **chosen("sparse_neural")),
+        figure(6, "scaling on polynomial boundaries", _SCALING, "gmulab.studies.synthetic.figures:scaling", **chosen("polynomial_scaling")),
+        figure(7, "scaling on conditional Gaussians", f"{_SCALING} {_READINGS}", "gmulab.studies.synthetic.figures:scaling", **chosen("gaussian_scaling")),
     ]
     tests = []
     for name, experiment in chosen("tree", "polynomial", "gaussian").items():

@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from gmulab.data.storage import read_document
+from gmulab.storage import read_document
 from gmulab.models.roles import label, role
 from gmulab.report.content import Plot, Results, select
 from gmulab.report.labels import readable

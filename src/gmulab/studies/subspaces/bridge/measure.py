@@ -8,9 +8,9 @@ import torch
 
 from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset
-from gmulab.data.frames import read_csv
-from gmulab.data.storage import read_document
-from gmulab.models.subspace import subspace_units
+from gmulab.frames import read_csv
+from gmulab.storage import read_document
+from gmulab.models.subspace_gmu import subspace_units
 from gmulab.nn.init import class_svd_
 from gmulab.nn.linear import GMU
 from gmulab.seeds import derive_seed

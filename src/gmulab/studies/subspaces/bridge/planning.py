@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gmulab.config.datasets.images import ImageSource
-from gmulab.engine.calls import call, deferred_imports, hook
+from gmulab.engine.calls import call, hook
 from gmulab.engine.task import Cost, Labels, Name, Task
 from gmulab.seeds import derive_seed
 from gmulab.studies import runs
@@ -14,9 +14,6 @@ from gmulab.studies.study import Catalog
 from gmulab.studies.subspaces.bridge.settings import Problems, Settings
 from gmulab.studies.subspaces.planning import probe_cost, sampled
 
-with deferred_imports():
-    from gmulab.studies.subspaces.bridge.hooks import from_class_svd, watch_test_accuracy
-    from gmulab.studies.subspaces.bridge.measure import class_subspaces, frozen_gmus, random_layer, trained_gmus
 
 
 @dataclass(frozen=True)
@@ -60,10 +57,10 @@ def _untrained(problem: _Problem) -> Iterator[Task]:
     for seed, data in problem.draws.items():
         probed: dict[str, Any] = {"widths": widths, "ridges": ridges, "seed": seed, "coordinates": where}
         methods = {
-            "random_relu": (call(random_layer, activation="relu", **probed), probing),
-            "random_quadratic": (call(random_layer, activation="quadratic", **probed), probing),
-            "frozen_gmu": (call(frozen_gmus, order=problem.order, **probed), probing),
-            "svd_gmu": (call(class_subspaces, orders=problem.svd_orders, coordinates=where), Cost(0.5)),
+            "random_relu": (call("gmulab.studies.subspaces.bridge.measure:random_layer", activation="relu", **probed), probing),
+            "random_quadratic": (call("gmulab.studies.subspaces.bridge.measure:random_layer", activation="quadratic", **probed), probing),
+            "frozen_gmu": (call("gmulab.studies.subspaces.bridge.measure:frozen_gmus", order=problem.order, **probed), probing),
+            "svd_gmu": (call("gmulab.studies.subspaces.bridge.measure:class_subspaces", orders=problem.svd_orders, coordinates=where), Cost(0.5)),
         }
         for model, (method, cost) in methods.items():
             labels: Labels = {"dataset": problem.dataset, "model": model, "seed": seed}
@@ -71,16 +68,16 @@ def _untrained(problem: _Problem) -> Iterator[Task]:
 
 
 def _trained(problem: _Problem) -> Iterator[Task]:
-    training, scoring = problem.tried.training, call(trained_gmus, coordinates=problem.coordinates)
+    training, scoring = problem.tried.training, call("gmulab.studies.subspaces.bridge.measure:trained_gmus", coordinates=problem.coordinates)
     starts = [("trained_gmu", width) for width in problem.tried.trained_widths]
     starts += [("svd_trained_gmu", width) for width in problem.initialised_widths]
     for seed, data in problem.draws.items():
         for model, width in starts:
             name = Name("bridge", problem.name, f"{model}_width={width}", seed)
             network = runs.network("subspace_gmu", width, order=problem.order)
-            hooks = {"initialise": hook(from_class_svd)} if model == "svd_trained_gmu" else {}
+            hooks = {"initialise": hook("gmulab.studies.subspaces.bridge.hooks:from_class_svd")} if model == "svd_trained_gmu" else {}
             if width in problem.initialised_widths:
-                hooks["observe"] = hook(watch_test_accuracy)
+                hooks["observe"] = hook("gmulab.studies.subspaces.bridge.hooks:watch_test_accuracy")
             workload = runs.Workload(problem.rows, 4 * problem.dimension, 2 * width * problem.order * problem.dimension)
             run = runs.train(name, data, network, training, derive_seed("bridge", seed), workload, hooks=hooks)
             labels: Labels = {"dataset": problem.dataset, "model": model, "seed": seed}

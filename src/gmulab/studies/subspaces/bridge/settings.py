@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 
 from gmulab.config.settings import DatasetNames, StudySettings
-from gmulab.data.strict import StrictModel
+from gmulab.strict import StrictModel
 from gmulab.studies.subspaces.planning import (
     Ridges,
     Sizes,

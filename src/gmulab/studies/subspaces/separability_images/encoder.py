@@ -9,7 +9,7 @@ from torch.nn.functional import normalize
 
 from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset, Split
-from gmulab.data.frames import read_csv
+from gmulab.frames import read_csv
 from gmulab.separability.mcr2 import mcr2_loss
 from gmulab.separability.spectrum import class_geometry
 from gmulab.studies.subspaces.coordinates import cell

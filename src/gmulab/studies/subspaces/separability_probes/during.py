@@ -7,8 +7,8 @@ from torch import nn
 
 from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset
-from gmulab.data.frames import read_csv
-from gmulab.data.storage import read_document
+from gmulab.frames import read_csv
+from gmulab.storage import read_document
 from gmulab.seeds import derive_seed
 from gmulab.separability.probe import fit_probe
 from gmulab.studies.subspaces.coordinates import cell

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from gmulab.data.frames import read_csv
+from gmulab.frames import read_csv
 from gmulab.engine.paths import config_folder
 from gmulab.report.content import Plot, Results, Table, select
 from gmulab.report.grids import NOT_RUN

@@ -12,8 +12,9 @@ from sklearn.preprocessing import StandardScaler
 from torch import Tensor, nn
 
 from gmulab.data.dataset import Split
-from gmulab.models import Specification
-from gmulab.models.tabular import ORDERS, gmu_resnet
+from gmulab.models.entries import Specification
+from gmulab.models.tabular_gmu import ORDERS
+from gmulab.models.tabular_gmu import gmu_resnet
 from gmulab.studies.tables.rivals.search import Predictor, Problem, Trial
 from gmulab.training.batches import even_slices
 from gmulab.training.calibration import CALIBRATION_ROWS, calibrate

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from gmulab.data.tabular.options import UNVERIFIED
+from gmulab.data.tables.options import UNVERIFIED
 from gmulab.models.roles import label, role
 from gmulab.report.content import Results, Table, select
 from gmulab.report.grids import comparison_grid, grid, interval_note

@@ -1,0 +1,281 @@
+"""Decide what each column holds: numbers, dates, durations or categories.
+
+Text can often be read in two ways (1.234, 01/02/2024, "None"). So every column is parsed first, and what the plain ones
+show of the file's habits resolves the others. What stays open is an error, never a guess.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import compress
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gmulab.data.tables.categories import Factors, as_categories, factorize, other_spellings
+from gmulab.data.tables.cells import GAPS, MAYBE_MISSING, MISSING, Cells
+from gmulab.data.tables.dates import read_dates, read_durations, to_days
+from gmulab.data.tables.numbers import Readings, read_numbers, strip_unit
+from gmulab.data.tables.options import ReadOptions, fold
+from gmulab.data.tables.plain import Look, look_at, read_plain
+from gmulab.errors import GmulabError
+
+# With no more distinct numbers than this, a column that also has words is a scale, such as 0, 1, 2 and "3 or more".
+FEW = 10
+# Each call to Arrow has a fixed cost, so short columns are parsed together, in batches of about this many cells.
+BATCH_CELLS = 50_000
+# A few words such as "a12" or "group_3" are codes.
+HAS_DIGIT, MORE_THAN_A_CODE = re.compile(r"\D*\d"), re.compile(r"(?![a-z_ ]*[a-z_]\d+$)\D*\d")
+QUESTIONS = {
+    "number": "may have a decimal mark or a thousands mark. Say which with --decimal point or --decimal comma",
+    "date": "may have the day or the month first. Say which with --date-order dmy or --date-order mdy",
+}
+
+
+@dataclass
+class Column:
+    """A "category" has positions in `categories` as its `data`, with -1 for a gap. The other kinds have float64.
+
+    A "date" or a "duration" is in days. `style` is the column's decimal mark or date order, if the file shows it.
+    `spellings` maps each other way in which the file writes a category to that category.
+    """
+
+    name: str
+    kind: str
+    lines: pd.Index
+    data: np.ndarray
+    categories: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    declared: bool = False
+    style: str | None = None
+    unit: str = ""
+    spellings: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def known(self) -> np.ndarray:
+        """`data` without its gaps."""
+        return self.data[self.data >= 0 if self.kind == "category" else ~np.isnan(self.data)]
+
+    @property
+    def seen(self) -> list[str]:
+        """The categories that some row has."""
+        return list(compress(self.categories, np.bincount(self.data + 1).tolist()[1:]))
+
+    @property
+    def values(self) -> pd.Series:
+        values = pd.Categorical.from_codes(self.data, self.categories) if self.kind == "category" else self.data
+        return pd.Series(values, self.lines)
+
+
+class ColumnParser:
+    """Types the columns of one file: `parse_all`, then `resolve` each. `merge` is for declared categories."""
+
+    def __init__(self, cells: Cells, options: ReadOptions, *, merge: bool = True) -> None:
+        self.cells, self.options, self.merge = cells, options, merge
+        self.told_missing, self.not_missing = set(map(fold, options.missing)), set(map(fold, options.not_missing))
+        self.missing, self.gaps = (MISSING | self.told_missing) - self.not_missing, GAPS | self.told_missing
+        self.gap_array, self.styles_seen, self.gaps_seen = pa.array(self.gaps), set[str](), set[str]()
+        # New rows have no target, and their columns' kinds are settled.
+        self.other_remedy = " Or give the column to --categorical or --drop." if options.target else ""
+        # Each column's possible readings, and a cell on which they differ.
+        self.readings: dict[str, tuple[Readings, str]] = {}
+
+    def take(self, name: str) -> pa.ChunkedArray:
+        """The cells of a column, which the table lets go of to save memory."""
+        cells = self.cells.columns.pop(name)
+        if isinstance(cells.type, pa.BaseExtensionType):  # Such as pandas' periods, which are stored as integers.
+            cells = cells.cast(cells.type.storage_type)
+        if "binary" in str(cells.type) or pa.types.is_nested(cells.type):
+            raise GmulabError(f'the column "{name}" holds {cells.type}, not single values. Leave it out with --drop.')
+        return cells
+
+    def parse(self, name: str, kind: str | None = None) -> Column:
+        return self.parse_all({name: kind})[0]
+
+    def parse_all(self, kinds: Mapping[str, str | None], years: Mapping[str, int] | None = None) -> list[Column]:
+        """A first reading of the columns, each as its kind if that is given. Two-digit years fall near `years`."""
+        names, step, columns = list(kinds), 1 + BATCH_CELLS // max(1, len(self.cells.lines)), dict[str, Column]()
+        for start in range(0, len(names), step):
+            texts, alike = {}, defaultdict[Look, list[str]](list)
+            for name in names[start : start + step]:
+                if isinstance(parsed := self._parse_stored(name, kinds[name]), Column):
+                    columns[name] = parsed
+                else:
+                    texts[name] = parsed
+                    if (look := look_at(parsed)) and kinds[name] in (None, look.kind):
+                        alike[look].append(name)
+            for look, group in alike.items():
+                columns |= self._parse_plain({name: texts[name] for name in group}, look)
+            for name, factors in {name: factorize(texts[name]) for name in texts if name not in columns}.items():
+                columns[name] = self._parse_words(name, texts[name], factors, kinds[name], (years or {}).get(name))
+        return [columns[name] for name in names]
+
+    def resolve(self, column: Column, trained_style: str | None = None) -> Column:
+        """The column, read in the light of the whole file. New rows give their `trained_style`, or "" if none."""
+        if column.kind == "category":
+            if gaps := set(map(fold, self.doubtful_gaps(column))):
+                column.data, column.categories, _ = as_categories(column.data, column.categories, gaps, merge=False)
+            return column
+        readings, example = self.readings.pop(column.name)
+        told = self.options.decimal, self.options.date_order
+        habits: list[Iterable[str | None]] = [readings, told, self.styles_seen, [trained_style]]
+        if example and column.kind == "number":
+            habits.append([self._safe_mark(readings, any_scale=trained_style is None)])
+        for habit in habits:
+            if len(styles := readings.keys() & habit) == 1:
+                (column.style,) = styles
+                break
+        if example:
+            if not column.style:
+                raise GmulabError(f"{example} {QUESTIONS[column.kind]}.")
+            column.data = readings[column.style]
+            column.remarks.append(f"read {'as' if column.kind == 'date' else 'with a decimal'} {column.style}")
+        if self.told_missing and column.kind == "number":
+            sentinels = pd.to_numeric([*self.told_missing], errors="coerce")
+            column.data = np.where(np.isin(column.data, sentinels), np.nan, column.data)
+        if np.count_nonzero(infinite := np.isinf(column.data)):
+            line, value = column.lines[infinite][0], column.data[infinite][0]
+            raise GmulabError(
+                f'{self.cells.unit} {line} of the column "{column.name}" is infinite, and cannot be scaled. '
+                f"Correct it, or treat it as a gap with --missing={value}.{self.other_remedy}"
+            )
+        return column
+
+    def doubtful_gaps(self, column: Column) -> list[str]:
+        """The categories, such as "None", that are gaps in this file's columns of numbers."""
+        gaps = not column.declared and self.gaps_seen - self.not_missing
+        return [word for word in column.categories if fold(word) in gaps] if gaps else []
+
+    def _safe_mark(self, readings: Readings, *, any_scale: bool) -> str | None:
+        """The decimal mark to assume. A value with a point is smaller when that is its decimal mark, and so on."""
+        point, comma = (np.abs(readings[mark][~np.isnan(readings[mark])]) for mark in ("point", "comma"))
+        # If every value has the mark, the two readings differ by a factor, which scaling removes.
+        if any_scale and ((point < comma).all() or (comma < point).all()):
+            return "point" if point[0] < comma[0] or self.cells.decimal_point else "comma"
+        return "point" if self.cells.decimal_point and (point <= comma).all() else None
+
+    def _parse_stored(self, name: str, kind: str | None) -> Column | pa.ChunkedArray:
+        """The column, if the file or the user has settled its type. Otherwise, its text."""
+        if kind != "category" and pa.types.is_string(self.cells.columns[name].type):
+            return self.cells.columns.pop(name)
+        stored = str((cells := self.take(name)).type)
+        declared = stored.startswith("dictionary")
+        if kind == "category" or (declared and not kind):
+            missing = {"", *self.told_missing} if declared else self.missing
+            column = self._categories(name, factorize(cells), missing, merge=self.merge and not kind)
+            column.declared = declared
+            return column
+        if stored.startswith(("int", "uint", "halffloat", "float", "double", "decimal")):
+            return self._quantity(name, "number", {"": cells.cast(pa.float64(), safe=False).to_numpy()}, cells)
+        if stored.startswith(("timestamp", "date", "duration")):
+            return self._quantity(name, "duration" if "duration" in stored else "date", {"": to_days(cells)}, cells)
+        return cells.cast(pa.string())
+
+    def _parse_plain(self, texts: dict[str, pa.ChunkedArray], look: Look) -> dict[str, Column]:
+        """Those of the columns that are what they `look` like throughout. They are read as one long column."""
+        chunks, columns = [chunk for text in texts.values() for chunk in text.chunks], dict[str, Column]()
+        readings = self._read_plain(pa.chunked_array(chunks if len(texts) == 1 else [pa.concat_arrays(chunks)]), look)
+        # One column's cells must not spoil another, nor settle its mark.
+        if len(texts) > 1 and len(readings) < (1 if look.settled else 2):
+            for name, text in texts.items():
+                columns |= self._parse_plain({name: text}, look)
+        elif readings:
+            for name, *values in zip(texts, *(each.reshape(len(texts), -1) for each in readings.values()), strict=True):
+                columns[name] = self._quantity(name, look.kind, dict(zip(readings, values, strict=True)), texts[name])
+        return columns
+
+    def _read_plain(self, text: pa.ChunkedArray, look: Look) -> Readings:
+        if look.bare and not self.told_missing:
+            with suppress(pa.ArrowInvalid):
+                return read_plain(text, look)
+        trimmed = pc.ascii_trim_whitespace(text)
+        is_gap = pc.is_in(words := pc.ascii_lower(trimmed), self.gap_array)
+        with suppress(pa.ArrowInvalid):
+            readings = read_plain(pc.if_else(is_gap, pa.scalar(None, pa.string()), trimmed), look)
+            self.gaps_seen |= MAYBE_MISSING.intersection(words.filter(is_gap).unique().to_pylist())
+            return readings
+        return {}
+
+    def _parse_words(
+        self, name: str, text: pa.ChunkedArray, factors: Factors, told: str | None, year: int | None
+    ) -> Column:
+        # Each distinct word is parsed once, and `codes` spreads the results back over the rows.
+        (codes, distinct), remarks = factors, []
+        sample = [fold(word) for word in distinct[:: 1 + len(distinct) // 20]]
+        # A sample shows whether it is worth trying every word.
+        folded = list(map(fold, distinct)) if told or _best_reading(sample, many=len(distinct) > FEW) else []
+        words = list(compress(folded, kept := [word not in self.gaps for word in folded]))
+        if (told or words) and (best := _best_reading(words, told, year, many=len(words) > FEW)):
+            kind, unit, readings = best
+            positions = np.append(np.cumsum(kept, dtype=int) * np.array(kept, int) - 1, -1)[codes]  # -1 for a gap
+            readings = {style: np.append(values, np.nan)[positions] for style, values in readings.items()}
+            unread = {style: np.isnan(values) & (positions >= 0) for style, values in readings.items()}
+            if whole := {style: values for style, values in readings.items() if not unread[style].any()}:
+                self.gaps_seen |= MAYBE_MISSING.intersection(folded)
+                if "%" in unit:
+                    self._check_percent_signs(name, text, next(iter(whole.values())))
+                return self._quantity(name, kind, whole, text, unit)
+            stray = str(text[row := int(min(unread.values(), key=np.sum).argmax())]).strip()
+            # A column that switches style half-way is as suspect as one with a stray word.
+            foreign, rows = np.all([*unread.values()], axis=0), np.sum(positions >= 0)
+            rare = (strays := len(set(codes[foreign]))) <= 3 or foreign.sum() <= rows / 10
+            if told or (rare and len(words) - strays > min(FEW, rows / 2)):
+                raise GmulabError(
+                    f"{self._cite(name, text, row)} is not a {kind} like the others. Correct it, or treat it as a gap "
+                    f'with --missing "{stray}".{self.other_remedy}'
+                )
+            remarks.append(f'has both {kind}s and words such as "{stray}"')
+        column = self._categories(name, factors, self.missing, merge=True)
+        column.remarks[:0] = remarks
+        return column
+
+    def _categories(self, name: str, factors: Factors, missing: set[str], *, merge: bool) -> Column:
+        codes, categories, remarks = as_categories(*factors, missing, merge=merge)
+        spellings = other_spellings(factors, codes, categories)
+        return Column(name, "category", self.cells.lines, codes, categories, remarks, spellings=spellings)
+
+    def _check_percent_signs(self, name: str, text: pa.ChunkedArray, values: np.ndarray) -> None:
+        """Among percentages, a bare 12 could be 12% or 1,200%."""
+        signed = pc.match_substring(pc.utf8_normalize(text, "NFKC"), "%").fill_null(False).to_numpy()
+        bare = ~signed & (np.nan_to_num(values) != 0)
+        if bare.any():
+            raise GmulabError(
+                f"{self._cite(name, text, int(bare.argmax()))} has no % sign, unlike others in that column. Add the "
+                f"sign, or treat the value as a gap with --missing.{self.other_remedy}"
+            )
+
+    def _quantity(self, name: str, kind: str, readings: Readings, text: pa.ChunkedArray, unit: str = "") -> Column:
+        (first, *others), example = readings.values(), ""
+        if not others:
+            self.styles_seen.update(readings)
+        elif np.count_nonzero(differs := (first != others[0]) & ~np.isnan(first)):
+            example = self._cite(name, text, int(differs.argmax()))
+        self.readings[name] = readings, example
+        return Column(name, kind, self.cells.lines, first, unit=unit)
+
+    def _cite(self, name: str, text: pa.ChunkedArray, row: int) -> str:
+        return f'"{str(text[row]).strip()}" in {self.cells.unit} {self.cells.lines[row]} of the column "{name}"'
+
+
+def _best_reading(
+    words: list[str], told: str | None = None, middle_year: int | None = None, *, many: bool
+) -> tuple[str, str, Readings] | None:
+    """The kind that fits the most `words`, with its unit and its readings. None if no kind fits any."""
+    if not told and not any(map((HAS_DIGIT if many else MORE_THAN_A_CODE).match, words)):
+        return None
+    bare, unit = strip_unit(words, many=many, insist=bool(told))
+    readers = {
+        "number": lambda: read_numbers(bare),
+        "date": lambda: read_dates(words, middle_year),
+        "duration": lambda: read_durations(words, many=many or bool(told)),
+    }
+    best, most = None, -1 if told else 0
+    for kind in [told] if told else readers:
+        readings = readers[kind]() if most < len(words) else {}
+        if (count := max((int(np.sum(~np.isnan(values))) for values in readings.values()), default=0)) > most:
+            best, most = (kind, unit if kind == "number" else "", readings), count
+    return best

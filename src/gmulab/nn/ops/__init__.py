@@ -1,0 +1,1 @@
+"""The arithmetic of the layers, with its autograd functions."""

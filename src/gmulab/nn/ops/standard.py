@@ -1,0 +1,130 @@
+"""The paper's convolutional unit: exp(-z) on standardised patches, where nothing large cancels and float32 suffices.
+
+It is worked through a few images at a time, so that its intermediates stay in the cache, and is worked out again in
+the backward pass instead of being stored. Powers are of 2, which is up to three times as fast on a CPU as exp.
+"""
+
+import itertools
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from gmulab.nn.ops.exponents import Exponent, Product
+from gmulab.nn.runtime import differentiate, eager, without_autocast
+
+# Values in use at once. On a CPU this is for each thread: enough to outweigh the cost of a call, and few enough for the
+# last cache. A GPU wants few, large kernels; there the limit only bounds memory.
+CPU_CHUNK, GPU_CHUNK = 2_000_000, 2**27
+# Patches (d, images, positions) and their squared lengths (images, positions).
+Piece = tuple[Tensor, Tensor]
+
+
+class Layout(NamedTuple):
+    """The output's `shape` (batch, units, positions), whether units go last in memory, and the form that fills it."""
+
+    shape: tuple[int, int, int]
+    channels_last: bool
+    form: Exponent
+
+
+def chunks(like: Tensor, images: int, rows: int, values_each: int) -> list[tuple[slice, slice]]:
+    """Slices that cut `images` x `rows`, of `values_each`, into several small images or part of a large one."""
+    most = max(1, (CPU_CHUNK * torch.get_num_threads() if like.is_cpu else GPU_CHUNK) // values_each)
+    together, length = max(1, most // rows), math.ceil(rows / math.ceil(rows / most))
+    starts = itertools.product(range(0, max(1, images), together), range(0, rows, length))
+    return [(slice(image, image + together), slice(row, row + length)) for image, row in starts]
+
+
+def _tiles(matrix: Tensor, y: Tensor, *others: Tensor) -> Iterator[tuple[Tensor, ...]]:
+    """Chunks of `y` (units, images, positions), each with those of `others` (..., images, positions) as (..., n)."""
+    # Each position has the two sides of the matrix product, and its outputs.
+    values = matrix.shape[-1] + math.prod(matrix.shape[:-1]) + y.shape[0]
+    for images, positions in chunks(y, y.shape[1], y.shape[2], values):
+        yield y[:, images, positions], *(other[..., images, positions].flatten(-2) for other in others)
+
+
+def _transposed(matrix: Tensor) -> Tensor:
+    """`matrix`, with its last dimension first in memory."""
+    return matrix.movedim(-1, 0).contiguous().movedim(0, -1)
+
+
+def _product(channels_last: bool) -> Product:
+    """Matrix multiplication whose result (units, n) is laid out like the layer's output."""
+    return (lambda matrix, x: (x.T @ matrix.T).T) if channels_last else torch.mm
+
+
+def _whole(layout: Layout, matrix: Tensor, pieces: Iterable[Piece]) -> Tensor:
+    """The outputs in one go, for a compiler to fuse or autograd to differentiate."""
+    patches, lengths = zip(*pieces, strict=True)
+    x, length = torch.cat([x.flatten(1) for x in patches], 1), torch.cat([length.flatten() for length in lengths])
+    y = layout.form(x, length, matrix, _product(layout.channels_last)).exponent.exp2()
+    return y.unflatten(1, (layout.shape[0], layout.shape[2])).transpose(0, 1).clone()
+
+
+def _places(y: Tensor, pieces: Iterable[Piece]) -> Iterator[tuple[Tensor, Piece]]:
+    """Each of `pieces`, after its part (units, images, positions) of `y` (batch, units, positions)."""
+    done, y = 0, y.transpose(0, 1)
+    for piece in pieces:
+        images, positions = piece[1].shape
+        image, position = divmod(done, y.shape[2])
+        yield y[:, image : image + images, position : position + positions], piece
+        done += images * positions
+
+
+def _streamed(layout: Layout, matrix: Tensor, pieces: Iterable[Piece]) -> Tensor:
+    _, units, positions = layout.shape
+    strides = (units * positions, 1, units) if layout.channels_last else (units * positions, positions, 1)
+    y, product = matrix.new_empty_strided(layout.shape, strides), _product(layout.channels_last)
+    for part, piece in _places(y, pieces):
+        for out, x, lengths in _tiles(matrix, part, *piece):
+            torch.exp2(layout.form(x, lengths, matrix, product).exponent.view(out.shape), out=out)
+    return y
+
+
+class _Streamed(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, layout: Layout, lengths: Sequence[Tensor], matrix: Tensor, *patches: Tensor) -> Tensor:
+        # The output is not saved, so the next layer may change it in place, as it may that of nn.Conv2d.
+        ctx.save_for_backward(matrix, *patches)
+        ctx.layout, ctx.lengths = layout, lengths
+        return _streamed(layout, matrix, zip(patches, lengths, strict=True))
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        matrix, *patches = ctx.saved_tensors
+
+        def again(matrix: Tensor, *patches: Tensor) -> Tensor:
+            return _whole(ctx.layout, matrix, zip(patches, ctx.lengths, strict=True))
+
+        with without_autocast(grad):
+            if torch.is_grad_enabled():
+                return None, None, *differentiate(again, (matrix, *patches), grad)
+            last = grad.stride(1) == 1
+            # The sum over positions is up to four times as fast if its result is laid out like `grad`.
+            matrix_grad = _transposed(torch.zeros_like(matrix)) if last else matrix.new_zeros(matrix.shape)
+            patch_grads = [torch.zeros_like(x) if ctx.needs_input_grad[3] else None for x in patches]
+            places = _places(grad, zip(patches, ctx.lengths, strict=True))
+            for (part, piece), patch_grad in zip(places, patch_grads, strict=True):
+                tensors = piece if patch_grad is None else (*piece, patch_grad)
+                for slope, x, lengths, *x_grad in _tiles(matrix, part, *tensors):
+                    step = ctx.layout.form(x, lengths, matrix, _product(last))
+                    step.exponent.exp2_().view(slope.shape).mul_(slope)
+                    step.backward(matrix_grad, *x_grad)
+        return (
+            None,
+            None,
+            *(None if found is None else found.mul_(math.log(2)) for found in (matrix_grad, *patch_grads)),
+        )
+
+
+def respond_standard(layout: Layout, matrix: Tensor, pieces: Iterable[Piece]) -> Tensor:
+    """2 to the power of minus the squared residuals of standardised patches, which come in consecutive `pieces`."""
+    if not eager():
+        return _whole(layout, matrix, pieces)
+    if not torch.is_grad_enabled():
+        return _streamed(layout, matrix, pieces)
+    patches, lengths = zip(*pieces, strict=True)
+    return _Streamed.apply(layout, lengths, matrix, *patches)

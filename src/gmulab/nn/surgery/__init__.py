@@ -1,0 +1,1 @@
+"""Putting one of our layers into a network of someone else."""

@@ -1,1 +1,0 @@
-"""What the workflow in a folder from the first release's `gmulab init` imports, so that it can say how to upgrade."""

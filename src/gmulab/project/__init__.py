@@ -1,0 +1,1 @@
+"""A project folder, which `gmulab init` lays out and upgrades."""

@@ -1,0 +1,156 @@
+"""A project folder: the workflow and its config, for use with an installed gmulab."""
+
+import os
+import shutil
+import zipfile
+from collections.abc import Callable, Iterator, Mapping
+from itertools import count
+from pathlib import Path
+
+from gmulab.project.merging import carry_edits
+from gmulab.storage import FORMAT_VERSION, atomic, check_version, write_text
+from gmulab.engine.paths import NEW_RESULTS, workflow_root
+from gmulab.errors import GmulabError
+from gmulab.permissions import closed_bits, closing_new_files
+
+# hatch_build.py reads the same list, so that a wheel carries these files.
+CONTENTS = Path(__file__).with_name("project_files.txt").read_text().split()
+# The files as they were laid out, from which an upgrade tells the user's edits. The first release left no such copy.
+ORIGINALS, _FIRST_RELEASE = ".gmulab-init.zip", Path(__file__).with_name("first_release.zip")
+# Outside a checkout, the package's source is not there for DVC to watch.
+_SOURCE_DEPENDENCY = "      - src/gmulab\n"
+_SLURM_PROFILE = Path("profiles/slurm")
+
+
+def lay_out(folder: Path) -> None:
+    """Copy the workflow into `folder`, without replacing anything. It finishes an attempt that was cut short."""
+    if folder.exists() and not folder.is_dir():
+        raise GmulabError(f"{folder} is a file. Choose a folder.")
+    files = _shipped()
+    if taken := [name for name in (*CONTENTS, "slurm", ORIGINALS) if _is_taken(folder, name, files)]:
+        raise GmulabError(
+            f"{folder} already has {', '.join(taken)}. Choose a new or empty folder, or add --upgrade to update it."
+        )
+    for name in files.keys() - {"Snakefile"}:
+        write_text(folder / name, files[name])
+    if not (folder / "slurm").is_symlink():
+        (folder / "slurm").symlink_to(_SLURM_PROFILE)
+    _save_originals(folder, files)
+    # It comes last, so that only a whole folder has one.
+    write_text(folder / "Snakefile", files["Snakefile"])
+
+
+def _is_taken(folder: Path, name: str, files: Mapping[str, str]) -> bool:
+    """Whether `name` holds anything but what an unfinished `lay_out` of `files` leaves."""
+    path = folder / name
+    if path.is_symlink():
+        return name != "slurm" or path.readlink() != _SLURM_PROFILE
+    if path.is_dir() and any(file.startswith(f"{name}/") for file in files):
+        return any(_is_taken(folder, f"{name}/{inner.name}", files) for inner in path.iterdir())
+    if not path.exists() or path.name.startswith(".partial-"):
+        return False
+    if name == ORIGINALS:
+        return _read_originals(folder) != files
+    return name == "Snakefile" or name not in files or _read(path) != files[name]
+
+
+def upgrade(folder: Path) -> Iterator[str]:
+    """Bring the files in `folder` up to date, with the user's edits, and say what happens to each."""
+    if not ((folder / "Snakefile").is_file() and (folder / "config/studies").is_dir()):
+        raise GmulabError(f"{folder} has no Snakefile and config/studies, so `gmulab init` did not make it.")
+    if folder.resolve() == workflow_root().resolve():
+        raise GmulabError(f"{folder} is gmulab's own checkout. Update it with git.")
+    originals, files = _read_originals(folder), _shipped()
+    for name in sorted({*originals, *files}):
+        if (old := originals.get(name)) != (new := files.get(name)) and (said := _upgrade(folder, name, old, new)):
+            yield f"{name}: {said}"
+    _save_originals(folder, files)
+
+
+def _upgrade(folder: Path, name: str, old: str | None, new: str | None) -> str | None:
+    """Each file is whole at every moment, and one that an interrupted upgrade has dealt with is not changed again."""
+    path = folder / name
+    mine = _read(path)
+    is_special = path.is_symlink() or path.is_dir()
+    is_deleted = mine is None and old is not None and not is_special
+    if is_deleted or (mine is not None and mine == new):
+        return None
+    if new is None:
+        if mine != old or is_special:
+            return "no longer used, and left because you edited it"
+        path.unlink()
+        return "removed"
+    if is_special:
+        return f"left as it is, since it is a link or a folder. The new version is {_offer(path, new)}."
+    if mine is None or mine == old:
+        write_text(path, new)
+        return "added" if old is None else "updated"
+    return _upgrade_edited(path, old, mine, new)
+
+
+def _upgrade_edited(path: Path, old: str | None, mine: str, new: str) -> str:
+    is_workflow = path.name == "Snakefile" or path.suffix == ".smk"
+
+    def with_edits(edited: str | None) -> str | None:
+        return None if old is None or edited is None else carry_edits(old, edited, new, is_workflow)
+
+    backup = _beside(path, "orig", lambda text: with_edits(text) == mine)
+    if backup.exists():
+        # An earlier attempt made this file from that one. Merging again would take gmulab's changes for the user's.
+        return f"updated, with your edits. Your earlier version is {backup.name}."
+    merged = with_edits(mine)
+    if merged is None and not is_workflow:
+        return f"left as it is, since you changed the same lines as gmulab did. The new version is {_offer(path, new)}."
+    backup = _beside(path, "orig", lambda text: text == mine)
+    if not backup.exists():
+        with closing_new_files(closed_bits(path, backup)), atomic(backup) as partial:
+            shutil.copy2(path, partial)
+    with atomic(path) as partial:
+        partial.write_text(merged or new, "utf-8", "surrogateescape")
+    if merged is None:
+        return f"REPLACED, since you changed lines that no longer exist. Redo your edits, which are in {backup.name}."
+    return f"updated, with your edits. Your earlier version is {backup.name}."
+
+
+def _offer(path: Path, new: str) -> str:
+    """Put the `new` version beside `path`, and return its name."""
+    offered = _beside(path, "new", lambda text: text == new)
+    if not offered.exists():
+        write_text(offered, new)
+    return offered.name
+
+
+def _beside(path: Path, suffix: str, serves: Callable[[str | None], bool]) -> Path:
+    """The first name such as NAME.orig or NAME.orig1 that is free, or whose text `serves`."""
+    names = (path.with_name(f"{path.name}.{suffix}{number or ''}") for number in count())
+    return next(name for name in names if not os.path.lexists(name) or serves(_read(name)))
+
+
+def _read(path: Path) -> str | None:
+    return path.read_text("utf-8", "surrogateescape") if path.is_file() else None
+
+
+def _shipped() -> dict[str, str]:
+    root = workflow_root()
+    paths = [path for name in CONTENTS for path in (root / name, *sorted((root / name).rglob("*"))) if path.is_file()]
+    paths = [path for path in paths if path != root / NEW_RESULTS]
+    return {str(path.relative_to(root)): path.read_text("utf-8").replace(_SOURCE_DEPENDENCY, "") for path in paths}
+
+
+def _save_originals(folder: Path, files: Mapping[str, str]) -> None:
+    with atomic(folder / ORIGINALS) as partial, zipfile.ZipFile(partial, "w") as archive:
+        archive.comment = str(FORMAT_VERSION).encode()
+        for name, text in files.items():
+            # With no date, the same files give the same archive.
+            archive.writestr(zipfile.ZipInfo(name), text, zipfile.ZIP_DEFLATED)
+
+
+def _read_originals(folder: Path) -> dict[str, str]:
+    path = folder / ORIGINALS if (folder / ORIGINALS).exists() else _FIRST_RELEASE
+    try:
+        with zipfile.ZipFile(path) as archive:
+            version, files = int(archive.comment), {name: archive.read(name).decode() for name in archive.namelist()}
+    except (zipfile.BadZipFile, ValueError):
+        raise GmulabError(f"{path} is damaged, so your edits cannot be told from gmulab's. Restore it.") from None
+    check_version(version, path)
+    return {name: text for name, text in files.items() if ".." not in Path(name).parts and not Path(name).is_absolute()}

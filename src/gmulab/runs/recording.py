@@ -1,0 +1,105 @@
+"""results/recorded: studies' metrics, frozen with their settings and provenance so that they can be kept in git."""
+
+import csv
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from gmulab.runs.pieces import Metrics, joined
+from gmulab.storage import document_text
+from gmulab.engine.metrics import RECORDED, read_provenance
+from gmulab.engine.paths import METRICS, PROVENANCE
+from gmulab.engine.swap import recover, write_together
+from gmulab.errors import GmulabError, did_you_mean
+
+# A record is replaced by one of an earlier scale only on request.
+_BY_SIZE = ("smoke", "demo", "workstation", "paper")
+
+
+def study_of(folder: str) -> str:
+    """The study in a folder of metrics. A record keeps a study's further scales in folders such as vision-paper."""
+    return folder.partition("-")[0]
+
+
+def largest_first(made: Mapping[str, Mapping[str, Any]]) -> list[str]:
+    """The folders, of which `made` has each one's provenance, from the largest scale down."""
+    sizes = {scale: size for size, scale in enumerate(_BY_SIZE)}
+    return sorted(made, key=lambda folder: -sizes.get(made[folder]["scale"], 0))
+
+
+def gathered(scale: str) -> list[str]:
+    """The folders that have metrics at `scale`."""
+    if scale == RECORDED:
+        recover(Path("results", RECORDED))
+    # Elsewhere a missing provenance means an unfinished step, but a record that has lost its own is damaged.
+    files = [PROVENANCE, METRICS] if scale == RECORDED else [PROVENANCE]
+    return sorted({path.parent.name for file in files for path in Path("results", scale).glob(f"*/{file}")})
+
+
+def freeze(scale: str, studies: list[str], replace: bool, add: bool = False) -> dict[str, dict[str, Any]]:
+    """Record `studies`, or else all that have metrics at `scale`. If one of them cannot be recorded, none is.
+
+    With `add`, a study's record keeps its other scales, and the experiments, arms and seeds that were not run.
+    """
+    if add and (replace or not studies):
+        raise GmulabError("--add needs the name of a study, and cannot be given with --replace.")
+    if scale == RECORDED:
+        raise GmulabError(f'"{RECORDED}" is where results are recorded to. Name the scale that they were run at.')
+    if not (available := gathered(scale)):
+        raise GmulabError(f"results/{scale} has no finished study. Run `snakemake all --config scale={scale}` first.")
+    for study in set(studies) - set(available):
+        raise GmulabError(f'results/{scale} has no finished study "{study}"{did_you_mean(study, available)}')
+    records = {study: read_provenance(Path("results", scale, study)) for study in studies or available}
+    held = gathered(RECORDED)
+    texts = {}
+    for study, made in records.items():
+        folder = _folder_for(study, scale, held, add)
+        if folder in held and add:
+            metrics, made = _added(scale, study, folder)
+        else:
+            if folder in held and not replace:
+                _refuse_a_loss(scale, study, folder)
+            metrics = Path("results", scale, study, METRICS).read_bytes().decode()
+        texts[f"{folder}/{METRICS}"] = metrics
+        texts[f"{folder}/{PROVENANCE}"] = document_text(made)
+    write_together(Path("results", RECORDED), texts)
+    return records
+
+
+def _folder_for(study: str, scale: str, held: list[str], add: bool) -> str:
+    further = f"{study}-{scale}"
+    if further in held:
+        return further
+    if add and study in held and read_provenance(Path("results", RECORDED, study))["scale"] != scale:
+        return further
+    return study
+
+
+def _added(scale: str, study: str, folder: str) -> tuple[str, dict[str, Any]]:
+    held = Metrics.read(Path("results", RECORDED, folder))
+    new = Metrics.read(Path("results", scale, study))
+    try:
+        return joined(held, new)
+    except GmulabError as error:
+        raise GmulabError(f"{study} cannot be recorded in pieces: {error}. Run all of it, and omit --add.") from error
+
+
+def _refuse_a_loss(scale: str, study: str, folder: str) -> None:
+    try:
+        held = read_provenance(Path("results", RECORDED, folder))["scale"]
+    except GmulabError as error:
+        raise GmulabError(f"the record of {study} cannot be read ({error}) To replace it, add --replace.") from error
+    remedy = "To replace it, add --replace. To keep it as well, name the study and give --add."
+    if held in _BY_SIZE and scale in _BY_SIZE[: _BY_SIZE.index(held)]:
+        raise GmulabError(f"the record of {study} is of the larger scale {held}. {remedy}")
+    lost = _runs(RECORDED, folder) - _runs(scale, study)
+    if lost:
+        example = ", ".join(filter(None, min(lost)))
+        raise GmulabError(
+            f"the record of {study} has {len(lost)} results that the scale {scale} lacks, such as ({example}). {remedy}"
+        )
+
+
+def _runs(scale: str, study: str) -> set[tuple[str, ...]]:
+    with Path("results", scale, study, METRICS).open(newline="", encoding="utf-8") as file:
+        return {(row["dataset"], row["setting"], row["model"], f"seed {row['seed']}") for row in csv.DictReader(file)}

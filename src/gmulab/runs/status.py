@@ -1,0 +1,103 @@
+"""What is done, what failed, what is left, and why a run that was once done is stale."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from gmulab.storage import read_document
+from gmulab.storage import digest_of
+from gmulab.runs.keep import changed_code, settings_of, unplanned
+from gmulab.engine.locks import try_lock
+from gmulab.engine.paths import FAILURE, RECORD
+from gmulab.engine.records import Record
+from gmulab.engine.records import damage
+from gmulab.engine.records import read_record
+from gmulab.engine.schedule import Schedule
+from gmulab.engine.task import Task
+from gmulab.errors import GmulabError
+
+_MOST_NAMED = 4
+
+
+@dataclass(frozen=True)
+class StudyStatus:
+    """A study's tasks by state. `failed` holds each one's name, error and log."""
+
+    done: list[Task]
+    failed: list[tuple[Task, str, str]]
+    to_do: list[Task]
+
+    def seconds_left(self) -> tuple[float, float]:
+        """Estimates for the unfinished tasks: on one CPU core, and with a GPU for all that can use one."""
+        costs = [task.cost for task in (*self.to_do, *(task for task, _, _ in self.failed))]
+        return sum(cost.cpu_seconds for cost in costs), sum(cost.gpu_seconds or cost.cpu_seconds for cost in costs)
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds / 3600:,.1f} h" if seconds >= 3600 else f"{max(1, round(seconds / 60))} min"
+
+
+def study_status(schedule: Schedule, study: str) -> StudyStatus:
+    status, busy = StudyStatus([], [], []), try_lock(schedule.scale) is None
+    for folder, task in schedule.by_study[study].items():
+        failure = {}
+        with suppress(GmulabError):
+            failure = read_document(Path(folder, FAILURE)) if schedule.pending(task) else {}
+        if failure and not (busy and failure.get("running")):
+            status.failed.append((task, failure["error"], failure["log"]))
+        else:
+            (status.to_do if schedule.pending(task) else status.done).append(task)
+    return status
+
+
+def differences(ours: Any, theirs: Any, key: str = "") -> Iterator[tuple[str, Any, Any]]:
+    """Each nested `key` at which two settings differ, with both values."""
+    if isinstance(ours, dict) and isinstance(theirs, dict):
+        for name in {**theirs, **ours}:
+            yield from differences(ours.get(name), theirs.get(name), f"{key}.{name}" if key else str(name))
+    elif ours != theirs:
+        yield key, ours, theirs
+
+
+class Reasons:
+    """Why tasks are stale, from the results of earlier settings and code that are still on disk."""
+
+    def __init__(self, schedule: Schedule) -> None:
+        self._schedule = schedule
+        # By folder and by settings, since a release may have renamed a task.
+        self._earlier: dict[object, list[Record]] = defaultdict(list)
+        for folder in unplanned(schedule):
+            if folder.parts[1] != "measurements" and (record := read_record(folder)):
+                self._earlier[folder.parent].append(record)
+                self._earlier[digest_of(settings_of(record))].append(record)
+
+    def why(self, task: Task) -> str | None:
+        """None if `task` is up to date, or was never done."""
+        schedule, folder = self._schedule, Path(task.folder(self._schedule.scale))
+        if not schedule.pending(task):
+            return None
+        if (folder / RECORD).exists():
+            record = read_record(folder)
+            return (damage(folder, record) if record else f"{folder / RECORD} is damaged") or self._inputs(task)
+        settings = settings_of(task.describe(schedule.scale))
+        if alike := self._earlier.get(digest_of(settings)):
+            if not (known := [changed_code(task, record) for record in alike if "code" in record]):
+                return "an earlier release made it"
+            return f"its code changed: {_some(changed)}" if (changed := min(known, key=len)) else self._inputs(task)
+        changes = [list(differences(settings, settings_of(record))) for record in self._earlier.get(folder.parent, [])]
+        texts = [f"{key} from {then} to {now}" for key, now, then in min(changes, key=len, default=[])]
+        return f"its settings changed: {_some(texts)}" if texts else None
+
+    def _inputs(self, task: Task) -> str:
+        for source in task.sources.values():
+            if reason := self.why(source):
+                return f"it reads {source.name}, where {reason} (it is redone only if that gives other contents)"
+        return f"the contents of {_some([str(source.name) for source in task.sources.values()])} changed"
+
+
+def _some(names: list[str]) -> str:
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
