@@ -130,7 +130,7 @@ def test_only_edits_to_logic_retrain(clone):
     clone.edit("src/gmulab/training/loop.py", '"""The training loop', '"""Our training loop')
     clone.edit("src/gmulab/studies/toy.py", "digits=3", "digits=5")
     assert clone.jobs("all") == ["booklet", "index", "table"]
-    assert re.search(r"\d\.\d{5} ±", (clone.folder / "figures/smoke/index.html").read_text())
+    assert re.search(r"\d\.\d{5}, \d\.\d{5}", (clone.folder / "figures/smoke/index.html").read_text())
     clone.edit("src/gmulab/nn/mixed.py", "\nclass MixedOrderGMU", "\n@torch.no_grad()\nclass MixedOrderGMU")
     assert re.findall(r"rule train:.*?model=(\S+),", clone.run("snakemake", "-n", "all"), re.DOTALL) == ["gmu_s"]
 

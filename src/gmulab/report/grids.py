@@ -6,6 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from gmulab.stats.summaries import FEWEST_FOR_AN_INTERVAL
+
 NOT_RUN = "not run"
 
 
@@ -30,20 +32,33 @@ def grid(
     """The cells of `summary`, laid out by the values of its columns `rows` and `columns`.
 
     The names choose and order the values and, if they are a mapping, relabel them. Absent cells say "not run".
-    A column "mean" with no "low" and "high" beside it gives plain numbers.
+    A cell of two seeds shows both values. A column "mean" with no "low" and "high" beside it gives plain numbers.
     """
     if summary.duplicated([rows, columns]).any():
         raise ValueError(f"several cells share one {rows} and {columns}: select fewer rows")
-    text = {
-        (cell[rows], cell[columns]): with_interval(cell["mean"], cell.get("low", math.nan), cell.get("high", 0), digits)
-        for cell in summary.to_dict("records")
-    }
+    text = {(cell[rows], cell[columns]): _text(cell, digits) for cell in summary.to_dict("records")}
     down, across = _labels(row_names, summary[rows]), _labels(column_names, summary[columns])
     return pd.DataFrame(
         [[text.get((row, column), NOT_RUN) for column in across] for row in down],
         index=pd.Index(list(down.values()), name=rows.replace("_", " ").capitalize()),
         columns=list(across.values()),
     )
+
+
+def what_was_run(panel: pd.DataFrame) -> pd.DataFrame:
+    """`panel` without the rows and the columns in which every cell says "not run"."""
+    ran = panel != NOT_RUN
+    return panel.loc[ran.any(axis="columns"), ran.any(axis="index")]
+
+
+def not_run_notes(names: Sequence[str]) -> list[str]:
+    """The sentence that stands for the rows, columns or panels `names`, if there are any."""
+    return [f"Not run: {'; '.join(names)}."] if names else []
+
+
+def wilcoxon_note(pair: str) -> str:
+    """The sentence that explains a `comparison_grid` of two-sided tests, which has a pair for each `pair`."""
+    return f"Wilcoxon's tests are two-sided, with one pair of means over seeds for each {pair}. Only equal means tie."
 
 
 def comparison_grid(comparisons: pd.DataFrame) -> pd.DataFrame:
@@ -63,13 +78,34 @@ def comparison_grid(comparisons: pd.DataFrame) -> pd.DataFrame:
 
 def interval_note(summary: pd.DataFrame) -> str:
     """The sentence that says what the cells of `summary` are."""
-    fewest, most = int(summary["n"].min()), int(summary["n"].max())
-    if most == 1:
+    counts = summary["n"]
+    if counts.max() == 1:
         return "One seed, so there is no interval."
-    if fewest == most:
-        return f"Means over {most} seeds, with 95% Student intervals."
-    caution = "Means over different seeds are not paired, so compare them with care."
-    return f"Means over {fewest} to {most} seeds, with 95% Student intervals. {caution}"
+    with_intervals = counts[summary["low"].notna()] if "low" in summary else counts
+    if with_intervals.empty and counts.max() < FEWEST_FOR_AN_INTERVAL:
+        note = f"There are {count_range(counts)} seeds, which are too few for an interval."
+    elif with_intervals.min() > counts.min():
+        note = f"Means over {count_range(counts)} seeds, with 95% Student intervals where there are enough."
+    else:
+        note = f"Means over {count_range(counts)} seeds, with 95% Student intervals."
+    if counts.min() == counts.max():
+        return note
+    return f"{note} Means over different seeds are not paired, so compare them with care."
+
+
+def count_range(counts: pd.Series) -> str:
+    """Such as "5", or "3 to 5"."""
+    return " to ".join(f"{count:.0f}" for count in sorted({counts.min(), counts.max()}))
+
+
+def _text(cell: Mapping[Any, Any], digits: int) -> str:
+    if "low" not in cell:
+        return f"{cell['mean']:z.{digits}f}"
+    # A column that is empty throughout is read as numbers.
+    values = cell.get("seed_values")
+    if isinstance(values, str) and values:
+        return ", ".join(f"{float(value):z.{digits}f}" for value in values.split())
+    return with_interval(cell["mean"], cell["low"], cell["high"], digits)
 
 
 def _labels(names: Mapping[Any, str] | Sequence[Any] | None, values: pd.Series) -> Mapping[Any, str]:
