@@ -42,25 +42,20 @@ def test_a_misspelt_row_is_refused():
 def test_times_are_per_sample_and_rows_left_out_say_so(tmp_path, monkeypatch, results_of):
     def interleave(steps, device, rounds):
         assert [step().shape[1] for step in steps.values()] in ([2, 2], [10, 10])
-        return dict(zip(steps, ([0.004, 0.008, 0.1], [0.004, 0.016, 0.3]), strict=True))
+        return dict(zip(steps, ([0.004, 0.008, 0.1], [0.012, 0.01, 0.3]), strict=True))
 
     monkeypatch.setattr(measure, "interleave", interleave)
     *tasks, _ = cost.plan(cost.Settings(**SETTINGS), Catalog({})).measurements
     context = Context(tmp_path, device="cpu")
     results = results_of(task.labels | row for task in tasks for row in measure.inference_times(context, **task.params))
     images, tabular = tables.table15(results), tables.table14(results)
-    assert list(images.panels[""].loc["MNIST", "GMU-3"]) == [
-        "2.00",
-        "4.00",
-        "2.00 (1.50–2.50)",
-        "0.0088",
-        "0.0183",
-        "2.08",
-    ]
-    assert list(images.panels[""].loc["CIFAR-10", "GMU-8"])[:4] == [*["not run"] * 3, "0.0089"]
-    assert list(tabular.panels[""].loc["blood", "GMU-Resnet"])[:2] == ["4.00", "8.00"]
-    assert list(tabular.panels[""].loc["Mean", "GMU-Resnet"])[:4] == [*["not run"] * 3, "0.0041"]
-    assert "thread" in images.notes[0]
+    # The ratio of the medians is 1.5, and the rounds' ratios are 3, 1.25 and 3.
+    row = ["2.00", "3.00", "1.50", "3.00 (2.12–3.00)", "0.0088", "0.0183", "2.08"]
+    assert images.panels[""].to_numpy().tolist() == [row]
+    assert "CIFAR-10" in images.notes[-1].removeprefix("Not run: ").split("; ")
+    assert list(tabular.panels[""].index) == ["blood"]
+    assert list(tabular.panels[""].loc["blood"])[:2] == ["4.00", "6.00"]
+    assert "thread" in images.notes[1]
     with pytest.raises(NotRun):
         tables.table16(results)
 

@@ -188,6 +188,25 @@ def test_a_table_sets_its_cells_beside_the_published_ones_and_marks_gaps(results
     assert panels["Published"].to_numpy().tolist() == [["0.980"]]
 
 
+def test_a_lucky_seed_gives_no_model_a_lead_and_further_seeds_get_their_own_panel(results_of):
+    seeds = {"GMU(0)-MLP": 2, "MLP": 3, "Majority": 3}
+    cell = {"dataset": "polynomial", "setting": "setup=2"}
+    values = [0.9, 0.8, 0.4]
+    results = results_of(
+        *(
+            {**cell, "model": model, "seed": seed, "value": values[seed]}
+            for model in seeds
+            for seed in range(seeds[model])
+        )
+    )
+    layout = {"settings": ["setup=2"], "models": ["GMU(0)-MLP", "MLP"], "train_size": 9, "width": 8}
+    table = accuracy_table(results, number="11", dataset="polynomial", **layout)
+    everyone, further, _ = (panel.iloc[0].to_dict() for panel in table.panels.values())
+    assert everyone == dict.fromkeys(["μ-RBF = GMU(0)-MLP", "MLP", "Majority"], "0.900, 0.800")
+    assert further == dict.fromkeys(["MLP", "Majority"], "0.700 ± 0.657")
+    assert "more seeds than the rest (MLP, Majority)" in " ".join(table.notes)
+
+
 def test_figure_4_names_parameter_counts_and_survives_a_missing_experiment(results_of):
     cell = {"dataset": "fourier", "setting": "d=9", "model": "MLP", "train_size": 20, "width": 8}
     results = results_of({**cell, "value": 0.5}, {**cell, "metric": "parameters", "value": 1234})

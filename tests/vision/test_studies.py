@@ -131,8 +131,9 @@ def test_released_sets_are_scored_and_labelled_and_an_excluded_dataset_is_not_ru
     corrupted = {("smallnorb", "clutter"), ("cifar10", "fog"), ("cifar10", "frost")}
     assert labelled == {(*each, "released") for each in corrupted} | {(d, "clean", "") for d, _ in corrupted}
     table4, table5, table8 = (Path(f"figures/paper/gmu_table{n}.md").read_text() for n in (4, 5, 8))
-    assert "| zigzag | not run | not run | not run |" in table4 and "4 test images, released corruptions" in table4
-    assert "not run" in table5 and "not run: MNIST." in table8 and "GMU(3)-VGG-16 against VGG-16, adapted" in table8
+    assert "Not run: Fashion-MNIST; MNIST." in table4 and "| not run |" not in table4
+    assert "4 test images, released corruptions" in table4
+    assert "not run" in table5 and "Not run: MNIST." in table8 and "GMU(3)-VGG-16 against VGG-16, adapted" in table8
     assert set(read_csv(Path("figures/paper/vision_corruptions.csv"))["severity"]) == {1, 5}
 
 

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 import pandas as pd
 
 from gmulab.report.content import Results, Table, select
-from gmulab.report.grids import grid, interval_note
+from gmulab.report.grids import grid
+from gmulab.report.seeds import seed_notes, seed_tiers
+from gmulab.stats.summaries import summarise_seeds
 from gmulab.studies.images.scores import MEAN, describe, with_means
 
 Labels = Sequence[tuple[str, str]]
@@ -16,11 +18,30 @@ def accuracies(results: Results) -> pd.DataFrame:
 
 
 def scores(results: Results, labels: Labels) -> Table:
-    cells, shown = accuracies(results), {}
-    for dataset, own in cells.groupby("dataset", sort=False):
-        rows = {name: label for name, label in labels if name in set(own["model"])}
-        each = {name: name.replace("_", " ") for name in sorted(set(own["setting"]) - {"clean", MEAN})}
-        overall = grid(own, "model", "setting", row_names=rows, column_names={"clean": "Clean", MEAN: "Corrupted"})
-        means = grid(own.drop(columns="low"), "model", "setting", row_names=rows, column_names=each, digits=2)
-        shown[describe(str(dataset), own)] = pd.concat([overall, means], axis=1)
-    return Table(shown, cells, ["Corrupted is the mean over the corruptions that follow it.", interval_note(cells)])
+    metrics = select(results.metrics(), metric="accuracy")
+    panels = {}
+    numbers = []
+    for dataset, own in metrics.groupby("dataset", sort=False):
+        tiers = seed_tiers(own, ["dataset"])
+        for tier in tiers:
+            cells = with_means(tier, summarise_seeds(tier))
+            title = describe(str(dataset), cells)
+            if len(tiers) > 1 or tier["seed"].nunique() < metrics["seed"].nunique():
+                title += f" (seeds: {tier['seed'].nunique()})"
+            panels[title] = _panel(cells, labels)
+            numbers.append(cells)
+    names = dict(labels)
+    notes = [
+        "Cells are test accuracies. Corrupted is the mean over the corruptions that follow it, each of which shows "
+        "only its mean over seeds.",
+        *seed_notes(metrics, ["dataset"], tiered=True, name=lambda model: f"“{names[model]}”"),
+    ]
+    return Table(panels, pd.concat(numbers, ignore_index=True), notes)
+
+
+def _panel(cells: pd.DataFrame, labels: Labels) -> pd.DataFrame:
+    rows = {name: label for name, label in labels if name in set(cells["model"])}
+    each = {name: name.replace("_", " ") for name in sorted(set(cells["setting"]) - {"clean", MEAN})}
+    overall = grid(cells, "model", "setting", row_names=rows, column_names={"clean": "Clean", MEAN: "Corrupted"})
+    means = grid(cells.drop(columns="low"), "model", "setting", row_names=rows, column_names=each, digits=2)
+    return pd.concat([overall, means], axis=1)

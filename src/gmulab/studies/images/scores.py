@@ -1,12 +1,11 @@
 """The cells that the image studies' tables and figures show."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 
 import pandas as pd
 
 from gmulab.report.labels import readable
-from gmulab.stats.intervals import mean_interval
+from gmulab.stats.summaries import summarise_seeds
 
 MEAN = "mean"
 KEYS = ["dataset", "model", "metric"]
@@ -18,16 +17,11 @@ def with_means(metrics: pd.DataFrame, summary: pd.DataFrame, fewest: int = 1) ->
     A model that was scored on fewer than `fewest` corruptions gets no mean.
     """
     corrupted = metrics[~metrics["setting"].isin(["clean", "identity"])]
-    rows = [
-        {
-            **dict(zip(KEYS, key, strict=True)),
-            "setting": MEAN,
-            **asdict(mean_interval(scores.groupby("seed")["value"].mean())),
-        }
-        for key, scores in corrupted.groupby(KEYS, sort=False)
-        if scores["setting"].nunique() >= fewest
-    ]
-    return pd.concat([summary, pd.DataFrame(rows)], ignore_index=True)
+    corrupted = corrupted[corrupted.groupby(KEYS)["setting"].transform("nunique") >= fewest]
+    if corrupted.empty:
+        return summary
+    seeds = corrupted.groupby([*KEYS, "seed"], sort=False, as_index=False)["value"].mean()
+    return pd.concat([summary, summarise_seeds(seeds.assign(setting=MEAN))], ignore_index=True)
 
 
 def by_test(metrics: pd.DataFrame) -> pd.DataFrame:

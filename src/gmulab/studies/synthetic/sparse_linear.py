@@ -22,8 +22,9 @@ class Settings(StudySettings, Experiment[SparseLinearRow]):
 def plan(settings: Settings, catalog: Catalog) -> Study:
     tasks = [] if catalog.recorded else list(measurements(NAME, NAME, settings, settings.seed_list))
     caption = (
-        "The inputs have d dimensions, and noise of deviation σ. In the shifted rows, each latent is tested on the "
-        "half of its range that training never saw."
+        "The inputs have d dimensions, and noise of deviation σ. Each class mixes its own few of the latent causes, "
+        "up to the number under “most active”. In the shifted rows, each latent is tested on the half of its range "
+        "that training never saw."
     )
     tests = comparisons("GMU(3)", settings.models, NAME, [row.setting for row in settings.rows])
     for test, suffix in (("ood", ", shifted"), ("same", ", unshifted")):

@@ -54,13 +54,17 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
     experiments = [] if catalog.recorded else chosen(*settings.experiments).items()
     tasks = [task for named in experiments for task in measurements("synthetic", *named, settings.seed_list)]
     trees = (
-        "Inputs are standardised one by one. α is one Gaussian draw per sample. The rows with an α, which the paired "
-        "tests leave out, draw it for each edge: Gaussian as the paper prints it, or uniform from 0 to 1 or 4."
+        "Each class is a tree over the d inputs, in which a child is α times its parent, plus noise. Train and test "
+        "name how each set is drawn. G: α is 1 and the noise is Gaussian. GS: the noise is skewed. GM1 and GM2: α is "
+        "drawn afresh, with a deviation of 1 and of 4. MG: each edge has a fixed random α. MGN: a fresh draw is added "
+        "to that. A fresh draw is one Gaussian per sample. Any other rows, which the paired tests leave out, draw it "
+        "for each edge: Gaussian as the paper prints it, or uniform from 0 to 1 or 4. Inputs are standardised one by "
+        "one."
     )
     gaussians = (
-        "The spread is that of the classes' means. The classes share a covariance, as printed. In the fitted rows, "
-        "which the paired tests leave out, each has its own, and the spread is a variance: that reading was chosen "
-        "to fit the paper."
+        "The inputs have d dimensions, and the spread is that of the classes' means. The classes share a covariance, "
+        "as printed. In the fitted rows, which the paired tests leave out, each has its own, and the spread is a "
+        "variance: that reading was chosen to fit the paper."
     )
     artifacts = [
         table(10, "tree-structured classes", trees, "tree", settings.tree),

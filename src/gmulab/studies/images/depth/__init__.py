@@ -43,7 +43,8 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         call(scores, groups=list(settings.groups.items())),
         "GMUs at any depth, and in attention",
         "The networks of a panel have the same training, and keep their last epoch. "
-        "A gain is over the panel's baseline, with runs paired by seed.",
+        "A gain is over the panel's baseline, with runs paired by seed. First, second and throughout say which "
+        "convolutions are replaced.",
     )
     return Study("Depth and attention", measurements, [table])
 

@@ -76,6 +76,7 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
             "table",
             call(scores, labels=labels),
             "First layers and augmentations",
+            "The control is an ordinary convolution on normalised patches, and dither is faint noise added to them. "
             "Every network has the same training and keeps its last epoch.",
         ),
     ]

@@ -52,7 +52,13 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
     glance = call(summary, labels=labels, datasets=[each.dataset for each in experiments])
     artifacts = [
         Artifact("robust_layer_summary", "figure", glance, "Gain control beside other first layers", caption),
-        Artifact("robust_layer", "table", call(scores, labels=labels), "Gain control under each corruption", caption),
+        Artifact(
+            "robust_layer",
+            "table",
+            call(scores, labels=labels),
+            "Gain control under each corruption",
+            f"Each row names a first layer, and any augmentation. Gain control is GainControlConv2d. {caption}",
+        ),
     ]
     return Study("A better first layer", measurements, artifacts)
 

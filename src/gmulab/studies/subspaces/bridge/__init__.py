@@ -36,7 +36,9 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
             "table",
             call(needed_table, subspace_targets=subspaces.targets, image_targets=images.targets),
             "The bridge: width / parameters needed for a test accuracy",
-            "Each cell is the median over seeds, or the upper of the two middle ones. "
+            "Each cell gives the least width tried that reaches the target, then the fewest parameters, frozen ones "
+            "included. Both are the median over seeds, or the upper of the two middle ones. Frozen GMUs have random "
+            "subspaces, and SVD sets each class's GMU from the singular vectors of its data. "
             'A cell with ">" gives the largest size tried, at which half of the seeds or more still fell short.',
         ),
         Artifact(

@@ -1,5 +1,7 @@
 """The tables of lemmas and of guarantees."""
 
+import re
+
 import pandas as pd
 
 from gmulab.report.content import Results, Table, select
@@ -33,7 +35,7 @@ _DIGITS = {"exact": 1, "succeeds": 2, "tail_ratio": 2, "moment_ratio": 2}
 def lemma_table(results: Results) -> Table:
     cells = select(results.summary(), experiment="lemmas")
     # Formulas and quadrature are the same in every trial, so they have no interval.
-    shown = cells.assign(low=cells["low"].where(cells["metric"].str.startswith("sampled")))
+    shown = _plain(cells, ~cells["metric"].str.startswith("sampled"))
     extremes, moments = (
         select(shown, model="B.1"),
         select(shown, model="B.2 to B.4").rename(columns={"setting": "angles"}),
@@ -56,17 +58,37 @@ def lemma_table(results: Results) -> Table:
         "The same, sampled along the principal vectors": grid(moments, "angles", "metric", column_names=_SAMPLED),
     }
     worst = values["spectrum_error"].max()
-    return Table(panels, cells, [interval_note(cells), f"B.2's eigenvalues match to about {worst:.0e}."])
+    notes = [
+        "In B.1, each variable has m degrees of freedom, and E min and E max are the lemma's expectations of the "
+        "smaller and the larger.",
+        f"B.2's eigenvalues match to about {worst:.0e}. Only sampled values vary with the seed.",
+        interval_note(cells),
+    ]
+    return Table(panels, cells, notes)
 
 
 def guarantee_table(results: Results) -> Table:
     cells = select(results.summary(), experiment=[experiment for experiment, *_ in _GUARANTEES])
+    constant = cells["high"] - cells["low"] < _ROUNDING * cells["mean"].abs()
+    shown = _plain(cells, constant)
     panels = {}
     for experiment, title, rows, columns in _GUARANTEES:
-        if len(own := cells[cells["experiment"] == experiment]):
+        if len(own := shown[shown["experiment"] == experiment]):
             parts = [
                 grid(own, "setting", "metric", column_names={key: name}, digits=_DIGITS.get(key, 0))
                 for key, name in columns.items()
             ]
-            panels[title] = pd.concat(parts, axis=1).rename_axis(rows)
-    return Table(panels, cells, [interval_note(cells)])
+            panels[title] = pd.concat(parts, axis=1).map(_with_thousands).rename_axis(rows)
+    notes = [interval_note(cells)]
+    if constant.any():
+        notes.append("A number on its own is the same for every seed.")
+    return Table(panels, cells, notes)
+
+
+def _plain(cells: pd.DataFrame, constant: pd.Series) -> pd.DataFrame:
+    """`cells`, with nothing but a mean for those that are `constant`."""
+    return cells.assign(low=cells["low"].mask(constant), seed_values=cells["seed_values"].mask(constant))
+
+
+def _with_thousands(cell: str) -> str:
+    return re.sub(r"\d{4,}", lambda number: f"{int(number[0]):,}", cell)

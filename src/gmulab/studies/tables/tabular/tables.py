@@ -8,28 +8,27 @@ import pandas as pd
 from gmulab.data.tabular.options import UNVERIFIED
 from gmulab.models.roles import label, role
 from gmulab.report.content import Results, Table, select
-from gmulab.report.grids import comparison_grid, grid, interval_note
+from gmulab.report.grids import comparison_grid, grid, not_run_notes, wilcoxon_note
 from gmulab.report.published import counterparts, published
+from gmulab.report.seeds import on_shared_seeds, seed_notes
 from gmulab.seeds import derive_seed
 from gmulab.stats.intervals import bootstrap_interval
 from gmulab.stats.paired import holm, paired_test
+from gmulab.stats.summaries import summarise_seeds
+from gmulab.studies.tables.glossary import glossary
 
 METRIC = "balanced_accuracy"
-TESTS = "The tests are two-sided, with one pair of means over seeds for each dataset. Only equal means tie."
+TESTS = wilcoxon_note("dataset")
 
 
 def table3(results: Results, datasets: Sequence[str]) -> Table:
     models = ["tabular_resnet", "gmu_s"]
-    cells = select(results.summary(), metric=METRIC, model=models)
+    metrics = select(results.metrics(), metric=METRIC, model=models)
+    cells = summarise_seeds(on_shared_seeds(metrics, ["dataset"]))
     printed = counterparts().root["tabular"].models
     quoted = _quoted({name: label(model) for name, model in printed.items() if model in models})
-    absent = [name for name in quoted["dataset"].unique() if name not in datasets]
-    notes = _notes(cells, quoted[quoted["dataset"].isin(datasets)])
-    if absent:
-        count = "The" if len(absent) == quoted["dataset"].nunique() else f"{len(absent)} of the"
-        which = f" ({', '.join(absent)})" if len(absent) < 10 else ""
-        notes.append(f"{count} paper's 27 datasets were not run{which}.")
-    quoted = quoted[quoted["dataset"].isin(datasets)]
+    notes = _notes(metrics, quoted, datasets)
+    quoted = quoted[quoted["dataset"].isin(cells["dataset"])]
     panels = {"": _scores(cells, quoted, datasets, models)}
     tests = results.comparisons()
     if not (tests := tests[tests["a"].isin(models) & tests["b"].isin(models)]).empty:
@@ -40,11 +39,13 @@ def table3(results: Results, datasets: Sequence[str]) -> Table:
 
 def table13(results: Results, datasets: Sequence[str], models: Sequence[str]) -> Table:
     summary = results.summary()
-    cells, quoted = select(summary, metric=METRIC), _quoted(counterparts().root["tabular"].quoted)
-    panels = {"": _scores(cells, quoted, list(dict.fromkeys([*datasets, *quoted["dataset"]])), models)}
+    metrics = select(results.metrics(), metric=METRIC)
+    cells = summarise_seeds(on_shared_seeds(metrics, ["dataset"]))
+    quoted = _quoted(counterparts().root["tabular"].quoted)
+    panels = {"": _scores(cells, quoted[quoted["dataset"].isin(cells["dataset"])], datasets, models)}
     tests = {"Between our runs": results.comparisons(), "Against the quoted scores": _against_quoted(cells, quoted)}
     panels |= {title: comparison_grid(rows) for title, rows in tests.items() if not rows.empty}
-    notes = [*_notes(cells, quoted), f"{TESTS} Holm's correction runs within each panel."]
+    notes = [*_notes(metrics, quoted, datasets), f"{TESTS} Holm's correction runs within each panel."]
     if len(sizes := summary[summary["metric"] == "parameters"].groupby("model", sort=False)["mean"].mean()):
         notes.append(f"Mean parameters: {'; '.join(f'{label(model)} {size:,.0f}' for model, size in sizes.items())}.")
     return Table(panels, _numbers(cells, quoted), notes)
@@ -61,6 +62,7 @@ def _quoted(models: Mapping[str, str]) -> pd.DataFrame:
 
 
 def _scores(cells: pd.DataFrame, quoted: pd.DataFrame, datasets: Sequence[str], models: Sequence[str]) -> pd.DataFrame:
+    datasets = [name for name in datasets if name in set(cells["dataset"])]
     rows = {name: f"{name} †" if name in _unverified(cells) else name for name in datasets}
     ours = grid(cells, "dataset", "model", row_names=rows, column_names={model: label(model) for model in models})
     if quoted.empty:
@@ -88,13 +90,20 @@ def _unverified(cells: pd.DataFrame) -> set[str]:
     return set(cells.loc[cells["source"] == UNVERIFIED, "dataset"]) if "source" in cells else set()
 
 
-def _notes(cells: pd.DataFrame, quoted: pd.DataFrame) -> list[str]:
-    notes = [interval_note(cells)]
-    if not quoted.empty:
+def _notes(metrics: pd.DataFrame, quoted: pd.DataFrame, datasets: Sequence[str]) -> list[str]:
+    ran = set(metrics["dataset"])
+    notes = [*glossary(metrics["model"]), *seed_notes(metrics, ["dataset"])]
+    printed = list(quoted["dataset"].unique())
+    if ran.intersection(printed):
         notes.append("Columns marked as quoted are copied from the paper, and were not run.")
-    if _unverified(cells):
+    if _unverified(metrics):
         notes.append("† Read from a copy whose row order is unverified, so its split may differ from the paper's.")
-    return notes
+    absent = [name for name in printed if name not in ran]
+    if absent:
+        count = "The" if absent == printed else f"{len(absent)} of the"
+        which = f" ({', '.join(absent)})" if len(absent) < 10 else ""
+        notes.append(f"{count} paper's {len(printed)} datasets were not run{which}.")
+    return [*notes, *not_run_notes([name for name in datasets if name not in ran and name not in printed])]
 
 
 def _numbers(cells: pd.DataFrame, quoted: pd.DataFrame) -> pd.DataFrame:
