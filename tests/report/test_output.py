@@ -1,7 +1,5 @@
 import csv
 import html
-import shutil
-import subprocess
 
 import pandas as pd
 import pytest
@@ -17,6 +15,7 @@ from gmulab.report.grids import grid
 from gmulab.report.style import panels
 from gmulab.verdicts.claims import COLUMNS
 from gmulab.verdicts.page import page
+from tests.report.printed import compile_latex, needs_pdflatex
 
 AWKWARD = ["<script>alert(1)</script>", r"50% of $a_b$ & \input{x} #1 ~^", "[a] | *b*", "=1+1", "σ ≥ 2² 表"]
 
@@ -70,12 +69,11 @@ def test_users_text_stays_text(drawn, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:Glyph")
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_latex_compiles_whatever_the_text(drawn):
-    preamble = r"\documentclass{article}\usepackage[T1]{fontenc}\usepackage{amsmath,amssymb,booktabs,graphicx}"
-    document = rf"{preamble}\begin{{document}}\input{{{drawn(awkward_table, 'table')}.tex}}\end{{document}}"
-    result = subprocess.run(["pdflatex", "-halt-on-error", "-draftmode", document], capture_output=True, input=b"")
-    assert result.returncode == 0, result.stdout[-1500:]
+@needs_pdflatex
+def test_latex_compiles_whatever_the_text(drawn, tmp_path):
+    labels, overfull = compile_latex([drawn(awkward_table, "table")], tmp_path)
+    assert labels == {"tab:it": "1"}
+    assert not overfull
 
 
 def test_fonts_are_embedded_truetype_even_in_mathematics(drawn):

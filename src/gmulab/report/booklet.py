@@ -1,19 +1,20 @@
-"""The step that gathers a scale's tables and figures into one PDF, each on an A4 page with a bookmark."""
+"""The step that gathers a scale's tables and figures into one PDF, on A4 pages, each with a bookmark."""
 
 import io
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from pypdf import PageObject, PaperSize, PdfReader, PdfWriter, Transformation
+from matplotlib.backends.backend_pdf import PdfPages
+from matplotlib.figure import Figure
+from pypdf import PageObject, PdfReader, PdfWriter, Transformation
 
 from gmulab.data.storage import atomic, read_document
 from gmulab.engine import steps
 from gmulab.engine.paths import caption_file
+from gmulab.report.printing import MARGIN, SIDEWAYS, UPRIGHT, pages, picture
 from gmulab.report.style import styled
-from gmulab.report.tables import picture
-
-MARGIN = 30
+from gmulab.report.tables import Panel
 
 
 def booklet(scale: str, sections: Sequence[Mapping[str, Any]], verdicts: str, scatter: str, out: str) -> None:
@@ -22,39 +23,52 @@ def booklet(scale: str, sections: Sequence[Mapping[str, Any]], verdicts: str, sc
         heading = None
         for name in section["artifacts"]:
             details = read_document(Path(caption_file(scale, name)))
-            parts = [PdfReader(Path("figures", scale, f"{name}.pdf")).pages[0]]
-            # A table's file has its caption, and a figure's has none.
-            page = _stack(writer, [*parts, _caption(details)] if details["plotted"] else parts)
-            heading = heading or writer.add_outline_item(title=section["title"], page_number=page)
-            writer.add_outline_item(title=details["title"], page_number=page, parent=heading)
+            first_page = len(writer.pages)
+            if details["plotted"]:
+                _add_figure(writer, Path("figures", scale, f"{name}.pdf"), details)
+            else:
+                _add_table(writer, details)
+            heading = heading or writer.add_outline_item(title=section["title"], page_number=first_page)
+            writer.add_outline_item(title=details["title"], page_number=first_page, parent=heading)
     with atomic(Path(out)) as partial:
         writer.write(partial)
 
 
-def _caption(details: Mapping[str, Any]) -> PageObject:
-    file = io.BytesIO()
+def _add_table(writer: PdfWriter, details: Mapping[str, Any]) -> None:
+    """The table is laid out afresh, because its own file is one page of any height."""
+    panels = [Panel(**panel) for panel in details["panels"]]
     with styled():
-        picture(details["title"], details["caption"], [], least_width=500).savefig(file, format="pdf")
-    return PdfReader(file).pages[0]
+        printed = _as_pdf(pages(details["title"], details["caption"], panels))
+    for page in printed:
+        writer.add_page(page)
 
 
-def _stack(writer: PdfWriter, parts: Sequence[PageObject]) -> PageObject:
-    """A new page with `parts` one below another, shrunk to fit. It lies on its side if that shrinks them less."""
+def _add_figure(writer: PdfWriter, file: Path, details: Mapping[str, Any]) -> None:
+    """A page with the figure, shrunk to fit, above its caption. It lies on its side if that shrinks the figure less."""
+    figure = PdfReader(file).pages[0]
+    with styled():
+        (caption,) = _as_pdf([picture(details["title"], details["caption"], [], least_width=500)])
 
-    def factors(width: float, height: float) -> list[float]:
-        across = [min(1.0, (width - 2 * MARGIN) / part.mediabox.width) for part in parts]
-        tall = sum(factor * part.mediabox.height for factor, part in zip(across, parts, strict=True))
-        return [factor * min(1.0, (height - 2 * MARGIN) / tall) for factor in across]
+    def factor(width: float, height: float) -> float:
+        room = height - 2 * MARGIN - caption.mediabox.height
+        return min(1.0, (width - 2 * MARGIN) / figure.mediabox.width, room / figure.mediabox.height)
 
-    upright, sideways = tuple(PaperSize.A4), tuple(PaperSize.A4)[::-1]
-    width, top = sideways if factors(*sideways)[0] > 1.25 * factors(*upright)[0] else upright
-    page = writer.add_blank_page(width, top)
-    for factor, part in zip(factors(width, top), parts, strict=True):
-        top -= factor * part.mediabox.height
-        left = (width - factor * part.mediabox.width) / 2
-        page.merge_transformed_page(part, Transformation().scale(factor).translate(left, top - MARGIN))
+    width, height = SIDEWAYS if factor(*SIDEWAYS) > 1.25 * factor(*UPRIGHT) else UPRIGHT
+    page = writer.add_blank_page(width, height)
+    top = height - MARGIN
+    for part, scale in ((figure, factor(width, height)), (caption, 1.0)):
+        top -= scale * part.mediabox.height
+        left = (width - scale * part.mediabox.width) / 2
+        page.merge_transformed_page(part, Transformation().scale(scale).translate(left, top))
     page.compress_content_streams()
-    return page
+
+
+def _as_pdf(figures: Sequence[Figure]) -> list[PageObject]:
+    file = io.BytesIO()
+    with PdfPages(file) as document:
+        for figure in figures:
+            document.savefig(figure)
+    return list(PdfReader(file).pages)
 
 
 if __name__ == "__main__":

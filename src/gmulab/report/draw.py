@@ -14,10 +14,12 @@ from gmulab.data.frames import write_csv
 from gmulab.data.storage import atomic, write_text
 from gmulab.engine import steps
 from gmulab.engine.calls import Call
-from gmulab.report import tables
 from gmulab.report.content import NotRun, Plot, Results, Table
 from gmulab.report.grids import NOT_RUN
+from gmulab.report.latex import latex
+from gmulab.report.printing import picture
 from gmulab.report.style import DPI, styled
+from gmulab.report.tables import Panel, markdown
 
 
 def draw(
@@ -42,12 +44,12 @@ def draw(
         except NotRun:
             content = Table({}, pd.DataFrame({"status": [NOT_RUN]}), [f"This was {NOT_RUN}."])
         caption = " ".join([caption, *content.notes, f"Scale: {origin or scale}."])
-        panels = [tables.Panel.of(*panel) for panel in content.panels.items()] if isinstance(content, Table) else []
-        _save(content.figure if isinstance(content, Plot) else tables.picture(title, caption, panels), stem)
+        panels = [Panel.of(*panel) for panel in content.panels.items()] if isinstance(content, Table) else []
+        _save(content.figure if isinstance(content, Plot) else picture(title, caption, panels), stem)
     write_csv(content.data, Path(f"{stem}.csv"))
     if kind == "table":
-        write_text(Path(f"{stem}.md"), tables.markdown(title, caption, panels))
-        write_text(Path(f"{stem}.tex"), tables.latex(title, caption, panels))
+        write_text(Path(f"{stem}.md"), markdown(title, caption, panels))
+        write_text(Path(f"{stem}.tex"), latex(Path(stem).name, title, caption, panels))
     shown = {"plotted": isinstance(content, Plot), "panels": [asdict(panel) for panel in panels]}
     about = {"kind": kind, "title": title, "caption": caption, "notes": content.notes}
     return {**about, **shown, "study": study, "inputs": inputs}
