@@ -1,5 +1,6 @@
 """The project's own record: a fresh clone redraws it, and the README says what it says."""
 
+import json
 import re
 import shutil
 from collections import Counter
@@ -9,8 +10,9 @@ import pytest
 from pypdf import PdfReader
 from selenium.webdriver.common.by import By
 
-from tests.browser import PHONE, chromium, resize, scrolls_sideways
+from tests.browser import DESKTOP, PHONE, chromium, resize, scrolls_sideways
 from tests.pipeline.project import ROOT, Project
+from tests.report.printed import compile_latex, needs_pdflatex, read_pages
 
 pytestmark = pytest.mark.xdist_group("recorded")
 CHECK = ("python", str(ROOT / "scripts/publish.py"), "--check")
@@ -51,8 +53,9 @@ def test_the_page_needs_no_other_file_and_the_pdf_has_everything(clone):
     assert not re.findall(r'<link|<script|src="(?!data:)', page)
     drawn = Counter(clone.ran)["table"] + Counter(clone.ran)["figure"]
     assert page.count(">Data</a>") == page.count("<code>snakemake figures/recorded/") == drawn
-    pages = [page.extract_text() for page in PdfReader(clone.folder / "figures/recorded/paper_figures.pdf").pages]
-    assert len(pages) == drawn
+    pdf = PdfReader(clone.folder / "figures/recorded/paper_figures.pdf")
+    assert sum(len(bookmarks) for bookmarks in pdf.outline if isinstance(bookmarks, list)) == drawn
+    pages = [page.extract_text() for page in pdf.pages]
     assert all(any(title in text for text in pages) for title in ("Table 13", "Figure 7", "What holds"))
 
 
@@ -71,6 +74,52 @@ def test_the_page_shows_no_keys_of_the_tasks(clone):
 def test_table_8_gives_the_seeds_of_all_its_rows(clone):
     seeds = pd.read_csv(ROOT / "results/recorded/vision/metrics.csv").groupby("dataset")["seed"].nunique()
     assert f"Seeds: {seeds.min()} to {seeds.max()}." in (clone.folder / "figures/recorded/gmu_table8.md").read_text()
+
+
+def test_every_table_of_the_pdf_is_legible_and_on_its_page(clone):
+    folder = clone.folder / "figures/recorded"
+    titles = {json.loads((folder / f".meta/{file.stem}.json").read_text())["title"] for file in folder.glob("*.tex")}
+    pages = [page for page in read_pages(folder / "paper_figures.pdf") if page.text.startswith(tuple(titles))]
+    assert len(pages) > len(titles)
+    assert min(page.smallest_type for page in pages) >= 7
+    assert min(page.margin for page in pages) > 25
+
+
+@needs_pdflatex
+def test_every_latex_table_compiles_and_fits(clone, tmp_path):
+    files = sorted(clone.folder.glob("figures/recorded/*.tex"))
+    labels, overfull = compile_latex(files, tmp_path)
+    assert labels == {f"tab:{file.stem}": str(number) for number, file in enumerate(files, start=1)}
+    assert not overfull
+
+
+def test_wide_tables_show_their_baselines_on_a_desktop_and_pin_their_labels_on_a_phone(clone):
+    # For each panel, once it is scrolled to its end: how far that is, and where its first row's label then lies.
+    script = """
+        document.querySelectorAll("details").forEach(each => each.open = true);
+        return [...document.querySelectorAll(arguments[0])].map(box => {
+            box.scrollLeft = box.scrollWidth;
+            const labels = [...box.querySelectorAll("tbody tr:first-child .label")].filter(cell => cell.offsetWidth);
+            const edge = box.getBoundingClientRect().left;
+            return {
+                scrolled: box.scrollLeft,
+                left: labels[0].getBoundingClientRect().left - edge,
+                right: labels.at(-1).getBoundingClientRect().right - edge,
+                text: labels.map(cell => cell.innerText).join(" "),
+            };
+        });
+    """
+    with chromium() as browser:
+        resize(browser, DESKTOP)
+        browser.get((clone.folder / "figures/recorded/index.html").as_uri())
+        assert browser.execute_script(script, "#gmu_table1 ~ .scroll")[0]["scrolled"] == 0
+        resize(browser, PHONE)
+        table1 = browser.execute_script(script, "#gmu_table1 ~ .scroll")[0]
+        assert table1["scrolled"] > PHONE
+        assert "unshifted" in table1["text"]
+        for panel in browser.execute_script(script, ".scroll:has(.panel)"):
+            assert panel["left"] == pytest.approx(0, abs=1)
+            assert panel["right"] < 0.45 * PHONE
 
 
 def test_the_readme_has_not_drifted_from_the_record(clone, tmp_path):
