@@ -10,20 +10,12 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from gmulab.report.content import NotRun
+from gmulab.report.seeds import on_shared_seeds
 from gmulab.stats.intervals import mean_interval
+from gmulab.stats.summaries import FEWEST_FOR_AN_INTERVAL
 
-# With two seeds, Student's interval is over twelve times as wide as the gap between them.
-FEWEST_SEEDS = 3
 # Matplotlib draws filled shapes at 1, and lines at 2.
 _UNDER_LINES = 1.9
-
-
-def on_shared_seeds(metrics: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
-    """The rows of the seeds that every cell of their panel has. The rows of a panel have equal `keys`."""
-    numbered = metrics.assign(cell=metrics.groupby(_cell_keys(metrics), dropna=False).ngroup())
-    in_panel = numbered.groupby(list(keys), dropna=False)["cell"].transform("nunique")
-    with_seed = numbered.groupby([*keys, "seed"], dropna=False)["cell"].transform("nunique")
-    return metrics[with_seed == in_panel]
 
 
 def shared_cells(metrics: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
@@ -33,7 +25,8 @@ def shared_cells(metrics: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
     """
     metrics = metrics.reset_index(drop=True)
     names = _cell_keys(metrics)
-    marked = metrics.assign(shared=metrics.index.isin(on_shared_seeds(metrics, keys).index))
+    numbered = metrics.assign(cell=metrics.groupby(names, dropna=False).ngroup())
+    marked = metrics.assign(shared=metrics.index.isin(on_shared_seeds(numbered, keys, among="cell").index))
     rows = []
     for key, runs in marked.groupby(names, dropna=False, sort=False):
         kept = runs[runs["shared"]].sort_values("seed")
@@ -48,7 +41,7 @@ def curve(axes: Axes, cells: pd.DataFrame, x: str, shade: float = 0.15, **style:
     """Join the means of `cells` along their column `x`, with a band for the intervals or a dot for each seed."""
     ordered = cells.sort_values(x)
     (line,) = axes.plot(ordered[x], ordered["mean"], **style)
-    enough = ordered["n"] >= FEWEST_SEEDS
+    enough = ordered["n"] >= FEWEST_FOR_AN_INTERVAL
     if shade and enough.any():
         colour = line.get_color()
         axes.fill_between(ordered[x], ordered["low"], ordered["high"], enough, color=colour, alpha=shade, linewidth=0)
@@ -68,7 +61,7 @@ def spread(
     axes: Axes, cells: pd.DataFrame, places: ArrayLike, colour: Any, *, horizontal: bool = False, shade: float = 1.0
 ) -> None:
     """At each of `places`, a bar from the cell's `low` to its `high`, or a dot for each seed if it has too few."""
-    enough = (cells["n"] >= FEWEST_SEEDS).to_numpy()
+    enough = (cells["n"] >= FEWEST_FOR_AN_INTERVAL).to_numpy()
     if enough.any():
         draw_bars = axes.hlines if horizontal else axes.vlines
         ends = (cells["low"][enough], cells["high"][enough])
@@ -93,7 +86,7 @@ def seeds_note(cells: pd.DataFrame, panels: Iterable[str] | None = None) -> str:
     most = cells["n"].max()
     if most == 1:
         sentences = [f"There is {used}, and so no interval."]
-    elif most < FEWEST_SEEDS:
+    elif most < FEWEST_FOR_AN_INTERVAL:
         sentences = [f"Means over {used}."]
     else:
         sentences = [f"Means over {used}, with 95% Student intervals."]
@@ -110,7 +103,7 @@ def _cell_keys(metrics: pd.DataFrame) -> list[str]:
 
 def _cell(runs: pd.DataFrame) -> dict[str, Any]:
     interval = mean_interval(runs["value"])
-    enough = interval.n >= FEWEST_SEEDS
+    enough = interval.n >= FEWEST_FOR_AN_INTERVAL
     return {
         "mean": interval.mean,
         "low": interval.low if enough else math.nan,
@@ -124,7 +117,7 @@ def _cell(runs: pd.DataFrame) -> dict[str, Any]:
 
 def _dotted(cells: pd.DataFrame) -> pd.Series:
     """Which cells have a dot for each seed. A lone seed needs none, since it is the mean."""
-    return cells["n"].between(2, FEWEST_SEEDS - 1)
+    return cells["n"].between(2, FEWEST_FOR_AN_INTERVAL - 1)
 
 
 def _seed_dots(axes: Axes, cells: pd.DataFrame, places: ArrayLike, colour: Any, *, horizontal: bool) -> None:
