@@ -18,6 +18,12 @@ from gmulab.stats.summaries import FEWEST_FOR_AN_INTERVAL
 _UNDER_LINES = 1.9
 
 
+def on_panel_seeds(metrics: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
+    """The rows of the seeds that every cell of their panel has. The rows of a panel have equal `keys`."""
+    numbered = metrics.assign(cell=metrics.groupby(_cell_keys(metrics), dropna=False).ngroup())
+    return on_shared_seeds(numbered, keys, among="cell").drop(columns="cell")
+
+
 def shared_cells(metrics: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
     """One row for each cell, over the seeds that its panel shares. Raises NotRun if there is none.
 
@@ -25,8 +31,7 @@ def shared_cells(metrics: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
     """
     metrics = metrics.reset_index(drop=True)
     names = _cell_keys(metrics)
-    numbered = metrics.assign(cell=metrics.groupby(names, dropna=False).ngroup())
-    marked = metrics.assign(shared=metrics.index.isin(on_shared_seeds(numbered, keys, among="cell").index))
+    marked = metrics.assign(shared=metrics.index.isin(on_panel_seeds(metrics, keys).index))
     rows = []
     for key, runs in marked.groupby(names, dropna=False, sort=False):
         kept = runs[runs["shared"]].sort_values("seed")

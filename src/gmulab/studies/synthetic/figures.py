@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, LogLocator
 
 from gmulab.report.content import Plot, Results, select
-from gmulab.report.marks import means, on_shared_seeds, seeds_note, shared_cells
+from gmulab.report.marks import means, on_panel_seeds, seeds_note, shared_cells
 from gmulab.report.style import PAGE_WIDTH, mark_not_run, offset, panels, series_by_name
 from gmulab.studies.synthetic.labels import phrase
 from gmulab.studies.synthetic.networks import role_of
@@ -94,7 +94,7 @@ def _with_parameters(results: Results, cells: pd.DataFrame) -> pd.DataFrame:
 def _with_paired_intervals(accuracies: pd.DataFrame) -> pd.DataFrame:
     """The cells of `accuracies`, with intervals that leave out what a seed does to all the networks alike."""
     cells = shared_cells(accuracies, PANEL)
-    shared = on_shared_seeds(accuracies, PANEL)
+    shared = on_panel_seeds(accuracies, PANEL)
     common = shared.groupby([*PANEL, "train_size", "width", "seed"])["value"].transform("mean")
     leads = shared_cells(shared.assign(value=shared["value"] - common), PANEL)
     keys = [*PANEL, "model", "train_size", "width"]
@@ -104,7 +104,7 @@ def _with_paired_intervals(accuracies: pd.DataFrame) -> pd.DataFrame:
 
 def _references_note(results: Results, accuracies: pd.DataFrame) -> str:
     """What the classifiers that learn nothing score, on the seeds that the figure shows."""
-    shown = on_shared_seeds(accuracies, PANEL)[[*PANEL, "seed"]].drop_duplicates()
+    shown = on_panel_seeds(accuracies, PANEL)[[*PANEL, "seed"]].drop_duplicates()
     references = _matching(results.metrics(), metric="accuracy", model=list(REFERENCES)).merge(shown)
     sentences = []
     for setting, own in references.groupby("setting", sort=False):

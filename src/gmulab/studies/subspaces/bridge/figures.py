@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
 from gmulab.report.content import Plot, Results, select
-from gmulab.report.marks import curve, on_shared_seeds, seeds_note, shared_cells, spread
+from gmulab.report.marks import curve, on_panel_seeds, seeds_note, shared_cells, spread
 from gmulab.report.style import PAGE_WIDTH, series
 from gmulab.studies.subspaces.bridge.needed import METHODS, accuracies, needed
 from gmulab.studies.subspaces.drawing import dataset_title, log_ticks, or_not_run
@@ -28,7 +28,7 @@ def bridge(
     datasets: Sequence[str],
 ) -> Plot:
     scores = accuracies(results)
-    sizes = needed(on_shared_seeds(select(scores, dataset="subspaces"), ["dataset"]), target)
+    sizes = needed(on_panel_seeds(select(scores, dataset="subspaces"), ["dataset"]), target)
     curves = shared_cells(scores, ["dataset"])
     figure = Figure(figsize=(PAGE_WIDTH, 7.4 if datasets else 5.2))
     rows = figure.add_gridspec(2, height_ratios=[2, 1.1]) if datasets else figure.add_gridspec()

@@ -4,9 +4,10 @@ import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
 from gmulab.report.content import Plot, Results, select
-from gmulab.report.marks import FEWEST_SEEDS, curve, on_shared_seeds, seeds_note, shared_cells
+from gmulab.report.marks import curve, on_panel_seeds, seeds_note, shared_cells
 from gmulab.report.style import COLOURS, panels
 from gmulab.stats.intervals import mean_interval
+from gmulab.stats.summaries import FEWEST_FOR_AN_INTERVAL
 from gmulab.studies.subspaces.drawing import dataset_title
 
 _STARTS = {"trained_gmu": "Random start", "svd_trained_gmu": "SVD start"}
@@ -17,7 +18,7 @@ def figure(results: Results) -> Plot:
     cells = shared_cells(metrics, ["dataset"])
     datasets, widths = cells["dataset"].unique(), cells["width"].unique()
     plot, grid = panels(len(datasets), len(widths), size=(3.4, 2.5), sharex=True, sharey="row")
-    runs = on_shared_seeds(metrics, ["dataset"])
+    runs = on_panel_seeds(metrics, ["dataset"])
     notes = [seeds_note(cells, cells["dataset"].map(dataset_title))]
     notes.append("The SVD start's gain in points of accuracy, paired by seed, after the first epoch and the last:")
     for row, dataset in zip(grid, datasets, strict=True):
@@ -43,7 +44,7 @@ def _gains(runs: pd.DataFrame) -> str:
 
 def _gain(points: pd.Series) -> str:
     gain = mean_interval(points)
-    if gain.n >= FEWEST_SEEDS:
+    if gain.n >= FEWEST_FOR_AN_INTERVAL:
         return f"{gain.mean:+.1f} ± {gain.high - gain.mean:.1f}"
     each = ", ".join(f"{value:+.1f}" for value in points)
     return each if gain.n == 1 else f"{gain.mean:+.1f} ({each})"

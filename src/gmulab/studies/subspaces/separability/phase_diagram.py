@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from gmulab.report.content import Plot, Results, select
 from gmulab.report.grids import with_interval
-from gmulab.report.marks import on_shared_seeds, shared_cells
+from gmulab.report.marks import on_panel_seeds, shared_cells
 from gmulab.report.style import panels, series
 from gmulab.studies.subspaces.drawing import log_ticks, median_and_range
 
@@ -27,7 +27,7 @@ def figure1(
     _diagram(axes[0, 1], select(shares, dimension=dimension, rank=list(ranks)), "rank", f"d = {dimension}")
     figure.colorbar(axes[0, 1].collections[0], label="Share of trials separable")
 
-    thresholds = on_shared_seeds(select(metrics, metric="threshold"), ["experiment"])
+    thresholds = on_panel_seeds(select(metrics, metric="threshold"), ["experiment"])
     by_dimension, by_rank = (select(thresholds, experiment=name) for name in ("by_dimension", "by_rank"))
     _thresholds(axes[1, 0], by_dimension, "dimension", f"r = {by_dimension['rank'].iloc[0]:g}")
     _thresholds(axes[1, 1], by_rank, "rank", f"d = {(by_rank['dimension'] / by_rank['rank']).iloc[0]:g}r")
