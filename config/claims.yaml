@@ -323,7 +323,7 @@ gmu:
       text: On tables, GMU-S is competitive with TabNet on the same tuning budget
       b: {model: tabnet}
       beside: &trials
-        text: "its tuning trials, as a median: {median}"
+        text: its median count of tuning trials was {median}
         where: {metric: trials}
         a: {model: tabnet}
         b: {}

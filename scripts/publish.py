@@ -30,7 +30,7 @@ COLUMNS = (
     "Verdict",
     "Needs a",
     "Effect [95%]",
-    "Smallest in",
+    "Weakest part",
     "Across",
     "Holm p",
     "Remarks",

@@ -135,7 +135,10 @@ def _introduction(claims: pd.DataFrame, whose: str) -> str:
     if scale == "paper":
         sentences.append("They were run at the papers' own scale.")
     elif scale:
-        sentences.append(f"Unless a row says otherwise, they were tested at the reduced {scale} scale.")
+        sentences.append(
+            f"Unless a row says otherwise, they were tested at the reduced {scale} scale, which has smaller networks "
+            "and shorter training than the papers."
+        )
     exploratory = (counted["exploratory"].map(wording.text).astype(bool) & (counted["verdict"] != NOT_RUN)).sum()
     if exploratory:
         sentences.append(f"The tests of {exploratory} are exploratory, and so weaker evidence.")

@@ -69,7 +69,7 @@ def cells(claim: Any) -> dict[str, str]:
         "Verdict": claim.verdict + ("*" if ran and claim.basis != FULL_SCALE else ""),
         "Needs a": f"{claim.measure} {claim.condition}",
         "Effect [95%]": effect(claim),
-        "Smallest in": _names(claim.part),
+        "Weakest part": _names(claim.part),
         "Across": _across(claim) if ran else "",
         "Holm p": pvalue(claim.holm_pvalue) if tested else "",
     }
