@@ -59,3 +59,17 @@ def test_comparisons_pair_by_name_and_are_corrected_together(tmp_path):
     assert list(tests.wins) == [6, 6]
     assert list(tests.difference) == pytest.approx([0.35, 0.7])
     assert list(tests.holm_pvalue) == pytest.approx([2 / 64, 2 / 64])
+
+
+def test_a_comparison_is_on_the_seeds_that_its_two_models_share(tmp_path):
+    seeds = {"a": 3, "b": 2, "other": 1}
+    rows = [
+        {"dataset": "d", "model": model, "seed": seed, "metric": "accuracy", "value": seed**2 * (1 + (model == "a"))}
+        for model, count in seeds.items()
+        for seed in range(count)
+    ]
+    write_csv(pd.DataFrame(rows), tmp_path / "metrics.csv")
+    pair = {"name": "", "family": "", "a": "a", "b": "b", "metric": "accuracy", "alternative": "greater"}
+    files = (str(tmp_path / f"{name}.csv") for name in ("metrics", "summary", "comparisons"))
+    summarise(*files, [{**pair, "across": ["dataset"], "where": {}}])
+    assert list(read_csv(tmp_path / "comparisons.csv")["difference"]) == [0.5]

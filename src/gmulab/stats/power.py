@@ -6,8 +6,10 @@ from collections.abc import Callable
 
 from scipy.special import nctdtr, stdtrit
 
+from gmulab.stats.summaries import FEWEST_FOR_AN_INTERVAL
+
 POWER = 0.8
-FEWEST, MOST = 3, 10_000
+MOST = 10_000
 
 
 def power_within(mean: float, deviation: float, n: int, above: float, below: float, level: float) -> float:
@@ -23,7 +25,7 @@ def power_within(mean: float, deviation: float, n: int, above: float, below: flo
 
 def values_needed(power: Callable[[int], float]) -> int | None:
     """The fewest values for which `power` reaches 80%, or None if even 10,000 would not do."""
-    counts = range(FEWEST, MOST + 1)
+    counts = range(FEWEST_FOR_AN_INTERVAL, MOST + 1)
     place = bisect_left(counts, POWER, key=power)
     return counts[place] if place < len(counts) else None
 

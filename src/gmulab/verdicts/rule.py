@@ -15,7 +15,7 @@ from gmulab.report.labels import heading
 from gmulab.stats.bounds import Evidence, weigh
 from gmulab.stats.intervals import Interval
 from gmulab.stats.paired import holm
-from gmulab.stats.power import FEWEST
+from gmulab.stats.summaries import FEWEST_FOR_AN_INTERVAL
 from gmulab.verdicts.effects import NoMatch, effects, mean_of
 
 LEVEL = 0.05
@@ -117,7 +117,7 @@ def _weigh(claim: Claim, values: pd.DataFrame, may_test: bool) -> Finding:
         # Nothing is sampled, so there is no test, and the interval is the range of the parts.
         verdict = SUPPORTED if above < means[smallest] < below else CONTRADICTED
         finding = Finding(verdict, means[smallest], min(means.values()), max(means.values()), len(means))
-    elif may_test and min(map(len, parts.values())) >= FEWEST:
+    elif may_test and min(map(len, parts.values())) >= FEWEST_FOR_AN_INTERVAL:
         finding = _by_test(claim, parts, smallest)
     else:
         finding = _untested(claim, [unscaled(value) for value in parts[smallest]])

@@ -10,6 +10,7 @@ import pandas as pd
 from gmulab.frames import read_csv, write_csv
 from gmulab.engine import steps
 from gmulab.errors import GmulabError
+from gmulab.report.seeds import on_shared_seeds
 from gmulab.seeds import derive_seed
 from gmulab.stats.intervals import bootstrap_interval
 from gmulab.stats.paired import holm, paired_test
@@ -21,21 +22,23 @@ _FOUND = ("pairs", "wins", "losses", "ties", "pvalue", "difference", "low", "hig
 
 def summarise(metrics: str, summary: str, tests: str, comparisons: Sequence[Mapping[str, Any]]) -> None:
     """Write the cells of `metrics` to `summary`, and the declared `comparisons` to `tests`."""
-    cells = summarise_seeds(read_csv(Path(metrics)))
-    write_csv(cells, Path(summary))
-    rows = [row for comparison in comparisons if (row := _compare(cells, comparison))]
+    scores = read_csv(Path(metrics))
+    write_csv(summarise_seeds(scores), Path(summary))
+    rows = [row for comparison in comparisons if (row := _compare(scores, comparison))]
     found = pd.DataFrame(rows, columns=[*_DECLARED, *_FOUND])
     found["holm_pvalue"] = found.groupby("family")["pvalue"].transform(holm)
     write_csv(found, Path(tests))
 
 
-def _compare(summary: pd.DataFrame, comparison: Mapping[str, Any]) -> dict[str, Any] | None:
+def _compare(scores: pd.DataFrame, comparison: Mapping[str, Any]) -> dict[str, Any] | None:
     """The row of one declared comparison, or None if it has no pairs at this scale."""
-    cells = summary[summary["metric"] == comparison["metric"]]
-    if cells.empty:
+    rows = scores[scores["metric"] == comparison["metric"]]
+    if rows.empty:
         return None
     for column, values in comparison["where"].items():
-        cells = cells[cells[column].isin(values)]
+        rows = rows[rows[column].isin(values)]
+    rows = rows[rows["model"].isin([comparison["a"], comparison["b"]])]
+    cells = summarise_seeds(on_shared_seeds(rows, comparison["across"]))
     a, b = (cells[cells["model"] == comparison[side]].set_index(list(comparison["across"]))["mean"] for side in "ab")
     if not (a.index.is_unique and b.index.is_unique):
         raise GmulabError(f'the comparison "{comparison["name"]}" has several cells for one value of its "across"')

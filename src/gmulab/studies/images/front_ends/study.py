@@ -7,7 +7,7 @@ from pydantic import Field, NonNegativeFloat
 from gmulab.config.settings import StudySettings, one_of
 from gmulab.strict import StrictModel
 from gmulab.engine.calls import Call, call, hook
-from gmulab.models.catalogue import catalog as models
+from gmulab.models import catalog as models
 from gmulab.studies.images.bench import ShiftedBench
 from gmulab.studies.images.settings import Shifted
 from gmulab.studies.study import Artifact, Catalog, Study
@@ -73,6 +73,7 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
             "table",
             call("gmulab.studies.images.arms:scores", labels=labels),
             "First layers and augmentations",
+            "The control is an ordinary convolution on normalised patches, and dither is faint noise added to them. "
             "Every network has the same training and keeps its last epoch.",
         ),
     ]

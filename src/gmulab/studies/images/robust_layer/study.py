@@ -10,7 +10,7 @@ from gmulab.strict import StrictModel
 from gmulab.engine.calls import call, hook
 from gmulab.engine.task import Task
 from gmulab.errors import GmulabError, did_you_mean
-from gmulab.models.catalogue import catalog as models
+from gmulab.models import catalog as models
 from gmulab.studies.images.bench import CLEAN, Bench, ShiftedBench
 from gmulab.studies.images.settings import Shifted
 from gmulab.studies.study import Artifact, Catalog, Study
@@ -48,7 +48,13 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
     glance = call("gmulab.studies.images.summary:summary", labels=labels, datasets=[each.dataset for each in experiments])
     artifacts = [
         Artifact("robust_layer_summary", "figure", glance, "Gain control beside other first layers", caption),
-        Artifact("robust_layer", "table", call("gmulab.studies.images.arms:scores", labels=labels), "Gain control under each corruption", caption),
+        Artifact(
+            "robust_layer",
+            "table",
+            call("gmulab.studies.images.arms:scores", labels=labels),
+            "Gain control under each corruption",
+            f"Each row names a first layer, and any augmentation. Gain control is GainControlConv2d. {caption}",
+        ),
     ]
     return Study("A better first layer", measurements, artifacts)
 
