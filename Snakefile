@@ -17,7 +17,7 @@ include: "workflow/rules/figures.smk"
 rule all:
     default_target: True
     input:
-        flow.results("statistics", "headline", "claims", "comparison", "table", "figure", "index", "booklet"),
+        flow.results("statistics", "headline", "claims", "comparison", "table", "figure", "page", "index", "booklet"),
 
 
 rule data:
@@ -32,7 +32,7 @@ rule runs:
 
 rule paper_figures:
     input:
-        flow.results("table", "figure", "index", "booklet"),
+        flow.results("table", "figure", "page", "index", "booklet"),
 
 
 for study in project.studies:
@@ -41,4 +41,4 @@ for study in project.studies:
         name:
             study
         input:
-            flow.results("metrics", "statistics", "table", "figure", study=study),
+            flow.results("metrics", "statistics", "table", "figure", "page", study=study),

@@ -10,5 +10,5 @@ class WorkflowHook(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         # An editable install reads the checkout's own files.
         if version != "editable":
-            names = Path(self.root, "src/gmulab/config/project_files.txt").read_text().split()
+            names = Path(self.root, "src/gmulab/project/files.txt").read_text().split()
             build_data["force_include"].update({name: f"gmulab/_workflow/{name}" for name in names})

@@ -19,8 +19,8 @@ import pyarrow as pa
 import torch
 from pyarrow import csv, parquet
 
-from gmulab.data.tables.splits import encode
 from gmulab.data.tables.options import ReadOptions
+from gmulab.data.tables.splits import encode
 from gmulab.data.tables.table import read_table
 from gmulab.models import build
 from gmulab.training.loop import fit

@@ -26,6 +26,11 @@ cluster:
   threads: 4
   max_minutes: 2880
 
+# Your own first layers and models, from files in this folder or from installed packages. See docs/extending.md.
+# For example, with layers: {whiten: "mystem:Whiten"}, `snakemake leaderboard` tests the class Whiten in mystem.py.
+layers: {}
+models: {}
+
 # Your own datasets, and changes to the studies in config/studies.
 datasets: {}
 studies: {}

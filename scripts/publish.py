@@ -14,9 +14,8 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from gmulab.config.load import load_config
-from gmulab.runs.recording import gathered
+from gmulab.engine.metrics import RECORDED, gathered, read_provenance
 from gmulab.frames import read_csv
-from gmulab.engine.metrics import RECORDED, read_provenance
 from gmulab.verdicts.conclusions import EFFECTS, Summary, summaries
 from gmulab.verdicts.page import finding
 from gmulab.verdicts.wording import cells, data, remarks, sections, tally

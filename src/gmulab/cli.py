@@ -14,21 +14,22 @@ import typer
 from gmulab.compare.command import compare
 from gmulab.config.load import load_config, scale_names
 from gmulab.config.overlays import read_overlay
-from gmulab.project.layout import lay_out, upgrade
-from gmulab.runs.recording import freeze, gathered
-from gmulab.storage import full_disk_message
 from gmulab.deploy.commands import export, predict
 from gmulab.engine import spares
-from gmulab.runs.keep import keep as keep_results
-from gmulab.runs.keep import keepable, unplanned
 from gmulab.engine.locks import busy_message, try_lock
-from gmulab.engine.metrics import RECORDED
-from gmulab.runs.status import Reasons, duration, study_status
+from gmulab.engine.metrics import RECORDED, gathered
 from gmulab.errors import GmulabError, is_full_disk
 from gmulab.play.command import play
+from gmulab.project.layout import lay_out, upgrade
+from gmulab.references import in_project
 from gmulab.robustness.command import robustness
+from gmulab.runs.keep import keep as keep_results
+from gmulab.runs.keep import keepable, unplanned
+from gmulab.runs.recording import record_studies
 from gmulab.runs.reported import reported
+from gmulab.runs.status import Reasons, duration, study_status
 from gmulab.runs.trace import trace as trace_results
+from gmulab.storage import full_disk_message
 from gmulab.studies.plan import Plan
 
 app = typer.Typer(
@@ -102,7 +103,7 @@ def keep(
         results = keepable(schedule, patterns or ())
         for result in results:
             print(result.source)
-            edits.update(result.changed if "code" in result.record else ["all that the new release changed"])
+            edits.update(["all that the new release changed"] if result.changed is None else result.changed)
         if yes:
             keep_results(schedule.scale, results)
         count += len(results)
@@ -179,7 +180,7 @@ def record(
     _require_project()
     usual = load_config({"scale": scale}).usual_studies()
     _lock = _writing(RECORDED)
-    for study, made in freeze(scale, studies or [], replace, add).items():
+    for study, made in record_studies(scale, studies or [], replace, add).items():
         print(
             f"Recorded {study}, "
             + (f"whose last run ended at {made['finished']}" if made["finished"] else "with no runs")
@@ -242,7 +243,7 @@ def _list(lines: list[str], most: int | None) -> None:
 
 
 def _require_project() -> None:
-    if not Path("config/studies").is_dir():
+    if not in_project():
         raise GmulabError("there is no config/studies here. Run this in a checkout, or in a folder from `gmulab init`.")
 
 

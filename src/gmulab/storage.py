@@ -106,7 +106,7 @@ def file_hash(path: str | Path, algorithm: str = "sha256") -> str:
 
 
 def text_digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
+    return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()[:12]
 
 
 def digest_of(*content: object) -> str:

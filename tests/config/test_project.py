@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from gmulab.errors import GmulabError
 from gmulab.project import layout as project
 from gmulab.project.layout import lay_out, upgrade
-from gmulab.errors import GmulabError
 from tests.faults import files_up_to, killed
 
 LINES = "".join(f"key{number}: {number}\n" for number in range(20))

@@ -14,10 +14,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from gmulab.data.dataset import Dataset
-from gmulab.frames import read_csv
-from gmulab.storage import read_document
 from gmulab.deploy.bundle import FILE, Bundle
 from gmulab.errors import GmulabError
+from gmulab.frames import read_csv
+from gmulab.storage import read_document
 from tests.running import gmulab
 
 STORED = Path(__file__).parents[1] / "stored"

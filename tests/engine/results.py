@@ -4,8 +4,7 @@ import json
 from pathlib import Path
 
 from gmulab.config.load import load_config
-from gmulab.engine.records import finish
-from gmulab.engine.records import read_record
+from gmulab.engine.records import finish, read_record
 from gmulab.studies.plan import Plan
 from tests.running import carry_out, tasks
 

@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 import torch
 
-from gmulab.storage import atomic, write_document, write_text
 from gmulab.engine.locks import try_lock
 from gmulab.engine.records import read_record
 from gmulab.engine.task import Name, Task
+from gmulab.storage import atomic, write_document, write_text
 from gmulab.training.checkpoint import Checkpoint
 from gmulab.training.weights import write_weights
 from tests.faults import files_up_to

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from gmulab.config.load import load_config
-from gmulab.storage import write_document
 from gmulab.errors import GmulabError
+from gmulab.storage import write_document
 from gmulab.studies.plan import Plan
 from tests.engine.results import CONFIG, METRICS, backdate, cut, folder, plan, stored
 from tests.running import carry_out, gmulab

@@ -11,12 +11,10 @@ import torch
 from safetensors.torch import load_file
 
 from gmulab.config.load import load_config
-from gmulab.frames import read_csv
 from gmulab.engine.metrics import collect
-from gmulab.engine.records import content_of
-from gmulab.engine.records import finish
-from gmulab.engine.records import read_record
+from gmulab.engine.records import content_of, finish, read_record
 from gmulab.errors import GmulabError
+from gmulab.frames import read_csv
 from gmulab.runs import load_network
 from gmulab.studies.plan import Plan
 from tests.engine.results import CONFIG, METRICS, cut, folder, left, plan, record

@@ -16,7 +16,7 @@ def size(name, width):
     return sum(parameter.numel() for parameter in build(name, SHAPE, 10, width=width).parameters())
 
 
-@pytest.mark.parametrize("name", [name for name in NETWORKS if catalog()[name]["role"] != "baseline"])
+@pytest.mark.parametrize("name", [name for name in NETWORKS if catalog()[name].role != "baseline"])
 def test_a_network_is_the_size_of_its_baseline(name):
     baseline = "dot_attention" if name.endswith("attention") else "depth_cnn"
     for width in 16, 24, 32, 64:

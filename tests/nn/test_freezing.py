@@ -55,7 +55,7 @@ def settled(model, shape):
 
 @pytest.mark.parametrize("name", KINDS.values())
 def test_a_frozen_network_passes_fx_torchscript_and_onnx(name):
-    shape = catalog()[name]["example"]
+    shape = catalog()[name].example
     narrow = {} if name in ("gmu_resnet18", "linear", "gmu_layer", "power_gmu") else {"width": 4}
     model, x = settled(build(name, shape, 3, **narrow), shape), torch.rand(3, *shape)
     x[0, ..., :9] = 0

@@ -8,12 +8,12 @@ import pytest
 import yaml
 
 from gmulab.config.load import load_config
-from gmulab.runs.recording import freeze
-from gmulab.storage import write_document
 from gmulab.engine.metrics import collect, read_provenance, row_sources
 from gmulab.engine.paths import RECORD
 from gmulab.errors import GmulabError
+from gmulab.runs.recording import record_studies
 from gmulab.runs.trace import trace
+from gmulab.storage import write_document
 from gmulab.studies.plan import Plan
 
 RECORDED = Path("results/recorded/vision")
@@ -41,7 +41,7 @@ def run(tmp_path, monkeypatch):
 
 
 def add(scale="smoke", study="vision"):
-    freeze(scale, [study], replace=False, add=True)
+    record_studies(scale, [study], replace=False, add=True)
 
 
 @pytest.mark.parametrize("pieces", [(GREY, OTHERS), (OTHERS, GREY)])
@@ -158,7 +158,7 @@ def test_only_a_study_of_experiments_has_pieces(run):
     with pytest.raises(GmulabError, match="not made of experiments"):
         add(study="vision_ablation")
     with pytest.raises(GmulabError, match="--add needs the name of a study"):
-        freeze("smoke", [], replace=False, add=True)
+        record_studies("smoke", [], replace=False, add=True)
 
 
 SCALE = {"study": "vision_scale"}

@@ -11,10 +11,10 @@ import pandas as pd
 import pytest
 
 from gmulab.config.load import load_config
-from gmulab.runs.recording import freeze, gathered
-from gmulab.storage import write_document
-from gmulab.engine.metrics import checksum, collect, read_provenance
+from gmulab.engine.metrics import checksum, collect, gathered, read_provenance
 from gmulab.errors import GmulabError
+from gmulab.runs.recording import record_studies
+from gmulab.storage import write_document
 from gmulab.studies.plan import Plan
 from tests.faults import files_up_to, killed
 from tests.pipeline.project import Project
@@ -72,24 +72,24 @@ def test_a_larger_scales_record_is_replaced_only_on_request(gather):
     gather("workstation", "theory")
     gather("smoke", "cost")
     gather("smoke", "theory")
-    freeze("workstation", [], replace=False)
+    record_studies("workstation", [], replace=False)
     with pytest.raises(GmulabError, match="add --replace"):
-        freeze("smoke", [], replace=False)
+        record_studies("smoke", [], replace=False)
     assert list(load_config({"scale": "recorded"}).records) == ["theory"]
-    freeze("smoke", [], replace=True)
+    record_studies("smoke", [], replace=True)
     assert read_provenance(Path("results/recorded/theory"))["scale"] == "smoke"
 
 
 def test_a_record_holds_a_study_at_several_scales(gather):
     for scale in ("smoke", "workstation"):
         gather(scale, "theory")
-    freeze("workstation", [], replace=False)
+    record_studies("workstation", [], replace=False)
     first = recorded()
-    freeze("smoke", ["theory"], replace=False, add=True)
+    record_studies("smoke", ["theory"], replace=False, add=True)
     assert first.items() < recorded().items()
     # From then on, each scale goes to its own folder.
     gather("smoke", "theory", seeds=7)
-    freeze("smoke", [], replace=False)
+    record_studies("smoke", [], replace=False)
     assert first.items() < recorded().items()
     config = load_config({"scale": "recorded", "only": ["theory"]})
     assert config.studies["theory-smoke"].seeds == 7
@@ -98,7 +98,7 @@ def test_a_record_holds_a_study_at_several_scales(gather):
 
 def test_edited_metrics_are_refused_but_line_endings_are_not(gather, tmp_path):
     gather("smoke", "theory")
-    freeze("smoke", ["theory"], replace=False)
+    record_studies("smoke", ["theory"], replace=False)
     file = tmp_path / "results/recorded/theory/metrics.csv"
     file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))
     load_config({"scale": "recorded"})
@@ -113,7 +113,7 @@ def test_a_record_of_a_users_table_does_not_need_the_file(gather, tmp_path):
     (tmp_path / "mine.csv").write_text("a,b\n1,2\n")
     mine = {"mine": {"kind": "table", "path": "mine.csv", "target": "b"}}
     gather("smoke", "tabular", datasets=mine, studies={"tabular": {"datasets": ["mine"]}})
-    freeze("smoke", [], replace=False)
+    record_studies("smoke", [], replace=False)
     (tmp_path / "mine.csv").unlink()
     assert Plan(load_config({"scale": "recorded"})).drawn[0].call["options"]["maker"]["options"]["datasets"] == (
         "mine",
@@ -141,11 +141,11 @@ def records(gather):
             made = json.loads(metrics.with_suffix(".json").read_text())
             write_document(metrics.with_suffix(".json"), made | {"checksum": checksum(metrics.read_bytes())})
         if seeds == 1:
-            freeze("smoke", [], replace=False)
+            record_studies("smoke", [], replace=False)
             Path("results/recorded/notes.txt").write_text("mine")
             shutil.copytree("results/recorded", "old")
             old = recorded()
-    freeze("smoke", [], replace=False)
+    record_studies("smoke", [], replace=False)
     new = recorded()
     put_back_the_old_record()
     return old, new
@@ -160,7 +160,7 @@ def put_back_the_old_record():
 def test_a_killed_record_leaves_the_old_one_or_the_new_and_can_be_repeated(records, monkeypatch, can_exchange):
     if not can_exchange:
         monkeypatch.setattr("gmulab.engine.swap._exchange", lambda *_: False)
-    recording = partial(freeze, "smoke", [], replace=False)
+    recording = partial(record_studies, "smoke", [], replace=False)
     for change in count(1):
         put_back_the_old_record()
         if not killed(recording, change):
@@ -175,7 +175,7 @@ def test_a_killed_record_leaves_the_old_one_or_the_new_and_can_be_repeated(recor
 
 def test_a_full_disk_leaves_the_old_record(records):
     with pytest.raises(OSError, match="File too large"), files_up_to(200):
-        freeze("smoke", [], replace=False)
+        record_studies("smoke", [], replace=False)
     assert recorded() == records[0]
-    freeze("smoke", [], replace=False)
+    record_studies("smoke", [], replace=False)
     assert recorded() == records[1]

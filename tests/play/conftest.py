@@ -6,8 +6,8 @@ import yaml
 from PIL import Image
 
 from gmulab.config.load import load_config
-from gmulab.project.layout import lay_out
 from gmulab.play.lineup import of_scale
+from gmulab.project.layout import lay_out
 from gmulab.studies.plan import Plan
 from tests.running import carry_out
 

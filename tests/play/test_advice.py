@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from gmulab.project.layout import lay_out
 from gmulab.errors import GmulabError
 from gmulab.play.advice import NEW_PROJECT
+from gmulab.project.layout import lay_out
 from tests.running import gmulab
 
 

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gmulab.storage import write_document
 from gmulab.report.booklet import booklet
 from gmulab.report.latex import latex
 from gmulab.report.layout import Typeface, fit, lines
 from gmulab.report.tables import Panel
+from gmulab.storage import write_document
 from tests.report.printed import compile_latex, needs_pdflatex, read_pages
 
 CLAIM = "On a task with a long name, one network beats every other network that has as many parameters as it has"

@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gmulab.frames import read_csv, write_csv
-from gmulab.storage import atomic, write_document
 from gmulab.engine.metrics import collect
+from gmulab.frames import read_csv, write_csv
 from gmulab.report.content import Plot, Table
 from gmulab.report.draw import draw
 from gmulab.report.grids import grid
 from gmulab.report.style import panels
+from gmulab.storage import atomic, write_document
 from gmulab.verdicts.claims import COLUMNS
 from gmulab.verdicts.page import page
 from tests.report.printed import compile_latex, needs_pdflatex

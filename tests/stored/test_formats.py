@@ -16,9 +16,9 @@ from torch import nn
 
 from gmulab.config.load import load_config
 from gmulab.data.dataset import Split
-from gmulab.storage import read_document
 from gmulab.errors import GmulabError
 from gmulab.nn import GMU
+from gmulab.storage import read_document
 from gmulab.studies.plan import Plan
 from gmulab.training.checkpoint import Checkpoint
 from gmulab.training.loop import fit

@@ -12,8 +12,8 @@ import torch
 from safetensors.torch import load_file
 
 from gmulab.config.load import load_config
-from gmulab.project.layout import lay_out
 from gmulab.engine.paths import PACKAGE
+from gmulab.project.layout import lay_out
 from gmulab.runs import load_network
 from gmulab.studies.plan import Plan
 from tests.pipeline.project import Project

@@ -17,10 +17,10 @@ from safetensors.torch import load_file
 from sklearn.datasets import load_iris
 
 from gmulab.data.dataset import Dataset
-from gmulab.storage import read_document
 from gmulab.errors import GmulabError
 from gmulab.models import build
 from gmulab.sklearn import GMUClassifier
+from gmulab.storage import read_document
 from gmulab.training.checkpoint import Checkpoint
 from gmulab.training.loop import fit
 from gmulab.training.settings import Training

@@ -15,9 +15,9 @@ from sklearn.decomposition import PCA, TruncatedSVD
 from gmulab.config.load import load_config
 from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset, Split
-from gmulab.frames import write_csv
 from gmulab.data.synthetic import generate
 from gmulab.errors import GmulabError
+from gmulab.frames import write_csv
 from gmulab.report.content import Results
 from gmulab.studies.plan import Plan
 from gmulab.studies.synthetic.figures import pareto_front, single_units

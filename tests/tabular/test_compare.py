@@ -9,8 +9,8 @@ from typer.testing import CliRunner
 from gmulab.compare.command import compare
 from gmulab.compare.intake import take_in
 from gmulab.compare.workspace import prepare, run_snakemake
-from gmulab.frames import read_csv
 from gmulab.errors import GmulabError
+from gmulab.frames import read_csv
 from gmulab.outputs import claimed
 from tests.running import gmulab
 

@@ -8,8 +8,8 @@ from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
 
 from gmulab.data.encoder import FARTHEST
 from gmulab.data.splitting import split_rows
-from gmulab.data.tables.splits import encode
 from gmulab.data.tables.options import ReadOptions
+from gmulab.data.tables.splits import encode
 from gmulab.data.tables.table import read_table
 
 

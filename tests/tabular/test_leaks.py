@@ -7,9 +7,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from gmulab.data.tables.leaks import choose_split, read_for_splitting
-from gmulab.data.tables.splits import rows_of
 from gmulab.data.tables.openml_tasks import read_task
 from gmulab.data.tables.options import OpenmlTask, ReadOptions
+from gmulab.data.tables.splits import rows_of
 from gmulab.errors import GmulabError
 
 RANDOM = {"split": "random"}

@@ -8,9 +8,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from gmulab.data.tables.splits import encode
 from gmulab.data.tables.openml_tasks import OFFICIAL, UNVERIFIED, read_task
 from gmulab.data.tables.options import OpenmlTask, ReadOptions
+from gmulab.data.tables.splits import encode
 from gmulab.errors import GmulabError
 
 ARFF = "/data/download/1666876/phpFsFYVN"

@@ -15,8 +15,8 @@ from gmulab.data.dataset import Split
 from gmulab.errors import GmulabError
 from gmulab.models import build
 from gmulab.studies.plan import Plan
-from gmulab.studies.tables.rivals.study import networks, search
 from gmulab.studies.tables.rivals.search import Problem, Trial
+from gmulab.studies.tables.rivals.study import networks, search
 from tests.running import call_task, carry_out, gmulab
 
 SEARCHED = ["tabular_resnet", "gmu_s", "gmu_d", "xgboost", "catboost", "tabm", "tabnet"]
@@ -76,7 +76,7 @@ def right_in_the_third_trial(problem, trial, notes):
 def test_the_trial_that_validates_best_is_the_one_tested(ticking, monkeypatch):
     _, data = prepared("xgboost")
     data = replace(data, splits={name: Split(rows.y[:, None] * 1.0, rows.y) for name, rows in data.splits.items()})
-    monkeypatch.setattr(search, "resolve_name", lambda _: right_in_the_third_trial)
+    monkeypatch.setattr(search, "resolve", lambda _: right_in_the_third_trial)
     context = Context(None, generated={"data": lambda: data})
     rows = search.tune(context, fitting={"function": "", "options": {}}, seconds=6, seed=0)
     assert (context.notes["calls"], context.notes["settings"], rows[0]["value"]) == (6, {"call": 3}, 1)

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gmulab.data.tables.splits import encode
 from gmulab.data.tables.options import ReadOptions
+from gmulab.data.tables.splits import encode
 from gmulab.data.tables.table import read_table
 
 

@@ -5,9 +5,9 @@ import pytest
 
 from gmulab.config.load import load_config
 from gmulab.data.context import Context
-from gmulab.frames import write_csv
 from gmulab.data.tables.options import OFFICIAL, UNVERIFIED
 from gmulab.errors import GmulabError
+from gmulab.frames import write_csv
 from gmulab.report.content import Results
 from gmulab.report.published import counterparts, published
 from gmulab.studies.cost.networks import TABLES

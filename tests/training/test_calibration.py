@@ -10,10 +10,10 @@ from torch import nn
 
 from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset, Split
-from gmulab.storage import read_document
 from gmulab.models import build
 from gmulab.models.catalogue import specification
 from gmulab.models.tabular import DebiasedBatchNorm
+from gmulab.storage import read_document
 from gmulab.training.calibration import CALIBRATION_ROWS, calibrate
 from gmulab.training.loop import fit
 from gmulab.training.scoring import predict

@@ -49,7 +49,7 @@ def test_replayed_training_ends_where_plain_training_does(optimizer, noise):
 
 @pytest.mark.parametrize("name", catalog())
 def test_every_model_replays_with_the_gradients_of_a_plain_step(name):
-    shape = catalog()[name]["example"]
+    shape = catalog()[name].example
     loss = partial(mcr2_loss, classes=4) if name.startswith("mcr2") else nn.CrossEntropyLoss()
     torch.manual_seed(0)
     replayed = place(build(name, shape, 4), CUDA)

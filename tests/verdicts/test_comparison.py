@@ -8,10 +8,10 @@ import pytest
 
 from gmulab.config.load import load_config, paper_scale, settings_digest
 from gmulab.config.overlays import read_overlay
-from gmulab.storage import write_document
 from gmulab.engine.metrics import collect
 from gmulab.engine.paths import config_folder
 from gmulab.report.published import counterparts
+from gmulab.storage import write_document
 from gmulab.studies.plan import Plan
 from gmulab.verdicts.comparison import KEYS, comparison
 

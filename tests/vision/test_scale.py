@@ -8,8 +8,8 @@ import pytest
 from scipy import stats
 
 from gmulab.config.load import load_config
-from gmulab.frames import read_csv
 from gmulab.errors import GmulabError
+from gmulab.frames import read_csv
 from gmulab.studies.images.vision_scale.figure import paired
 from gmulab.studies.plan import Plan
 from tests.running import carry_out, tasks

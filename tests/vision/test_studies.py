@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from gmulab.config.load import load_config
-from gmulab.frames import read_csv
 from gmulab.errors import GmulabError
+from gmulab.frames import read_csv
 from gmulab.studies.plan import Plan
 from tests.running import carry_out, tasks
 from tests.vision.formats import WRITERS

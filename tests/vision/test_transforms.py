@@ -6,9 +6,9 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gmulab.data.images import views as image_views
 from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset, Split
+from gmulab.data.images import views as image_views
 from gmulab.errors import GmulabError
 from gmulab.nn import GMUConv2d
 from gmulab.studies.images.vision.first_layer import subspaces

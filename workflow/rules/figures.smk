@@ -1,5 +1,5 @@
 # A table or figure reads the results of its own {study}, or else one {overall} file that spans the studies.
-ARTIFACT = r"(?!(index|paper_figures)\.)[^/]+"
+ARTIFACT = r"(?!(index|paper_figures)\.|[^/]+\.html\.)[^/]+"
 
 
 # Write one table in every format.
@@ -77,6 +77,30 @@ rule index:
         provenance="figures/{scale}/.meta/index.json",
     log:
         "logs/{scale}/index.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        run_module=flow.run_module,
+    shell:
+        "{params.run_module} gmulab.report.index {input.settings} --log {log} --out {output.page}"
+
+
+# Gather one study's tables and figures into a page of its own.
+rule page:
+    input:
+        settings=flow.settings("page", ".gmulab/{scale}/page/{study}.json"),
+        provenance=flow.files("page", "results/{scale}/{study}/metrics.json"),
+        drawn=flow.files(
+            "page", "figures/{scale}/{name}.png", "figures/{scale}/{name}.csv", "figures/{scale}/.meta/{name}.json"
+        ),
+    output:
+        page="figures/{scale}/{study}.html",
+        provenance="figures/{scale}/.meta/{study}.html.json",
+    log:
+        "logs/{scale}/page/{study}.log",
+    wildcard_constraints:
+        study=r"(?!index\.)\w+",
     localrule: True
     conda:
         ENVIRONMENT

@@ -10,11 +10,11 @@ from gmulab.compare.scoring import DECISIONS, PREDICTIONS
 from gmulab.compare.verdicts import TITLES, by_split, ranking
 from gmulab.data.dataset import Dataset
 from gmulab.data.encoder import Encoder
-from gmulab.storage import read_document
 from gmulab.deploy.fitted import Fitted
 from gmulab.models.roles import label
 from gmulab.report.content import Plot, Results
 from gmulab.report.style import COLOURS, panels, plain
+from gmulab.storage import read_document
 from gmulab.training.metrics import METRICS
 from gmulab.training.settings import Selection
 

@@ -4,11 +4,11 @@ import json
 from itertools import count
 from pathlib import Path
 
-from gmulab.storage import read_document, write_document
 from gmulab.data.tables.typed_formats import parquet_parts
 from gmulab.deploy.bundle import FILE, Bundle
 from gmulab.errors import GmulabError
 from gmulab.permissions import close, closed_now
+from gmulab.storage import read_document, write_document
 
 MARKER = "compare.json"
 WORK = "work"

@@ -3,8 +3,8 @@
 import numpy as np
 
 from gmulab.data.context import Context
-from gmulab.storage import atomic, write_document
 from gmulab.deploy.fitted import Fitted
+from gmulab.storage import atomic, write_document
 from gmulab.training.batches import choose_device
 from gmulab.training.settings import Selection
 

@@ -12,10 +12,10 @@ from gmulab.config.datasets.image_folders import ImageFolder
 from gmulab.config.overlays import read_overlay
 from gmulab.data.images.folder import Images, read_images
 from gmulab.data.tables.leaks import Choice, read_for_splitting
-from gmulab.data.tables.tasks import read_task_for_splitting
 from gmulab.data.tables.options import OpenmlTask, ReadOptions, checked_options
 from gmulab.data.tables.schema import table_schema
 from gmulab.data.tables.table import Table, read_table
+from gmulab.data.tables.tasks import read_task_for_splitting
 from gmulab.data.tables.typed_formats import parquet_parts
 from gmulab.engine.paths import workflow_root
 from gmulab.errors import GmulabError

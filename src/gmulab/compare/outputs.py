@@ -23,13 +23,13 @@ from gmulab.compare.verdicts import (
     ranking,
 )
 from gmulab.compare.workspace import SCALE, STUDY
-from gmulab.frames import read_csv
 from gmulab.data.listing import as_text
-from gmulab.storage import atomic, read_document, write_text
 from gmulab.deploy.bundle import Bundle
 from gmulab.deploy.fitted import Fitted
 from gmulab.engine.task import Task
+from gmulab.frames import read_csv
 from gmulab.report.pages import render, shown
+from gmulab.storage import atomic, read_document, write_text
 
 MEANINGS = {
     "balanced_accuracy": "balanced accuracy, the mean over the classes of the share predicted correctly",

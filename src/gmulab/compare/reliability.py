@@ -7,10 +7,10 @@ import pandas as pd
 from sklearn.calibration import calibration_curve
 
 from gmulab.compare.explanations import short, winners_predictions
-from gmulab.storage import read_document
 from gmulab.models.roles import label
 from gmulab.report.content import Plot, Results
 from gmulab.report.style import COLOURS, panels, series
+from gmulab.storage import read_document
 
 MOST_BINS = 10
 FEWEST_ROWS_A_BIN = 30

@@ -18,10 +18,10 @@ from gmulab.compare.workspace import absolute_mirrors, prepare, run_snakemake, u
 from gmulab.data.account import account_text, printable
 from gmulab.data.checksum import checksum
 from gmulab.data.listing import as_text
-from gmulab.runs.status import StudyStatus, duration
 from gmulab.engine.task import Task
 from gmulab.errors import GmulabError
 from gmulab.outputs import claimed
+from gmulab.runs.status import StudyStatus, duration
 from gmulab.seeds import seeds_of
 
 

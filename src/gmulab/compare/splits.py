@@ -9,8 +9,8 @@ from gmulab.compare.tables import BALANCED, needs_inner_split
 from gmulab.data.copies import count_copies
 from gmulab.data.images.folder import Images
 from gmulab.data.splitting import Splitter
-from gmulab.data.tables.splits import most_splits, rows_of, splitter_of
 from gmulab.data.tables.options import ROW_ORDER
+from gmulab.data.tables.splits import most_splits, rows_of, splitter_of
 from gmulab.data.tables.table import Table
 from gmulab.errors import GmulabError
 

@@ -10,16 +10,15 @@ from gmulab.config.datasets import Source
 from gmulab.config.datasets.image_folders import ImageFolder
 from gmulab.config.datasets.tables import TableSource
 from gmulab.config.settings import DatasetName, StudySettings
-from gmulab.strict import StrictModel
 from gmulab.engine.calls import call
 from gmulab.engine.task import Cost, Name, Task
 from gmulab.errors import GmulabError
+from gmulab.strict import StrictModel
 from gmulab.studies.images.bench import CLEAN, ShiftedBench
 from gmulab.studies.images.settings import Shifted
 from gmulab.studies.study import Artifact, Catalog, Study
 from gmulab.studies.tables.recipe import Recipe, epochs_text, training_rows, with_epochs
 from gmulab.training.settings import Training
-
 
 ON_REQUEST = True
 IMAGE_MODELS = ("cnn", "gmu_cnn", "normalized_cnn")
@@ -90,9 +89,19 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
     inputs |= {f"data {seed}": contest.rounds[seed].data for seed in seeds}
     explaining: dict[str, Any] = {"metric": metric, "seeds": seeds}
     artifacts = [
-        Artifact("compare_scores", "table", call("gmulab.compare.artifacts:scores", pairs=contest.pairs, metric=metric), "Scores", contest.method),
         Artifact(
-            "compare_splits", "figure", call("gmulab.compare.artifacts:splits", metric=metric), "Each split", "A line joins one split's scores."
+            "compare_scores",
+            "table",
+            call("gmulab.compare.artifacts:scores", pairs=contest.pairs, metric=metric),
+            "Scores",
+            contest.method,
+        ),
+        Artifact(
+            "compare_splits",
+            "figure",
+            call("gmulab.compare.artifacts:splits", metric=metric),
+            "Each split",
+            "A line joins one split's scores.",
         ),
         Artifact(
             "compare_errors",

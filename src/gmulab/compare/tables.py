@@ -13,7 +13,6 @@ from gmulab.studies import runs
 from gmulab.studies.tables.recipe import Recipe
 from gmulab.training.settings import Selection
 
-
 # In the name of a task, this marks a model that is fitted on all of the data.
 REFIT = "refit"
 # And this marks one that is fitted without the first split's validation rows, so that they can calibrate that split.
@@ -67,7 +66,10 @@ class TableBench:
         }
         if trees := self.recipe.xgboost:
             options = {"stop_early": self.stops_early, "seed": paired, **trees.model_dump()}
-            calls["xgboost"] = call("gmulab.compare.classical:boosted", class_weights=weighted, **options), trees.cost(self.table)
+            calls["xgboost"] = (
+                call("gmulab.compare.classical:boosted", class_weights=weighted, **options),
+                trees.cost(self.table),
+            )
         fitted = {
             model: Task("measure", place._replace(model=model), fitting, {"data": data}, cost=cost)
             for model, (fitting, cost) in calls.items()
@@ -83,5 +85,7 @@ class TableBench:
         run = runs.train(name, data, network, self.training, paired, fitting, selection=selection(name.model))
         if not self.stops_early:
             return run
-        stopped = call("gmulab.compare.stopped:train_stopped", model=network, training=run.params["training"], seed=paired)
+        stopped = call(
+            "gmulab.compare.stopped:train_stopped", model=network, training=run.params["training"], seed=paired
+        )
         return replace(run, call=stopped, labels={"selection": "last_epoch"})

@@ -15,11 +15,11 @@ import yaml
 
 from gmulab.config.load import load_config
 from gmulab.config.overlays import merge, read_overlay
-from gmulab.storage import atomic, full_disk_number, write_text
 from gmulab.engine.paths import config_folder, workflow_root
 from gmulab.engine.resources import mirror_folders
-from gmulab.runs.status import StudyStatus, study_status
 from gmulab.errors import GmulabError
+from gmulab.runs.status import StudyStatus, study_status
+from gmulab.storage import atomic, full_disk_number, write_text
 from gmulab.studies.plan import Plan
 
 STUDY, SCALE = "compare", "custom"

@@ -6,8 +6,8 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, PositiveFloat, RootModel, model_validator
 
 from gmulab.config.settings import DatasetNames, InstalledStudy
-from gmulab.strict import StrictModel
 from gmulab.errors import did_you_mean
+from gmulab.strict import StrictModel
 
 Values = Annotated[
     tuple[int | float | str, ...],

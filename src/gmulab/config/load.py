@@ -1,24 +1,23 @@
 """Reading and validating config/ for one scale."""
 
-import hashlib
-import importlib
 import json
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from gmulab.config.claims import Papers
 from gmulab.config.datasets import Source, source_kinds
-from gmulab.config.overlays import Overlay, merged, read_overlay, validate
-from gmulab.runs.recording import gathered, study_of
-from gmulab.config.settings import Settings, StudySettings, study_modules
-from gmulab.engine.metrics import RECORDED, read_provenance
-from gmulab.engine.paths import PROVENANCE, config_folder
+from gmulab.config.overlays import Overlay, differences, merged, read_overlay, validate
+from gmulab.config.settings import Settings, StudySettings
+from gmulab.engine.metrics import RECORDED, gathered, read_provenance, study_of
+from gmulab.engine.paths import PROVENANCE, config_folder, workflow_root
 from gmulab.engine.resources import SLURM_NAMES
-from gmulab.runs.status import differences
 from gmulab.errors import GmulabError, did_you_mean
+from gmulab.models.catalogue import declare
+from gmulab.references import REFERENCE, resolve, use_project_modules
+from gmulab.storage import text_digest
 
 # The difference that stands for all the edits to a study's own file, whose original values are no longer known.
 EDITED = {"key": "", "ours": "edited", "paper": None}
@@ -26,19 +25,23 @@ EDITED = {"key": "", "ours": "edited", "paper": None}
 
 @dataclass(frozen=True)
 class Config:
-    """Everything in config/, resolved for one scale."""
+    """Everything in config/, resolved for one scale. `plans` has the "module:name" that plans each study."""
 
     settings: Settings
     sources: Mapping[str, Source]
     studies: Mapping[str, StudySettings]
+    plans: Mapping[str, str]
     papers: Papers
     # For each study, how its settings differ from the paper scale's. The recorded scale has `records` instead.
     differences: Mapping[str, list[dict[str, Any]]] = field(default_factory=dict)
     records: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
+    def planner(self, study: str) -> Callable[..., Any]:
+        return resolve(self.plans[study])
+
     def usual_studies(self) -> list[str]:
-        """Those that run unless `only` names others. All that are recorded are drawn."""
-        return [name for name in self.studies if self.records or not getattr(study_module(name), "ON_REQUEST", False)]
+        """Those that are planned unless `only` names others. All that are recorded are drawn."""
+        return [name for name in self.studies if self.records or not _beside(self.plans[name], "ON_REQUEST", False)]
 
     def chosen_studies(self) -> list[str]:
         if not self.settings.only:
@@ -50,56 +53,58 @@ def scale_names() -> list[str]:
     return sorted(path.stem for path in (config_folder() / "scales").glob("*.yaml"))
 
 
-def study_module(name: str) -> ModuleType:
-    return importlib.import_module(study_modules()[study_of(name)])
-
-
 def load_config(overrides: Mapping[str, Any] | None = None) -> Config:
     """Weakest first: a study's file, its overlay for the scale, the scale's file, config.yaml, `overrides`."""
+    use_project_modules()
     folder = config_folder()
-    users = [
-        read_overlay(folder / "config.yaml"),
-        Overlay("--config or --configfile", _from_command_line(overrides or {})),
-    ]
-    chooser = users[1] if "scale" in users[1].values else users[0]
+    main = read_overlay(folder / "config.yaml")
+    given = Overlay("--config or --configfile", _from_command_line(overrides or {}))
+    chooser = given if "scale" in given.values else main
     scale = _known_scale(chooser.values.get("scale", "demo"), chooser.origin)
-    overlays = [read_overlay(folder / "scales" / f"{scale}.yaml"), *users, Overlay(chooser.origin, {"scale": scale})]
+    overlays = [
+        read_overlay(folder / "scales" / f"{scale}.yaml"),
+        main,
+        given,
+        Overlay(chooser.origin, {"scale": scale}),
+    ]
 
-    records = (
-        {study: read_provenance(Path("results", scale, study)) for study in gathered(scale)}
-        if scale == RECORDED
-        else {}
-    )
-    recorded = {study: Overlay(f"results/{scale}/{study}/{PROVENANCE}", record) for study, record in records.items()}
-
+    names = gathered(scale) if scale == RECORDED else []
+    records = {name: read_provenance(Path("results", scale, name)) for name in names}
+    recorded = {name: Overlay(f"results/{scale}/{name}/{PROVENANCE}", record) for name, record in records.items()}
+    # A record brings the layers and models that it was run with, and its datasets.
+    overlays += [Overlay(each.origin, each.values.get("declared", {})) for each in recorded.values()]
     dataset_files = [read_overlay(path) for path in sorted((folder / "datasets").glob("*.yaml"))]
-    sources = _load_sources(dataset_files + [overlay.under("datasets") for overlay in (*overlays, *recorded.values())])
-    study_files = {path.stem: path for path in sorted((folder / "studies").glob("*.yaml"))}
-    known = {"dataset": list(sources), "study": list(study_files)}
-    settings, papers = (
-        validate(Settings, overlays, known),
-        validate(Papers, [read_overlay(folder / "claims.yaml")], known),
-    )
+    sources = _load_sources(dataset_files + [each.under("datasets") for each in (*overlays, *recorded.values())])
+
+    files = {path.stem: read_overlay(path) for path in sorted((folder / "studies").glob("*.yaml"))}
+    # A project may leave one of our studies out of config/studies, and keep the claims that refer to it.
+    installed = {*files, *(path.stem for path in _shipped_studies().glob("*.yaml"))}
+    known = {"dataset": list(sources), "study": list(files), "installed study": installed}
+    settings = validate(Settings, overlays, known)
+    papers = validate(Papers, [read_overlay(folder / "claims.yaml")], known)
+    declare(settings.layers, settings.models)
+
     if scale == RECORDED:
         if not records:
             raise GmulabError(f"results/{RECORDED} is empty. Run a scale, and then `gmulab record SCALE`.")
-        studies = {
-            name: _study(name, overlay.origin, [overlay.under("settings")], known) for name, overlay in recorded.items()
-        }
-        return Config(settings, sources, studies, papers, records=records)
+        plans = {name: _plan_of(study_of(name), record) for name, record in recorded.items()}
+        studies = {name: _study(plans[name], [record.under("settings")], known) for name, record in recorded.items()}
+        return Config(settings, sources, studies, plans, papers, records=records)
 
-    studies, changes = {}, {}
+    plans = {name: _plan_of(name, file) for name, file in files.items()}
+    studies = {}
+    changes = {}
     pinned = read_overlay(folder / "published" / "paper_scale.yaml").values
     paper = read_overlay(folder / "scales" / "paper.yaml")
-    for name, path in study_files.items():
-        file = read_overlay(path)
+    for name, file in files.items():
         ours = _study_overlays(file, scale, settings.seeds) + [overlay.under("studies", name) for overlay in overlays]
-        studies[name], reference = _study(name, file.origin, ours, known), paper_scale(file, paper)
+        studies[name] = _study(plans[name], ours, known)
+        reference = paper_scale(file, paper)
         found = differences(merged(ours), reference)
         changes[name] = [{"key": key, "ours": now, "paper": then} for key, now, then in found]
         if name in pinned and pinned[name] != settings_digest(reference):
             changes[name].append(EDITED)
-    return Config(settings, sources, studies, papers, changes)
+    return Config(settings, sources, studies, plans, papers, changes)
 
 
 def paper_scale(study: Overlay, scale: Overlay) -> dict[str, Any]:
@@ -108,7 +113,7 @@ def paper_scale(study: Overlay, scale: Overlay) -> dict[str, Any]:
 
 
 def settings_digest(settings: Mapping[str, Any]) -> str:
-    return hashlib.sha256(json.dumps(settings, sort_keys=True, default=str).encode()).hexdigest()[:12]
+    return text_digest(json.dumps(settings, sort_keys=True, default=str))
 
 
 def _known_scale(scale: object, origin: str) -> str:
@@ -122,7 +127,8 @@ def _load_sources(overlays: list[Overlay]) -> dict[str, Source]:
     for name in dict.fromkeys(name for overlay in overlays for name in overlay.values):
         entries = [overlay.under(name) for overlay in overlays if name in overlay.values]
         entry = next((entry for entry in reversed(entries) if "kind" in entry.values), entries[0])
-        if (kind := str(entry.values.get("kind", ""))) not in source_kinds():
+        kind = str(entry.values.get("kind", ""))
+        if kind not in source_kinds():
             problem = f'has the unknown kind "{kind}"' if kind else 'needs a "kind"'
             raise GmulabError(f'{entry.origin}: the dataset "{name}" {problem}{did_you_mean(kind, source_kinds())}')
         sources[str(name)] = validate(source_kinds()[kind], entries)
@@ -132,13 +138,33 @@ def _load_sources(overlays: list[Overlay]) -> dict[str, Source]:
 def _study_overlays(file: Overlay, scale: str, seeds: object) -> list[Overlay]:
     for name in file.under("scales").values:
         _known_scale(name, file.origin)
-    return [Overlay(file.origin, {"seeds": seeds}), file.without("scales"), file.under("scales", scale)]
+    return [Overlay(file.origin, {"seeds": seeds}), file.without("scales", "plan"), file.under("scales", scale)]
 
 
-def _study(name: str, origin: str, overlays: list[Overlay], known: Mapping[str, Any]) -> StudySettings:
-    if study_of(name) not in study_modules():
-        raise GmulabError(f"{origin}: no module {name}.py under gmulab/studies defines `plan` to go with this file")
-    return validate(study_module(name).Settings, overlays, known)
+def _shipped_studies() -> Path:
+    return workflow_root() / "config" / "studies"
+
+
+def _plan_of(study: str, file: Overlay) -> str:
+    """The function that plans `study`. Records of our studies name none, so that the function may move."""
+    shipped = _shipped_studies() / f"{study}.yaml"
+    plan = file.values.get("plan") or (read_overlay(shipped).values["plan"] if shipped.is_file() else "")
+    if not isinstance(plan, str) or not REFERENCE.fullmatch(plan):
+        raise GmulabError(f'{file.origin}: the key "plan" must name the study\'s function, as in plan: {study}:plan')
+    try:
+        resolve(plan)
+    except GmulabError as error:
+        raise GmulabError(f"{file.origin}: {error}") from error
+    return plan
+
+
+def _beside(plan: str, name: str, default: Any) -> Any:
+    """What the module of the function `plan` has under `name`."""
+    return getattr(sys.modules[plan.partition(":")[0]], name, default)
+
+
+def _study(plan: str, overlays: list[Overlay], known: Mapping[str, Any]) -> StudySettings:
+    return validate(_beside(plan, "Settings", StudySettings), overlays, known)
 
 
 def with_names_as_written(overrides: Mapping[str, Any], configfiles: Sequence[Path]) -> Mapping[str, Any]:

@@ -33,8 +33,8 @@ class Overlay:
                 raise GmulabError(f'{self.origin}: "{".".join(self.prefix + keys[:depth])}" must hold keys and values')
         return Overlay(self.origin, values, self.prefix + keys)
 
-    def without(self, key: str) -> "Overlay":
-        return Overlay(self.origin, {name: value for name, value in self.values.items() if name != key}, self.prefix)
+    def without(self, *keys: str) -> "Overlay":
+        return Overlay(self.origin, {key: value for key, value in self.values.items() if key not in keys}, self.prefix)
 
     def depth(self, keys: Sequence[str | int]) -> int:
         """How many of the nested `keys` this overlay has."""
@@ -88,6 +88,15 @@ def merged(overlays: Sequence[Overlay]) -> dict[str, Any]:
     return reduce(merge, (overlay.values for overlay in overlays), {})
 
 
+def differences(ours: Any, theirs: Any, key: str = "") -> Iterator[tuple[str, Any, Any]]:
+    """Each nested `key` at which two settings differ, with both values."""
+    if isinstance(ours, dict) and isinstance(theirs, dict):
+        for name in {**theirs, **ours}:
+            yield from differences(ours.get(name), theirs.get(name), f"{key}.{name}" if key else str(name))
+    elif ours != theirs:
+        yield key, ours, theirs
+
+
 def validate(model: type[Model], overlays: Sequence[Overlay], known: Mapping[str, Any] | None = None) -> Model:
     """`overlays`, later ones winning, as a `model`. `known` lists the valid names of datasets and studies."""
     try:
@@ -119,7 +128,7 @@ def _keys_at(model: type[BaseModel], keys: Sequence[str | int]) -> set[str]:
     for key in keys:
         annotations = [each.model_fields[str(key)].annotation for each in models if key in each.model_fields]
         models = [inner for annotation in annotations for inner in _models_in(annotation)] or models
-    return {name for each in models for name in each.model_fields}
+    return {field.alias or name for each in models for name, field in each.model_fields.items()}
 
 
 def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:

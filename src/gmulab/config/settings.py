@@ -1,18 +1,16 @@
 """The keys of config/config.yaml, and the field types that studies share."""
 
-import re
 from collections.abc import Callable, Collection, Sequence
-from functools import cache
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, PositiveFloat, ValidationInfo, WrapValidator
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, ValidationInfo, WrapValidator
 
-from gmulab.strict import StrictModel
 from gmulab.engine.resources import Machine, one_or_several
-from gmulab.engine.paths import PACKAGE
 from gmulab.errors import did_you_mean
-from gmulab.models.catalogue import catalog
+from gmulab.models.catalogue import catalog, catalogue
+from gmulab.models.entries import EntryName, Layer, Model
 from gmulab.seeds import seeds_of
+from gmulab.strict import StrictModel
 
 
 def one_of(what: str, known: Callable[[], Collection[str]] | None = None) -> AfterValidator:
@@ -38,22 +36,11 @@ def models_for(what: Literal["tables", "images"]) -> AfterValidator:
 
     def check(models: tuple[str, ...]) -> tuple[str, ...]:
         for name in models:
-            if len(catalog()[name]["example"]) != {"tables": 1, "images": 3}[what]:
+            if len(catalog()[name].example) != {"tables": 1, "images": 3}[what]:
                 raise ValueError(f'the model "{name}" does not take {what}')
         return models
 
     return AfterValidator(check)
-
-
-@cache
-def study_modules() -> dict[str, str]:
-    """Each study's module by name: those under gmulab.studies that define `plan`, and the one of `gmulab compare`."""
-    found = {"compare": "gmulab.compare.study"}
-    for file in sorted((PACKAGE / "studies").rglob("*.py")):
-        if re.search(rb"^def plan\(", file.read_bytes(), re.MULTILINE):
-            parts = (file.parent if file.stem == "__init__" else file.with_suffix("")).relative_to(PACKAGE).parts
-            found[parts[-1]] = ".".join(("gmulab", *parts))
-    return found
 
 
 def _count_or_list(value: Any, validate: Callable[[Any], Any]) -> Any:
@@ -68,8 +55,8 @@ def _count_or_list(value: Any, validate: Callable[[Any], Any]) -> Any:
 
 DatasetName = Annotated[str, one_of("dataset")]
 ModelName = Annotated[str, one_of("model", catalog)]
-# A project may leave a study's file out of config/studies, and keep the claims that refer to it.
-InstalledStudy = Annotated[str, one_of("study", study_modules)]
+LayerName = Annotated[str, one_of("layer", lambda: catalogue().layers)]
+InstalledStudy = Annotated[str, one_of("installed study")]
 DatasetNames = Annotated[tuple[DatasetName, ...], one_or_several, AfterValidator(distinct)]
 ModelNames = Annotated[tuple[ModelName, ...], one_or_several, AfterValidator(distinct)]
 Seeds = Annotated[int | tuple[int, ...], WrapValidator(_count_or_list)]
@@ -95,6 +82,12 @@ class Settings(Machine):
     pack_seconds: PositiveFloat = 120
     only: Annotated[tuple[Annotated[str, one_of("study")], ...], one_or_several] = ()
     exclude: DatasetNames = ()
+    layers: Annotated[dict[EntryName, Layer | None], BeforeValidator(lambda entries: entries or {})] = Field(
+        default_factory=dict
+    )
+    models: Annotated[dict[EntryName, Model | None], BeforeValidator(lambda entries: entries or {})] = Field(
+        default_factory=dict
+    )
     # Each entry of these two is checked by its own model.
     datasets: dict[str, dict[str, Any]] = Field(default_factory=dict)
     studies: dict[Annotated[str, one_of("study")], dict[str, Any]] = Field(default_factory=dict)

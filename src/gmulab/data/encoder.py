@@ -16,8 +16,8 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
 
-from gmulab.strict import StrictModel
 from gmulab.errors import GmulabError
+from gmulab.strict import StrictModel
 
 # A value this many training ranges away is an outlier whatever its size, and a larger one could overflow.
 FARTHEST = 1e4

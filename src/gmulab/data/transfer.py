@@ -12,8 +12,8 @@ import requests
 import urllib3
 from tqdm import tqdm
 
-from gmulab.storage import read_document, write_document
 from gmulab.errors import GmulabError
+from gmulab.storage import read_document, write_document
 
 PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
 CHUNK_BYTES = 1 << 20

@@ -10,12 +10,12 @@ from typing import Any, Self
 
 import yaml
 
-from gmulab.storage import atomic, check_version
 from gmulab.data.tables.options import OpenmlTask, flag
 from gmulab.deploy.fitted import Fitted
 from gmulab.errors import GmulabError, did_you_mean
 from gmulab.models.roles import label
 from gmulab.permissions import closed_now
+from gmulab.storage import atomic, check_version
 from gmulab.training.weights import read_weights, write_weights
 
 FILE, KEY = "models.safetensors", "gmulab_models"

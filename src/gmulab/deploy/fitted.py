@@ -10,9 +10,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gmulab.storage import FORMAT_VERSION, read_document, write_document
 from gmulab.errors import GmulabError
-from gmulab.models.catalogue import catalog
+from gmulab.migrations import current_model
+from gmulab.models.catalogue import catalogue
+from gmulab.storage import FORMAT_VERSION, read_document, write_document
 from gmulab.training.batches import place
 from gmulab.training.decisions import Decision
 from gmulab.training.scoring import as_predictions, predict
@@ -62,10 +63,18 @@ class Fitted:
 
     @cached_property
     def network(self) -> nn.Module:
+        description = current_model(self.description)
         # A file must not be able to name just any function to call.
-        if (builder := self.description["builder"]) not in {entry["builder"] for entry in catalog().values()}:
-            raise GmulabError(f"the model is built by {builder!r}, which is not in this gmulab's catalogue.")
-        network = construct(self.description)
+        known = {model.builder for model in catalogue().models.values()}
+        known |= {layer.reference for layer in catalogue().layers.values()}
+        unit = description["options"].get("unit")
+        for reference in [description["builder"], *([unit.get("class")] if isinstance(unit, dict) else [])]:
+            if reference not in known:
+                raise GmulabError(
+                    f"the model is built by {reference!r}, which is not in this gmulab's catalogue. If it is yours, "
+                    "run this in the project whose config/config.yaml declares it."
+                )
+        network = construct(description)
         network.load_state_dict(self.weights)
         return place(network, "cpu").eval()
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from gmulab.storage import atomic
 from gmulab.deploy.bundle import FILE
 from gmulab.errors import GmulabError, is_full_disk
 from gmulab.outputs import claimed
+from gmulab.storage import atomic
 
 
 @contextmanager

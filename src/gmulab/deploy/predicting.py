@@ -14,9 +14,9 @@ from gmulab.data.encoder import CHUNK_ROWS, Encoder
 from gmulab.data.images.decoding import fit_image
 from gmulab.data.images.folder import readable_images, why_left_out
 from gmulab.data.listing import as_text, list_files
-from gmulab.data.tables.splits import as_frame
 from gmulab.data.tables.options import ReadOptions, checked_options, find_column, flag
 from gmulab.data.tables.schema import read_new_rows
+from gmulab.data.tables.splits import as_frame
 from gmulab.data.tables.typed_formats import parquet_parts
 from gmulab.deploy.bundle import Bundle
 from gmulab.deploy.fitted import Fitted

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 
-from gmulab.frames import guarded_frame
 from gmulab.data.tables.options import fold
 from gmulab.deploy.output import writing
 from gmulab.errors import GmulabError
+from gmulab.frames import guarded_frame
 from gmulab.training.decisions import Decision
 
 PREDICTION = "prediction"

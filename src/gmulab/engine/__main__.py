@@ -7,10 +7,10 @@ import sys
 from contextlib import nullcontext
 from pathlib import Path
 
-from gmulab.storage import read_document, write_document
 from gmulab.engine.locks import one_gpu
 from gmulab.engine.logs import logging_to
 from gmulab.engine.resources import local_gpus, mirror_folders, on_cluster, thread_limits
+from gmulab.storage import read_document, write_document
 
 
 def parse() -> argparse.Namespace:

@@ -49,7 +49,9 @@ def checked(function: Function, options: Mapping[str, Any], given: int) -> Call:
     filled = set(signature.positional[:given])
     unknown = set() if signature.takes_any else options.keys() - signature.names
     if unknown:
-        raise GmulabError(f'{reference} has no option "{min(unknown)}"{did_you_mean(min(unknown), signature.names - filled)}')
+        raise GmulabError(
+            f'{reference} has no option "{min(unknown)}"{did_you_mean(min(unknown), signature.names - filled)}'
+        )
     missing = signature.required - filled - options.keys()
     if missing:
         raise GmulabError(f'{reference} needs the option "{min(missing)}"')

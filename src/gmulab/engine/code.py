@@ -60,7 +60,9 @@ def _code(roots: frozenset[str]) -> Code:
             loaded.add(module)
             needs = read(module).imports | (read(module).lazy_imports if module == name else frozenset())
             ours_only = parts[0] == "gmulab"
-            pending |= {each for each in needs if _top(each) == "gmulab" or (not ours_only and _is_users(_top(each), named))}
+            pending |= {
+                each for each in needs if _top(each) == "gmulab" or (not ours_only and _is_users(_top(each), named))
+            }
     digests = {name: _digest(name) for name in sorted(loaded)}
     return Code(digest_of(digests), digests)
 
@@ -72,7 +74,7 @@ def _digest(name: str) -> str:
 
 @cache
 def _is_users(package: str, named: frozenset[str]) -> bool:
-    """Whether the top-level `package` is a user's own: it is not installed, or was installed with one that is `named`."""
+    """Whether the top-level `package` is a user's own: it is not installed, or was installed with a `named` one."""
     spec = None if package in _LIBRARIES or not package.isidentifier() else locate(package)
     if spec is None:
         return False

@@ -15,16 +15,15 @@ from itertools import product
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
-from gmulab.storage import FORMAT_VERSION, atomic, full_disk_message, read_document, write_document, write_text
 from gmulab.engine import pool, resources, spares
 from gmulab.engine.locks import busy_message, try_lock
 from gmulab.engine.packing import Job
-from gmulab.engine.paths import state_folder
+from gmulab.engine.paths import PACKAGE, state_folder
 from gmulab.engine.schedule import Schedule
-from gmulab.engine.paths import PACKAGE
 from gmulab.engine.steps import Step
 from gmulab.engine.task import Cost
 from gmulab.errors import GmulabError, did_you_mean, is_full_disk
+from gmulab.storage import FORMAT_VERSION, atomic, full_disk_message, read_document, write_document, write_text
 
 Result = TypeVar("Result")
 Wildcards = Mapping[str, str]
@@ -95,9 +94,16 @@ class Flow:
 
         def files(wildcards: Wildcards) -> list[str]:
             schedule = self._schedule(self._project.scale)
-            jobs = schedule.jobs([task for task in schedule.tasks.values() if task.rule in rules])
+            studies = {study} if study else set(schedule.usual)
+            tasks = [task for name in schedule.by_study if name in studies for task in schedule.by_study[name].values()]
+            jobs = schedule.jobs([task for task in tasks if task.rule in rules])
             steps = [step for step in schedule.steps if step.rule in rules]
-            steps = [step for step in steps if study is None or list(step.fields.get("study", ())) == [study]]
+            # A step that spans the studies belongs to none of them.
+            steps = [
+                step
+                for step in steps
+                if studies.issuperset(step.fields.get("study", studies if study is None else [""]))
+            ]
             return [*map(self._receipt, jobs), *(output for step in steps for output in step.outputs)]
 
         return self._planned(files)

@@ -10,28 +10,21 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache, partial
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset
-from gmulab.storage import read_document, write_document
 from gmulab.engine.code import load_code
-from gmulab.engine.locks import alone_on
+from gmulab.engine.locks import task_lock
 from gmulab.engine.logs import Complain
 from gmulab.engine.paths import ATTEMPT, FAILURE, RECORD
 from gmulab.engine.provenance import environment
-from gmulab.engine.records import Record
-from gmulab.engine.records import carry
-from gmulab.engine.records import damage
-from gmulab.engine.records import finish
-from gmulab.engine.records import list_files
-from gmulab.engine.records import read_record
-from gmulab.engine.records import set_aside
-from gmulab.engine.records import source_folders
+from gmulab.engine.records import Record, carry, damage, finish, list_files, read_record, set_aside, source_folders
 from gmulab.engine.spares import protect
-from gmulab.engine.task import Description, identity, spelt
+from gmulab.engine.task import Description, call_text, identity
 from gmulab.errors import GmulabError, is_full_disk
+from gmulab.references import resolve
+from gmulab.storage import read_document, write_document
 
 _STOPPED = "it was stopped before it finished, by a signal or by a limit on time or memory"
 
@@ -48,11 +41,11 @@ def run_tasks(tasks: Sequence[Description], machine: Context, log: str, complain
     runner = _Runner(machine, log)
     failed = False
     # All code is loaded first, so that an edit made while the job runs changes nothing.
-    definitions = [_load(task) for task in tasks]
-    for number, (task, code) in enumerate(zip(tasks, definitions, strict=True), 1):
+    modules = [_load(task) for task in tasks]
+    for number, (task, code) in enumerate(zip(tasks, modules, strict=True), 1):
         try:
             print(task["name"], file=sys.stderr, flush=True)
-            with alone_on(task["digest"]) if task["folder"].startswith("results/runs/") else nullcontext():
+            with task_lock(task["digest"]) if task["folder"].startswith("results/runs/") else nullcontext():
                 runner.run(task, code)
                 protect(Path(task["folder"]))
         except Exception as error:
@@ -73,10 +66,11 @@ def _uses_cuda() -> bool:
 
 
 def _load(task: Description) -> dict[str, str]:
-    """The digests of the definitions that `task` and its generated inputs use."""
-    if (code := load_code(spelt(task["function"], task["params"]))).digest != task["code"]:
+    """The digests of the modules that `task` and its generated inputs use."""
+    code = load_code(call_text(task["function"], task["params"]))
+    if code.digest != task["code"]:
         raise GmulabError(f"the code behind {task['name']} changed after it was planned. Run Snakemake again.")
-    return dict(ChainMap(dict(code.definitions), *map(_load, task["generated"].values())))
+    return dict(ChainMap(dict(code.modules), *map(_load, task["generated"].values())))
 
 
 class _Runner:
@@ -111,7 +105,7 @@ class _Runner:
         # A process that is killed cannot say so afterwards.
         write_document(context.folder / FAILURE, {"error": _STOPPED, "log": self._log, "running": True})
         started, cpu_started = time.perf_counter(), time.process_time()
-        result = resolve_name(task["function"])(context, **(task["arguments"] or task["params"]))
+        result = resolve(task["function"])(context, **(task["arguments"] or task["params"]))
         if isinstance(result, Dataset):
             _save(result, context.folder)
             context.notes["data_digests"] = {name: split.digest for name, split in result.splits.items()}
@@ -141,7 +135,7 @@ class _Runner:
 
     def _generate(self, task: Description) -> Dataset:
         if task["digest"] not in self._latest:
-            self._latest = {task["digest"]: resolve_name(task["function"])(self._context(task), **task["params"])}
+            self._latest = {task["digest"]: resolve(task["function"])(self._context(task), **task["params"])}
         return self._latest[task["digest"]]
 
 

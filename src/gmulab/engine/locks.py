@@ -9,8 +9,8 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from gmulab.storage import digest_of
 from gmulab.errors import GmulabError, is_full_disk
+from gmulab.storage import digest_of
 
 
 def try_lock(name: str) -> BaseFileLock | None:
@@ -59,7 +59,7 @@ def one_gpu(gpus: Sequence[str]) -> Iterator[str]:
 
 
 @contextmanager
-def alone_on(digest: str) -> Iterator[None]:
+def task_lock(digest: str) -> Iterator[None]:
     """Keep a second job off a task, as when a run is asked for by its path and also as a part of its study."""
     with ExitStack() as held:
         # A compute node may lack the locks that the login node has.

@@ -10,8 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import TextIO
 
-from gmulab.storage import full_disk_message
 from gmulab.errors import GmulabError, is_full_disk
+from gmulab.storage import full_disk_message
 from gmulab.training.progress import Progress
 
 Complain = Callable[[str, Exception], str]

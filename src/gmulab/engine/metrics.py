@@ -5,16 +5,16 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypedDict
 
-from gmulab.storage import read_document
 from gmulab.engine import steps
 from gmulab.engine.paths import METRICS, PROVENANCE, RECORD
-from gmulab.engine.records import Record
-from gmulab.engine.records import read_record
-from gmulab.engine.records import source_folders
+from gmulab.engine.records import Record, read_record, source_folders
+from gmulab.engine.swap import recover
 from gmulab.engine.task import Labels
 from gmulab.errors import GmulabError
+from gmulab.storage import read_document
 
 RECORDED = "recorded"
+SCALES_BY_SIZE = ("smoke", "demo", "workstation", "paper")
 COLUMNS = {"study": "", "dataset": "", "setting": "", "model": "", "seed": 0, "metric": "", "value": None}
 
 
@@ -44,6 +44,26 @@ def collect(study: str, sources: Sequence[Measurement], protocol: Mapping[str, A
     # In the order of the rows, so that `gmulab trace` finds each row's task.
     counted = [f"{len(records[source['folder']]['rows'])} {source['folder']}" for source in sources]
     return {"checksum": checksum(Path(out).read_bytes()), **provenance, **protocol, "sources": counted}
+
+
+def study_of(folder: str) -> str:
+    """The study in a folder of metrics. A record keeps a study's further scales in folders such as vision-paper."""
+    return folder.partition("-")[0]
+
+
+def largest_first(made: Mapping[str, Mapping[str, Any]]) -> list[str]:
+    """The folders, of which `made` has each one's provenance, from the largest scale down."""
+    sizes = {scale: size for size, scale in enumerate(SCALES_BY_SIZE)}
+    return sorted(made, key=lambda folder: -sizes.get(made[folder]["scale"], 0))
+
+
+def gathered(scale: str) -> list[str]:
+    """The folders that have metrics at `scale`."""
+    if scale == RECORDED:
+        recover(Path("results", RECORDED))
+    # Elsewhere a missing provenance means an unfinished step, but a record that has lost its own is damaged.
+    files = [PROVENANCE, METRICS] if scale == RECORDED else [PROVENANCE]
+    return sorted({path.parent.name for file in files for path in Path("results", scale).glob(f"*/{file}")})
 
 
 def row_sources(made: Mapping[str, Any], rows: int) -> list[str]:

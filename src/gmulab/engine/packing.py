@@ -5,9 +5,9 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from gmulab.storage import digest_of
 from gmulab.engine.paths import slug, state_folder
 from gmulab.engine.task import Cost, Task
+from gmulab.storage import digest_of
 
 # Where a pack is too long, it is cut between datasets if possible, then between seeds, and then between models.
 _CUTS: Sequence[Callable[[Task], Hashable]] = (

@@ -9,9 +9,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from gmulab.storage import FORMAT_VERSION, atomic, check_version, write_document
-from gmulab.storage import digest_of
 from gmulab.engine.paths import ATTEMPT, FAILURE, RECORD
+from gmulab.storage import FORMAT_VERSION, atomic, check_version, digest_of, file_hash, write_document
 
 # docs/architecture.md lists the keys.
 Record = dict[str, Any]

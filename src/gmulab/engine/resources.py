@@ -12,9 +12,9 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, field_validator
 
+from gmulab.engine.task import Cost
 from gmulab.storage import write_text
 from gmulab.strict import StrictModel
-from gmulab.engine.task import Cost
 
 _START_UP_MINUTES = 10
 _SAFETY_FACTOR = 3

@@ -1,31 +1,35 @@
 """A scale's tasks and steps, set against the results on disk: which are left to do, and in which jobs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 
-from gmulab.storage import read_document
 from gmulab.engine.calls import plain_call
 from gmulab.engine.packing import Job, grouped, kind_of, pack
 from gmulab.engine.paths import AREAS, RECORD
 from gmulab.engine.pointer import point_at
-from gmulab.engine.records import Record
-from gmulab.storage import file_hash
-from gmulab.engine.records import whole_record
-from gmulab.engine.steps import Step, vouching
+from gmulab.engine.records import Record, whole_record
+from gmulab.engine.steps import Step, expected_provenance
 from gmulab.engine.task import Task, with_upstream
 from gmulab.errors import GmulabError, did_you_mean
+from gmulab.storage import file_hash, read_document
 
 
 class Schedule:
     """`roots` has the tasks that each study reads, and `pack_seconds` how long its packs may be.
 
-    The disk is read once, when first needed, so an instance describes one moment.
+    `snakemake all` runs the `usual` studies. The disk is read once, so an instance describes one moment.
     """
 
     def __init__(
-        self, scale: str, roots: Mapping[str, Sequence[Task]], pack_seconds: Mapping[str, float], steps: Sequence[Step]
+        self,
+        scale: str,
+        roots: Mapping[str, Sequence[Task]],
+        pack_seconds: Mapping[str, float],
+        steps: Sequence[Step],
+        usual: Collection[str],
     ) -> None:
+        self.usual = usual
         self.scale, self.steps, self._pack_seconds = scale, steps, pack_seconds
         self.by_study = {study: with_upstream(tasks, scale) for study, tasks in roots.items()}
         self.tasks = with_upstream((task for tasks in roots.values() for task in tasks), scale)
@@ -67,7 +71,7 @@ class Schedule:
             return True
         try:
             saved = read_document(Path(step.provenance))
-            return not vouching(step.describe(self.scale), self._hashed).items() <= saved.items()
+            return not expected_provenance(step.describe(self.scale), self._hashed).items() <= saved.items()
         except (GmulabError, OSError):
             return True
 

@@ -10,14 +10,9 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from gmulab.storage import read_document, write_document
-from gmulab.storage import digest_of
 from gmulab.engine.paths import NEW_RESULTS, RECORD, areas
-from gmulab.storage import file_hash
-from gmulab.engine.records import link
-from gmulab.engine.records import task_folders
-from gmulab.engine.records import unused_name
-from gmulab.engine.records import whole_record
+from gmulab.engine.records import link, task_folders, unused_name, whole_record
+from gmulab.storage import digest_of, file_hash, read_document, write_document
 
 
 def protect(folder: Path) -> None:

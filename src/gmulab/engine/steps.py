@@ -6,18 +6,15 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
-from gmulab.storage import read_document, write_document
 from gmulab.engine.calls import Call
-from gmulab.engine.code import code_in
-from gmulab.storage import digest_of
-from gmulab.engine.code import load_code
+from gmulab.engine.code import code_in, load_code
 from gmulab.engine.logs import logging_to
 from gmulab.engine.paths import RECORD
-from gmulab.storage import file_hash
 from gmulab.engine.task import Task
+from gmulab.references import resolve
+from gmulab.storage import digest_of, file_hash, read_document, write_document
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +41,7 @@ class Step:
         return {"call": self.call, "reads": self.reads(scale), "outputs": self.outputs, "provenance": self.provenance}
 
 
-def vouching(step: Mapping[str, Any], hashed: Callable[[str], str] = file_hash) -> dict[str, Any]:
+def expected_provenance(step: Mapping[str, Any], hashed: Callable[[str], str] = file_hash) -> dict[str, Any]:
     """What the provenance of the described `step` must say for its outputs to be trusted."""
     return {
         "digest": digest_of(step["call"], code_in(json.dumps(step["call"])).digest),
@@ -57,8 +54,8 @@ def run_step(step: Mapping[str, Any]) -> None:
     """Write a step's outputs, and then its provenance, which also gets whatever its function returns."""
     load_code(json.dumps(step["call"]))
     Path(step["provenance"]).unlink(missing_ok=True)
-    details = resolve_name(step["call"]["function"])(**step["call"]["options"])
-    write_document(Path(step["provenance"]), {**(details or {}), **vouching(step)})
+    details = resolve(step["call"]["function"])(**step["call"]["options"])
+    write_document(Path(step["provenance"]), {**(details or {}), **expected_provenance(step)})
 
 
 def main(*paths: str) -> None:

@@ -6,8 +6,8 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from gmulab.storage import write_text
 from gmulab.engine.records import link
+from gmulab.storage import write_text
 
 _AT_FDCWD = -100
 _RENAME_EXCHANGE = 2

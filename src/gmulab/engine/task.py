@@ -7,10 +7,9 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypedDict
 
 from gmulab.engine.calls import Call
-from gmulab.engine.code import Code
-from gmulab.engine.code import code_in
-from gmulab.storage import text_digest
+from gmulab.engine.code import Code, code_in
 from gmulab.engine.paths import AREAS, slug
+from gmulab.storage import text_digest
 
 Rule = Literal["data", "corrupt", "train", "evaluate", "measure"]
 Labels = Mapping[str, str | int | float]
@@ -62,9 +61,9 @@ def identity(task: Mapping[str, Any]) -> dict[str, Any]:
     return {key: task[key] for key in keys}
 
 
-def spelt(function: str, params: Mapping[str, Any]) -> str:
+def call_text(function: str, params: Mapping[str, Any]) -> str:
     """A task's call as JSON, which also names all of its code."""
-    return json.dumps([_CONTEXT, function, params], sort_keys=True)
+    return json.dumps([_CONTEXT, {"function": function}, params], sort_keys=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +93,7 @@ class Task:
 
     @cached_property
     def _text(self) -> str:
-        return spelt(self.call["function"], self.params)
+        return call_text(self.call["function"], self.params)
 
     @property
     def code(self) -> Code:

@@ -7,7 +7,6 @@ import torch
 from torch import Tensor, nn
 
 from gmulab.errors import GmulabError
-from gmulab.nn.similarity import subspace_similarity
 
 HEADS, BLOCKS = 2, 2
 # Images are cut into this many patches along each side.
@@ -71,5 +70,3 @@ class Transformer(nn.Module):
 def dot_product_transformer(input_shape: tuple[int, ...], classes: int, *, width: int = 32) -> nn.Module:
     """The baseline."""
     return Transformer(input_shape, classes, width, DotProduct)
-
-

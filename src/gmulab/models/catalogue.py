@@ -1,6 +1,7 @@
 """The layers and models that have names: ours, and those that a project declares. Listing them imports no torch."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -58,6 +59,18 @@ def declare(layers: Mapping[str, Any], models: Mapping[str, Any]) -> None:
     _declared = Catalogue({**ours.layers, **own_layers}, {**ours.models, **with_layers, **own_models})
 
 
+@contextmanager
+def declared(layers: Mapping[str, Any], models: Mapping[str, Any]) -> Iterator[None]:
+    """`declare`, for as long as the block runs."""
+    global _declared
+    before = _declared
+    declare(layers, models)
+    try:
+        yield
+    finally:
+        _declared = before
+
+
 def catalogue() -> Catalogue:
     """Until something is declared, this has what the working directory's config/config.yaml declares."""
     if _declared is None:
@@ -100,7 +113,9 @@ def build(name: str, input_shape: Sequence[int], classes: int, **options: Any) -
 
 
 def _with_layer(backbone: Model, layer: str, label: str) -> Model:
-    return backbone.model_copy(update={"options": {**backbone.options, "unit": layer}, "role": "candidate", "label": label})
+    return backbone.model_copy(
+        update={"options": {**backbone.options, "unit": layer}, "role": "candidate", "label": label}
+    )
 
 
 def _read(file: Path) -> dict[str, Any]:

@@ -1,13 +1,11 @@
 """The four-layer CNN of the study `depth`, whose blocks its variants exchange."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 from torch import nn
 
 from gmulab.errors import GmulabError
-from gmulab.nn.control import NormalizedConv2d
-from gmulab.nn.conv import GMUConv2d
 
 LAYERS = (1, 2, 3, 4)
 # From a layer's number, its inputs and its outputs, to the layer with its batch norm and activation.

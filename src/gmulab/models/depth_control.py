@@ -13,5 +13,3 @@ def normalized_cnn(input_shape: tuple[int, ...], classes: int, *, width: int = 1
         return convolution(inputs, outputs, NormalizedConv2d if layer == 1 else nn.Conv2d)
 
     return network(layer_widths(input_shape, width), classes, block)
-
-

@@ -44,5 +44,3 @@ def _narrowed(channels: list[int], rows: Sequence[int], classes: int, layers: Se
         channels = [count - (layer == widest) for layer, count in enumerate(channels)]
         candidates.append(channels)
     return min(candidates, key=lambda candidate: abs(_parameters(candidate, rows, classes) - budget))
-
-

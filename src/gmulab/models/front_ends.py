@@ -90,7 +90,7 @@ FRONT_ENDS: dict[str, Callable[[Shape], nn.Module]] = {
 }
 
 
-def filtered_cnn(input_shape: Shape, classes: int, *, front_end: str, **options: Any) -> nn.Module:
+def filtered_cnn(input_shape: Shape, classes: int, *, front_end: str, width: int = 64, **options: Any) -> nn.Module:
     """The four-layer CNN behind one of `FRONT_ENDS`. It starts from the weights that the plain one would."""
-    network = cnn(input_shape, classes, **options)
+    network = cnn(input_shape, classes, width=width, **options)
     return nn.Sequential(FRONT_ENDS[front_end](input_shape), network)

@@ -4,9 +4,6 @@ import math
 
 from torch import Tensor, nn
 
-from gmulab.models.unit_norm import UnitNorm
-from gmulab.nn.linear import GMU
-
 
 class Square(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
@@ -23,5 +20,3 @@ def gaussian_mlp(input_shape: tuple[int, ...], classes: int, *, quadratic: bool,
         nn.init.normal_(layer.weight, std=layer.in_features**-0.5)
     activation = Square if quadratic else nn.ReLU
     return nn.Sequential(nn.Sequential(nn.Flatten(), first, activation()), nn.Sequential(second, activation()), last)
-
-

@@ -5,8 +5,7 @@ import math
 import torch
 from torch import Tensor, nn
 
-from gmulab.models.attention import HEADS
-from gmulab.models.attention import Transformer
+from gmulab.models.attention import HEADS, Transformer
 from gmulab.nn.similarity import subspace_similarity
 
 

@@ -1,9 +1,7 @@
 """The baselines of the GMU paper's synthetic experiments."""
 
 from collections.abc import Sequence
-from typing import Any
 
-import torch
 from torch import nn
 
 from gmulab.errors import GmulabError

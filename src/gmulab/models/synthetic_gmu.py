@@ -30,5 +30,3 @@ def single_gmu(input_shape: tuple[int, ...], classes: int, *, order: int, **unit
     head.load_state_dict({"weight": torch.linspace(1, -1, classes)[:, None], "bias": torch.zeros(classes)})
     d = features(input_shape)
     return sequential(d, False, [GMU(d, 1, order, **unit), nn.BatchNorm1d(1, eps=1e-8), head])
-
-

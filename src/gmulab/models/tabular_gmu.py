@@ -3,9 +3,7 @@
 from torch import nn
 
 from gmulab.errors import GmulabError
-from gmulab.models.tabular import DebiasedBatchNorm
-from gmulab.models.tabular import features
-from gmulab.models.tabular import trunk
+from gmulab.models.tabular import DebiasedBatchNorm, features, trunk
 from gmulab.nn.mixed import MixedOrderGMU
 
 ORDERS = (0, 1, 2, 3)
@@ -21,5 +19,3 @@ def gmu_resnet(
     padding = [nn.ZeroPad1d((0, 1))] if features(input_shape) == 1 else []
     first = MixedOrderGMU(input_shape[0] + len(padding), width // len(ORDERS), ORDERS, powers)
     return nn.Sequential(*padding, first, DebiasedBatchNorm(width), *trunk(width, classes, dropout))
-
-

@@ -5,9 +5,9 @@ import math
 import torch
 from torch import Tensor, nn
 
+from gmulab.nn.ops.vectors import dithered, standardised
 from gmulab.nn.patches import Pair, Sliding, patches
 from gmulab.nn.units import check_normalizable, count
-from gmulab.nn.ops.vectors import dithered, standardised
 
 
 class NormalizedConv2d(Sliding):

@@ -11,11 +11,11 @@ from torch.nn import functional
 from gmulab.nn.ops.basis import orthonormal, spanning_rows
 from gmulab.nn.ops.convolved import Basis, respond_convolved, spreads, worth_convolving
 from gmulab.nn.ops.exponents import cheaper_form
+from gmulab.nn.ops.standard import Layout, Piece, chunks, respond_standard
+from gmulab.nn.ops.vectors import standardised
 from gmulab.nn.patches import Pair, Sliding, by_image, memory_format, pair, patches
 from gmulab.nn.runtime import eager, widest
-from gmulab.nn.ops.standard import Layout, Piece, chunks, respond_standard
 from gmulab.nn.units import Units, count
-from gmulab.nn.ops.vectors import standardised
 
 # Below this, dividing by sigma² would magnify the rounding of the standard form past 1e-4.
 MIN_STANDARD_SIGMA = 0.2

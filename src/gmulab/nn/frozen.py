@@ -11,12 +11,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gmulab.nn.ops.activations import activate
 from gmulab.nn.dither import Dithered, fixed_uniform, whole
-from gmulab.nn.patches import Sliding
+from gmulab.nn.ops.activations import activate
 from gmulab.nn.ops.residual import Operands
-from gmulab.nn.runtime import Memo, autocasting, eager, sparing, without_autocast
 from gmulab.nn.ops.vectors import MIN_VARIANCE
+from gmulab.nn.patches import Sliding
+from gmulab.nn.runtime import Memo, autocasting, eager, sparing, without_autocast
 
 
 class Frozen(nn.Module):

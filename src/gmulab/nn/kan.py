@@ -6,8 +6,8 @@ It is a reference for tests. It shows that the construction is exact, and what i
 import torch
 from torch import Tensor, nn
 
-from gmulab.nn.ops.activations import activate
 from gmulab.nn.linear import GMU
+from gmulab.nn.ops.activations import activate
 
 
 class TwoLayerKAN(nn.Module):

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from gmulab.nn.ops.general import Form, Group, respond
 from gmulab.nn.linear import over_rows
+from gmulab.nn.ops.general import Form, Group, respond
 from gmulab.nn.runtime import Memo
 from gmulab.nn.units import check_normalizable, count, initialise
 

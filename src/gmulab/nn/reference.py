@@ -5,14 +5,14 @@ import copy
 import torch
 from torch import Tensor, nn
 
-from gmulab.nn.ops.activations import ACTIVATIONS
 from gmulab.nn.conv import GMUConv2d
-from gmulab.nn.ops.general import Form, Group
 from gmulab.nn.linear import GMU, over_rows
 from gmulab.nn.mixed import MixedOrderGMU
+from gmulab.nn.ops.activations import ACTIVATIONS
+from gmulab.nn.ops.general import Form, Group
+from gmulab.nn.ops.vectors import dithered
 from gmulab.nn.patches import by_image
 from gmulab.nn.surgery.replace import substitute
-from gmulab.nn.ops.vectors import dithered
 
 
 def equation19(x: Tensor, group: Group, bias: Tensor | None, form: Form) -> Tensor:

@@ -6,8 +6,8 @@ import operator
 import torch
 from torch import Tensor, nn
 
-from gmulab.nn.ops.activations import ACTIVATIONS
 from gmulab.nn.dither import Dithered
+from gmulab.nn.ops.activations import ACTIVATIONS
 from gmulab.nn.ops.general import Form, Group, respond
 from gmulab.nn.runtime import Memo
 

@@ -12,7 +12,6 @@ from gmulab.compare.workspace import DATASET, SCALE
 from gmulab.config.load import load_config
 from gmulab.data.dataset import Dataset, Split
 from gmulab.data.images.depth import Ranges
-from gmulab.storage import read_document
 from gmulab.deploy.bundle import Bundle
 from gmulab.engine.metrics import RECORDED
 from gmulab.engine.records import read_record
@@ -22,6 +21,7 @@ from gmulab.models.catalogue import catalog
 from gmulab.play.advice import gmulab_command, how_to_train, is_project, snakemake_command
 from gmulab.report.labels import heading, readable
 from gmulab.runs.network import load_network
+from gmulab.storage import read_document
 from gmulab.studies.plan import Plan
 
 EXAMPLES = 20

@@ -1,5 +1,6 @@
 """A project folder: the workflow and its config, for use with an installed gmulab."""
 
+import json
 import os
 import shutil
 import zipfile
@@ -7,16 +8,16 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import count
 from pathlib import Path
 
-from gmulab.project.merging import carry_edits
-from gmulab.storage import FORMAT_VERSION, atomic, check_version, write_text
 from gmulab.engine.paths import NEW_RESULTS, workflow_root
 from gmulab.errors import GmulabError
 from gmulab.permissions import closed_bits, closing_new_files
+from gmulab.project.merging import carry_edits
+from gmulab.storage import FORMAT_VERSION, atomic, check_version, text_digest, write_text
 
 # hatch_build.py reads the same list, so that a wheel carries these files.
-CONTENTS = Path(__file__).with_name("project_files.txt").read_text().split()
-# The files as they were laid out, from which an upgrade tells the user's edits. The first release left no such copy.
-ORIGINALS, _FIRST_RELEASE = ".gmulab-init.zip", Path(__file__).with_name("first_release.zip")
+CONTENTS = Path(__file__).with_name("files.txt").read_text().split()
+# The files as they were laid out, from which an upgrade tells the user's edits.
+ORIGINALS = ".gmulab-init.zip"
 # Outside a checkout, the package's source is not there for DVC to watch.
 _SOURCE_DEPENDENCY = "      - src/gmulab\n"
 _SLURM_PROFILE = Path("profiles/slurm")
@@ -60,7 +61,8 @@ def upgrade(folder: Path) -> Iterator[str]:
         raise GmulabError(f"{folder} has no Snakefile and config/studies, so `gmulab init` did not make it.")
     if folder.resolve() == workflow_root().resolve():
         raise GmulabError(f"{folder} is gmulab's own checkout. Update it with git.")
-    originals, files = _read_originals(folder), _shipped()
+    files = _shipped()
+    originals = _read_originals(folder) if (folder / ORIGINALS).exists() else _first_originals(folder, files)
     for name in sorted({*originals, *files}):
         if (old := originals.get(name)) != (new := files.get(name)) and (said := _upgrade(folder, name, old, new)):
             yield f"{name}: {said}"
@@ -92,7 +94,7 @@ def _upgrade_edited(path: Path, old: str | None, mine: str, new: str) -> str:
     is_workflow = path.name == "Snakefile" or path.suffix == ".smk"
 
     def with_edits(edited: str | None) -> str | None:
-        return None if old is None or edited is None else carry_edits(old, edited, new, is_workflow)
+        return None if not old or edited is None else carry_edits(old, edited, new, is_workflow)
 
     backup = _beside(path, "orig", lambda text: with_edits(text) == mine)
     if backup.exists():
@@ -145,8 +147,18 @@ def _save_originals(folder: Path, files: Mapping[str, str]) -> None:
             archive.writestr(zipfile.ZipInfo(name), text, zipfile.ZIP_DEFLATED)
 
 
+def _first_originals(folder: Path, files: Mapping[str, str]) -> dict[str, str]:
+    """The first release kept no originals, so each is recognised by its length and digest. One that is not is empty."""
+    originals = {}
+    for name, (length, digest) in json.loads(Path(__file__).with_name("first_release.json").read_bytes()).items():
+        # Additions at the end of a file, such as a rule, leave its start as it was.
+        candidates = (files.get(name, ""), (_read(folder / name) or "")[:length])
+        originals[name] = next((text for text in candidates if text_digest(text) == digest), "")
+    return originals
+
+
 def _read_originals(folder: Path) -> dict[str, str]:
-    path = folder / ORIGINALS if (folder / ORIGINALS).exists() else _FIRST_RELEASE
+    path = folder / ORIGINALS
     try:
         with zipfile.ZipFile(path) as archive:
             version, files = int(archive.comment), {name: archive.read(name).decode() for name in archive.namelist()}

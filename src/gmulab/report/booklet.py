@@ -9,12 +9,12 @@ from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 from pypdf import PageObject, PdfReader, PdfWriter, Transformation
 
-from gmulab.storage import atomic, read_document
 from gmulab.engine import steps
 from gmulab.engine.paths import caption_file
 from gmulab.report.printing import MARGIN, SIDEWAYS, UPRIGHT, pages, picture
 from gmulab.report.style import styled
 from gmulab.report.tables import Panel
+from gmulab.storage import atomic, read_document
 
 
 def booklet(scale: str, sections: Sequence[Mapping[str, Any]], verdicts: str, scatter: str, out: str) -> None:

@@ -1,15 +1,15 @@
 """What the function behind a table or figure is given, and what it returns."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from gmulab.frames import read_csv
 from gmulab.engine.paths import METRICS
+from gmulab.frames import read_csv
 
 
 class NotRun(Exception):
@@ -20,12 +20,15 @@ class NotRun(Exception):
 class Table:
     """Grids of text by title ("" for a lone grid), each with its index as its first columns.
 
-    `data` is the numbers behind them, one row a cell, and becomes the CSV file.
+    `data` is the numbers behind them, one row a cell, and becomes the CSV file. `bold` has the row numbers and column
+    names of the cells to stress in each panel. `findings` are sentences that open the study's own page.
     """
 
     panels: Mapping[str, pd.DataFrame]
     data: pd.DataFrame
     notes: Sequence[str] = ()
+    bold: Mapping[str, Sequence[tuple[int, str]]] = field(default_factory=dict)
+    findings: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

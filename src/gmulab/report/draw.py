@@ -3,23 +3,24 @@
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
 from pypdfium2 import PdfDocument
 
-from gmulab.frames import write_csv
-from gmulab.storage import atomic, write_text
 from gmulab.engine import steps
 from gmulab.engine.calls import Call
+from gmulab.frames import write_csv
+from gmulab.models.catalogue import declared
+from gmulab.references import resolve
 from gmulab.report.content import NotRun, Plot, Results, Table
 from gmulab.report.grids import NOT_RUN
 from gmulab.report.latex import latex
 from gmulab.report.printing import picture
 from gmulab.report.style import DPI, styled
 from gmulab.report.tables import Panel, markdown
+from gmulab.storage import atomic, write_text
 
 
 def draw(
@@ -33,25 +34,28 @@ def draw(
     study: str,
     inputs: Mapping[str, str],
     origin: str = "",
+    own: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
     """Write the files, and return what the HTML report shows and `gmulab trace` follows.
 
-    `origin` names the scale that recorded results were run at.
+    `origin` names the scale that recorded results were run at. `own` has the user's `layers` and `models`.
     """
-    with styled():
+    own = own or {}
+    with styled(), declared(own.get("layers", {}), own.get("models", {})):
         try:
-            content: Table | Plot = resolve_name(maker["function"])(Results(scale, study, inputs), **maker["options"])
+            content: Table | Plot = resolve(maker["function"])(Results(scale, study, inputs), **maker["options"])
         except NotRun:
             content = Table({}, pd.DataFrame({"status": [NOT_RUN]}), [f"This was {NOT_RUN}."])
         caption = " ".join([caption, *content.notes, f"Scale: {origin or scale}."])
-        panels = [Panel.of(*panel) for panel in content.panels.items()] if isinstance(content, Table) else []
+        table = content if isinstance(content, Table) else Table({}, content.data)
+        panels = [Panel.of(name, frame, table.bold.get(name, ())) for name, frame in table.panels.items()]
         _save(content.figure if isinstance(content, Plot) else picture(title, caption, panels), stem)
     write_csv(content.data, Path(f"{stem}.csv"))
     if kind == "table":
         write_text(Path(f"{stem}.md"), markdown(title, caption, panels))
         write_text(Path(f"{stem}.tex"), latex(Path(stem).name, title, caption, panels))
     shown = {"plotted": isinstance(content, Plot), "panels": [asdict(panel) for panel in panels]}
-    about = {"kind": kind, "title": title, "caption": caption, "notes": content.notes}
+    about = {"kind": kind, "title": title, "caption": caption, "notes": content.notes, "findings": table.findings}
     return {**about, **shown, "study": study, "inputs": inputs}
 
 

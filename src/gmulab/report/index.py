@@ -1,4 +1,4 @@
-"""The command of the rule `index`. Its settings name the function that writes the page."""
+"""The command of the rules `index` and `page`. Its settings name the function that writes the page."""
 
 from gmulab.engine import steps
 

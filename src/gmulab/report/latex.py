@@ -100,12 +100,13 @@ def _header(part: Part) -> list[str]:
 def _rows(part: Part, typeface: Typeface) -> list[str]:
     # Rows of several lines need more air between them than their own lines have.
     air = r"\addlinespace[3pt]" if any(_line_count(part, row, typeface) > 1 for row in part.rows) else ""
-    return [(air if index else "") + _row(row) for index, row in enumerate(part.rows)]
+    return [(air if index else "") + _row(row, part.bold_columns(index)) for index, row in enumerate(part.rows)]
 
 
-def _row(cells: Sequence[Pieces]) -> str:
+def _row(cells: Sequence[Pieces], bold: Sequence[int] = ()) -> str:
+    texts = [rf"\textbf{{{_cell(cell)}}}" if index in bold else _cell(cell) for index, cell in enumerate(cells)]
     # The braces stop a leading [ or * from being read as part of the line break before it.
-    return "{}" + " & ".join(map(_cell, cells)) + r" \\"
+    return "{}" + " & ".join(texts) + r" \\"
 
 
 def _cell(pieces: Pieces) -> str:

@@ -26,6 +26,8 @@ _BETWEEN_NUMBERS = re.compile(r"(?<= )(?=[±\[(])|(?<=[,/] )(?![^\[]*\])")
 # As shares of the page's width: the most that one column can insist on, and the most that the row labels get.
 _WIDEST_COLUMN = 0.3
 _WIDEST_LABELS = 0.6
+# How much wider a text is in bold.
+_BOLDER = 1.17
 # A column is often exactly as wide as its widest text, which rounding must not make wrap.
 _ROUNDING = 1e-6
 
@@ -48,6 +50,7 @@ class Column:
     width: float
     left_aligned: bool
     wraps: bool
+    bold_rows: frozenset[int]
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,9 @@ class Part:
     def rows(self) -> list[tuple[Pieces, ...]]:
         return list(zip(*(column.cells for column in self.columns), strict=True))
 
+    def bold_columns(self, row: int) -> list[int]:
+        return [index for index, column in enumerate(self.columns) if row in column.bold_rows]
+
 
 @dataclass(frozen=True)
 class _Needs:
@@ -77,6 +83,7 @@ class _Needs:
     least: float
     for_cells: float
     for_all: float
+    bold_rows: frozenset[int]
 
 
 def measure(font_file: str, size: float) -> Measure:
@@ -155,10 +162,12 @@ def _needs(panel: Panel, index: int, page: float, typeface: Typeface, tight: boo
     # A column as narrow as its longest word would make rows very tall. A short text is better not wrapped at all.
     readable = longest / 5 if tight else max(longest / 3, min(longest, page / 6))
     least = min(max(least, readable), _WIDEST_COLUMN * page)
-    for_cells = max([least, *map(typeface.cell, texts)])
+    bold_rows = frozenset(row for row, column in panel.bold if column == index)
+    least = max([least, *(_BOLDER * typeface.cell(piece) for row in bold_rows for piece in cells[row])])
+    for_cells = max([least, *map(typeface.cell, texts), *(_BOLDER * typeface.cell(texts[row]) for row in bold_rows)])
     for_all = max(for_cells, typeface.header(panel.header[index]))
     left_aligned = index < panel.labels or 2 * len(prose) > sum(map(bool, texts))
-    return _Needs(header, cells, left_aligned, least, for_cells, for_all)
+    return _Needs(header, cells, left_aligned, least, for_cells, for_all, bold_rows)
 
 
 def _pieces(text: str, tight: bool) -> Pieces:
@@ -208,6 +217,7 @@ def _columns(needs: Sequence[_Needs], room: float, typeface: Typeface) -> list[C
             width=width,
             left_aligned=column.left_aligned,
             wraps=width + _ROUNDING < column.for_all,
+            bold_rows=column.bold_rows,
         )
         for column, width in zip(needs, widths, strict=True)
     ]

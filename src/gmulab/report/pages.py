@@ -6,8 +6,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from gmulab.storage import read_document
 from gmulab.engine.paths import caption_file
+from gmulab.storage import read_document
 
 
 def render(template: str, **values: Any) -> str:

@@ -54,7 +54,7 @@ def picture(title: str, caption: str, panels: Sequence[Panel], least_width: floa
     strips = _paragraph(title, width, typeface, bold=True)
     for part in parts:
         strips += _head(part, width, typeface)
-        strips += [strip for row in part.rows for strip in _row(part, row, typeface)]
+        strips += [strip for row in _rows(part, typeface) for strip in row]
         strips += _foot(part)
     strips += [_Strip(_LINE / 2), *_paragraph(caption, width, typeface)]
     size = (width + 2 * _PICTURE_MARGIN, _height(strips) + 2 * _PICTURE_MARGIN)
@@ -70,8 +70,7 @@ def pages(title: str, caption: str, panels: Sequence[Panel]) -> list[Figure]:
     flow.add([*_paragraph(title, width, typeface, bold=True), _Strip(_ROW_GAP)])
     flow.add(_paragraph(caption, width, typeface))
     for part in fit(panels, width, typeface):
-        rows = [_row(part, row, typeface) for row in part.rows]
-        flow.add_part(_head(part, width, typeface), rows, _foot(part))
+        flow.add_part(_head(part, width, typeface), _rows(part, typeface), _foot(part))
     return [_drawn(strips, size, MARGIN) for strips in flow.pages]
 
 
@@ -139,13 +138,21 @@ def _rule(part: Part, thickness: float) -> _Strip:
     return _Strip(_ROW_GAP, rule_length=part.width, rule_thickness=thickness)
 
 
-def _row(part: Part, cells: Sequence[Pieces], typeface: Typeface, bold: bool = False) -> _Block:
+def _rows(part: Part, typeface: Typeface) -> list[_Block]:
+    return [_row(part, row, typeface, stressed=part.bold_columns(index)) for index, row in enumerate(part.rows)]
+
+
+def _row(
+    part: Part, cells: Sequence[Pieces], typeface: Typeface, bold: bool = False, stressed: Sequence[int] = ()
+) -> _Block:
+    """A header, which is all `bold`, or a row whose `stressed` columns are."""
     measured = typeface.header if bold else typeface.cell
     stacks = []
     left = 0.0
-    for column, cell in zip(part.columns, cells, strict=True):
+    for index, (column, cell) in enumerate(zip(part.columns, cells, strict=True)):
         x = left if column.left_aligned else left + column.width
-        stacks.append([_Text(line, x, column.left_aligned, bold) for line in lines(cell, column.width, measured)])
+        wrapped = lines(cell, column.width, measured)
+        stacks.append([_Text(line, x, column.left_aligned, bold or index in stressed) for line in wrapped])
         left += column.width + part.gap
     strips = [_Strip(_LINE, [text for text in across if text]) for across in zip_longest(*stacks)]
     # Rows of several lines need more air between them than their own lines have.

@@ -8,10 +8,10 @@ from pydantic import Field, RootModel
 
 from gmulab.config.overlays import read_overlay, validate
 from gmulab.config.settings import InstalledStudy
-from gmulab.frames import read_csv
-from gmulab.strict import StrictModel
 from gmulab.engine.paths import config_folder
 from gmulab.errors import GmulabError
+from gmulab.frames import read_csv
+from gmulab.strict import StrictModel
 
 _COUNTERPARTS = "published/gmu_counterparts.yaml"
 

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import torch
 
-from gmulab.storage import read_document
 from gmulab.deploy.bundle import FILE, Bundle
 from gmulab.errors import GmulabError
 from gmulab.nn import GainControlConv2d, GMUConv2d, NormalizedConv2d
@@ -15,6 +14,7 @@ from gmulab.robustness.predictors import call_module
 from gmulab.robustness.program_archives import is_program
 from gmulab.robustness.programs import open_program
 from gmulab.runs.network import find_run, load_network
+from gmulab.storage import read_document
 
 
 def open_model(path: Path) -> Model:

@@ -5,10 +5,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from gmulab.storage import atomic, read_document, write_document
 from gmulab.deploy.bundle import FILE
 from gmulab.errors import GmulabError
 from gmulab.outputs import claimed
+from gmulab.storage import atomic, read_document, write_document
 
 MARKER = "robustness.json"
 TABLE = "robustness.csv"

@@ -4,12 +4,11 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from gmulab.storage import read_document
 from gmulab.engine.paths import RECORD
-from gmulab.engine.records import Record
-from gmulab.engine.records import damage
-from gmulab.engine.records import read_record
+from gmulab.engine.records import damage, read_record
 from gmulab.errors import GmulabError
+from gmulab.runs.first_release import reported_selection
+from gmulab.storage import read_document
 
 if TYPE_CHECKING:
     import torch
@@ -35,7 +34,9 @@ def load_network(
         raise GmulabError(f"{problem}. Restore it, or delete it and run Snakemake to have the run rebuilt.")
     if not (folder / "model.json").exists():
         raise GmulabError(f"{folder} holds no network. Those of the pipeline are under results/runs.")
-    return load_model(folder, selection or reported or _reported(folder, record or {}), device)
+    labels = (record or {}).get("labels", {})
+    chosen = selection or reported or labels.get("selection") or reported_selection(folder, record or {})
+    return load_model(folder, chosen, device)
 
 
 def find_run(path: Path) -> tuple[Path, Selection | None]:
@@ -56,18 +57,3 @@ def find_run(path: Path) -> tuple[Path, Selection | None]:
             "Name one of them. `gmulab trace` shows which is behind a number."
         )
     raise GmulabError(f"{path} is not a finished run, whose folder would hold a model.json.")
-
-
-def _reported(folder: Path, record: Record) -> Selection:
-    if "labels" in record:
-        return record["labels"]["selection"]
-    # The first release stored the rule only with the scores.
-    own = "/".join(folder.absolute().parts[-len(Path(record.get("name", "")).parts) - 4 :])
-    scores = Path(str(folder.absolute()).removesuffix(own), own.replace("/runs/", "/measurements/", 1)).parent
-    readers = (read_record(file.parent) or {} for file in scores.glob(f"*/{RECORD}"))
-    rules = {each["params"].get("selection") for each in readers if each.get("inputs", {}).get("run") == own}
-    if len(rules) == 1:
-        return rules.pop() or "last_epoch"
-    model = read_document(folder / "model.json")
-    is_baseline = model["options"].get("unit", "convolution") == "convolution"
-    return "last_epoch" if is_baseline and not model["builder"].endswith(":gmu_resnet") else "lowest_loss"

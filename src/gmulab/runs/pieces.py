@@ -173,9 +173,15 @@ def _refuse_a_mismatch(held: Metrics, new: Metrics, shared: Collection[str]) -> 
 
 def _refuse_a_difference(held: Mapping[str, Any], new: Mapping[str, Any], ignored: Collection[str] = ()) -> None:
     # A key that only one of them has came with a later release, whose default keeps the earlier behaviour.
-    for key in sorted(held.keys() & new.keys()):
-        if key not in ignored and held[key] != new[key]:
+    for key in sorted(held.keys() & new.keys() - set(ignored)):
+        if not _agree(held[key], new[key]):
             raise GmulabError(f'"{key}" is {held[key]} in the record, and {new[key]} in the new run')
+
+
+def _agree(held: Any, new: Any) -> bool:
+    if isinstance(held, dict) and isinstance(new, dict):
+        return all(held[key] == new[key] for key in held.keys() & new.keys())
+    return held == new
 
 
 def _together(pieces: Sequence[Mapping[str, Any]]) -> dict[str, Any]:

@@ -1,42 +1,18 @@
 """results/recorded: studies' metrics, frozen with their settings and provenance so that they can be kept in git."""
 
 import csv
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from gmulab.engine.metrics import RECORDED, SCALES_BY_SIZE, gathered, read_provenance
+from gmulab.engine.paths import METRICS, PROVENANCE
+from gmulab.engine.swap import write_together
+from gmulab.errors import GmulabError, did_you_mean
 from gmulab.runs.pieces import Metrics, joined
 from gmulab.storage import document_text
-from gmulab.engine.metrics import RECORDED, read_provenance
-from gmulab.engine.paths import METRICS, PROVENANCE
-from gmulab.engine.swap import recover, write_together
-from gmulab.errors import GmulabError, did_you_mean
-
-# A record is replaced by one of an earlier scale only on request.
-_BY_SIZE = ("smoke", "demo", "workstation", "paper")
 
 
-def study_of(folder: str) -> str:
-    """The study in a folder of metrics. A record keeps a study's further scales in folders such as vision-paper."""
-    return folder.partition("-")[0]
-
-
-def largest_first(made: Mapping[str, Mapping[str, Any]]) -> list[str]:
-    """The folders, of which `made` has each one's provenance, from the largest scale down."""
-    sizes = {scale: size for size, scale in enumerate(_BY_SIZE)}
-    return sorted(made, key=lambda folder: -sizes.get(made[folder]["scale"], 0))
-
-
-def gathered(scale: str) -> list[str]:
-    """The folders that have metrics at `scale`."""
-    if scale == RECORDED:
-        recover(Path("results", RECORDED))
-    # Elsewhere a missing provenance means an unfinished step, but a record that has lost its own is damaged.
-    files = [PROVENANCE, METRICS] if scale == RECORDED else [PROVENANCE]
-    return sorted({path.parent.name for file in files for path in Path("results", scale).glob(f"*/{file}")})
-
-
-def freeze(scale: str, studies: list[str], replace: bool, add: bool = False) -> dict[str, dict[str, Any]]:
+def record_studies(scale: str, studies: list[str], replace: bool, add: bool = False) -> dict[str, dict[str, Any]]:
     """Record `studies`, or else all that have metrics at `scale`. If one of them cannot be recorded, none is.
 
     With `add`, a study's record keeps its other scales, and the experiments, arms and seeds that were not run.
@@ -90,7 +66,7 @@ def _refuse_a_loss(scale: str, study: str, folder: str) -> None:
     except GmulabError as error:
         raise GmulabError(f"the record of {study} cannot be read ({error}) To replace it, add --replace.") from error
     remedy = "To replace it, add --replace. To keep it as well, name the study and give --add."
-    if held in _BY_SIZE and scale in _BY_SIZE[: _BY_SIZE.index(held)]:
+    if held in SCALES_BY_SIZE and scale in SCALES_BY_SIZE[: SCALES_BY_SIZE.index(held)]:
         raise GmulabError(f"the record of {study} is of the larger scale {held}. {remedy}")
     lost = _runs(RECORDED, folder) - _runs(scale, study)
     if lost:

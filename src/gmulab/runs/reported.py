@@ -5,14 +5,11 @@ from os.path import normpath
 from pathlib import Path
 from typing import Any
 
-from gmulab.runs.recording import gathered
-from gmulab.storage import read_document
-from gmulab.engine.metrics import RECORDED
+from gmulab.engine.metrics import RECORDED, gathered
 from gmulab.engine.paths import PROVENANCE, RECORD, areas, caption_file
-from gmulab.engine.records import read_record
-from gmulab.engine.records import source_folders
-from gmulab.engine.records import task_folders
+from gmulab.engine.records import read_record, source_folders, task_folders
 from gmulab.errors import GmulabError
+from gmulab.storage import read_document
 
 
 def reported(scale: str) -> set[Path]:

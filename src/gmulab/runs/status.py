@@ -1,23 +1,19 @@
 """What is done, what failed, what is left, and why a run that was once done is stale."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from gmulab.storage import read_document
-from gmulab.storage import digest_of
-from gmulab.runs.keep import changed_code, settings_of, unplanned
+from gmulab.config.overlays import differences
 from gmulab.engine.locks import try_lock
 from gmulab.engine.paths import FAILURE, RECORD
-from gmulab.engine.records import Record
-from gmulab.engine.records import damage
-from gmulab.engine.records import read_record
+from gmulab.engine.records import Record, damage, read_record
 from gmulab.engine.schedule import Schedule
 from gmulab.engine.task import Task
 from gmulab.errors import GmulabError
+from gmulab.runs.keep import changed_code, settings_of, unplanned
+from gmulab.storage import digest_of, read_document
 
 _MOST_NAMED = 4
 
@@ -53,15 +49,6 @@ def study_status(schedule: Schedule, study: str) -> StudyStatus:
     return status
 
 
-def differences(ours: Any, theirs: Any, key: str = "") -> Iterator[tuple[str, Any, Any]]:
-    """Each nested `key` at which two settings differ, with both values."""
-    if isinstance(ours, dict) and isinstance(theirs, dict):
-        for name in {**theirs, **ours}:
-            yield from differences(ours.get(name), theirs.get(name), f"{key}.{name}" if key else str(name))
-    elif ours != theirs:
-        yield key, ours, theirs
-
-
 class Reasons:
     """Why tasks are stale, from the results of earlier settings and code that are still on disk."""
 
@@ -84,9 +71,11 @@ class Reasons:
             return (damage(folder, record) if record else f"{folder / RECORD} is damaged") or self._inputs(task)
         settings = settings_of(task.describe(schedule.scale))
         if alike := self._earlier.get(digest_of(settings)):
-            if not (known := [changed_code(task, record) for record in alike if "code" in record]):
+            known = [changed for changed in (changed_code(task, record) for record in alike) if changed is not None]
+            if not known:
                 return "an earlier release made it"
-            return f"its code changed: {_some(changed)}" if (changed := min(known, key=len)) else self._inputs(task)
+            fewest = min(known, key=len)
+            return f"its code changed: {_some(fewest)}" if fewest else self._inputs(task)
         changes = [list(differences(settings, settings_of(record))) for record in self._earlier.get(folder.parent, [])]
         texts = [f"{key} from {then} to {now}" for key, now, then in min(changes, key=len, default=[])]
         return f"its settings changed: {_some(texts)}" if texts else None

@@ -7,13 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from gmulab.storage import read_document
 from gmulab.engine.metrics import read_provenance, row_sources
 from gmulab.engine.paths import METRICS, PROVENANCE, caption_file
-from gmulab.engine.records import Record
-from gmulab.engine.records import read_record
-from gmulab.engine.records import source_folders
+from gmulab.engine.records import Record, read_record, source_folders
 from gmulab.errors import GmulabError, did_you_mean
+from gmulab.storage import read_document
 
 Row = dict[str, str]
 # The columns by which a table's or figure's numbers tell which rows of metrics they came from.

@@ -9,8 +9,8 @@ import numpy as np
 import torch
 
 from gmulab.data.encoder import Encoder, Number
-from gmulab.storage import check_version
 from gmulab.errors import GmulabError
+from gmulab.storage import check_version
 from gmulab.training.weights import read_weights, write_weights
 
 # Version 1 had each column's minimum and range in place of an encoder. Versions 1 and 2 had no calibration.

@@ -4,20 +4,18 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from gmulab.config.load import Config
-from gmulab.runs.recording import study_of
 from gmulab.engine.calls import Call, call, plain_call
-from gmulab.engine.paths import METRICS, PROVENANCE, caption_file, config_folder
-from gmulab.engine.paths import PACKAGE
+from gmulab.engine.metrics import study_of
+from gmulab.engine.paths import METRICS, PACKAGE, PROVENANCE, caption_file, config_folder
 from gmulab.engine.steps import Step
 from gmulab.studies.study import Artifact, Study
-
 
 FORMATS = {"table": ("pdf", "png", "csv", "tex", "md"), "figure": ("pdf", "png", "csv")}
 # The order in which a reader meets the studies. Any other comes last.
 READING_ORDER = (
-    "vision", "vision_scale", "front_ends", "robust_layer", "vision_ablation", "depth", "transfer", "tabular",
-    "dropout", "rivals", "sparse_linear", "synthetic", "theory", "cost", "separability", "separability_spectra",
-    "separability_probes", "separability_images", "bridge",
+    "leaderboard", "vision", "vision_scale", "front_ends", "robust_layer", "vision_ablation", "depth", "transfer",
+    "tabular", "dropout", "rivals", "sparse_linear", "synthetic", "theory", "cost", "separability",
+    "separability_spectra", "separability_probes", "separability_images", "bridge",
 )  # fmt: skip
 VERDICTS = Artifact(
     "verdicts",
@@ -40,9 +38,14 @@ SCATTER = Artifact(
 
 
 def drawing(
-    scale: str, artifact: Artifact, files: Sequence[str], fields: Mapping[str, Sequence[str]], origin: str = ""
+    scale: str,
+    artifact: Artifact,
+    files: Sequence[str],
+    fields: Mapping[str, Sequence[str]],
+    origin: str = "",
+    own: Mapping[str, Any] | None = None,
 ) -> Step:
-    """The step that draws `artifact` from its inputs and `files`. A record was run at the scale `origin`."""
+    """The step that draws `artifact` from its inputs and `files`. `origin` and `own` are as in `draw`."""
     stem, tasks = f"figures/{scale}/{artifact.name}", list(artifact.inputs.values())
     drawn = plain_call(
         "gmulab.report.draw:draw",
@@ -55,13 +58,15 @@ def drawing(
         study="".join(fields.get("study", ())),
         inputs={key: task.folder(scale) for key, task in artifact.inputs.items()},
         origin=origin,
+        own=own,
     )
     outputs, provenance = [f"{stem}.{suffix}" for suffix in FORMATS[artifact.kind]], caption_file(scale, artifact.name)
     return Step(artifact.kind, artifact.name, drawn, outputs, provenance, [*files, *_published()], tasks, fields)
 
 
-def overview(config: Config, studies: Mapping[str, Study], drawn: Sequence[Step]) -> list[Step]:
-    scale, names = config.settings.scale, list(studies)
+def overview(config: Config, studies: Mapping[str, Study], names: Sequence[str], drawn: Sequence[Step]) -> list[Step]:
+    """The steps that span the studies `names`, and the pages of the `studies` that have their own."""
+    scale = config.settings.scale
     results, figures = f"results/{scale}", f"figures/{scale}"
     metrics, made, summaries = (
         [f"{results}/{name}/{file}" for name in names] for file in (METRICS, PROVENANCE, "summary.csv")
@@ -79,7 +84,7 @@ def overview(config: Config, studies: Mapping[str, Study], drawn: Sequence[Step]
         drawing(scale, VERDICTS, [judged], {"overall": ["claims"]}),
         drawing(scale, SCATTER, [compared], {"overall": ["comparison"]}),
     ]
-    shown = [*front, *drawn]
+    shown = [*front, *(step for step in drawn if step.fields["study"][0] in names)]
 
     def gathering(rule: str, making: Call, name: str, more: Sequence[str] = ()) -> Step:
         files = [*more, *(file for step in shown for file in (*step.outputs, step.provenance))]
@@ -119,7 +124,18 @@ def overview(config: Config, studies: Mapping[str, Study], drawn: Sequence[Step]
         *front,
         gathering("index", html, "index", [judged, compared, f"{figures}/paper_figures.pdf", *made, *templates]),
         gathering("booklet", pdf, "paper_figures"),
+        *(_own_page(scale, name, study, drawn, templates) for name, study in studies.items() if study.page),
     ]
+
+
+def _own_page(scale: str, name: str, study: Study, drawn: Sequence[Step], templates: Sequence[str]) -> Step:
+    steps = [step for step in drawn if step.fields["study"] == [name]]
+    out = f"figures/{scale}/{name}.html"
+    writing = plain_call("gmulab.verdicts.page:study_page", scale=scale, section=_section(name, study), out=out)
+    files = [f"results/{scale}/{name}/{PROVENANCE}", *templates]
+    files += [file for step in steps for file in (*step.outputs, step.provenance)]
+    fields = {"study": [name], "name": [step.name for step in steps]}
+    return Step("page", name, writing, [out], caption_file(scale, f"{name}.html"), files, fields=fields)
 
 
 def _place(name: str) -> int:

@@ -1,23 +1,24 @@
 """The whole plan of one scale."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from gmulab.config.load import Config, load_config, study_module, with_names_as_written
-from gmulab.runs.recording import study_of
+from gmulab.config.load import Config, load_config, with_names_as_written
 from gmulab.engine.calls import plain_call
-from gmulab.engine.metrics import Measurement, collect
+from gmulab.engine.metrics import Measurement, collect, study_of
 from gmulab.engine.paths import METRICS, PROVENANCE, config_folder
 from gmulab.engine.resources import Machine, on_cluster
 from gmulab.engine.schedule import Schedule
 from gmulab.engine.steps import Step
 from gmulab.errors import GmulabError
+from gmulab.references import is_ours
 from gmulab.studies.overview import drawing, overview
 from gmulab.studies.study import Artifact, Catalog, Study
-
+from gmulab.studies.trials import try_out_users_networks
 
 
 class Project:
@@ -49,7 +50,8 @@ class Plan:
         self.metrics = {name: self._metrics(name) for name in self.studies if name not in config.records}
         self.statistics = {name: self._statistics(name) for name in self.studies}
         self.drawn = [self._artifact(name, each) for name, study in self.studies.items() for each in study.artifacts]
-        spanning = overview(config, self.studies, self.drawn)
+        self.usual = [name for name, study in self.studies.items() if not study.idle or name in self.settings.only]
+        spanning = overview(config, self.studies, self.usual, self.drawn)
         self.steps = [*self.metrics.values(), *self.statistics.values(), *self.drawn, *spanning]
 
     @cached_property
@@ -59,11 +61,12 @@ class Plan:
             for name, study in self.studies.items()
         }
         seconds = {name: self._config.studies[name].pack_seconds or self.settings.pack_seconds for name in roots}
-        return Schedule(self.scale, roots, seconds, self.steps)
+        try_out_users_networks(roots, self._config)
+        return Schedule(self.scale, roots, seconds, self.steps, self.usual)
 
     def _plan_study(self, name: str) -> Study:
         try:
-            study: Study = study_module(name).plan(self._config.studies[name], self._catalogs[name])
+            study: Study = self._config.planner(name)(self._config.studies[name], self._catalogs[name])
         except GmulabError as error:
             raise GmulabError(f"{config_folder() / 'studies' / name}.yaml: {error}") from error
         if name in self._config.records:
@@ -86,25 +89,40 @@ class Plan:
     def _protocol(self, name: str) -> dict[str, Any]:
         """All that is needed to plan the study again, whatever config/ says by then."""
         used = self._catalogs[name].used
+        plan = self._config.plans[name]
+        own = self._own_entries(name)
         return {
             "scale": self.scale,
             "settings": self._config.studies[name].model_dump(mode="json", exclude={"pack_seconds"}),
             "datasets": {key: entry for key, entry in self.settings.datasets.items() if key in used},
             "exclude": [key for key in self.settings.exclude if key in used],
             "differences": self._config.differences[name],
+            **({} if is_ours(plan) else {"plan": plan}),
+            **({"declared": own} if own else {}),
         }
+
+    def _own_entries(self, name: str) -> dict[str, Any]:
+        """The user's `layers` and `models` that the study's settings may name, as they were declared."""
+        text = self._config.studies[name].model_dump_json()
+        own = self.settings.model_dump(mode="json", include={"layers", "models"})
+        models = {key: entry for key, entry in own["models"].items() if entry and f'"{key}"' in text}
+        text += json.dumps(models)
+        layers = {key: entry for key, entry in own["layers"].items() if entry and f'"{key}' in text}
+        return {"layers": layers, "models": models} if layers or models else {}
 
     def _statistics(self, name: str) -> Step:
         folder, declared = f"results/{self.scale}/{name}", [asdict(each) for each in self.studies[name].comparisons]
         metrics, summary, tests = (f"{folder}/{file}" for file in (METRICS, "summary.csv", "comparisons.csv"))
-        testing = plain_call("gmulab.verdicts.statistics:summarise", metrics=metrics, summary=summary, tests=tests, comparisons=declared)
+        testing = plain_call(
+            "gmulab.verdicts.statistics:summarise", metrics=metrics, summary=summary, tests=tests, comparisons=declared
+        )
         provenance, fields = f"{folder}/statistics.json", {"study": [name]}
         return Step("statistics", name, testing, [summary, tests], provenance, [metrics], fields=fields)
 
     def _artifact(self, study: str, artifact: Artifact) -> Step:
         files = [*self.statistics[study].files, *self.statistics[study].outputs]
         origin = self._config.records.get(study, {}).get("scale", "")
-        return drawing(self.scale, artifact, files, {"study": [study]}, origin)
+        return drawing(self.scale, artifact, files, {"study": [study]}, origin, self._own_entries(study))
 
 
 def _as_recorded(folder: str, study: Study, scale: str) -> Study:
@@ -124,4 +142,4 @@ def _as_recorded(folder: str, study: Study, scale: str) -> Study:
         if each.without_runs or not each.inputs
     ]
     needing_runs = [each for each in study.artifacts if each.inputs and not each.without_runs]
-    return Study(study.title, [], artifacts, study.comparisons, needing_runs)
+    return Study(study.title, [], artifacts, study.comparisons, needing_runs, study.page)

@@ -7,12 +7,13 @@ from functools import cache
 from typing import Any, cast
 
 from gmulab.engine.calls import Call, call, checked, signature_of
+from gmulab.engine.modules import locate
 from gmulab.engine.task import Cost, Labels, Name, Task
 from gmulab.errors import GmulabError, did_you_mean
-from gmulab.models.entries import Specification
 from gmulab.models.catalogue import specification
+from gmulab.models.entries import Specification
+from gmulab.references import is_ours
 from gmulab.training.settings import Selection, Training
-
 
 HOOKS = ("initialise", "augment", "loss", "observe")
 # Round figures for estimates only: (multiply-adds a second, seconds of overhead a step).
@@ -39,22 +40,31 @@ class Workload:
 
 def network(model: str, width: int | None = None, **options: Any) -> Specification:
     """The catalogue's `model` with `options`, which are checked. If its builder takes no `width`, it keeps its size."""
-    chosen = specification(model, **options, **({"width": width} if width and not has_fixed_size(model) else {}))
-    try:
-        checked(chosen["builder"], chosen["options"], given=2)
-    except GmulabError as error:
-        raise GmulabError(f'the model "{model}": {error}') from None
+    if width and not has_fixed_size(model):
+        options["width"] = width
+    chosen = specification(model, **options)
+    # A user's own code is checked by running it, once it is known to be needed.
+    if is_ours(chosen["builder"]):
+        try:
+            _check_options(chosen)
+        except GmulabError as error:
+            raise GmulabError(f'the model "{model}": {error}') from None
     return chosen
 
 
-@cache
 def has_fixed_size(model: str) -> bool:
-    entry = specification(model)
-    try:
-        names = signature_of(entry["builder"], entry["options"]).names
-    except GmulabError as error:
-        raise GmulabError(f'the model "{model}": {error}') from None
-    return names is not None and "width" not in names
+    builder = specification(model)["builder"]
+    # A record is drawn without the code that it was run with.
+    return locate(builder.partition(":")[0]) is not None and "width" not in signature_of(builder).names
+
+
+def _check_options(model: Specification) -> None:
+    checked(model["builder"], model["options"], given=2)
+    unit = model["options"].get("unit")
+    if unit and is_ours(unit["class"]):
+        taken = signature_of(model["builder"]).names | {"unit"}
+        passed_on = {key: value for key, value in model["options"].items() if key not in taken}
+        checked(unit["class"], unit["options"] | passed_on, given=3)
 
 
 def train(
@@ -74,7 +84,9 @@ def train(
         epochs = training.epochs + training.search_epochs * len(training.search)
     for unknown in set(hooks or ()) - set(HOOKS):
         raise GmulabError(f'the trainer has no hook "{unknown}"{did_you_mean(unknown, HOOKS)}')
-    fitting = call("gmulab.training.train:train", model=model, training=_as_json(training), seed=seed, hooks=hooks or {})
+    fitting = call(
+        "gmulab.training.train:train", model=model, training=_as_json(training), seed=seed, hooks=hooks or {}
+    )
     cost = workload.cost(3 * epochs, training.batch_size)
     return Task("train", name, fitting, {"data": data}, {"selection": selection}, cost)
 
@@ -91,7 +103,9 @@ def evaluate(
 ) -> Task:
     """Score `run` on `data`, where `splits` maps each setting to a split."""
     selection = cast(Selection, run.labels["selection"])
-    scoring = call("gmulab.training.evaluate:evaluate", splits=splits, metrics=metrics, selection=selection, parameters=parameters)
+    scoring = call(
+        "gmulab.training.evaluate:evaluate", splits=splits, metrics=metrics, selection=selection, parameters=parameters
+    )
     return Task("evaluate", run.name, scoring, {"run": run, "data": data}, labels, workload.cost(2 * len(splits), 100))
 
 

@@ -58,6 +58,10 @@ class Study:
     comparisons: Sequence[Comparison] = ()
     # In a record, the artifacts that cannot be drawn from metrics alone.
     needing_runs: Sequence[Artifact] = ()
+    # Whether it also has a page of its own, figures/<scale>/<study>.html.
+    page: bool = False
+    # An idle study is no part of `snakemake all` or of the report, but its own target runs it.
+    idle: bool = False
 
 
 class Catalog:

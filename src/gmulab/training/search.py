@@ -11,8 +11,8 @@ from pydantic import BaseModel, ValidationError
 from torch import nn
 
 from gmulab.data.dataset import Dataset
-from gmulab.storage import read_document, write_document
 from gmulab.errors import GmulabError
+from gmulab.storage import read_document, write_document
 from gmulab.training.loop import DivergedError, History
 from gmulab.training.metrics import score
 from gmulab.training.scoring import as_predictions, predict

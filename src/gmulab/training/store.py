@@ -3,14 +3,15 @@
 import csv
 from collections.abc import Mapping
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any, get_args
 
 import torch
 from torch import nn
 
-from gmulab.storage import FORMAT_VERSION, atomic, read_document, write_document
 from gmulab.errors import GmulabError
+from gmulab.migrations import current_model
+from gmulab.references import resolve
+from gmulab.storage import FORMAT_VERSION, atomic, read_document, write_document
 from gmulab.training.batches import place
 from gmulab.training.isolation import in_float32, seeded, usual_modes
 from gmulab.training.loop import History
@@ -26,7 +27,7 @@ def construct(description: Mapping[str, Any], seed: int = 0) -> nn.Module:
 
     It is on the CPU, in float32. With no classes it has one output, for regression.
     """
-    builder, cpu = resolve_name(description["builder"]), torch.device("cpu")
+    builder, cpu = resolve(description["builder"]), torch.device("cpu")
     with usual_modes(cpu), seeded(cpu, seed), in_float32():
         return builder(tuple(description["input_shape"]), description["classes"] or 1, **description["options"])
 
@@ -53,7 +54,8 @@ def weights_file(folder: Path, selection: Selection) -> Path:
 
 def load_model(folder: Path, selection: Selection = "last_epoch", device: torch.device | str = "cpu") -> nn.Module:
     """The network stored in the run's `folder`, in evaluation mode. A regression's outputs are in its own units."""
-    description, file = read_document(folder / "model.json"), weights_file(folder, selection)
+    description = current_model(read_document(folder / "model.json"))
+    file = weights_file(folder, selection)
     remedy = "Restore it, or delete its folder to have the run trained again."
     model, (weights, _) = construct(description), read_weights(file, remedy)
     try:

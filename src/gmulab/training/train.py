@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from functools import partial
-from pkgutil import resolve_name
 from typing import Any
 
 import torch
@@ -10,6 +9,7 @@ import torch
 from gmulab.data.context import Context
 from gmulab.data.dataset import Split
 from gmulab.errors import GmulabError
+from gmulab.references import resolve
 from gmulab.seeds import derive_seed
 from gmulab.training.batches import choose_device
 from gmulab.training.checkpoint import Checkpoint
@@ -36,7 +36,7 @@ def train(
         scores, description["target"] = standardize(split.y)
         split = Split(split.x, scores)
     finished = partial(in_own_units, target=description.get("target"))
-    bound = {key: partial(resolve_name(hook["function"]), **hook["options"]) for key, hook in hooks.items()}
+    bound = {key: partial(resolve(hook["function"]), **hook["options"]) for key, hook in hooks.items()}
     name = "/".join(context.folder.parts[-4:-1])
 
     def attempt(rate: float, epochs: int) -> Trained:

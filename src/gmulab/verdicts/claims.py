@@ -1,6 +1,5 @@
 """claims.csv: a row for each claim, with its verdict and what a reader needs to weigh it."""
 
-import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,16 +9,15 @@ from typing import Any
 import pandas as pd
 
 from gmulab.config.claims import Claim, Paper, Papers
-from gmulab.runs.recording import largest_first, study_of
-from gmulab.frames import read_csv, write_csv
 from gmulab.engine import steps
-from gmulab.engine.metrics import read_provenance
+from gmulab.engine.metrics import largest_first, read_provenance, study_of
 from gmulab.errors import GmulabError
+from gmulab.frames import read_csv, write_csv
 from gmulab.report.grids import NOT_RUN
 from gmulab.verdicts import context
 from gmulab.verdicts.effects import NO_DATA
-from gmulab.verdicts.needed import seeds_needed
-from gmulab.verdicts.rule import INCONCLUSIVE, LEVEL, VERDICTS, Finding, corrected, judge
+from gmulab.verdicts.needed import decide
+from gmulab.verdicts.rule import VERDICTS, Finding, judge
 
 FULL_SCALE = "paper scale"
 COLUMNS = (
@@ -61,11 +59,9 @@ def _group(key: str, paper: Paper, results: Sequence[Gathered]) -> list[Row]:
             raise GmulabError(f'config/claims.yaml: "{key}.claims.{name}": {error}') from error
         row |= {"paper": paper.title, "claim": name, "origin": claim.origin or paper.origin}
         rows.append(row)
-        families[claim.family, claim.check and name].append(row)
+        families[claim.family, claim.check and name].append((claim, row))
     for family in families.values():
-        for row in corrected(family):
-            if row["verdict"] == INCONCLUSIVE and not row["reason"]:
-                row |= _what_would_decide(paper.claims[row["claim"]], row, family)
+        decide(family)
     return sorted(rows, key=lambda row: (row["origin"] != "paper", row["check"], VERDICTS.index(row["verdict"])))
 
 
@@ -104,17 +100,6 @@ def _found(claim: Claim, results: Sequence[Gathered]) -> Row:
         "absent": context.absent(claim, deciding.made),
         **context.wins(claim, deciding.metrics),
     }
-
-
-def _what_would_decide(claim: Claim, row: Row, family: Sequence[Row]) -> Row:
-    # Holm's correction divides the level by the number of claims whose p-value is at least as large.
-    sharing = sum(other["pvalue"] >= row["pvalue"] for other in family if not math.isnan(other["pvalue"]))
-    needed = seeds_needed(claim, row["samples"], row["per_seed"], LEVEL / sharing)
-    if needed is None:
-        note = f"{row['note']} Its effect is so near a bound that 10,000 values would not decide it.".strip()
-        return {"reason": "its effect is too near the bound", "note": note}
-    units = "seeds" if "seed" in claim.across else row["unit"]
-    return {"seeds_needed": needed, "reason": f"it needs about {needed} {units}"}
 
 
 def _basis(record: Mapping[str, Any]) -> str:

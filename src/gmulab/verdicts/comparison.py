@@ -7,11 +7,10 @@ from typing import Any
 import pandas as pd
 
 from gmulab.config.load import EDITED
-from gmulab.runs.recording import largest_first, study_of
-from gmulab.frames import read_csv, write_csv
 from gmulab.data.tables.options import UNVERIFIED
 from gmulab.engine import steps
-from gmulab.engine.metrics import read_provenance
+from gmulab.engine.metrics import largest_first, read_provenance, study_of
+from gmulab.frames import read_csv, write_csv
 from gmulab.report.grids import NOT_RUN
 from gmulab.report.published import Counterpart, counterparts
 from gmulab.report.published import published as printed_cells

@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from gmulab.engine import steps
 from gmulab.frames import read_csv, write_csv
 from gmulab.storage import write_document
-from gmulab.engine import steps
 
 
 def headline(metrics: Sequence[str], document: str, table: str) -> None:

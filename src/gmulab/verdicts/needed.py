@@ -1,14 +1,35 @@
 """How many seeds would decide an inconclusive claim, if its effects and their spread are as they were measured."""
 
 import math
+from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from gmulab.config.claims import Claim
 from gmulab.stats.bounds import deviation
 from gmulab.stats.power import power_within, values_needed
-from gmulab.verdicts.rule import Parts, bounds
+from gmulab.verdicts.context import unit
+from gmulab.verdicts.rule import INCONCLUSIVE, LEVEL, Parts, bounds, corrected
+
+
+def decide(family: Sequence[tuple[Claim, dict[str, Any]]]) -> list[dict[str, Any]]:
+    """Correct the findings on a `family` of claims together, and add what would decide each inconclusive one."""
+    rows = corrected([row for _, row in family])
+    for claim, row in family:
+        if row["verdict"] != INCONCLUSIVE or row["reason"]:
+            continue
+        # Holm's correction divides the level by the number of claims whose p-value is at least as large.
+        sharing = sum(other["pvalue"] >= row["pvalue"] for other in rows)
+        needed = seeds_needed(claim, row["samples"], row["per_seed"], LEVEL / sharing)
+        if needed is None:
+            row["reason"] = "its effect is too near the bound"
+            row["note"] = f"{row['note']} Its effect is so near a bound that 10,000 values would not decide it.".strip()
+        else:
+            row["seeds_needed"] = needed
+            row["reason"] = f"it needs about {needed} {'seeds' if 'seed' in claim.across else unit(claim)}"
+    return rows
 
 
 def seeds_needed(claim: Claim, parts: Parts, per_seed: float, level: float) -> int | None:

@@ -5,13 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from gmulab.config.claims import Papers
-from gmulab.runs.recording import largest_first, study_of
-from gmulab.frames import read_csv
-from gmulab.storage import read_document, write_text
-from gmulab.engine.metrics import read_provenance
+from gmulab.engine.metrics import largest_first, read_provenance, study_of
 from gmulab.engine.paths import caption_file
+from gmulab.frames import read_csv
 from gmulab.report.labels import readable
 from gmulab.report.pages import embedded, render, shown
+from gmulab.storage import read_document, write_text
 from gmulab.verdicts import wording
 from gmulab.verdicts.conclusions import EFFECTS, summaries
 
@@ -27,7 +26,7 @@ def page(
     out: str,
 ) -> None:
     names = [verdicts, scatter, *(name for section in sections for name in section["artifacts"])]
-    drawn = {name: {**shown(scale, name), "csv": embedded(Path("figures", scale, f"{name}.csv"))} for name in names}
+    drawn = {name: _with_data(scale, name) for name in names}
     # One that was not run has only a caption, so the page just names it.
     artifacts = {name: item for name, item in drawn.items() if item["plotted"] or item["panels"]}
     not_run = {
@@ -62,6 +61,18 @@ def page(
         records=records,
     )
     write_text(Path(out), text)
+
+
+def study_page(scale: str, section: Mapping[str, Any], out: str) -> None:
+    """The page of one study alone."""
+    artifacts = [_with_data(scale, name) for name in section["artifacts"]]
+    record = read_provenance(Path("results", scale, section["name"]))
+    text = render("study.html", scale=scale, section=section, artifacts=artifacts, record=record, readable=readable)
+    write_text(Path(out), text)
+
+
+def _with_data(scale: str, name: str) -> dict[str, Any]:
+    return {**shown(scale, name), "csv": embedded(Path("figures", scale, f"{name}.csv"))}
 
 
 def finding(scale: str, figure: str, records: Mapping[str, Mapping[str, Any]]) -> dict[str, str] | None:

@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from gmulab.frames import read_csv, write_csv
 from gmulab.engine import steps
 from gmulab.errors import GmulabError
+from gmulab.frames import read_csv, write_csv
 from gmulab.report.seeds import on_shared_seeds
 from gmulab.seeds import derive_seed
 from gmulab.stats.intervals import bootstrap_interval

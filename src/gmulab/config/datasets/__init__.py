@@ -5,8 +5,8 @@ import pkgutil
 from abc import abstractmethod
 from functools import cache
 
-from gmulab.strict import StrictModel
 from gmulab.engine.task import Task
+from gmulab.strict import StrictModel
 
 
 class Source(StrictModel):

@@ -13,7 +13,6 @@ from gmulab.engine.calls import call
 from gmulab.engine.task import Name, Task
 
 
-
 class ImageFolder(ImageSource):
     """One subfolder of images for each class. They are resized to `size` pixels square, and split 80/20.
 
@@ -39,5 +38,10 @@ class ImageFolder(ImageSource):
         options = self.model_dump(include={"size", "split_seed", "drop_rare_classes", "max_size"})
         if self.inner:
             options["inner"] = True
-        reading = call("gmulab.data.images.folder:image_folder", path=str(Path(self.path).expanduser()), checksum=self.checksum, **options)
+        reading = call(
+            "gmulab.data.images.folder:image_folder",
+            path=str(Path(self.path).expanduser()),
+            checksum=self.checksum,
+            **options,
+        )
         return Task("data", Name(dataset=name), reading, locations=("path",))

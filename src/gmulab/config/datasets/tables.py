@@ -16,7 +16,6 @@ from gmulab.engine.calls import Call, call
 from gmulab.engine.task import Cost, Name, Task
 
 
-
 def _splitting(seed: int | None, seeds: Sequence[int], inner: bool) -> dict[str, Any]:
     if inner:
         return {"seed": seed, "seeds": list(seeds), "inner": True}
@@ -55,7 +54,9 @@ class BundledTable(TableSource):
     table: Literal["breast_cancer", "digits", "iris", "wine"]
 
     def split_task(self, name: str, seed: int | None, seeds: Sequence[int] = (), inner: bool = False) -> Task:
-        return self._task(name, call("gmulab.data.tables.tasks:bundled_table", table=self.table, **_splitting(seed, seeds, inner)))
+        return self._task(
+            name, call("gmulab.data.tables.tasks:bundled_table", table=self.table, **_splitting(seed, seeds, inner))
+        )
 
 
 class TableFile(TableSource, ReadOptions):
@@ -72,7 +73,11 @@ class TableFile(TableSource, ReadOptions):
     def split_task(self, name: str, seed: int | None, seeds: Sequence[int] = (), inner: bool = False) -> Task:
         path, options = str(Path(self.path).expanduser()), self._fields_of(ReadOptions)
         reading = call(
-            "gmulab.data.tables.tasks:table_file", path=path, checksum=self._checksum, options=options, **_splitting(seed, seeds, inner)
+            "gmulab.data.tables.tasks:table_file",
+            path=path,
+            checksum=self._checksum,
+            options=options,
+            **_splitting(seed, seeds, inner),
         )
         return self._task(name, reading, locations=("path",))
 
@@ -92,6 +97,10 @@ class OpenmlTable(TableSource, ReadOptions, OpenmlTask):
     def split_task(self, name: str, seed: int | None, seeds: Sequence[int] = (), inner: bool = False) -> Task:
         task, options = {"mirror": name, **self._fields_of(OpenmlTask)}, self._fields_of(ReadOptions)
         reading = call(
-            "gmulab.data.tables.tasks:openml_table", task=task, options=options, benchmark=self.benchmark, **_splitting(seed, seeds, inner)
+            "gmulab.data.tables.tasks:openml_table",
+            task=task,
+            options=options,
+            benchmark=self.benchmark,
+            **_splitting(seed, seeds, inner),
         )
         return self._task(name, reading, downloads=True)

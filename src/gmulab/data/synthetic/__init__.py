@@ -16,13 +16,13 @@ from gmulab.seeds import derive_seed
 __all__ = ["generate"]
 
 PROBLEMS: dict[str, Callable[..., Problem]] = {
-        "sparse_linear": SparseLinear,
-        "fourier": Fourier,
-        "subspace_distance": SubspaceDistance,
-        "sparse_neural": SparseNeural,
-        "tree": Trees,
-        "polynomial": Polynomial,
-        "gaussian": Gaussians,
+    "sparse_linear": SparseLinear,
+    "fourier": Fourier,
+    "subspace_distance": SubspaceDistance,
+    "sparse_neural": SparseNeural,
+    "tree": Trees,
+    "polynomial": Polynomial,
+    "gaussian": Gaussians,
 }
 
 

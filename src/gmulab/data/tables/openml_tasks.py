@@ -14,11 +14,11 @@ import numpy as np
 from filelock import FileLock
 
 from gmulab.data.download import find_in_mirrors
-from gmulab.storage import read_document
 from gmulab.data.tables.formats import open_bytes, read_cells
 from gmulab.data.tables.options import OFFICIAL, UNVERIFIED, OpenmlTask, ReadOptions, fold
 from gmulab.data.tables.table import Table, build_table, reading
 from gmulab.errors import GmulabError
+from gmulab.storage import read_document
 
 TIMEOUT_SECONDS = 900
 

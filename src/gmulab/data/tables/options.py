@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BeforeValidator, Field, ValidationError
 
 from gmulab.data.defaults import MAX_SIZE_MB
-from gmulab.strict import StrictModel
 from gmulab.errors import GmulabError
+from gmulab.strict import StrictModel
 
 # Where an OpenML task's rows came from.
 OFFICIAL, UNVERIFIED = "OpenML's file", "a copy with unverified row order"

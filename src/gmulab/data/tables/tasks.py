@@ -13,11 +13,11 @@ from gmulab.data.account import account_text, printable
 from gmulab.data.checksum import check_unchanged
 from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset
-from gmulab.data.tables.leaks import Choice, read_for_splitting
-from gmulab.data.tables.splits import encode
 from gmulab.data.tables.columns import Column
+from gmulab.data.tables.leaks import Choice, read_for_splitting
 from gmulab.data.tables.openml_tasks import read_task
 from gmulab.data.tables.options import OpenmlTask, ReadOptions
+from gmulab.data.tables.splits import encode
 from gmulab.data.tables.table import Table, read_table
 
 

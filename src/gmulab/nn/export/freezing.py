@@ -11,13 +11,13 @@ from gmulab.nn.control import NormalizedConv2d
 from gmulab.nn.conv import GMUConv2d
 from gmulab.nn.copying import plain_copy
 from gmulab.nn.dither import fixed_pattern
-from gmulab.nn.ops.exponents import Pairs, cheaper_form
 from gmulab.nn.frozen import Exp, Frozen, LeastSquares, Mix, Move, Patches, Shift, Shortfall, Square, Standardise
-from gmulab.nn.ops.general import Form, Group, rows_and_bias
 from gmulab.nn.linear import GMU
 from gmulab.nn.mixed import MixedOrderGMU
-from gmulab.nn.probing import customised, hooked
+from gmulab.nn.ops.exponents import Pairs, cheaper_form
+from gmulab.nn.ops.general import Form, Group, rows_and_bias
 from gmulab.nn.ops.residual import prepare, whitened
+from gmulab.nn.probing import customised, hooked
 from gmulab.nn.runtime import widest, without_autocast
 from gmulab.nn.stems import BatchNormGMUConv2d
 from gmulab.nn.surgery.replace import substitute

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-from gmulab.nn.runtime import widest
 from gmulab.nn.ops.vectors import centred
+from gmulab.nn.runtime import widest
 
 
 def spanning_rows(weight: Tensor, degree: int, constant: bool) -> Tensor:

@@ -13,8 +13,8 @@ import torch
 from torch import Tensor
 
 from gmulab.nn.ops.basis import orthonormal, spanning_rows, whitener
-from gmulab.nn.runtime import differentiate, readable, without_autocast
 from gmulab.nn.ops.vectors import MIN_VARIANCE
+from gmulab.nn.runtime import differentiate, readable, without_autocast
 
 # With fewer channels the patches are cheap to copy, and are often those of a picture, which has flat areas.
 MIN_CHANNELS = 8

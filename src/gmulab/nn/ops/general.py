@@ -9,8 +9,8 @@ from torch import Tensor
 from gmulab.nn.ops.activations import ACTIVATIONS
 from gmulab.nn.ops.basis import spanning_rows
 from gmulab.nn.ops.residual import Errors, Operands, fit, prepare, whitened
-from gmulab.nn.runtime import Memo, eager, readable, true_float32, widest
 from gmulab.nn.ops.vectors import centred, dithered
+from gmulab.nn.runtime import Memo, eager, readable, true_float32, widest
 
 # float32 rounds to 6e-8. Amplified this much, that is still five times less than the 1e-4 that is promised.
 MAX_AMPLIFICATION = 300.0

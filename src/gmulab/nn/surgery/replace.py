@@ -10,9 +10,9 @@ from gmulab.nn.control import NormalizedConv2d
 from gmulab.nn.conv import GMUConv2d
 from gmulab.nn.gain import GainControlConv2d
 from gmulab.nn.linear import GMU
-from gmulab.nn.surgery.pretrained import sign_of_training
 from gmulab.nn.probing import effective_weights
 from gmulab.nn.stems import BatchNormGMUConv2d
+from gmulab.nn.surgery.pretrained import sign_of_training
 from gmulab.nn.surgery.tracing import Entry, first_layers, is_layer
 
 # On patches of this many values, a fresh unit's outputs vary by less than 0.01.

@@ -1,7 +1,6 @@
 """The cost study's tasks."""
 
 from collections.abc import Mapping, Sequence
-from pkgutil import resolve_name
 from statistics import fmean
 from typing import Any
 
@@ -10,12 +9,13 @@ import torch
 
 from gmulab.data.context import Context
 from gmulab.models.entries import Specification
+from gmulab.references import resolve
 from gmulab.training.batches import choose_device, place
 from gmulab.training.timing import hardware, inference, interleave
 
 
 def _build(model: Specification, input_shape: Sequence[int], classes: int) -> torch.nn.Module:
-    return resolve_name(model["builder"])(tuple(input_shape), classes, **model["options"])
+    return resolve(model["builder"])(tuple(input_shape), classes, **model["options"])
 
 
 def inference_times(

@@ -13,7 +13,6 @@ from gmulab.studies.runs import Workload, network
 from gmulab.studies.study import Artifact, Catalog, Study
 
 
-
 class Settings(StudySettings):
     # One job, so that every row is timed on one machine.
     pack_seconds: PositiveFloat | None = 1e6
@@ -27,7 +26,11 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
     def timing(dataset: str, networks: Networks, batch: Sequence[int], classes: int, multiply_adds: float) -> Task:
         # A list, because a task's parameters do not keep the order of their keys.
         timed = call(
-            "gmulab.studies.cost.measure:inference_times", networks=[*networks.items()], batch=batch, classes=classes, rounds=settings.rounds
+            f"{__package__}.measure:inference_times",
+            networks=[*networks.items()],
+            batch=batch,
+            classes=classes,
+            rounds=settings.rounds,
         )
         cost = Workload(batch[0], 0, multiply_adds).cost(len(networks) * (settings.rounds + 1), batch[0])
         return Task("measure", Name("cost", dataset, "time"), timed, labels={"dataset": dataset}, cost=cost)
@@ -43,14 +46,20 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         for name, family in IMAGES.items()
         if (batch := settings.image_batches.get(name))
     ]
-    tasks.append(Task("measure", Name("cost", model="parameters"), call("gmulab.studies.cost.measure:parameter_counts", rows=counted())))
+    tasks.append(
+        Task(
+            "measure",
+            Name("cost", model="parameters"),
+            call(f"{__package__}.measure:parameter_counts", rows=counted()),
+        )
+    )
     timed = (
         "Milliseconds a sample, on random inputs of each dataset's shape. The paper's times are from other hardware."
     )
     tables = {
-        14: ("gmulab.studies.cost.tables:table14", "inference times on tables", timed),
-        15: ("gmulab.studies.cost.tables:table15", "inference times on images", timed),
-        16: ("gmulab.studies.cost.tables:table16", "parameter counts", "Counts include batch norm."),
+        14: (f"{__package__}.tables:table14", "inference times on tables", timed),
+        15: (f"{__package__}.tables:table15", "inference times on images", timed),
+        16: (f"{__package__}.tables:table16", "parameter counts", "Counts include batch norm."),
     }
     artifacts = [
         Artifact(f"gmu_table{n}", "table", call(function), f"Table {n}: {title}", caption)

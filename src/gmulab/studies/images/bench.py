@@ -11,14 +11,13 @@ from gmulab.corruptions.suites import IDENTITY, PAPER, RELEASED_ONLY, recipe, se
 from gmulab.engine.calls import Call, call, hook
 from gmulab.engine.task import Cost, Labels, Name, Task
 from gmulab.errors import GmulabError, did_you_mean
-from gmulab.models.entries import Specification
 from gmulab.models import roles
+from gmulab.models.entries import Specification
 from gmulab.seeds import derive_seed
 from gmulab.studies import runs
 from gmulab.studies.images.settings import Adaptation, Setup, Shifted
 from gmulab.studies.study import Catalog
 from gmulab.training.settings import Selection
-
 
 CLEAN = "clean"
 RULE = "Baselines keep their last epoch, and GMU networks and controls the epoch with the lowest training loss."
@@ -51,7 +50,13 @@ class Bench:
 
     def view(self, data: Task, split: str, shape: Sequence[int] | None = None) -> Task:
         """`split` of `data` as a test set of this setup."""
-        viewing = call("gmulab.data.images.views:testing_view", split=split, rows=self.setup.test_rows, crop=self.setup.crop, shape=shape)
+        viewing = call(
+            "gmulab.data.images.views:testing_view",
+            split=split,
+            rows=self.setup.test_rows,
+            crop=self.setup.crop,
+            shape=shape,
+        )
         return Task("data", data.name, viewing, {"data": data}, stored=False)
 
     def train(
@@ -67,12 +72,20 @@ class Bench:
         """A run of the catalogue's `model`. With further `options`, or its own `augmenting`, it needs a `name`."""
         setup, data, network = self.setup, self.data, runs.network(model, self.setup.width, **options)
         if setup.train_rows:
-            data = Task("data", data.name, call("gmulab.data.images.views:training_view", rows=setup.train_rows), {"data": data}, stored=False)
+            data = Task(
+                "data",
+                data.name,
+                call("gmulab.data.images.views:training_view", rows=setup.train_rows),
+                {"data": data},
+                stored=False,
+            )
         hooks = {"augment": augmenting} if augmenting else {}
         if setup.crop or setup.augmentation.rotation or setup.augmentation.shift:
             if augmenting:
                 raise GmulabError(f'"{name}" has its own augmentation, so "crop" and "augmentation" must be left out.')
-            hooks["augment"] = hook("gmulab.training.augment:augment", crop=setup.crop, **setup.augmentation.model_dump())
+            hooks["augment"] = hook(
+                "gmulab.training.augment:augment", crop=setup.crop, **setup.augmentation.model_dump()
+            )
         return runs.train(
             Name("images", self.name, name or model, seed),
             data,
@@ -130,7 +143,11 @@ class ShiftedBench(Bench):
     def __init__(self, setup: Shifted, catalog: Catalog, variant: tuple[str, Call] | None = None) -> None:
         super().__init__(setup, catalog, variant)
         self.copies = len(severities(setup.suite)) if setup.suite and not setup.spread_severities else 1
-        self._corrupting = "gmulab.studies.images.corrupted:corrupt_in_turn" if setup.spread_severities else "gmulab.studies.images.corrupted:corrupt_test_set"
+        self._corrupting = (
+            f"{__package__}.corrupted:corrupt_in_turn"
+            if setup.spread_severities
+            else f"{__package__}.corrupted:corrupt_test_set"
+        )
         self.test_sets = {CLEAN: self.clean}
         if setup.released and not variant:
             self.test_sets |= self._released(setup.released, setup.corruptions)
@@ -163,3 +180,9 @@ class ShiftedBench(Bench):
     def _testing(self, run: Task, setting: str) -> runs.Workload:
         workload = super()._testing(run, setting)
         return workload if setting == CLEAN else replace(workload, rows=self.copies * workload.rows)
+
+
+def shown_settings(bench: ShiftedBench) -> list[str]:
+    """The test sets under which a first layer is pictured."""
+    usual = [name for name in ("brightness", "fog", "impulse_noise") if name in bench.test_sets]
+    return [CLEAN, *(usual or bench.corruptions[:3])]

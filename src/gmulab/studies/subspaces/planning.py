@@ -5,10 +5,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveInt, model_validator
 
-from gmulab.strict import StrictModel
 from gmulab.engine.calls import call
 from gmulab.engine.task import Cost, Name, Task
-
+from gmulab.strict import StrictModel
 
 
 def _increasing(values: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -60,13 +59,13 @@ class Union(StrictModel):
         return list(dict.fromkeys(Union(**fields) for fields in changed))
 
     def data(self, seed: int, unit_norm: bool = False) -> Task:
-        drawing = call("gmulab.studies.subspaces.samples:union", **self.model_dump(), seed=seed, unit_norm=unit_norm)
+        drawing = call(f"{__package__}.samples:union", **self.model_dump(), seed=seed, unit_norm=unit_norm)
         return Task("data", Name("subspaces", self.name, seed=seed), drawing, stored=False)
 
 
 def sampled(source: Task, per_class: int, seed: int, unit_norm: bool = False) -> Task:
     """Flat vectors drawn from the dataset `source`."""
-    drawing = call("gmulab.studies.subspaces.samples:sample", per_class=per_class, seed=seed, unit_norm=unit_norm)
+    drawing = call(f"{__package__}.samples:sample", per_class=per_class, seed=seed, unit_norm=unit_norm)
     return Task("data", source.name._replace(seed=seed), drawing, {"data": source}, stored=False)
 
 

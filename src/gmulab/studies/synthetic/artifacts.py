@@ -1,13 +1,12 @@
 """Declarations of the tables, figures and paired tests that experiments feed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from gmulab.engine.calls import call
 from gmulab.studies.study import Artifact, Comparison
 from gmulab.studies.synthetic.experiment import Experiment
 from gmulab.studies.synthetic.networks import role_of
-
 
 _RULE = "Every network keeps its last epoch, at the learning rate that did best on validation data."
 
@@ -16,15 +15,13 @@ def table(number: int, subject: str, caption: str, dataset: str, experiment: Exp
     return Artifact(
         f"gmu_table{number}",
         "table",
-        call("gmulab.studies.synthetic.tables:accuracy_table", number=str(number), **_layout(dataset, experiment)),
+        call(f"{__package__}.tables:accuracy_table", number=str(number), **_layout(dataset, experiment)),
         f"Table {number}: {subject}",
         f"{caption} {_RULE}",
     )
 
 
-def figure(
-    number: int, subject: str, caption: str, function: Callable[..., object], **experiments: Experiment[Any]
-) -> Artifact:
+def figure(number: int, subject: str, caption: str, function: str, **experiments: Experiment[Any]) -> Artifact:
     return Artifact(
         f"gmu_figure{number}",
         "figure",

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
-from gmulab.models.entries import Specification
 from gmulab.models.catalogue import catalog
+from gmulab.models.entries import Specification
 from gmulab.models.roles import role
 from gmulab.studies import runs
 
@@ -33,7 +33,7 @@ NetworkName = Annotated[str, AfterValidator(_known)]
 def network(name: str, width: int, unit: Mapping[str, Any], standardize: bool) -> Specification:
     """The specification of the network `name`, whose GMUs have the options `unit`. The name may override `width`."""
     model, options = _entry(name, width, unit, standardize)
-    return runs.network(model, **options)
+    return runs.network(model, options.pop("width", None), **options)
 
 
 def role_of(name: str) -> str:

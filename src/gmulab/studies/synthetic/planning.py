@@ -14,7 +14,6 @@ from gmulab.studies.synthetic.networks import multiply_adds, network
 from gmulab.studies.synthetic.rows import Row
 
 
-
 def measurements(study: str, dataset: str, experiment: Experiment[Any], seeds: Sequence[int]) -> Iterator[Task]:
     """The tasks whose rows appear in metrics.csv under the name `dataset`."""
     for row in experiment.rows:
@@ -33,20 +32,32 @@ def _instance(
     seed = derive_seed(row.task, json.dumps(options, sort_keys=True), index)
 
     def drawn(options: Mapping[str, Any], **sizes: int) -> Task:
-        return Task("data", name, call("gmulab.studies.synthetic.data:draw", task=row.task, seed=seed, sizes=sizes, options=options), stored=False)
+        return Task(
+            "data",
+            name,
+            call(f"{__package__}.data:draw", task=row.task, seed=seed, sizes=sizes, options=options),
+            stored=False,
+        )
 
     test = drawn(test_options, test=experiment.test_size)
     labels: dict[str, Any] = {"dataset": dataset, "setting": row.setting, "seed": index}
-    framing = call("gmulab.studies.synthetic.references:rates", task=row.task, seed=seed, options=test_options)
+    framing = call(f"{__package__}.references:rates", task=row.task, seed=seed, options=test_options)
     yield Task("measure", name._replace(model="rates"), framing, {"test": test}, labels, Cost(0.1))
     for point in experiment.points():
         n, width = point["train_size"], point.get("width", experiment.width)
         data, training = drawn(options, train=n, validation=experiment.validation_size), experiment.training_for(n)
         inputs = {"data": data, "test": test}
         if experiment.converged_linear:
-            yield Task("measure", name._replace(model="linear"), call("gmulab.studies.synthetic.references:converged_linear"), inputs, labels, Cost(0.5))
+            yield Task(
+                "measure",
+                name._replace(model="linear"),
+                call(f"{__package__}.references:converged_linear"),
+                inputs,
+                labels,
+                Cost(0.5),
+            )
         if experiment.class_pca:
-            pca = call("gmulab.studies.synthetic.references:class_pca", standardize=experiment.standardize)
+            pca = call(f"{__package__}.references:class_pca", standardize=experiment.standardize)
             yield Task("measure", name._replace(model="pca"), pca, inputs, labels | point, Cost(0.5))
         for model in models:
             built = network(model, width, experiment.unit.model_dump(), experiment.standardize)

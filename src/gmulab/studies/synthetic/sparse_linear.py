@@ -9,7 +9,6 @@ from gmulab.studies.synthetic.networks import role_of
 from gmulab.studies.synthetic.planning import measurements
 from gmulab.studies.synthetic.rows import SparseLinearRow
 
-
 NAME = "sparse_linear"
 
 
@@ -34,7 +33,7 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
     glance = Artifact(
         "sparse_linear_summary",
         "figure",
-        call("gmulab.studies.synthetic.summary:summary", models=shown),
+        call(f"{__package__}.summary:summary", models=shown),
         "Accuracy with and without a shift in the causes",
         "Each bar is the mean over the rows of Table 1. GMU(3) has one unit of order 3 for each class, and PCA is "
         "principal component analysis. MLP has one hidden layer, R-[a,b] adds a + b residual blocks to it, and "

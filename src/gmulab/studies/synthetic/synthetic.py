@@ -4,7 +4,6 @@ import re
 from typing import Any, Literal
 
 from gmulab.config.settings import StudySettings
-from gmulab.engine.calls import deferred_imports
 from gmulab.studies.study import Catalog, Study
 from gmulab.studies.synthetic.artifacts import against_baselines, figure, table
 from gmulab.studies.synthetic.experiment import Experiment, Sweep
@@ -17,7 +16,6 @@ from gmulab.studies.synthetic.rows import (
     SubspaceRow,
     TreeRow,
 )
-
 
 Name = Literal[
     "tree",
@@ -80,10 +78,34 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         table(10, "tree-structured classes", trees, "tree", settings.tree),
         table(11, "polynomial boundaries", "The paper calls the degree the setup.", "polynomial", settings.polynomial),
         table(12, "conditional Gaussians", gaussians, "gaussian", settings.gaussian),
-        figure(4, "one unit against networks", _SINGLE_UNITS, "gmulab.studies.synthetic.figures:single_units", **chosen("fourier", "subspace_distance")),
-        figure(5, "sparse neural structure under shift", _SCALING, "gmulab.studies.synthetic.figures:scaling", **chosen("sparse_neural")),
-        figure(6, "scaling on polynomial boundaries", _SCALING, "gmulab.studies.synthetic.figures:scaling", **chosen("polynomial_scaling")),
-        figure(7, "scaling on conditional Gaussians", f"{_SCALING} {_READINGS}", "gmulab.studies.synthetic.figures:scaling", **chosen("gaussian_scaling")),
+        figure(
+            4,
+            "one unit against networks",
+            _SINGLE_UNITS,
+            f"{__package__}.figures:single_units",
+            **chosen("fourier", "subspace_distance"),
+        ),
+        figure(
+            5,
+            "sparse neural structure under shift",
+            _SCALING,
+            f"{__package__}.figures:scaling",
+            **chosen("sparse_neural"),
+        ),
+        figure(
+            6,
+            "scaling on polynomial boundaries",
+            _SCALING,
+            f"{__package__}.figures:scaling",
+            **chosen("polynomial_scaling"),
+        ),
+        figure(
+            7,
+            "scaling on conditional Gaussians",
+            f"{_SCALING} {_READINGS}",
+            f"{__package__}.figures:scaling",
+            **chosen("gaussian_scaling"),
+        ),
     ]
     tests = []
     for name, experiment in chosen("tree", "polynomial", "gaussian").items():

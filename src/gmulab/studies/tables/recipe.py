@@ -9,14 +9,13 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from gmulab.config.datasets.tables import TableSource
 from gmulab.config.settings import ModelNames, models_for
 from gmulab.data.defaults import TEST_SHARE
-from gmulab.strict import StrictModel
 from gmulab.engine.calls import call
 from gmulab.engine.task import Cost, Name, Task
 from gmulab.models.roles import role, selection
 from gmulab.seeds import derive_seed
+from gmulab.strict import StrictModel
 from gmulab.studies import runs
 from gmulab.training.settings import Training
-
 
 METRICS = ("balanced_accuracy", "accuracy")
 Share = Annotated[float, Field(gt=0, le=1)]
@@ -88,7 +87,7 @@ class Recipe(StrictModel):
             yield Task(
                 "measure",
                 Name("tabular", dataset, "xgboost", seed),
-                call("gmulab.studies.tables.boosting:boost", **self.xgboost.model_dump(), seed=paired),
+                call(f"{__package__}.boosting:boost", **self.xgboost.model_dump(), seed=paired),
                 {"data": data},
                 labels={**labels, "model": "xgboost"},
                 cost=self.xgboost.cost(table),

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gmulab.data.tables.leaks.sample import Sample, as_ranks, words_of
-from gmulab.data.tables.leaks.times import is_time
 from gmulab.data.splitting import FEWEST_GROUPS
 from gmulab.data.tables.columns import Column
+from gmulab.data.tables.leaks.sample import Sample, as_ranks, words_of
+from gmulab.data.tables.leaks.times import is_time
 
 # One of these is an individual, however few there are.
 BEINGS = "patient|subject|subj|participant|person|student|employee|speaker|donor|driver|animal|mouse|player"

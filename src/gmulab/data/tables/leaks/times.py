@@ -7,10 +7,10 @@ import numpy as np
 from scipy.stats import rankdata, spearmanr
 from sklearn.ensemble import ExtraTreesRegressor
 
-from gmulab.data.tables.leaks.sample import Sample, as_ranks, in_runs, is_sorted, words_of
 from gmulab.data.splitting import FEWEST_TIMES, period_starts
 from gmulab.data.tables.columns import FEW, Column
 from gmulab.data.tables.dates import NO_YEAR
+from gmulab.data.tables.leaks.sample import Sample, as_ranks, in_runs, is_sorted, words_of
 from gmulab.data.tables.numbered_dates import date_readings
 from gmulab.data.tables.options import ROW_ORDER
 

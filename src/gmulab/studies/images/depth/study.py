@@ -3,12 +3,11 @@
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from gmulab.config.settings import StudySettings
-from gmulab.strict import StrictModel
 from gmulab.engine.calls import call
+from gmulab.strict import StrictModel
 from gmulab.studies.images.bench import CLEAN, ShiftedBench
 from gmulab.studies.images.settings import ImageModels, Shifted
 from gmulab.studies.study import Artifact, Catalog, Study
-
 
 
 class Own(StrictModel):
@@ -38,7 +37,7 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
     table = Artifact(
         "depth",
         "table",
-        call("gmulab.studies.images.depth.tables:scores", groups=list(settings.groups.items())),
+        call(f"{__package__}.tables:scores", groups=list(settings.groups.items())),
         "GMUs at any depth, and in attention",
         "The networks of a panel have the same training, and keep their last epoch. "
         "A gain is over the panel's baseline, with runs paired by seed. First, second and throughout say which "

@@ -1,59 +1,33 @@
 """The settings and the plan of the study `front_ends`."""
 
-from typing import Annotated, Any, Literal
-
-from pydantic import Field, NonNegativeFloat
-
-from gmulab.config.settings import StudySettings, one_of
-from gmulab.strict import StrictModel
-from gmulab.engine.calls import Call, call, hook
-from gmulab.models import catalog as models
-from gmulab.studies.images.bench import ShiftedBench
-from gmulab.studies.images.settings import Shifted
+from gmulab.config.settings import StudySettings
+from gmulab.engine.calls import call
+from gmulab.engine.task import Task
+from gmulab.studies.images.arm_plans import Arm, ArmBench, ArmExperiment, labels_of
 from gmulab.studies.study import Artifact, Catalog, Study
 
 
+class FrontEnd(Arm):
+    """With `textured`, the arm is also tried where no patch is blank."""
 
-class Noise(StrictModel):
-    deviation: NonNegativeFloat
-    contrast: float = Field(default=1, gt=0, le=1)
-
-
-class Arm(StrictModel):
-    """One way to build and train the network. With `textured`, it is also tried where no patch is blank."""
-
-    label: str
-    model: Annotated[str, one_of("model", models)]
-    dither: NonNegativeFloat | None = None
-    augmentation: Noise | Literal["augmix"] | None = None
-    "gmulab.studies.images.front_ends.texture:textured": bool = False
-
-    @property
-    def hook(self) -> Call | None:
-        if isinstance(self.augmentation, Noise):
-            return hook("gmulab.training.noise:add_noise", **self.augmentation.model_dump())
-        return hook("gmulab.training.noise:augmix") if self.augmentation else None
+    textured: bool = False
 
 
 class Settings(StudySettings):
     # A scale leaves the study out by setting this to null.
-    experiment: Shifted | None
-    arms: dict[str, Arm | None]
+    experiment: ArmExperiment | None
+    arms: dict[str, FrontEnd | None]
 
 
 def plan(settings: Settings, catalog: Catalog) -> Study:
-    arms, measurements = {name: arm for name, arm in settings.arms.items() if arm}, []
-    if setup := settings.experiment:
-        blank, texture = ShiftedBench(setup, catalog), ShiftedBench(setup, catalog, ("textured", call("gmulab.studies.images.front_ends.texture:textured")))
-        for seed in settings.seed_list:
-            for name, arm in arms.items():
-                options: dict[str, Any] = {} if arm.dither is None else {"dither": arm.dither}
-                for bench in (blank, texture) if arm.textured else (blank,):
-                    run = bench.train(
-                        arm.model, seed, name=name, selection="last_epoch", augmenting=arm.hook, **options
-                    )
-                    measurements += [bench.score(run, data, setting) for setting, data in bench.test_sets.items()]
-    labels = [(name, arm.label) for name, arm in arms.items()]
+    arms = {name: arm for name, arm in settings.arms.items() if arm}
+    measurements: list[Task] = []
+    if settings.experiment:
+        blank = ArmBench(settings.experiment, catalog)
+        texture = ArmBench(settings.experiment, catalog, ("textured", call(f"{__package__}.texture:textured")))
+        measurements += blank.scores(arms, settings.seed_list)
+        measurements += texture.scores({name: arm for name, arm in arms.items() if arm.textured}, settings.seed_list)
+    labels = labels_of(arms)
     sweep = [
         (name, arm.dither) for name, arm in arms.items() if arm.model == "normalized_cnn" and arm.dither is not None
     ]
@@ -61,7 +35,7 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         Artifact(
             "front_ends_mechanism",
             "figure",
-            call("gmulab.studies.images.front_ends.artifacts:mechanism", labels=labels, sweep=sweep),
+            call(f"{__package__}.artifacts:mechanism", labels=labels, sweep=sweep),
             "Where the robustness comes from",
             "Accuracy on corrupted images. On the left, the control's dither is varied. On the right is every first "
             "layer and augmentation. Filled marks have a blank background, and hollow ones a textured one, on which "

@@ -10,7 +10,6 @@ from gmulab.studies.images.settings import ImageModels, Setup
 from gmulab.studies.study import Artifact, Catalog, Study
 
 
-
 class Domain(Setup):
     models: ImageModels
 
@@ -33,7 +32,10 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
     table = Artifact(
         "gmu_table2",
         "table",
-        call("gmulab.studies.images.transfer.tables:table2", domains=[(domain.dataset, domain.models) for domain, _ in domains]),
+        call(
+            f"{__package__}.tables:table2",
+            domains=[(domain.dataset, domain.models) for domain, _ in domains],
+        ),
         "Table 2: accuracy within and across datasets",
         f"Test images are converted to the training images' size and colours. {CONTROL} {RULE}",
     )

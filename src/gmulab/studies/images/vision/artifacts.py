@@ -6,14 +6,11 @@ from gmulab.corruptions.suites import PAPER
 from gmulab.engine.calls import call
 from gmulab.engine.task import Cost, Name, Task
 from gmulab.models.roles import label, role, selection
-from gmulab.studies.images.bench import CLEAN, CONTROL, RULE, ShiftedBench
+from gmulab.studies.images.bench import CONTROL, RULE, ShiftedBench, shown_settings
 from gmulab.studies.images.settings import Experiment
 from gmulab.studies.study import Artifact
 
-
 ADAPTATION_TABLES = {5: "mnist", 6: "fashion_mnist", 7: "cifar10"}
-# The corruptions under which the first layer is shown, where the experiment has them.
-SHOWN = ("brightness", "fog", "impulse_noise")
 
 Chosen = Mapping[str, tuple[Experiment, ShiftedBench]]
 
@@ -31,7 +28,7 @@ def artifacts(chosen: Chosen, left_out: Sequence[str], seeds: Mapping[str, Seque
         Artifact(
             "vision_published",
             "figure",
-            call("gmulab.studies.images.vision.reproduction:reproduction"),
+            call(f"{__package__}.reproduction:reproduction"),
             "CIFAR-10: published against reproduced, for both networks",
             "Accuracy without adaptation, as a mean over our seeds, beside the paper's Tables 4 and 7.",
             planned=by_dataset.get("cifar10", set()) >= {"vgg16", "gmu3_vgg16_rescaled"},
@@ -39,21 +36,25 @@ def artifacts(chosen: Chosen, left_out: Sequence[str], seeds: Mapping[str, Seque
         Artifact(
             "vision_summary",
             "figure",
-            call("gmulab.studies.images.summary:summary", labels=labels, datasets=[each.dataset for each, _ in chosen.values()]),
+            call(
+                "gmulab.studies.images.summary:summary",
+                labels=labels,
+                datasets=[each.dataset for each, _ in chosen.values()],
+            ),
             "Accuracy on clean and on corrupted images",
             f"{CONTROL} {RULE}",
         ),
         Artifact(
             "vision_robustness",
             "figure",
-            call("gmulab.studies.images.vision.figures:robustness", layouts=everything),
+            call(f"{__package__}.figures:robustness", layouts=everything),
             "Accuracy under each corruption",
             f"{CONTROL} {RULE}",
         ),
         Artifact(
             "gmu_table4",
             "table",
-            call("gmulab.studies.images.vision.tables:table4", layouts=everything, left_out=left_out),
+            call(f"{__package__}.tables:table4", layouts=everything, left_out=left_out),
             "Table 4: accuracy on clean and corrupted images",
             f"{CONTROL} {RULE}",
         ),
@@ -61,7 +62,7 @@ def artifacts(chosen: Chosen, left_out: Sequence[str], seeds: Mapping[str, Seque
             Artifact(
                 f"gmu_table{number}",
                 "table",
-                call("gmulab.studies.images.vision.tables:adaptation_table", layout=layouts.get(key), number=str(number)),
+                call(f"{__package__}.tables:adaptation_table", layout=layouts.get(key), number=str(number)),
                 f"Table {number}: accuracy without and with test-time adaptation",
                 f"Batch-norm statistics adapt to the test batches, afresh for each corruption. {CONTROL} {RULE}",
                 planned=key in layouts,
@@ -71,7 +72,10 @@ def artifacts(chosen: Chosen, left_out: Sequence[str], seeds: Mapping[str, Seque
         Artifact(
             "gmu_table8",
             "table",
-            call("gmulab.studies.images.vision.tables:table8", datasets=[each.dataset for each, bench in chosen.values() if len(bench.corruptions) > 1]),
+            call(
+                f"{__package__}.tables:table8",
+                datasets=[each.dataset for each, bench in chosen.values() if len(bench.corruptions) > 1],
+            ),
             "Table 8: wins and losses across corruptions",
             "Each corruption gives one pair of means over seeds. The pairs share their networks and images, so they "
             "are not independent. The tests are one-sided, for the first model being the better, and Holm's "
@@ -80,16 +84,16 @@ def artifacts(chosen: Chosen, left_out: Sequence[str], seeds: Mapping[str, Seque
         Artifact(
             "vision_corruptions",
             "figure",
-            call("gmulab.studies.images.vision.gallery:gallery"),
+            call(f"{__package__}.gallery:gallery"),
             "The corruptions",
             "One image under each corruption. Where there are five severities, the rows show the first and the last.",
             inputs={each.dataset: _examples(bench) for each, bench in chosen.values() if bench.corruptions},
-            without_runs=call("gmulab.studies.images.vision.gallery:bundled_gallery", suites=suites),
+            without_runs=call(f"{__package__}.gallery:bundled_gallery", suites=suites),
         ),
         Artifact(
             "vision_first_layer",
             "figure",
-            call("gmulab.studies.images.vision.figures:first_layer"),
+            call(f"{__package__}.figures:first_layer"),
             "What the first layer learns, and how it responds",
             "Top: orthonormal patches that, with the constant patch, span each unit's subspace. "
             "Bottom: the normalised output of each network's first three units, on one colour scale. "
@@ -101,7 +105,12 @@ def artifacts(chosen: Chosen, left_out: Sequence[str], seeds: Mapping[str, Seque
 
 def _examples(bench: ShiftedBench) -> Task:
     name = Name("images", bench.setup.dataset, "examples")
-    return Task("measure", name, call("gmulab.studies.images.vision.examples:examples", settings=list(bench.test_sets)), bench.test_sets)
+    return Task(
+        "measure",
+        name,
+        call(f"{__package__}.examples:examples", settings=list(bench.test_sets)),
+        bench.test_sets,
+    )
 
 
 def _first_layer(chosen: Chosen, seeds: Mapping[str, Sequence[int]]) -> dict[str, Task]:
@@ -112,11 +121,11 @@ def _first_layer(chosen: Chosen, seeds: Mapping[str, Sequence[int]]) -> dict[str
         by_role = {role(model): model for model in reversed(experiment.models) if role(model) != "candidate"}
         if "gmu" in by_role:
             models = {model: selection(model) for model in experiment.models if model in by_role.values()}
-            settings = [CLEAN, *([name for name in SHOWN if name in bench.test_sets] or bench.corruptions[:3])]
+            settings = shown_settings(bench)
             looks[experiment.dataset] = Task(
                 "measure",
                 Name("images", experiment.dataset, "first_layer"),
-                call("gmulab.studies.images.vision.first_layer:look", models=list(models.items()), settings=settings),
+                call(f"{__package__}.first_layer:look", models=list(models.items()), settings=settings),
                 {name: bench.train(name, seed) for name in models} | {name: bench.test_sets[name] for name in settings},
                 cost=Cost(memory_mb=4000),
             )

@@ -9,15 +9,15 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from gmulab.storage import read_document
 from gmulab.models.roles import label, role
 from gmulab.report.content import Plot, Results, select
 from gmulab.report.labels import readable
 from gmulab.report.marks import means
 from gmulab.report.style import PAGE_WIDTH, offset, plain, series
+from gmulab.storage import read_document
 from gmulab.studies.images.cells import datasets_note, figure_cells
 from gmulab.studies.images.scores import describe, row_names
-from gmulab.studies.images.vision.pictures import blank_grid, show_image
+from gmulab.studies.images.vision.pictures import blank_grid, show_image, show_response
 
 METRICS = {"accuracy": "Accuracy", "accuracy_tta": "With test-time adaptation"}
 CONTROL_STYLE = 2
@@ -80,7 +80,7 @@ def first_layer(results: Results) -> Plot:
             unit != 1
         )
         for axes, setting, output in zip(column, seen["settings"], outputs, strict=True):
-            colours = axes.imshow(output, cmap="RdBu_r", vmin=-4, vmax=4)
+            colours = show_response(axes, output)
             rows.append((dataset, name, unit + 1, setting, np.sqrt(np.mean((output - outputs[0]) ** 2))))
     bottom.colorbar(colours, ax=grid, shrink=0.7, pad=0.01, extend="both")
     return Plot(figure, pd.DataFrame(rows, columns=["dataset", "model", "unit", "setting", "rms_change_from_clean"]))

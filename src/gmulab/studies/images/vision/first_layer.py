@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 
 from gmulab.data.context import Context
-from gmulab.storage import write_document
-from gmulab.nn.ops.basis import spanning_rows
 from gmulab.nn.conv import GMUConv2d
+from gmulab.nn.ops.basis import spanning_rows
+from gmulab.storage import write_document
 from gmulab.studies.images.vision.examples import examples
 from gmulab.training.batches import as_inputs
 from gmulab.training.settings import Selection

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.image import AxesImage
 
 
 def blank_grid(part: Any, rows: int, columns: int) -> np.ndarray:
@@ -17,3 +18,8 @@ def show_image(axes: Axes, image: np.ndarray) -> None:
     """An RGB image in colour, and any other by its first channel."""
     grey = image.ndim == 3 and image.shape[2] != 3
     axes.imshow(image[..., 0] if grey else image, cmap="gray", vmin=0, vmax=255, interpolation="nearest")
+
+
+def show_response(axes: Axes, outputs: np.ndarray) -> AxesImage:
+    """One unit's batch-normalised outputs, on the colour scale that all such pictures share."""
+    return axes.imshow(outputs, cmap="RdBu_r", vmin=-4, vmax=4)

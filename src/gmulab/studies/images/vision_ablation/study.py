@@ -12,7 +12,6 @@ from gmulab.studies.images.bench import ShiftedBench
 from gmulab.studies.images.settings import Shifted
 from gmulab.studies.study import Artifact, Catalog, Comparison, Study
 
-
 DITHERS: dict[str, dict[str, Any]] = {"none": {"dither": 0.0}, "training": {"dither_in_eval": False}, "always": {}}
 PAPERS_ORDER = 3
 
@@ -58,7 +57,7 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         "vision_ablation",
         "figure",
         call(
-            "gmulab.studies.images.vision_ablation.figure:ablation",
+            f"{__package__}.figure:ablation",
             variants=[{"model": each.name, **asdict(each)} for each in variants],
             settings=bench.settings if bench else [],
         ),

@@ -16,7 +16,6 @@ from gmulab.studies.images.settings import ImageModels, Shifted
 from gmulab.studies.study import Artifact, Catalog, Study
 
 
-
 class Sweep(Shifted):
     """`widths` are trained for the epochs of `training`, and `epochs` at `width`."""
 
@@ -52,7 +51,15 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
     return Study(
         "Images at other scales",
         [task for each in sweeps for task in _measurements(each, settings.seed_list, catalog)],
-        [Artifact("vision_scale", "figure", call("gmulab.studies.images.vision_scale.figure:gains", layouts=layouts), title, f"{CONTROL} {RULE}")],
+        [
+            Artifact(
+                "vision_scale",
+                "figure",
+                call(f"{__package__}.figure:gains", layouts=layouts),
+                title,
+                f"{CONTROL} {RULE}",
+            )
+        ],
     )
 
 

@@ -9,11 +9,11 @@ import torch
 from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset
 from gmulab.frames import read_csv
-from gmulab.storage import read_document
 from gmulab.models.subspace_gmu import subspace_units
 from gmulab.nn.init import class_svd_
 from gmulab.nn.linear import GMU
 from gmulab.seeds import derive_seed
+from gmulab.storage import read_document
 from gmulab.studies.subspaces.coordinates import cell
 from gmulab.studies.subspaces.probing import random_layers, tuned_accuracy
 from gmulab.training.scoring import accuracy, predict

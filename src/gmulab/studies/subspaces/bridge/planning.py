@@ -15,7 +15,6 @@ from gmulab.studies.subspaces.bridge.settings import Problems, Settings
 from gmulab.studies.subspaces.planning import probe_cost, sampled
 
 
-
 @dataclass(frozen=True)
 class _Problem:
     """One dataset, drawn once for each seed. `rows`, `classes` and `dimension` only size its jobs."""
@@ -57,10 +56,26 @@ def _untrained(problem: _Problem) -> Iterator[Task]:
     for seed, data in problem.draws.items():
         probed: dict[str, Any] = {"widths": widths, "ridges": ridges, "seed": seed, "coordinates": where}
         methods = {
-            "random_relu": (call("gmulab.studies.subspaces.bridge.measure:random_layer", activation="relu", **probed), probing),
-            "random_quadratic": (call("gmulab.studies.subspaces.bridge.measure:random_layer", activation="quadratic", **probed), probing),
-            "frozen_gmu": (call("gmulab.studies.subspaces.bridge.measure:frozen_gmus", order=problem.order, **probed), probing),
-            "svd_gmu": (call("gmulab.studies.subspaces.bridge.measure:class_subspaces", orders=problem.svd_orders, coordinates=where), Cost(0.5)),
+            "random_relu": (
+                call(f"{__package__}.measure:random_layer", activation="relu", **probed),
+                probing,
+            ),
+            "random_quadratic": (
+                call(f"{__package__}.measure:random_layer", activation="quadratic", **probed),
+                probing,
+            ),
+            "frozen_gmu": (
+                call(f"{__package__}.measure:frozen_gmus", order=problem.order, **probed),
+                probing,
+            ),
+            "svd_gmu": (
+                call(
+                    f"{__package__}.measure:class_subspaces",
+                    orders=problem.svd_orders,
+                    coordinates=where,
+                ),
+                Cost(0.5),
+            ),
         }
         for model, (method, cost) in methods.items():
             labels: Labels = {"dataset": problem.dataset, "model": model, "seed": seed}
@@ -68,16 +83,19 @@ def _untrained(problem: _Problem) -> Iterator[Task]:
 
 
 def _trained(problem: _Problem) -> Iterator[Task]:
-    training, scoring = problem.tried.training, call("gmulab.studies.subspaces.bridge.measure:trained_gmus", coordinates=problem.coordinates)
+    training, scoring = (
+        problem.tried.training,
+        call(f"{__package__}.measure:trained_gmus", coordinates=problem.coordinates),
+    )
     starts = [("trained_gmu", width) for width in problem.tried.trained_widths]
     starts += [("svd_trained_gmu", width) for width in problem.initialised_widths]
     for seed, data in problem.draws.items():
         for model, width in starts:
             name = Name("bridge", problem.name, f"{model}_width={width}", seed)
             network = runs.network("subspace_gmu", width, order=problem.order)
-            hooks = {"initialise": hook("gmulab.studies.subspaces.bridge.hooks:from_class_svd")} if model == "svd_trained_gmu" else {}
+            hooks = {"initialise": hook(f"{__package__}.hooks:from_class_svd")} if model == "svd_trained_gmu" else {}
             if width in problem.initialised_widths:
-                hooks["observe"] = hook("gmulab.studies.subspaces.bridge.hooks:watch_test_accuracy")
+                hooks["observe"] = hook(f"{__package__}.hooks:watch_test_accuracy")
             workload = runs.Workload(problem.rows, 4 * problem.dimension, 2 * width * problem.order * problem.dimension)
             run = runs.train(name, data, network, training, derive_seed("bridge", seed), workload, hooks=hooks)
             labels: Labels = {"dataset": problem.dataset, "model": model, "seed": seed}

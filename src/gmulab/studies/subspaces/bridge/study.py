@@ -6,7 +6,6 @@ from gmulab.studies.subspaces.bridge.planning import measurements
 from gmulab.studies.subspaces.bridge.settings import Settings
 
 
-
 def plan(settings: Settings, catalog: Catalog) -> Study:
     subspaces, images = settings.subspaces, settings.images
     artifacts = [
@@ -14,7 +13,7 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
             "bridge",
             "figure",
             call(
-                "gmulab.studies.subspaces.bridge.figures:bridge",
+                f"{__package__}.figures:bridge",
                 base=subspaces.union.coordinates,
                 sweeps=subspaces.sweeps(),
                 target=subspaces.targets[-1],
@@ -28,7 +27,11 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         Artifact(
             "bridge_table",
             "table",
-            call("gmulab.studies.subspaces.bridge.tables:needed_table", subspace_targets=subspaces.targets, image_targets=images.targets),
+            call(
+                f"{__package__}.tables:needed_table",
+                subspace_targets=subspaces.targets,
+                image_targets=images.targets,
+            ),
             "The bridge: width / parameters needed for a test accuracy",
             "Each cell gives the least width tried that reaches the target, then the fewest parameters, frozen ones "
             "included. Both are the median over seeds, or the upper of the two middle ones. Frozen GMUs have random "
@@ -38,7 +41,7 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         Artifact(
             "bridge_initialiser",
             "figure",
-            call("gmulab.studies.subspaces.bridge.initialiser:figure"),
+            call(f"{__package__}.initialiser:figure"),
             "Does the SVD initialiser speed up training?",
             "The same GMU network, batches and training settings, from two starting points. The SVD start comes from "
             "singular value decompositions of the training images.",

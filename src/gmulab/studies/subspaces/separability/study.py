@@ -5,28 +5,31 @@ from typing import Annotated
 from pydantic import Field, PositiveInt, model_validator
 
 from gmulab.config.settings import StudySettings
-from gmulab.strict import StrictModel
 from gmulab.engine.calls import Call, call
 from gmulab.engine.task import Cost, Name, Task
+from gmulab.strict import StrictModel
 from gmulab.studies.study import Artifact, Catalog, Study
 from gmulab.studies.subspaces.planning import Sizes
-
 
 Angles = Annotated[tuple[Annotated[float, Field(gt=0, le=90)], ...], Field(min_length=1)]
 _ILLUSTRATIONS = {
     3: (
-        "gmulab.studies.subspaces.separability.illustrations:figure3",
+        f"{__package__}.illustrations:figure3",
         "a principal angle",
         "A line and a plane, with the principal vectors that make the angle between them.",
     ),
     4: (
-        "gmulab.studies.subspaces.separability.illustrations:figure4",
+        f"{__package__}.illustrations:figure4",
         "a random quadratic layer",
         "Two lines through the origin, their features, and the exact test's hyperplane.",
     ),
-    9: ("gmulab.studies.subspaces.separability.illustrations:figure9", "XOR as a union of subspaces", "Each class of the XOR problem lies on one line through the origin."),
+    9: (
+        f"{__package__}.illustrations:figure9",
+        "XOR as a union of subspaces",
+        "Each class of the XOR problem lies on one line through the origin.",
+    ),
     10: (
-        "gmulab.studies.subspaces.separability.illustrations:figure10",
+        f"{__package__}.illustrations:figure10",
         "an activation alone",
         "With no weights before it, neither activation makes these two lines separable.",
     ),
@@ -82,9 +85,9 @@ class Lemmas(StrictModel):
 class Settings(StudySettings):
     """Each seed is a trial."""
 
-    "gmulab.studies.subspaces.separability.measure:phase": Phase
+    phase: Phase
     thresholds: Thresholds
-    "gmulab.studies.subspaces.separability.measure:lemmas": Lemmas
+    lemmas: Lemmas
     guarantees: Guarantees | None = None
 
 
@@ -96,11 +99,15 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         return Task("measure", Name("separability", experiment), measuring, labels=labels, cost=cost)
 
     measurements = [
-        measure("phase", call("gmulab.studies.subspaces.separability.measure:phase", pairs=pairs, widths=settings.phase.widths, trials=trials), 0.01 * len(pairs)),
+        measure(
+            "phase",
+            call(f"{__package__}.measure:phase", pairs=pairs, widths=settings.phase.widths, trials=trials),
+            0.01 * len(pairs),
+        ),
         measure(
             "by_rank",
             call(
-                "gmulab.studies.subspaces.separability.measure:by_rank",
+                f"{__package__}.measure:by_rank",
                 **thresholds.model_dump(include={"ranks", "dimensions_per_rank", "fit_from_rank"}),
                 trials=trials,
             ),
@@ -108,25 +115,46 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         ),
         measure(
             "by_dimension",
-            call("gmulab.studies.subspaces.separability.measure:by_dimension", dimensions=thresholds.dimensions, rank=thresholds.rank, trials=trials),
+            call(
+                f"{__package__}.measure:by_dimension",
+                dimensions=thresholds.dimensions,
+                rank=thresholds.rank,
+                trials=trials,
+            ),
             0.1 * len(thresholds.dimensions),
         ),
-        measure("lemmas", call("gmulab.studies.subspaces.separability.measure:lemmas", **settings.lemmas.model_dump(), trials=trials), 2e-6 * settings.lemmas.samples),
+        measure(
+            "lemmas",
+            call(f"{__package__}.measure:lemmas", **settings.lemmas.model_dump(), trials=trials),
+            2e-6 * settings.lemmas.samples,
+        ),
     ]
     if more := settings.guarantees:
         measurements += [
             # The bound, and so the work, grows as the inverse square of the smallest angle.
             *(
-                measure("angles", call("gmulab.studies.subspaces.separability.guarantees:at_angles", angles=each, trials=trials), 0.5 / min(each) ** 2)
+                measure(
+                    "angles",
+                    call(f"{__package__}.guarantees:at_angles", angles=each, trials=trials),
+                    0.5 / min(each) ** 2,
+                )
                 for each in more.angles
             ),
-            measure("ranks", call("gmulab.studies.subspaces.separability.guarantees:unequal_ranks", ranks=more.ranks, trials=trials), 0.02 * len(more.ranks)),
-            measure("classes", call("gmulab.studies.subspaces.separability.guarantees:many_classes", classes=more.classes, rank=more.rank, trials=trials), 0.2),
+            measure(
+                "ranks",
+                call(f"{__package__}.guarantees:unequal_ranks", ranks=more.ranks, trials=trials),
+                0.02 * len(more.ranks),
+            ),
+            measure(
+                "classes",
+                call(f"{__package__}.guarantees:many_classes", classes=more.classes, rank=more.rank, trials=trials),
+                0.2,
+            ),
         ]
     guarantees = Artifact(
         "separability_guarantees",
         "table",
-        call("gmulab.studies.subspaces.separability.tables:guarantee_table"),
+        call(f"{__package__}.tables:guarantee_table"),
         "Unequal angles, unequal ranks and more classes",
         "Theorem 3.1 promises that at its width the proof's classifier succeeds in 95% of trials. Lemmas B.5 and B.6 "
         "hold where their ratios, of what is sampled to what they allow, are below 1. All four bounds are "
@@ -135,7 +163,7 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
     widths = Artifact(
         "separability_figure1",
         "figure",
-        call("gmulab.studies.subspaces.separability.phase_diagram:figure1", **settings.phase.model_dump()),
+        call(f"{__package__}.phase_diagram:figure1", **settings.phase.model_dump()),
         "Figure 1: the width that separates two subspaces",
         "Above, the share of trials in which a random quadratic layer passes the exact test. Below, the first width "
         "that separates, as the median and range of the trials. The bound is reconstructed from the paper's proof.",
@@ -143,7 +171,7 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
     checks = Artifact(
         "separability_lemmas",
         "table",
-        call("gmulab.studies.subspaces.separability.tables:lemma_table"),
+        call(f"{__package__}.tables:lemma_table"),
         "Numerical checks of Lemmas B.1 to B.4",
         "The statements are reconstructed from their proofs. B.3 says that the eigenvalues of E[aa'] - I are equal, "
         "and B.4 that they lie between γ1 and γ2. The verdicts use quadrature, which sampling confirms.",
@@ -151,7 +179,7 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
     proof = Artifact(
         "separability_proof",
         "figure",
-        call("gmulab.studies.subspaces.separability.proof:proof_figure"),
+        call(f"{__package__}.proof:proof_figure"),
         "Where the proof depends on the angles",
         "Each row is a pair of subspaces with those principal angles. Above are the exact eigenvalues of the matrix "
         "that Lemma B.3 takes for a multiple of the identity. The lemmas and the width are reconstructed from the "

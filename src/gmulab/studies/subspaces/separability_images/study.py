@@ -9,16 +9,15 @@ from pydantic import PositiveFloat, PositiveInt, model_validator
 
 from gmulab.config.datasets.images import ImageSource
 from gmulab.config.settings import DatasetName, DatasetNames, StudySettings
-from gmulab.strict import StrictModel
 from gmulab.engine.calls import call, hook
 from gmulab.engine.task import Cost, Name, Task
 from gmulab.models.catalogue import specification as specification
 from gmulab.seeds import derive_seed
+from gmulab.strict import StrictModel
 from gmulab.studies import runs
 from gmulab.studies.study import Artifact, Catalog, Study
 from gmulab.studies.subspaces.planning import Activations, Ridges, Sizes, probe_cost, sampled
 from gmulab.training.settings import Training
-
 
 _STUDY = "separability_images"
 # For estimates only. A few MCR² features stay among the wrong class at any width, and there a probe converges slowly.
@@ -71,7 +70,11 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
     figure = Artifact(
         "separability_figure8",
         "figure",
-        call("gmulab.studies.subspaces.separability_images.figures:figure8", encoded=encoder.dataset if encoder else None, datasets=settings.datasets),
+        call(
+            f"{__package__}.figures:figure8",
+            encoded=encoder.dataset if encoder else None,
+            datasets=settings.datasets,
+        ),
         "Figure 8: random features of real images",
         "The first two rows score the paper's probe, which has no penalty and is trained to convergence. "
         "In the third, a ridge penalty is chosen on validation images. Column (a) is the paper's Figure 8a, on the "
@@ -87,16 +90,30 @@ def _encode(encoder: Encoder, catalog: Catalog) -> tuple[Task, Task]:
     work = {"mcr2_resnet18": 133, "mcr2_cnn": 12}[encoder.model] * encoder.width**2 * math.prod(images.shape[1:])
     workload = runs.Workload(images.rows[0], math.prod(images.shape), work)
     model = runs.network(encoder.model, encoder.width, features=encoder.features)
-    hooks = {"loss": hook("gmulab.separability.mcr2:mcr2_loss", epsilon_squared=encoder.epsilon_squared, classes=encoder.classes)}
-    hooks |= {"augment": hook("gmulab.studies.subspaces.separability_images.encoder:crop_and_flip", padding=8)} if encoder.augment else {}
+    hooks = {
+        "loss": hook(
+            "gmulab.separability.mcr2:mcr2_loss", epsilon_squared=encoder.epsilon_squared, classes=encoder.classes
+        )
+    }
+    hooks |= {"augment": hook(f"{__package__}.encoder:crop_and_flip", padding=8)} if encoder.augment else {}
     run = runs.train(name, data, model, encoder.training, derive_seed("mcr2"), workload, hooks=hooks)
     inputs = {"run": run, "data": data}
     # Encoding is a rule that holds a GPU.
-    features = Task("train", name._replace(model="mcr2_features"), call("gmulab.studies.subspaces.separability_images.encoder:encode"), inputs, cost=workload.cost(1.2, 100))
+    features = Task(
+        "train",
+        name._replace(model="mcr2_features"),
+        call(f"{__package__}.encoder:encode"),
+        inputs,
+        cost=workload.cost(1.2, 100),
+    )
     check = Task(
         "measure",
         name,
-        call("gmulab.studies.subspaces.separability_images.encoder:geometry", rank=encoder.rank, epsilon_squared=encoder.epsilon_squared),
+        call(
+            f"{__package__}.encoder:geometry",
+            rank=encoder.rank,
+            epsilon_squared=encoder.epsilon_squared,
+        ),
         {**inputs, "features": features},
         labels={"dataset": encoder.dataset, "experiment": "geometry"},
         cost=Cost(images.rows[0] / 50, memory_mb=6000),
@@ -112,7 +129,14 @@ def _probes(settings: Settings, experiment: str, dataset: str, source: Task) -> 
         yield Task(
             "measure",
             Name(_STUDY, dataset, f"{experiment}_{activation}", seed),
-            call("gmulab.studies.subspaces.probing:probe_widths", activation=activation, widths=widths, seed=seed, ridges=ridges, coordinates=where),
+            call(
+                "gmulab.studies.subspaces.probing:probe_widths",
+                activation=activation,
+                widths=widths,
+                seed=seed,
+                ridges=ridges,
+                coordinates=where,
+            ),
             {"data": sampled(source, settings.per_class, seed)},
             {"dataset": dataset, "experiment": experiment, "model": activation, "seed": seed},
             # Classes that are only partly separable take the probe several times as long as synthetic ones.

@@ -8,9 +8,9 @@ from torch import nn
 from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset
 from gmulab.frames import read_csv
-from gmulab.storage import read_document
 from gmulab.seeds import derive_seed
 from gmulab.separability.probe import fit_probe
+from gmulab.storage import read_document
 from gmulab.studies.subspaces.coordinates import cell
 from gmulab.training.scoring import predict
 from gmulab.training.store import construct

@@ -6,16 +6,15 @@ from itertools import product
 from pydantic import Field, PositiveInt, model_validator
 
 from gmulab.config.settings import StudySettings
-from gmulab.strict import StrictModel
 from gmulab.engine.calls import call, hook
 from gmulab.engine.task import Cost, Labels, Name, Task
 from gmulab.models.catalogue import specification as specification
 from gmulab.seeds import derive_seed
+from gmulab.strict import StrictModel
 from gmulab.studies import runs
 from gmulab.studies.study import Artifact, Catalog, Study
 from gmulab.studies.subspaces.planning import Activations, Ridges, Sizes, Union, probe_cost
 from gmulab.training.settings import Training
-
 
 _STUDY = "separability_probes"
 _SYMBOLS = "There are K subspaces of rank r in d dimensions."
@@ -54,9 +53,9 @@ class During(StrictModel):
 
 
 class Settings(StudySettings):
-    "gmulab.studies.subspaces.separability_probes.figures:figure5": Sweeps | None
-    "gmulab.studies.subspaces.separability_probes.figures:figure6": During | None
-    "gmulab.studies.subspaces.separability_probes.figures:figure7": Probes | None
+    figure5: Sweeps | None
+    figure6: During | None
+    figure7: Probes | None
 
 
 def plan(settings: Settings, catalog: Catalog) -> Study:
@@ -70,14 +69,18 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         Artifact(
             "separability_figure5",
             "figure",
-            call("gmulab.studies.subspaces.separability_probes.figures:figure5", base=sweeps.union.coordinates if sweeps else {}, widths=sweeps.widths if sweeps else ()),
+            call(
+                f"{__package__}.figures:figure5",
+                base=sweeps.union.coordinates if sweeps else {},
+                widths=sweeps.widths if sweeps else (),
+            ),
             "Figure 5: width against rank and number of classes",
             f"Training accuracy of a converged linear probe on random features of a union of subspaces. {_SYMBOLS}",
         ),
         Artifact(
             "separability_figure6",
             "figure",
-            call("gmulab.studies.subspaces.separability_probes.figures:figure6"),
+            call(f"{__package__}.figures:figure6"),
             "Figure 6: separability during training",
             "Training accuracy of a converged linear probe on each hidden layer of an MLP. Stars mark initialisation. "
             "The loss is drawn without its interval.",
@@ -85,7 +88,7 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         Artifact(
             "separability_figure7",
             "figure",
-            call("gmulab.studies.subspaces.separability_probes.figures:figure7", widths=five.widths if five else ()),
+            call(f"{__package__}.figures:figure7", widths=five.widths if five else ()),
             "Figure 7: five activations",
             "A converged linear probe on random features, scored on its training points and on fresh ones. "
             f"The tuned probe adds a ridge penalty, chosen on validation points. {_SYMBOLS}",
@@ -98,7 +101,7 @@ def _probes(experiment: str, probes: Probes, seeds: Sequence[int]) -> Iterator[T
     widths, ridges = probes.widths, probes.ridges or ()
     for union, seed, activation in product(probes.unions(), seeds, probes.activations):
         sweep = call(
-            "gmulab.studies.subspaces.separability_probes.sweep:sweep_widths",
+            f"{__package__}.sweep:sweep_widths",
             activation=activation,
             widths=widths,
             seed=seed,
@@ -118,7 +121,7 @@ def _probes(experiment: str, probes: Probes, seeds: Sequence[int]) -> Iterator[T
 
 
 def _during_training(during: During, seeds: Sequence[int]) -> Iterator[Task]:
-    union, width, hooks = during.union, during.width, {"observe": hook("gmulab.studies.subspaces.separability_probes.during:probe_layers")}
+    union, width, hooks = during.union, during.width, {"observe": hook(f"{__package__}.during:probe_layers")}
     # Probing costs about as much as ten further passes through the network.
     workload = runs.Workload(union.rows, 4 * union.dimension, 10 * width * (union.dimension + width))
     for activation, seed in product(("relu", "quadratic"), seeds):
@@ -126,4 +129,11 @@ def _during_training(during: During, seeds: Sequence[int]) -> Iterator[Task]:
         name, run_seed = Name(_STUDY, union.name, f"{activation}_mlp", seed), derive_seed("figure6", seed)
         run = runs.train(name, data, model, during.training, run_seed, workload, hooks=hooks)
         labels: Labels = {"dataset": "subspaces", "experiment": "figure6", "model": activation, "seed": seed}
-        yield Task("measure", name, call("gmulab.studies.subspaces.separability_probes.during:probe_curves", seed=run_seed), {"run": run, "data": data}, labels, Cost(1))
+        yield Task(
+            "measure",
+            name,
+            call(f"{__package__}.during:probe_curves", seed=run_seed),
+            {"run": run, "data": data},
+            labels,
+            Cost(1),
+        )

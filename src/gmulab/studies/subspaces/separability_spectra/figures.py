@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from gmulab.frames import read_csv
 from gmulab.engine.paths import config_folder
+from gmulab.frames import read_csv
 from gmulab.report.content import Plot, Results, Table, select
 from gmulab.report.grids import NOT_RUN
 from gmulab.report.labels import heading

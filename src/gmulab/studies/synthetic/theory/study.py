@@ -1,17 +1,15 @@
 """The settings and the plan of the study `theory`."""
 
-from collections.abc import Callable
 from typing import Annotated, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from gmulab.config.settings import StudySettings
-from gmulab.strict import StrictModel
 from gmulab.engine.calls import call
 from gmulab.engine.task import Cost, Name, Task
 from gmulab.seeds import derive_seed
+from gmulab.strict import StrictModel
 from gmulab.studies.study import Artifact, Catalog, Study
-
 
 
 class Variation(StrictModel):
@@ -60,7 +58,7 @@ class Settings(StudySettings):
 
 
 def plan(settings: Settings, catalog: Catalog) -> Study:
-    def measure(name: str, function: Callable[..., object], subject: StrictModel, seconds: float, seed: int) -> Task:
+    def measure(name: str, function: str, subject: StrictModel, seconds: float, seed: int) -> Task:
         options = {key: sorted(v) if isinstance(v, frozenset) else v for key, v in subject.model_dump().items()}
         measuring = call(function, **options, seed=derive_seed(name, seed))
         return Task("measure", Name("theory", name, seed=seed), measuring, labels={"seed": seed}, cost=Cost(seconds))
@@ -69,12 +67,20 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
     fitting = fits.iterations * sum(0.005 + 2e-6 * n for n in fits.train_sizes)
     simulating = 2e-7 * settings.variation.pairs * sum(settings.variation.dimensions)
     seeds = settings.seed_list
-    measurements = [measure("variation", "gmulab.studies.synthetic.theory.variation:simulate", settings.variation, simulating, seed) for seed in seeds]
-    measurements += [measure("posteriors", "gmulab.studies.synthetic.theory.posteriors:divergences", fits, fitting, seed) for seed in seeds]
+    measurements = [
+        measure("variation", f"{__package__}.variation:simulate", settings.variation, simulating, seed)
+        for seed in seeds
+    ]
+    measurements += [
+        measure("posteriors", f"{__package__}.posteriors:divergences", fits, fitting, seed) for seed in seeds
+    ]
     distances = Artifact(
         "gmu_figure3",
         "figure",
-        call("gmulab.studies.synthetic.theory.figures:figure3", intrinsic_dimension=settings.variation.intrinsic_dimension),
+        call(
+            f"{__package__}.figures:figure3",
+            intrinsic_dimension=settings.variation.intrinsic_dimension,
+        ),
         "Figure 3: how much distances vary",
         "The coefficient of variation of the k-subspace distance between two Gaussian points; k = 0 is the Euclidean "
         "distance. Markers are simulated, and lines are the closed form.",
@@ -82,7 +88,7 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
     recovery = Artifact(
         "gmu_propositions",
         "figure",
-        call("gmulab.studies.synthetic.theory.figures:propositions"),
+        call(f"{__package__}.figures:propositions"),
         "Propositions 1 and 2: does one layer recover the posterior?",
         "The Kullback-Leibler (KL) divergence from each posterior to a layer that minimises the training "
         "cross-entropy. ECI is the paper's exponential, conditionally independent model, and CL-SCM its class-wise "

@@ -8,7 +8,6 @@ from gmulab.studies.study import Artifact, Catalog, Comparison, Study
 from gmulab.studies.tables.tabular.study import Settings, measurements, protocol
 
 
-
 def plan(settings: Settings, catalog: Catalog) -> Study:
     comparisons = [
         Comparison(f"{label(a)} against {label(b)}", a, b, "balanced_accuracy", across=("dataset",))
@@ -18,7 +17,7 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         Artifact(
             "dropout",
             "table",
-            call("gmulab.studies.tables.dropout.tables:scores", datasets=settings.datasets, models=settings.models),
+            call(f"{__package__}.tables:scores", datasets=settings.datasets, models=settings.models),
             "Balanced accuracy with and without dropout",
             "GMU-S and the ResNet have dropout of 0.2, as the paper says. The baseline in the authors' code has none. "
             + protocol(settings),
@@ -26,7 +25,11 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         Artifact(
             "dropout_differences",
             "figure",
-            call("gmulab.studies.tables.tabular.figures:differences", challengers=settings.challengers, baselines=settings.baselines),
+            call(
+                "gmulab.studies.tables.tabular.figures:differences",
+                challengers=settings.challengers,
+                baselines=settings.baselines,
+            ),
             "What GMU-S gains over a ResNet with and without dropout",
             "Differences in balanced accuracy between runs with the same seed, on one fixed split. "
             + protocol(settings),

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from copy import deepcopy
-from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -13,8 +12,8 @@ from torch import Tensor, nn
 
 from gmulab.data.dataset import Split
 from gmulab.models.entries import Specification
-from gmulab.models.tabular_gmu import ORDERS
-from gmulab.models.tabular_gmu import gmu_resnet
+from gmulab.models.tabular_gmu import ORDERS, gmu_resnet
+from gmulab.references import resolve
 from gmulab.studies.tables.rivals.search import Predictor, Problem, Trial
 from gmulab.training.batches import even_slices
 from gmulab.training.calibration import CALIBRATION_ROWS, calibrate
@@ -39,7 +38,7 @@ def fit_network(
     problem: Problem, trial: Trial, notes: dict[str, Any], *, model: Specification, width: int
 ) -> Predictor:
     """The catalogue's `model`, at the width that gives it as many parameters as GMU-S has at `width`."""
-    shape, builder = problem.train.input_shape, resolve_name(model["builder"])
+    shape, builder = problem.train.input_shape, resolve(model["builder"])
 
     def build(width: int, dropout: float = 0.0) -> nn.Module:
         return builder(shape, problem.classes, **model["options"], width=width, dropout=dropout)

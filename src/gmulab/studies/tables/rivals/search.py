@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
-from pkgutil import resolve_name
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,6 +12,7 @@ import numpy as np
 from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset, Split
 from gmulab.engine.calls import Call
+from gmulab.references import resolve
 from gmulab.seeds import derive_seed
 from gmulab.training.metrics import score
 
@@ -62,7 +62,7 @@ def tune(context: Context, *, fitting: Call, seconds: float, seed: int) -> list[
 
     A trial that is cut short competes as it stands.
     """
-    data, fit = context.dataset(), resolve_name(fitting["function"])
+    data, fit = context.dataset(), resolve(fitting["function"])
     problem, started = Problem.of(data, context.threads), time.process_time()
     best = -math.inf
     for number in count():

@@ -18,7 +18,6 @@ from gmulab.models.roles import contests, label
 from gmulab.seeds import derive_seed
 from gmulab.studies.study import Artifact, Catalog, Comparison, Study
 
-
 # Several of the models are optional installs, which `snakemake all` must not need.
 ON_REQUEST = True
 MODULES = {"catboost": "catboost", "tabm": "tabm", "tabnet": "pytorch_tabnet"}
@@ -41,7 +40,7 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         for a, b in contests(models)
     ]
     how = f"Each model has {settings.seconds:g} CPU seconds on each split to choose its settings on validation rows."
-    scores = call("gmulab.studies.tables.rivals.tables:table", datasets=settings.datasets, models=models)
+    scores = call(f"{__package__}.tables:table", datasets=settings.datasets, models=models)
     artifacts = [
         Artifact("rivals", "table", scores, "Balanced accuracy against tuned rivals", how),
         Artifact(
@@ -76,14 +75,20 @@ def _tasks(settings: Settings, catalog: Catalog) -> list[Task]:
 def _search(model: str, settings: Settings, seed: int) -> Call:
     match model:
         case "autogluon":
-            return call("gmulab.studies.tables.rivals.automl:autogluon", seconds=settings.seconds)
+            return call(f"{__package__}.automl:autogluon", seconds=settings.seconds)
         case "tabm":
-            fitting = hook("gmulab.studies.tables.rivals.tabm:fit_tabm", width=settings.width)
+            fitting = hook(f"{__package__}.tabm:fit_tabm", width=settings.width)
         case "xgboost" | "catboost" | "tabnet":
-            fitting = hook({"xgboost": "gmulab.studies.tables.rivals.xgboost:fit_xgboost", "catboost": "gmulab.studies.tables.rivals.catboost:fit_catboost", "tabnet": "gmulab.studies.tables.rivals.tabnet:fit_tabnet"}[model])
+            fitting = hook(
+                {
+                    "xgboost": f"{__package__}.xgboost:fit_xgboost",
+                    "catboost": f"{__package__}.catboost:fit_catboost",
+                    "tabnet": f"{__package__}.tabnet:fit_tabnet",
+                }[model]
+            )
         case _:
-            fitting = hook("gmulab.studies.tables.rivals.networks:fit_network", model=specification(model), width=settings.width)
-    return call("gmulab.studies.tables.rivals.search:tune", fitting=fitting, seconds=settings.seconds, seed=seed)
+            fitting = hook(f"{__package__}.networks:fit_network", model=specification(model), width=settings.width)
+    return call(f"{__package__}.search:tune", fitting=fitting, seconds=settings.seconds, seed=seed)
 
 
 def _check_installed(models: tuple[str, ...]) -> None:

@@ -11,7 +11,6 @@ from gmulab.studies.runs import has_fixed_size
 from gmulab.studies.study import Artifact, Catalog, Comparison, Study
 from gmulab.studies.tables.recipe import Recipe, epochs_text
 
-
 RULE = "GMU networks keep the epoch with the lowest training loss, and others their last epoch."
 
 
@@ -53,28 +52,28 @@ def _artifacts(settings: Settings, challengers: list[str], baselines: list[str])
         Artifact(
             "gmu_table3",
             "table",
-            call("gmulab.studies.tables.tabular.tables:table3", datasets=settings.datasets),
+            call(f"{__package__}.tables:table3", datasets=settings.datasets),
             "Table 3: balanced accuracy on tables",
             how,
         ),
         Artifact(
             "gmu_table13",
             "table",
-            call("gmulab.studies.tables.tabular.tables:table13", datasets=settings.datasets, models=settings.contestants),
+            call(f"{__package__}.tables:table13", datasets=settings.datasets, models=settings.contestants),
             "Table 13: balanced accuracy against other methods",
             f"{how} Nothing run here is tuned, whereas the paper describes the quoted methods as tuned.",
         ),
         Artifact(
             "tabular_differences",
             "figure",
-            call("gmulab.studies.tables.tabular.figures:differences", challengers=challengers, baselines=baselines),
+            call(f"{__package__}.figures:differences", challengers=challengers, baselines=baselines),
             "What a GMU network gains on each table",
             f"Differences in balanced accuracy between runs with the same seed, on one fixed split. {how}",
         ),
         Artifact(
             "tabular_ranks",
             "figure",
-            call("gmulab.studies.tables.tabular.figures:ranks"),
+            call(f"{__package__}.figures:ranks"),
             "Mean rank across the tables",
             "Rank 1 is the best balanced accuracy. A bar joins models that Nemenyi's test cannot tell apart at the "
             f"5% level, because they are within the critical difference. {how}",

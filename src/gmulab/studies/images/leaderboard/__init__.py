@@ -1,0 +1,1 @@
+"""Users' own first layers against ours, with a verdict against each."""
