@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from gmulab.models.catalogue import declared
+
 # Tests run in parallel, so each keeps to one thread.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
@@ -18,3 +20,10 @@ def shared():
     if not (folder / "data").is_dir():
         pytest.skip("no public test files in ../shared (or GMULAB_SHARED)")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def no_declared_layers():
+    """What one test's config declares must not reach the next."""
+    with declared({}, {}):
+        yield

@@ -1,5 +1,4 @@
 # What `gmulab compare` runs: several models on repeated splits of one dataset. docs/your-data.md describes each key.
-plan: gmulab.compare.study:plan
 dataset: wine
 seeds: 10
 tables:

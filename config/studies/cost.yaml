@@ -1,6 +1,5 @@
 # Tables 14 to 16. The networks are always at the paper's size, and need no data.
 # `tables` lists the rows of Table 14 to time (default: all 27). A batch of 0 leaves a row of Table 15 out.
-plan: gmulab.studies.cost.study:plan
 rounds: 25
 table_batch: 200
 image_batches: {MNIST: 200, Fashion-MNIST: 200, CIFAR-10: 200, smallNORB: 100, ImageNet (ResNet-50): 1}

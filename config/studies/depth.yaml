@@ -1,5 +1,4 @@
 # What the GMU paper's Appendix D proposes and does not test. docs/vision.md describes each key.
-plan: gmulab.studies.images.depth.study:plan
 groups:
   Convolutional networks: [depth_cnn, depth_normalized_first, depth_gmu_first, depth_gmu_second, depth_gmu_every]
   Attention: [dot_attention, euclidean_attention, subspace_attention]

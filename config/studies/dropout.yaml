@@ -1,6 +1,5 @@
 # Is GMU-S's lead on tables due to dropout, which the baseline of the authors' code lacks?
 # The keys are those of tabular.yaml. With the same settings and seeds, the two studies share their runs.
-plan: gmulab.studies.tables.dropout.study:plan
 datasets:
   [credit-g, anneal, kr-vs-kp, mfeat-factors, vehicle, kc1, phoneme, cnae-9, blood-transfusion, Australian, car,
    segment, jasmine, sylvine, adult, nomao, bank-marketing, jungle_chess, volkert, helena, connect-4, higgs,

@@ -1,5 +1,4 @@
 # Why a GMU first layer is robust, and what else does as well. docs/front-ends.md describes each key.
-plan: gmulab.studies.images.front_ends.study:plan
 arms:
   convolution: {label: Convolution, model: cnn, textured: true}
   gmu: {label: GMU, model: gmu_cnn, textured: true}

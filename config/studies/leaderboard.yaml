@@ -1,5 +1,4 @@
 # Your own first layers against ours: `snakemake leaderboard`. docs/leaderboard.md describes each key.
-plan: gmulab.studies.images.leaderboard.study:plan
 # Each of the `layers` in config.yaml joins these arms.
 arms:
   convolution: {label: Convolution, layer: convolution, rival: true}
@@ -41,7 +40,6 @@ experiments:
 
 scales:
   smoke:
-    seeds: 3
     timing_rounds: 1
     experiments:
       cifar10: null
@@ -54,14 +52,12 @@ scales:
         training: {epochs: 1, precision: float32}
       fashion_mnist: null
   demo:
-    seeds: 5
     pack_seconds: 40
     experiments:
       cifar10: null
       mnist: {dataset: mnist_5k, width: 16, training: {epochs: 6, batch_size: 100, precision: float32}}
       fashion_mnist: null
   workstation:
-    seeds: 5
     experiments:
       cifar10: {width: 16, corrupted_rows: 5000, spread_severities: true, training: {epochs: 6}}
       mnist: &short {width: 16, train_rows: 10000, test_rows: 1000, training: {epochs: 4}}

@@ -1,5 +1,4 @@
 # GMU networks against tuned rivals. It runs only with `--config only=rivals`. docs/tabular.md describes each key.
-plan: gmulab.studies.tables.rivals.study:plan
 datasets:
   [credit-g, anneal, kr-vs-kp, mfeat-factors, vehicle, kc1, phoneme, cnae-9, blood-transfusion, Australian, car,
    segment, jasmine, sylvine, adult, nomao, bank-marketing, jungle_chess, volkert, helena, connect-4, higgs,

@@ -1,5 +1,4 @@
 # gmulab's own first layer. docs/robust-layer.md describes each key.
-plan: gmulab.studies.images.robust_layer.study:plan
 arms:
   convolution: {label: Convolution, layer: convolution}
   gmu: {label: GMU, layer: gmu}

@@ -1,5 +1,4 @@
 # Figure 1, the lemmas and the illustrations of the separability paper. docs/separability.md describes each key.
-plan: gmulab.studies.subspaces.separability.study:plan
 seeds: 25
 phase:
   rank: 10

@@ -1,5 +1,4 @@
 # Figure 8 of the separability paper. docs/separability.md describes each key.
-plan: gmulab.studies.subspaces.separability_images.study:plan
 mcr2:
   dataset: cifar10
   width: 64

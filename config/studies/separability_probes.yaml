@@ -1,5 +1,4 @@
 # Figures 5, 6 and 7 of the separability paper. docs/separability.md describes each key.
-plan: gmulab.studies.subspaces.separability_probes.study:plan
 seeds: 10
 figure5:
   union: {dimension: 128, rank: 4, classes: 2, per_class: 5000}

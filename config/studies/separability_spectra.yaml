@@ -1,5 +1,4 @@
 # Figure 2 of the separability paper. docs/separability.md describes each key.
-plan: gmulab.studies.subspaces.separability_spectra.study:plan
 datasets: [mnist, fashion_mnist, cifar10]
 per_class: 5000
 

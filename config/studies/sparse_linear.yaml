@@ -1,5 +1,4 @@
 # docs/synthetic.md describes every key.
-plan: gmulab.studies.synthetic.sparse_linear:plan
 rows:
   - {C: 20, N_total: 25, d: 10, sigma: 0.01, N_max: 3, test: same}
   - {C: 20, N_total: 25, d: 10, sigma: 0.01, N_max: 3, test: ood}

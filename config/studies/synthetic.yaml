@@ -1,5 +1,4 @@
 # docs/synthetic.md describes every key. Each `unit` is Appendix F.1's.
-plan: gmulab.studies.synthetic.synthetic:plan
 experiments:
   [tree, polynomial, gaussian, fourier, subspace_distance, sparse_neural, polynomial_scaling, gaussian_scaling]
 

@@ -1,5 +1,4 @@
 # The GMU paper's Tables 3 and 13. docs/tabular.md describes each key.
-plan: gmulab.studies.tables.tabular.study:plan
 datasets:
   [credit-g, anneal, kr-vs-kp, mfeat-factors, vehicle, kc1, phoneme, cnae-9, blood-transfusion, Australian, car,
    segment, jasmine, sylvine, adult, nomao, bank-marketing, jungle_chess, volkert, helena, connect-4, higgs,

@@ -1,5 +1,4 @@
 # docs/synthetic.md describes every key.
-plan: gmulab.studies.synthetic.theory.study:plan
 variation:
   dimensions: [10, 12, 15, 20, 25, 30, 40, 50]
   orders: [0, 2, 4, 6, 8]

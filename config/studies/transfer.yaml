@@ -1,5 +1,4 @@
 # The GMU paper's Table 2. While the MNIST settings equal those in vision.yaml, the two studies share their runs.
-plan: gmulab.studies.images.transfer.study:plan
 domains:
   svhn:
     dataset: svhn

@@ -1,5 +1,4 @@
 # The GMU paper's Tables 4 to 8. docs/vision.md describes each key.
-plan: gmulab.studies.images.vision.study:plan
 experiments:
   mnist:
     dataset: mnist

@@ -1,5 +1,4 @@
 # Twelve first layers, and further orders. While the settings equal vision.yaml's, three of them share its runs.
-plan: gmulab.studies.images.vision_ablation.study:plan
 experiment:
   dataset: mnist
   suite: mnist

@@ -1,5 +1,4 @@
 # Whether the image verdicts depend on width and training length. docs/vision.md describes each key.
-plan: gmulab.studies.images.vision_scale.study:plan
 experiments:
   mnist: &grey
     dataset: mnist

@@ -48,7 +48,7 @@ def config(tmp_path, monkeypatch):
             'config/scales/demo.yaml: "studies.tabular.training.learning_rate" cannot be -1',
         ),
         ("studies/tabular.yaml", "scales: {dmeo: {}}", 'tabular.yaml: unknown scale "dmeo"'),
-        ("studies/unwritten.yaml", "", "no module unwritten.py under gmulab/studies"),
+        ("studies/unwritten.yaml", "", "as in plan: unwritten:plan"),
     ],
 )
 def test_a_mistake_is_named_with_its_file_and_key(config, file, text, message):

@@ -1,17 +1,18 @@
+import importlib
 import shutil
 from pathlib import Path
 
 import pytest
 
-from gmulab.engine import calls, code, source
+from gmulab.engine import calls, code, modules
 from gmulab.engine.paths import workflow_root
-from gmulab.studies import runs
 from tests.engine.results import CONFIG, plan
 from tests.running import carry_out
 
 
 def forget_the_source():
-    for module in (source, code, calls, runs):
+    importlib.invalidate_caches()
+    for module in (modules, code, calls):
         for each in vars(module).values():
             getattr(each, "cache_clear", lambda: None)()
 
@@ -37,7 +38,7 @@ class Package:
 @pytest.fixture
 def package(tmp_path, monkeypatch):
     """An empty gmulab."""
-    monkeypatch.setattr(source, "PACKAGE", tmp_path / "gmulab")
+    monkeypatch.setattr(modules, "PACKAGE", tmp_path / "gmulab")
     (made := Package(tmp_path / "gmulab")).write(__init__="")
     yield made
     forget_the_source()
@@ -46,7 +47,7 @@ def package(tmp_path, monkeypatch):
 @pytest.fixture
 def copied(package, tmp_path, monkeypatch):
     """A copy of the real gmulab. Edits to it change digests, while the real code is what runs."""
-    real = Path(source.__file__).parents[1]
+    real = Path(modules.__file__).parents[1]
     shutil.copytree(real, package.folder, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True)
     forget_the_source()
     monkeypatch.chdir(tmp_path)

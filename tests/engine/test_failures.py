@@ -17,6 +17,7 @@ from gmulab.engine.task import Name, Task
 from gmulab.storage import atomic, write_document, write_text
 from gmulab.training.checkpoint import Checkpoint
 from gmulab.training.weights import write_weights
+from tests.engine.conftest import forget_the_source
 from tests.faults import files_up_to
 
 STAND_INS = """
@@ -46,6 +47,8 @@ def zeros(context, rows):
 def elsewhere(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("stand_ins.py").write_text(STAND_INS)
+    monkeypatch.syspath_prepend(tmp_path)
+    forget_the_source()
 
 
 def run(*words, largest_file=None):

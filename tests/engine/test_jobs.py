@@ -55,7 +55,7 @@ def test_jobs_share_tasks_wait_for_their_data_and_keep_studies_and_downloads_apa
         return task("train", "family", dataset, model, 0, inputs={"data": view})
 
     roots = {"one": [run(name, "m") for name in (*sources, "near")], "two": [run("near", "m"), run("near", "n")]}
-    schedule = Schedule("smoke", roots, dict.fromkeys(roots, 100), [])
+    schedule = Schedule("smoke", roots, dict.fromkeys(roots, 100), [], roots)
     trained = {job for job in schedule.job_of.values() if job.rule == "train"}
     found = {
         job.stem.rpartition("/")[0]: [each.stem.split("/")[3] for each in schedule.upstream(job)] for job in trained

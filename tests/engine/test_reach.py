@@ -18,12 +18,12 @@ EXEMPT = ("gmulab.engine", *PLUMBING, "gmulab.training.hardware")
 
 
 def covered(task):
-    """The definitions of `task`, of the data that it generates, and of the networks that it loads."""
+    """The modules of `task`, of the data that it generates, and of the networks that it loads."""
     inputs = [source for source in task.inputs.values() if not source.stored or "selection" in source.labels]
-    return frozenset(task.code.definitions).union(*map(covered, inputs))
+    return frozenset(task.code.modules).union(*map(covered, inputs))
 
 
-def definitions_run(task):
+def modules_run(task):
     def complain(name, error):
         raise error
 
@@ -36,22 +36,22 @@ def definitions_run(task):
     for code in called:
         if code.co_filename.startswith(str(PACKAGE)) and code.co_flags & inspect.CO_OPTIMIZED:
             parts = Path(code.co_filename).relative_to(PACKAGE.parent).with_suffix("").parts
-            module, name = ".".join(parts).removesuffix(".__init__"), code.co_qualname.partition(".")[0]
-            if not module.startswith(EXEMPT) and name.isidentifier():
-                yield f"{module}:{name}"
+            module = ".".join(parts).removesuffix(".__init__")
+            if not module.startswith(EXEMPT):
+                yield module
 
 
-def test_no_task_runs_a_definition_that_its_digest_leaves_out(tmp_path, monkeypatch):
+def test_no_task_runs_a_module_that_its_digest_leaves_out(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     kinds = {covered(task): task for task in Plan(load_config({"scale": "smoke"})).schedule.tasks.values()}
     assert len(kinds) > 30
     tasks = with_upstream(kinds.values(), "smoke").values()
     # What a module does as it is imported is not a part of any task.
-    for name in {name.partition(":")[0] for task in tasks for name in covered(task)}:
+    for name in {name for task in tasks for name in covered(task)}:
         importlib.import_module(name)
     missed = {}
     for task in tasks:
-        ran = set(definitions_run(task))
-        assert task.call["function"] in ran
+        ran = set(modules_run(task))
+        assert task.call["function"].partition(":")[0] in ran
         missed |= dict.fromkeys(ran - covered(task), str(task.name))
     assert missed == {}

@@ -114,8 +114,8 @@ def test_other_contents_under_the_same_digest_retrain_and_lose_nothing(monkeypat
 
 def test_an_edit_to_a_reader_that_leaves_the_data_as_it_was_retrains_nothing(copied, no_training):
     before, scores = record(), METRICS.read_text()
-    copied.edit("data/table_tasks", '"scikit-learn"', '"scikit" + "-learn"')
-    assert "it reads iris, where its code changed: gmulab.data.tables.tasks:bundled_table" in gmulab("status")
+    copied.edit("data/tables/tasks", '"scikit-learn"', '"scikit" + "-learn"')
+    assert "it reads iris, where its code changed: gmulab.data.tables.tasks" in gmulab("status")
     carry_out(plan())
     assert left() == [] and METRICS.read_text() == scores
     assert record()["digest"] != before["digest"] and record()["finished"] == before["finished"]
@@ -123,7 +123,7 @@ def test_an_edit_to_a_reader_that_leaves_the_data_as_it_was_retrains_nothing(cop
 
 def test_an_edit_to_a_network_is_scored_again_even_if_its_weights_are_the_same(copied):
     before, scored = record(), record("evaluate")
-    copied.edit("models/tabular", "    if width % len(ORDERS)", "    pass\n    if width % len(ORDERS)")
+    copied.edit("models/tabular_gmu", "    if width % len(ORDERS)", "    pass\n    if width % len(ORDERS)")
     assert left() == ["evaluate gmu_s", "train gmu_s"]
     carry_out(plan())
     assert record("evaluate")["read"] != scored["read"]
@@ -135,17 +135,17 @@ def test_keep_lists_and_then_carries_runs_across_edits_and_says_so(copied, no_tr
     before, scores = record(), METRICS.read_text()
     for edit in range(2):
         copied.edit("training/train", "    data, settings", "    pass\n    data, settings")
-        assert "stale, because its code changed: gmulab.training.train:train:\n    tabular/iris/" in gmulab("status")
+        assert "stale, because its code changed: gmulab.training.train:\n    tabular/iris/" in gmulab("status")
         assert "4 results of other settings or code stay" in gmulab("prune")
         listed = gmulab("keep")
-        assert "Found 4 results" in listed and "  gmulab.training.train:train\n" in listed and len(left()) == 4
+        assert "Found 4 results" in listed and "  gmulab.training.train\n" in listed and len(left()) == 4
         assert "Kept 1 results" in gmulab("keep", "runs/*gmu_s", "--yes")
         assert "Kept 3 results" in gmulab("keep", "--yes")
         assert left() == [] and len(record()["kept"]) == edit + 1
         carry_out(plan())
         assert "Deleted 4 unused" in gmulab("prune", "--yes")
     assert METRICS.read_text() == scores and record()["finished"] == before["finished"]
-    assert record()["kept"][0]["changed"] == ["gmulab.training.train:train"]
+    assert record()["kept"][0]["changed"] == ["gmulab.training.train"]
     assert "4 of its results were kept" in (traced := gmulab("trace", METRICS)) and "kept by `gmulab keep`" in traced
 
 

@@ -13,13 +13,13 @@ from gmulab.training.batches import place
 def test_a_model_trains_reloads_and_predicts_each_input_alone(name):
     entry = catalog()[name]
     torch.manual_seed(0)
-    model = place(build(name, entry["example"], 7), "cpu")
-    inputs = torch.rand(3, *entry["example"])
+    model = place(build(name, entry.example, 7), "cpu")
+    inputs = torch.rand(3, *entry.example)
     outputs = model(inputs)
-    assert outputs.shape == (3, entry.get("outputs", 7))
+    assert outputs.shape == (3, (entry.outputs or 7))
     torch.nn.functional.cross_entropy(outputs, torch.arange(3)).backward()
     assert all(weight.grad.isfinite().all() for weight in model.parameters() if weight.requires_grad and weight.numel())
-    twin = build(name, entry["example"], 7)
+    twin = build(name, entry.example, 7)
     twin.load_state_dict(model.state_dict())
     with torch.no_grad():
         torch.testing.assert_close(twin.eval()(inputs[1:2]), model.eval()(inputs)[1:2], atol=1e-3, rtol=1e-3)

@@ -23,9 +23,9 @@ from tests.nn.test_accuracy import variants
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::torch.jit.TracerWarning")
 # One network for each builder and kind of first layer, and the shallower ResNet.
 KINDS = {
-    (entry["builder"], entry.get("options", {}).get("unit")): name
+    (entry.builder, entry.options.get("unit")): name
     for name, entry in catalog().items()
-    if not entry["builder"].endswith("resnet:resnet") or name == "gmu_resnet18"
+    if not entry.builder.endswith("resnet:resnet") or name == "gmu_resnet18"
 }
 WINDOWS = [{"kernel_size": 3, "padding": 1}, {"kernel_size": (3, 2), "stride": (2, 1), "dilation": (1, 2)}]
 

@@ -24,7 +24,7 @@ class Project:
         inherited = {key: value for key, value in os.environ.items() if not key.startswith(_NOT_INHERITED)}
         self.environment = inherited | {
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-            "PYTHONPATH": str(folder / "src"),
+            "PYTHONPATH": os.pathsep.join([str(folder / "src"), str(ROOT / "src")]),
             "DVC_SITE_CACHE_DIR": str(folder.parent / f"{folder.name}-dvc"),
             "CUDA_VISIBLE_DEVICES": "",
             # Threads that spin while they wait would crawl beside the other tests.
@@ -46,7 +46,8 @@ class Project:
         project = cls.real(folder)
         for file in (folder / "config/studies").iterdir():
             file.unlink()
-        shutil.copy(Path(__file__).with_name("toy_study.py"), folder / "src/gmulab/studies/toy.py")
+        shutil.copy(Path(__file__).with_name("toy_study.py"), folder / "toy.py")
+        shutil.copy(Path(__file__).with_name("toy_data.py"), folder)
         project.configure(scale="smoke", pack_seconds=1000)
         project.study(gmu_s={"epochs": 2}, tabular_resnet={"epochs": 2})
         project.run("git", "init", "-q")
@@ -62,7 +63,7 @@ class Project:
         path.write_text(yaml.safe_dump(yaml.safe_load(path.read_text()) | settings))
 
     def study(self, **models):
-        text = yaml.safe_dump({"models": models}, sort_keys=False)
+        text = yaml.safe_dump({"plan": "toy:plan", "models": models}, sort_keys=False)
         (self.folder / "config/studies/toy.yaml").write_text(text)
 
     def edit(self, file, old, new):

@@ -19,6 +19,8 @@ SMOKE = ("--config", "scale=smoke")
 @pytest.fixture(scope="module")
 def smoke(tmp_path_factory):
     project = Project.real(tmp_path_factory.mktemp("smoke") / "project")
+    # With a layer of the user's, `all` includes the leaderboard.
+    project.configure(layers={"plain": "torch.nn:Conv2d"})
     project.run("snakemake", "all", *SMOKE)
     return project
 

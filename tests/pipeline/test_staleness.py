@@ -128,7 +128,7 @@ def test_dvc_loses_no_run_that_its_lock_file_lacks(clone):
 def test_only_edits_to_logic_retrain(clone):
     clone.edit("src/gmulab/nn/mixed.py", "\nclass MixedOrderGMU", "\n# A comment.\nclass MixedOrderGMU")
     clone.edit("src/gmulab/training/loop.py", '"""The training loop', '"""Our training loop')
-    clone.edit("src/gmulab/studies/toy.py", "digits=3", "digits=5")
+    clone.edit("toy.py", "digits=3", "digits=5")
     assert clone.jobs("all") == ["booklet", "index", "table"]
     assert re.search(r"\d\.\d{5}, \d\.\d{5}", (clone.folder / "figures/smoke/index.html").read_text())
     clone.edit("src/gmulab/nn/mixed.py", "\nclass MixedOrderGMU", "\n@torch.no_grad()\nclass MixedOrderGMU")

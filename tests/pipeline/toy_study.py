@@ -1,17 +1,12 @@
-"""A study small enough to run many times. The pipeline tests copy it into a project as gmulab.studies.toy."""
+"""A study small enough to run many times. The pipeline tests add it to a project as a user would, as toy.py."""
 
 from gmulab.config.settings import ModelName, StudySettings
-from gmulab.engine.calls import call, deferred_imports
+from gmulab.engine.calls import call
 from gmulab.engine.task import Name, Task
 from gmulab.seeds import derive_seed
 from gmulab.studies import runs
 from gmulab.studies.study import Artifact, Comparison, Study
 from gmulab.training.settings import Training
-
-with deferred_imports():
-    from gmulab.data.dataset import Dataset, Split
-    from gmulab.report.content import Table, select
-    from gmulab.report.grids import grid
 
 
 class Settings(StudySettings):
@@ -19,7 +14,7 @@ class Settings(StudySettings):
 
 
 def plan(settings, catalog):
-    data = Task("data", Name(dataset="blobs"), call(blobs))
+    data = Task("data", Name(dataset="blobs"), call("toy_data:blobs"))
     workload = runs.Workload(rows=60, row_bytes=16, multiply_adds=400)
     measurements = []
     for model, training in settings.models.items():
@@ -32,14 +27,9 @@ def plan(settings, catalog):
     return Study("Toy", measurements, [artifact], [Comparison("GMU against ResNet", "gmu_s", "tabular_resnet")])
 
 
-def blobs(context):
-    import numpy as np
-
-    y = np.arange(80) % 2
-    x = (np.random.default_rng(0).normal(size=(80, 4)) + 2 * y[:, None]).astype(np.float32)
-    return Dataset({"train": Split(x[:60], y[:60]), "test": Split(x[60:], y[60:])}, 2)
-
-
 def table(results):
+    from gmulab.report.content import Table, select
+    from gmulab.report.grids import grid
+
     cells = select(results.summary(), metric="accuracy")
     return Table({"": grid(cells, "dataset", "model", digits=3)}, cells)

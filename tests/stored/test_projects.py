@@ -3,7 +3,6 @@
 version1/project.zip has the config.yaml and the results of two tiny networks on made-up images.
 """
 
-import hashlib
 import zipfile
 from pathlib import Path
 
@@ -12,14 +11,13 @@ import torch
 from safetensors.torch import load_file
 
 from gmulab.config.load import load_config
-from gmulab.engine.paths import PACKAGE
 from gmulab.project.layout import lay_out
 from gmulab.runs import load_network
 from gmulab.studies.plan import Plan
 from tests.pipeline.project import Project
 from tests.running import carry_out, gmulab
 
-FIRST_RELEASE, METRICS = PACKAGE / "config/first_release.zip", Path("results/smoke/vision/metrics.csv")
+FIRST_RELEASE, METRICS = Path(__file__).with_name("version1") / "init.zip", Path("results/smoke/vision/metrics.csv")
 RULE = '\n\nrule mine:\n    input:\n        "results/smoke/vision/metrics.csv",\n    shell:\n        "wc {input}"\n'
 
 
@@ -31,11 +29,7 @@ def project(tmp_path, monkeypatch):
     return Project(tmp_path / "old")
 
 
-def test_the_packaged_copy_of_the_first_releases_files_never_changes():
-    assert hashlib.sha256(FIRST_RELEASE.read_bytes()).hexdigest().startswith("6b50b96166130da4")
-
-
-def test_its_workflow_says_how_to_upgrade_and_then_runs_with_the_users_edits(project, tmp_path):
+def test_it_upgrades_and_then_runs_with_the_users_edits(project, tmp_path):
     Path("Snakefile").write_text(Path("Snakefile").read_text() + RULE)
     project.edit("profiles/slurm/config.yaml", "jobs: 100", "jobs: 7")
     project.edit("config/studies/synthetic.yaml", "pack_seconds: 600", "pack_seconds: 60")
@@ -43,8 +37,6 @@ def test_its_workflow_says_how_to_upgrade_and_then_runs_with_the_users_edits(pro
     Path("config/studies/theory.yaml").unlink()
     edited = {"config/config.yaml", "profiles/slurm/config.yaml", "config/studies/synthetic.yaml"}
     mine = {name: Path(name).read_text() for name in edited}
-    output = project.run("snakemake", "-n", "all", succeeds=False)
-    assert "Run `gmulab init --upgrade .`" in output and "Traceback" not in output
 
     said = gmulab("init", "--upgrade", ".")
     assert "train.smk: REPLACED" in said and "threads: 3" in Path("workflow/rules/train.smk.orig").read_text()

@@ -18,6 +18,7 @@ from sklearn.datasets import load_iris
 
 from gmulab.data.dataset import Dataset
 from gmulab.errors import GmulabError
+from gmulab.migrations import current_model
 from gmulab.models import build
 from gmulab.sklearn import GMUClassifier
 from gmulab.storage import read_document
@@ -47,7 +48,10 @@ def test_a_run_and_its_state_dict_predict_what_they_did(name):
 
 
 def test_a_checkpoint_resumes_although_its_batches_were_uneven(tmp_path):
-    model, training = construct(read_document(STORED / "gmu_s/model.json")), Training(epochs=2, batch_size=10)
+    model, training = (
+        construct(current_model(read_document(STORED / "gmu_s/model.json"))),
+        Training(epochs=2, batch_size=10),
+    )
     checkpoint = Checkpoint(Path(shutil.copy(STORED / "checkpoint.pt", tmp_path)), 600)
     rows = DATA.splits["train"]
     history = fit(model, rows, training, classes=3, seed=0, device=torch.device("cpu"), checkpoint=checkpoint)

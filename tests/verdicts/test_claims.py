@@ -228,4 +228,8 @@ def test_a_misspelt_filter_does_not_pass_in_silence():
 )
 def test_a_bad_claim_is_named(keys, message):
     with pytest.raises(GmulabError, match=message):
-        validate(Papers, [Overlay("claims.yaml", {"p": {"title": "", "claims": {"c": BASE | keys}}})])
+        validate(
+            Papers,
+            [Overlay("claims.yaml", {"p": {"title": "", "claims": {"c": BASE | keys}}})],
+            {"installed study": ["vision"]},
+        )

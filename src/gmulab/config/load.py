@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from gmulab.config.datasets import Source, source_kinds
 from gmulab.config.overlays import Overlay, differences, merged, read_overlay, validate
 from gmulab.config.settings import Settings, StudySettings
 from gmulab.engine.metrics import RECORDED, gathered, read_provenance, study_of
-from gmulab.engine.paths import PROVENANCE, config_folder, workflow_root
+from gmulab.engine.paths import PACKAGE, PROVENANCE, config_folder
 from gmulab.engine.resources import SLURM_NAMES
 from gmulab.errors import GmulabError, did_you_mean
 from gmulab.models.catalogue import declare
@@ -78,8 +79,7 @@ def load_config(overrides: Mapping[str, Any] | None = None) -> Config:
 
     files = {path.stem: read_overlay(path) for path in sorted((folder / "studies").glob("*.yaml"))}
     # A project may leave one of our studies out of config/studies, and keep the claims that refer to it.
-    installed = {*files, *(path.stem for path in _shipped_studies().glob("*.yaml"))}
-    known = {"dataset": list(sources), "study": list(files), "installed study": installed}
+    known = {"dataset": list(sources), "study": list(files), "installed study": {*files, *_our_plans()}}
     settings = validate(Settings, overlays, known)
     papers = validate(Papers, [read_overlay(folder / "claims.yaml")], known)
     declare(settings.layers, settings.models)
@@ -141,14 +141,14 @@ def _study_overlays(file: Overlay, scale: str, seeds: object) -> list[Overlay]:
     return [Overlay(file.origin, {"seeds": seeds}), file.without("scales", "plan"), file.under("scales", scale)]
 
 
-def _shipped_studies() -> Path:
-    return workflow_root() / "config" / "studies"
+@cache
+def _our_plans() -> Mapping[str, str]:
+    return read_overlay(PACKAGE / "studies" / "plans.yaml").values
 
 
 def _plan_of(study: str, file: Overlay) -> str:
-    """The function that plans `study`. Records of our studies name none, so that the function may move."""
-    shipped = _shipped_studies() / f"{study}.yaml"
-    plan = file.values.get("plan") or (read_overlay(shipped).values["plan"] if shipped.is_file() else "")
+    """The function that plans `study`."""
+    plan = file.values.get("plan") or _our_plans().get(study)
     if not isinstance(plan, str) or not REFERENCE.fullmatch(plan):
         raise GmulabError(f'{file.origin}: the key "plan" must name the study\'s function, as in plan: {study}:plan')
     try:

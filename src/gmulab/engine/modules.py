@@ -70,7 +70,7 @@ def read(name: str) -> Module:
             imports.update(_imported(statement.orelse, package))
         else:
             imports.update(_imported([statement], package))
-    return Module(_spell(tree), frozenset(imports), frozenset(for_types if is_package else ()))
+    return Module(_spell(tree), frozenset(imports - {name}), frozenset(for_types if is_package else ()))
 
 
 def _imported(statements: list[ast.stmt], package: str) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""A table as LaTeX, in 8-point type. One that a page can hold floats, and any other runs on over pages.
+"""A table as LaTeX, in 8-point type. One that a page cannot hold is continued in further floats.
 
 All lengths are in points.
 """
@@ -10,13 +10,16 @@ from pathlib import Path
 from matplotlib import get_data_path
 from pylatexenc.latexencode import unicode_to_latex
 
-from gmulab.report.layout import Column, Part, Pieces, Typeface, fit, lines, measure, words
+from gmulab.report.layout import Column, Part, Pieces, Typeface, fit, lines, measure
 from gmulab.report.tables import Panel
 
-PACKAGES = r"\usepackage[T1]{fontenc}\usepackage{amsmath,amssymb,array,booktabs,longtable,pdflscape}"
+PACKAGES = r"\usepackage[T1]{fontenc}\usepackage{amsmath,amssymb,booktabs}"
 # The text block of the class `article`, which is narrower than most journals', less a little for errors of measuring.
 _WIDTH = 340.0
-_HEIGHT = 540.0
+_HEIGHT = 500.0
+# The height of a later float's short caption.
+_CONTINUED = 30.0
+_FEWEST_ROWS = 3
 _SIZE = 8
 _LINE = 9.5
 _COLUMN_GAP = 7.0
@@ -32,18 +35,38 @@ def latex(name: str, title: str, caption: str, panels: Sequence[Panel]) -> str:
     title = re.sub(r"^Table \d+: (.)", lambda start: start[1].upper(), title)
     label = re.sub(r"[^A-Za-z0-9_.-]", "-", name)
     heading = rf"\caption[{{{_escaped(title)}}}]{{{_escaped(f'{title}. {caption}')}}}\label{{tab:{label}}}"
-    upright = fit(panels, _WIDTH, typeface)
     # The caption is in the document's own type, which may be half as large again.
     caption_height = 2 * _LINE * typeface.cell(f"{title}. {caption}") / _WIDTH
-    if caption_height + sum(_height(part, typeface) for part in upright) < 0.9 * _HEIGHT:
-        body = _floating(heading, upright, typeface)
-    else:
-        sideways = fit(panels, _HEIGHT, typeface)
-        body = _running(heading, upright, typeface)
-        # Turning the page is worth it only if many more columns then stay side by side.
-        if 1.5 * len(sideways) < len(upright):
-            body = [r"\begin{landscape}", *_running(heading, sideways, typeface), r"\end{landscape}"]
+    first, *others = _floats(fit(panels, _WIDTH, typeface), caption_height, typeface)
+    body = _floating(heading, first, typeface)
+    for parts in others:
+        # Every caption takes a number, and these are all one table.
+        continued = rf"\addtocounter{{table}}{{-1}}\caption[]{{{_escaped(title)}, continued.}}"
+        body += _floating(continued, parts, typeface)
     return "\n".join([f"% Needs {PACKAGES}", *body]) + "\n"
+
+
+def _floats(parts: Sequence[Part], caption_height: float, typeface: Typeface) -> list[list[Part]]:
+    """`parts`, shared out among floats that each fit a page. A part is cut only if no float could hold it."""
+    floats: list[list[Part]] = [[]]
+    room = _HEIGHT - caption_height
+    pending = list(parts)
+    while pending:
+        part = pending.pop(0)
+        if _height(part, typeface) > _HEIGHT - _CONTINUED:
+            counts = range(1, len(part.rows))
+            fitting = [count for count in counts if _height(part.cut(0, count), typeface) <= room]
+            if len(fitting) >= _FEWEST_ROWS:
+                pending.insert(0, part.cut(fitting[-1], len(part.rows)))
+                part = part.cut(0, fitting[-1])
+        if _height(part, typeface) > room and room < _HEIGHT - _CONTINUED:
+            pending.insert(0, part)
+            floats.append([])
+            room = _HEIGHT - _CONTINUED
+        else:
+            floats[-1].append(part)
+            room -= _height(part, typeface)
+    return floats
 
 
 def _floating(heading: str, parts: Sequence[Part], typeface: Typeface) -> list[str]:
@@ -52,61 +75,38 @@ def _floating(heading: str, parts: Sequence[Part], typeface: Typeface) -> list[s
         body += [r"\par\medskip", _spacing(part)]
         if part.title:
             body.append(rf"\textit{{{_escaped(part.title)}}}\par\smallskip")
-        body += [rf"\begin{{tabular}}{{{_columns(part)}}}", *_header(part), *_rows(part, typeface)]
+        alignments = "".join("l" if column.left_aligned else "r" for column in part.columns)
+        body += [rf"\begin{{tabular}}{{@{{}}{alignments}@{{}}}}", *_header(part), *_rows(part, typeface)]
         body += [r"\bottomrule", r"\end{tabular}"]
     return [*body, r"\end{table}"]
-
-
-def _running(heading: str, parts: Sequence[Part], typeface: Typeface) -> list[str]:
-    if not parts:
-        return _floating(heading, parts, typeface)
-    body = [r"\begingroup", _TYPE, r"\setlength{\LTcapwidth}{\linewidth}"]
-    for index, part in enumerate(parts):
-        head = _header(part)
-        if part.title:
-            title = _cell(words(part.title, part.width, typeface.cell))
-            box = rf"\parbox[b]{{{part.width:.1f}pt}}{{\raggedright\itshape {title}}}"
-            # With a width of its own, the title would stretch the last column until LaTeX had run again.
-            head.insert(0, rf"\multicolumn{{{len(part.columns)}}}{{@{{}}l}}{{\makebox[0pt][l]{{{box}}}}} \\")
-        if index:
-            # Every longtable takes a number, and these are all one table.
-            body.append(r"\addtocounter{table}{-1}")
-        body += [_spacing(part), rf"\begin{{longtable}}{{{_columns(part)}}}"]
-        if not index:
-            body += [rf"{heading} \\", *head, r"\endfirsthead"]
-        body += [*head, r"\endhead", r"\bottomrule", r"\endfoot", *_rows(part, typeface), r"\end{longtable}"]
-    return [*body, r"\endgroup"]
 
 
 def _spacing(part: Part) -> str:
     return rf"\setlength{{\tabcolsep}}{{{part.gap / 2:.2f}pt}}"
 
 
-def _columns(part: Part) -> str:
-    return "@{}" + "".join(map(_column, part.columns)) + "@{}"
-
-
-def _column(column: Column) -> str:
-    if not column.wraps:
-        return "l" if column.left_aligned else "r"
-    ragged = r"\raggedright" if column.left_aligned else r"\raggedleft"
-    return rf">{{{ragged}\arraybackslash}}p{{{column.width:.1f}pt}}"
-
-
 def _header(part: Part) -> list[str]:
-    return [r"\toprule", _row([column.header for column in part.columns]), r"\midrule"]
+    return [r"\toprule", _row(part, [column.header for column in part.columns]), r"\midrule"]
 
 
 def _rows(part: Part, typeface: Typeface) -> list[str]:
     # Rows of several lines need more air between them than their own lines have.
     air = r"\addlinespace[3pt]" if any(_line_count(part, row, typeface) > 1 for row in part.rows) else ""
-    return [(air if index else "") + _row(row, part.bold_columns(index)) for index, row in enumerate(part.rows)]
+    return [(air if index else "") + _row(part, row, part.bold_columns(index)) for index, row in enumerate(part.rows)]
 
 
-def _row(cells: Sequence[Pieces], bold: Sequence[int] = ()) -> str:
-    texts = [rf"\textbf{{{_cell(cell)}}}" if index in bold else _cell(cell) for index, cell in enumerate(cells)]
+def _row(part: Part, cells: Sequence[Pieces], bold: Sequence[int] = ()) -> str:
+    texts = []
+    for index, (column, cell) in enumerate(zip(part.columns, cells, strict=True)):
+        text = rf"\textbf{{{_cell(cell)}}}" if index in bold else _cell(cell)
+        texts.append(_wrapped(column, text) if column.wraps and len(cell) > 1 else text)
     # The braces stop a leading [ or * from being read as part of the line break before it.
     return "{}" + " & ".join(texts) + r" \\"
+
+
+def _wrapped(column: Column, text: str) -> str:
+    ragged = r"\raggedright" if column.left_aligned else r"\raggedleft"
+    return rf"\parbox[t]{{{column.width:.1f}pt}}{{{ragged} {text}\strut}}"
 
 
 def _cell(pieces: Pieces) -> str:

@@ -69,6 +69,14 @@ class Part:
     def rows(self) -> list[tuple[Pieces, ...]]:
         return list(zip(*(column.cells for column in self.columns), strict=True))
 
+    def cut(self, start: int, stop: int) -> "Part":
+        """Only the rows from `start` to before `stop`."""
+        columns = [
+            replace(each, cells=each.cells[start:stop], bold_rows=frozenset(row - start for row in each.bold_rows))
+            for each in self.columns
+        ]
+        return replace(self, columns=columns)
+
     def bold_columns(self, row: int) -> list[int]:
         return [index for index, column in enumerate(self.columns) if row in column.bold_rows]
 

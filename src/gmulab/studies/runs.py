@@ -10,11 +10,12 @@ from gmulab.engine.calls import Call, call, checked, signature_of
 from gmulab.engine.modules import locate
 from gmulab.engine.task import Cost, Labels, Name, Task
 from gmulab.errors import GmulabError, did_you_mean
-from gmulab.models.catalogue import specification
+from gmulab.models.catalogue import BACKBONES, shipped, specification
 from gmulab.models.entries import Specification
 from gmulab.references import is_ours
 from gmulab.training.settings import Selection, Training
 
+_CONVOLUTION_OPTIONS = {"stride", "padding", "bias", "dilation", "groups", "padding_mode"}
 HOOKS = ("initialise", "augment", "loss", "observe")
 # Round figures for estimates only: (multiply-adds a second, seconds of overhead a step).
 _CPU_CORE = (2.5e10, 1e-3)
@@ -60,10 +61,19 @@ def has_fixed_size(model: str) -> bool:
 
 def _check_options(model: Specification) -> None:
     checked(model["builder"], model["options"], given=2)
+    backbones = {shipped().models[name].builder for name in BACKBONES}
+    if model["builder"] not in backbones and "unit" not in model["options"]:
+        return
+    # What the builder does not name goes to its first layer.
+    taken = signature_of(model["builder"]).names | {"unit"}
+    passed_on = {key: value for key, value in model["options"].items() if key not in taken}
     unit = model["options"].get("unit")
-    if unit and is_ours(unit["class"]):
-        taken = signature_of(model["builder"]).names | {"unit"}
-        passed_on = {key: value for key, value in model["options"].items() if key not in taken}
+    if unit is None:
+        for name in passed_on.keys() - _CONVOLUTION_OPTIONS:
+            raise GmulabError(
+                f'its convolution has no option "{name}"{did_you_mean(name, taken | _CONVOLUTION_OPTIONS)}'
+            )
+    elif is_ours(unit["class"]):
         checked(unit["class"], unit["options"] | passed_on, given=3)
 
 

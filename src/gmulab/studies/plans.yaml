@@ -1,0 +1,22 @@
+# The function that plans each of our studies. A study of your own names its function under `plan`, in its YAML file.
+bridge: gmulab.studies.subspaces.bridge.study:plan
+compare: gmulab.compare.study:plan
+cost: gmulab.studies.cost.study:plan
+depth: gmulab.studies.images.depth.study:plan
+dropout: gmulab.studies.tables.dropout.study:plan
+front_ends: gmulab.studies.images.front_ends.study:plan
+leaderboard: gmulab.studies.images.leaderboard.study:plan
+rivals: gmulab.studies.tables.rivals.study:plan
+robust_layer: gmulab.studies.images.robust_layer.study:plan
+separability: gmulab.studies.subspaces.separability.study:plan
+separability_images: gmulab.studies.subspaces.separability_images.study:plan
+separability_probes: gmulab.studies.subspaces.separability_probes.study:plan
+separability_spectra: gmulab.studies.subspaces.separability_spectra.study:plan
+sparse_linear: gmulab.studies.synthetic.sparse_linear:plan
+synthetic: gmulab.studies.synthetic.synthetic:plan
+tabular: gmulab.studies.tables.tabular.study:plan
+theory: gmulab.studies.synthetic.theory.study:plan
+transfer: gmulab.studies.images.transfer.study:plan
+vision: gmulab.studies.images.vision.study:plan
+vision_ablation: gmulab.studies.images.vision_ablation.study:plan
+vision_scale: gmulab.studies.images.vision_scale.study:plan
