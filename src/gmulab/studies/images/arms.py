@@ -13,10 +13,6 @@ from gmulab.studies.images.scores import MEAN, describe, with_means
 Labels = Sequence[tuple[str, str]]
 
 
-def accuracies(results: Results) -> pd.DataFrame:
-    return select(with_means(results.metrics(), results.summary()), metric="accuracy")
-
-
 def scores(results: Results, labels: Labels) -> Table:
     metrics = select(results.metrics(), metric="accuracy")
     panels = {}
@@ -24,7 +20,7 @@ def scores(results: Results, labels: Labels) -> Table:
     for dataset, own in metrics.groupby("dataset", sort=False):
         tiers = seed_tiers(own, ["dataset"])
         for tier in tiers:
-            cells = with_means(tier, summarise_seeds(tier))
+            cells = summarise_seeds(with_means(tier))
             title = describe(str(dataset), cells)
             if len(tiers) > 1 or tier["seed"].nunique() < metrics["seed"].nunique():
                 title += f" (seeds: {tier['seed'].nunique()})"

@@ -5,23 +5,31 @@ from collections.abc import Sequence
 import pandas as pd
 
 from gmulab.report.labels import readable
-from gmulab.stats.summaries import summarise_seeds
+from gmulab.report.marks import seeds_note, shared_cells
 
 MEAN = "mean"
-KEYS = ["dataset", "model", "metric"]
 
 
-def with_means(metrics: pd.DataFrame, summary: pd.DataFrame, fewest: int = 1) -> pd.DataFrame:
-    """`summary`, and for each model the setting "mean": its mean over corruptions, with an interval over seeds.
+def with_means(metrics: pd.DataFrame, fewest: int = 1) -> pd.DataFrame:
+    """`metrics`, and for each run the setting "mean": its mean over the corruptions.
 
-    A model that was scored on fewer than `fewest` corruptions gets no mean.
+    A run that was scored on fewer than `fewest` corruptions gets no mean.
     """
     corrupted = metrics[~metrics["setting"].isin(["clean", "identity"])]
-    corrupted = corrupted[corrupted.groupby(KEYS)["setting"].transform("nunique") >= fewest]
-    if corrupted.empty:
-        return summary
-    seeds = corrupted.groupby([*KEYS, "seed"], sort=False, as_index=False)["value"].mean()
-    return pd.concat([summary, summarise_seeds(seeds.assign(setting=MEAN))], ignore_index=True)
+    runs = corrupted.groupby(["dataset", "model", "metric", "seed"], sort=False, as_index=False)
+    means = runs.agg(value=("value", "mean"), corruptions=("setting", "nunique"))
+    means = means[means["corruptions"] >= fewest].drop(columns="corruptions").assign(setting=MEAN)
+    return pd.concat([metrics, means], ignore_index=True)
+
+
+def figure_cells(metrics: pd.DataFrame, fewest: int = 1) -> pd.DataFrame:
+    """The cells of `with_means`, on each dataset's shared seeds."""
+    return shared_cells(with_means(metrics, fewest), ["dataset"])
+
+
+def datasets_note(cells: pd.DataFrame) -> str:
+    """The seeds that each dataset has."""
+    return seeds_note(cells, cells["dataset"].map(readable))
 
 
 def by_test(metrics: pd.DataFrame) -> pd.DataFrame:

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from gmulab.report.bars import bars
 from gmulab.report.content import Plot, Results, select
 from gmulab.report.labels import heading
-from gmulab.studies.images.cells import datasets_note, figure_cells
-from gmulab.studies.images.scores import MEAN
+from gmulab.studies.images.scores import MEAN, datasets_note, figure_cells
 
 TESTS = {"clean": "Clean", MEAN: "Corrupted"}
 

@@ -10,8 +10,7 @@ from gmulab.report.labels import readable
 from gmulab.report.marks import means
 from gmulab.report.style import COLOURS, PAGE_WIDTH, panels
 from gmulab.studies.images.arms import Labels
-from gmulab.studies.images.cells import datasets_note, figure_cells
-from gmulab.studies.images.scores import MEAN
+from gmulab.studies.images.scores import MEAN, datasets_note, figure_cells
 
 BASELINE = "convolution"
 

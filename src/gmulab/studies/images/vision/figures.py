@@ -15,8 +15,7 @@ from gmulab.report.content import Plot, Results, select
 from gmulab.report.labels import readable
 from gmulab.report.marks import means
 from gmulab.report.style import PAGE_WIDTH, offset, plain, series
-from gmulab.studies.images.cells import datasets_note, figure_cells
-from gmulab.studies.images.scores import describe, row_names
+from gmulab.studies.images.scores import datasets_note, describe, figure_cells, row_names
 from gmulab.studies.images.vision.pictures import blank_grid, show_image
 
 METRICS = {"accuracy": "Accuracy", "accuracy_tta": "With test-time adaptation"}

@@ -75,7 +75,7 @@ def table8(results: Results, datasets: Sequence[str]) -> Table:
 
 def _cells(metrics: pd.DataFrame) -> pd.DataFrame:
     shared = on_shared_seeds(metrics, ["dataset"])
-    return with_means(shared, summarise_seeds(shared), fewest=2)
+    return summarise_seeds(with_means(shared, fewest=2))
 
 
 def _gaps(planned: pd.DataFrame) -> list[str]:

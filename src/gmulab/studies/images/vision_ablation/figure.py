@@ -11,8 +11,7 @@ from matplotlib.figure import Figure
 from gmulab.report.content import Plot, Results, select
 from gmulab.report.marks import means
 from gmulab.report.style import PAGE_WIDTH, offset, plain, series
-from gmulab.studies.images.cells import datasets_note, figure_cells
-from gmulab.studies.images.scores import MEAN, describe, row_names
+from gmulab.studies.images.scores import MEAN, datasets_note, describe, figure_cells, row_names
 
 DITHERS = {"none": "no dither", "training": "dither in training", "always": "dither always"}
 ROLES = {"cnn": "baseline", "normalized_cnn": "control", "gmu_cnn": "paper's"}

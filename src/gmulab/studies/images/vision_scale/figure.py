@@ -10,8 +10,7 @@ from gmulab.report.content import Plot, Results, select
 from gmulab.report.labels import heading
 from gmulab.report.marks import means, shared_cells
 from gmulab.report.style import PAGE_WIDTH, offset, panels, plain, series
-from gmulab.studies.images.cells import datasets_note
-from gmulab.studies.images.scores import by_test
+from gmulab.studies.images.scores import by_test, datasets_note
 
 KEYS = ["dataset", "width", "epochs", "test"]
 # What is varied, what is held fixed meanwhile, and the axis's label.
