@@ -9,6 +9,7 @@ from gmulab.data.frames import write_csv
 from gmulab.report.content import Results
 from gmulab.studies.images.arms import scores
 from gmulab.studies.images.transfer.tables import table2
+from gmulab.studies.images.vision.reproduction import reproduction
 from gmulab.studies.images.vision.tables import adaptation_table, table4
 
 
@@ -55,3 +56,11 @@ def test_arms_are_compared_on_shared_seeds_and_again_on_the_further_ones(results
         "MNIST (seeds: 3)": {"Plain": "0.60", "GMU": "0.60"},
         "MNIST (seeds: 4)": {"Plain": "0.65"},
     }
+
+
+@pytest.mark.parametrize("source", ["released", "regenerated"])
+def test_the_reproduction_says_if_its_corruptions_are_not_the_papers(results_of, source):
+    models = ["vgg16", "gmu3_vgg16_rescaled"]
+    levels = {"dataset": ["cifar10"], "setting": ["clean", "fog"], "metric": ["accuracy"], "seed": [0]}
+    finding = reproduction(results_of(model=models, source=[source], **levels)).notes[0]
+    assert ("We regenerated the corruptions" in finding) == (source == "regenerated")

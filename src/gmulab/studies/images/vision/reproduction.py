@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from gmulab.report.content import NotRun, Plot, Results, select
 from gmulab.report.published import published
 from gmulab.report.style import COLOURS, panels
+from gmulab.stats.summaries import FEWEST_FOR_AN_INTERVAL
 
 # Our name for each network, with the paper's and the one that the figure uses.
 NETWORKS = {
@@ -41,10 +42,11 @@ def reproduction(results: Results) -> Plot:
         panel.set_title(title)
     figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     meaning = f"To reproduce is to be within {CLOSE:g} of the published score, on average over the corruptions."
-    return Plot(figure, cells, [finding(corrupted, ours["seed"].nunique()), meaning])
+    regenerated = "regenerated" in set(ours["source"])
+    return Plot(figure, cells, [finding(corrupted, ours["seed"].nunique(), regenerated), meaning])
 
 
-def finding(corrupted: pd.DataFrame, seeds: int) -> str:
+def finding(corrupted: pd.DataFrame, seeds: int, regenerated: bool) -> str:
     """Sentences on the `published` and `reproduced` scores of each network under each corruption."""
     gmu, baseline = (corrupted[corrupted["model"] == model] for model in NETWORKS)
     lead = {column: gmu[column].mean() - baseline[column].mean() for column in ("published", "reproduced")}
@@ -57,7 +59,9 @@ def finding(corrupted: pd.DataFrame, seeds: int) -> str:
         f"under {higher} of {len(baseline)} corruptions.",
         f"So the GMU's lead is {lead['reproduced']:+.3f}, where the paper has {lead['published']:+.3f}.",
     ]
-    if seeds < 3:
+    if regenerated:
+        sentences.append("We regenerated the corruptions, so they are not the paper's own test images.")
+    if seeds < FEWEST_FOR_AN_INTERVAL:
         sentences.append(
             f"This is from {'one seed, which decides' if seeds == 1 else 'two seeds, which decide'} nothing."
         )
