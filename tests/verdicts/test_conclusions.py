@@ -68,6 +68,19 @@ def test_our_claims_are_not_put_in_the_papers_mouth():
     assert rows(ours) == [("Fails", "So", "Far (-0.500; at a cost).", "")]
 
 
+def test_a_summary_says_if_it_counts_more_claims_than_it_shows():
+    claims = judged(one="supported", two="supported", three="contradicted").assign(origin=["paper", "ours", "ours"])
+    theirs, ours = summaries(papers({"text": "So", "claims": {"one": "here", "two": "there"}}), claims)
+    assert "Only the main ones" not in theirs.introduction
+    assert "Only the main ones" in ours.introduction
+
+
+def test_the_reduced_scale_is_explained_once():
+    claims = judged(one="supported", two="supported").assign(origin=["paper", "ours"])
+    found = summaries(papers({"text": "So", "claims": {"one": "here", "two": "there"}}), claims)
+    assert ["smaller networks" in each.introduction for each in found] == [True, False]
+
+
 @pytest.mark.parametrize(("first", "shown"), [("supported", "one"), ("not run", "two")])
 def test_a_repeated_question_stands_in_only_for_one_that_was_not_run(first, shown):
     questions = [{"text": "Well?", "figure": name, "claims": {name: "so"}} for name in ("one", "two")]

@@ -1,7 +1,7 @@
 """The summary that opens the report and the README, put together from the verdicts."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -60,6 +60,7 @@ class Summary:
 def summaries(papers: Papers, claims: pd.DataFrame) -> Iterator[Summary]:
     """One for each paper, and then one for our claims from all the groups. `claims` is claims.csv."""
     ours: list[tuple[int, Conclusion]] = []
+    first = True
     for paper in papers.root.values():
         rows = claims[claims["paper"] == paper.title]
         ours += _conclusions(paper, rows[(rows["origin"] == "ours") & (rows["verdict"] != NOT_RUN)])
@@ -69,11 +70,15 @@ def summaries(papers: Papers, claims: pd.DataFrame) -> Iterator[Summary]:
             found += _unasked(theirs, {name for _, each in found for name in each.phrases})
             absent = next(filter(wording.text, theirs["absent"]), "")
             untested = f"{absent} {paper.untested}".strip()
-            yield Summary(paper.title, paper.full_title, _introduction(theirs, "its"), _sorted(found), untested)
+            conclusions = _sorted(found)
+            introduction = _introduction(theirs, conclusions, "its", explain_scale=first)
+            yield Summary(paper.title, paper.full_title, introduction, conclusions, untested)
+            first = False
     if ours:
         findings = tuple(paper.finding for paper in papers.root.values() if paper.finding)
-        introduction = _introduction(claims[claims["origin"] == "ours"], "our")
-        yield Summary(OURS, "", introduction, _sorted(ours), findings=findings)
+        conclusions = _sorted(ours)
+        introduction = _introduction(claims[claims["origin"] == "ours"], conclusions, "our", explain_scale=first)
+        yield Summary(OURS, "", introduction, conclusions, findings=findings)
 
 
 def _conclusions(paper: Paper, claims: pd.DataFrame) -> list[tuple[int, Conclusion]]:
@@ -128,17 +133,18 @@ def _sorted(placed: list[tuple[int, Conclusion]]) -> list[Conclusion]:
     return [conclusion for _, conclusion in ordered]
 
 
-def _introduction(claims: pd.DataFrame, whose: str) -> str:
+def _introduction(claims: pd.DataFrame, conclusions: Sequence[Conclusion], whose: str, explain_scale: bool) -> str:
     counted = claims[~claims["check"]]
     sentences = [f"Of {whose} {len(counted)} claims, {wording.counts_in_words(counted)}."]
+    shown = {name for conclusion in conclusions for name in conclusion.phrases}
+    if not shown.issuperset(counted["claim"]):
+        sentences.append("Only the main ones are below.")
     scale = _usual_scale(claims)
     if scale == "paper":
         sentences.append("They were run at the papers' own scale.")
     elif scale:
-        sentences.append(
-            f"Unless a row says otherwise, they were tested at the reduced {scale} scale, which has smaller networks "
-            "and shorter training than the papers."
-        )
+        meaning = ", which has smaller networks and shorter training than the papers" if explain_scale else ""
+        sentences.append(f"Unless a row says otherwise, they were tested at the reduced {scale} scale{meaning}.")
     exploratory = (counted["exploratory"].map(wording.text).astype(bool) & (counted["verdict"] != NOT_RUN)).sum()
     if exploratory:
         sentences.append(f"The tests of {exploratory} are exploratory, and so weaker evidence.")

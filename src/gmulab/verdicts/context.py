@@ -42,7 +42,7 @@ def absent(claim: Claim, made: Mapping[str, Any]) -> str:
         if difference["key"] == "datasets" and claim.across == ("dataset",):
             lacking = set(difference["paper"]) - (set(difference["ours"]) - set(made["exclude"]))
             if lacking:
-                return f"Of the paper's {len(difference['paper'])} tables, {len(lacking)} were not run."
+                return f"Of the paper's {len(difference['paper'])} tabular datasets, {len(lacking)} were not run."
     return ""
 
 
