@@ -14,7 +14,7 @@ gmu:
         corrupted_fashion_mnist: on corrupted Fashion-MNIST ({effect}; wins {wins})
         corrupted_cifar10: on corrupted CIFAR-10 ({effect})
         adapted_mnist: on corrupted MNIST, if both networks adapt ({effect})
-        adapted_fashion_mnist: on corrupted Fashion-MNIST, if both networks adapt ({effect})
+        adapted_fashion_mnist: on corrupted Fashion-MNIST, if both networks adapt ({effect}; wins {wins})
         adapted_cifar10: on corrupted CIFAR-10, if both networks adapt ({effect})
         clean_mnist: on clean MNIST ({effect})
         clean_fashion_mnist: on clean Fashion-MNIST ({effect})
@@ -48,14 +48,17 @@ gmu:
         trees_shifted: on shifted trees, as we fitted them ({effect})
         trees_shifted_printed: on shifted trees, as printed ({effect})
         sparse_neural: with a few nonlinear causes ({effect})
+        fourier: on Fourier series, from 50 examples ({effect})
+        polynomial: on quadratic and cubic boundaries ({effect})
         polynomial_scaling: on cubic boundaries, over many sizes ({effect})
         gaussian: on Gaussian classes, as printed ({effect})
         gaussian_fitted: on Gaussian classes, as we fitted them ({effect})
-        gaussian_scaling: on Gaussian classes, over many sizes ({effect})
+        gaussian_scaling: on Gaussian classes, as printed and over many sizes ({effect})
+        gaussian_scaling_fitted: on Gaussian classes, as we fitted them and over many sizes ({effect})
     - text: One GMU tells Fourier series from noise almost without error
       place: 8
       claims:
-        fourier_perfect: from 50 examples (accuracy {effect})
+        fourier_perfect: from 50 examples (accuracy {effect}, where the paper has 1)
     - text: A GMU layer recovers the posterior of a latent linear model
       place: 9
       claims:
@@ -266,8 +269,9 @@ gmu:
       evidence: gmu_table3
     tabular_xgboost:
       <<: *tabular
-      text: On tables, GMU-S is competitive with XGBoost
-      source: Table 13
+      text: On tables, GMU-S is competitive with untuned XGBoost
+      source: Extends Table 13
+      origin: ours
       caveat: Our XGBoost is not tuned, and the paper's is.
       b: {model: xgboost}
       above: -0.02
@@ -354,11 +358,14 @@ gmu:
       # These networks get only about one digit in a hundred wrong.
       margin: 0.002
       evidence: gmu_table4
-    clean_fashion_mnist: &fashion
-      <<: *mnist
+    clean_fashion_mnist:
+      <<:
+        - &fashion
+          <<: *mnist
+          datasets: [fashion_mnist]
+          margin: 0.01
       text: A GMU first layer is more accurate on clean Fashion-MNIST
-      datasets: [fashion_mnist]
-      margin: 0.01
+      caveat: The paper prints no clean score for this dataset, but reports an improvement "in all cases".
     clean_cifar10: &cifar
       <<: *mnist
       text: The authors' GMU network is more accurate on clean CIFAR-10
@@ -405,6 +412,8 @@ gmu:
     corrupted_fashion_mnist:
       <<: [*corrupted, *fashion]
       text: A GMU first layer is more accurate on corrupted Fashion-MNIST
+      source: Table 6
+      caveat: The paper's own test across corruptions does not find this lead significant (p = 0.087).
     corrupted_cifar10:
       <<: [*corrupted, *cifar]
       text: The authors' GMU network is more accurate on corrupted CIFAR-10
@@ -422,6 +431,7 @@ gmu:
     adapted_mnist:
       <<: [&adapted {source: Table 8, where: {metric: accuracy_tta}}, *corrupted, *mnist]
       text: The GMU keeps its lead on corrupted MNIST when both networks adapt
+      caveat: The paper's own test across corruptions does not find this lead significant (p = 0.064).
       evidence: gmu_table5
     adapted_fashion_mnist:
       <<: [*adapted, *corrupted, *fashion]
@@ -585,16 +595,16 @@ separability:
     - text: The separating width is the same in every dimension
       place: 2
       claims:
-        ambient_dimension: in 40 dimensions against 20
-    - text: Its proof is sound, as reconstructed
+        ambient_dimension: from 20 dimensions to 40 (it falls by {effect} steps of 3 units)
+    - text: Its proof checks out, as reconstructed
       place: 3
       figure: separability_proof
       claims:
-        theorem_bound: for random subspaces
-        polynomial_width_projection: for its classifier's width (the rank's power {effect})
+        theorem_bound: at its bound on the width, for random subspaces
+        polynomial_width_projection: at how its classifier's width grows (as the rank's power {effect})
         isotropy: at Lemma B.3, when the angles between the subspaces differ
         eigenvalue_bound: at Lemma B.4, which rests on B.3
-        theorem_at_angles: for its classifier, when one angle is very small
+        theorem_at_angles: at its classifier, when one angle is very small
     - text: Random features separate real images
       place: 4
       claims:

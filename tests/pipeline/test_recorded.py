@@ -90,6 +90,15 @@ def test_the_opening_shows_each_of_the_papers_claims_that_fails_or_is_undecided(
     assert expected <= set(re.findall(r'href="#claim-(\w+)"', opening))
 
 
+def test_the_opening_shows_both_readings_of_a_task_or_neither(clone):
+    opening = (clone.folder / "figures/recorded/index.html").read_text().split('id="contents"')[0]
+    shown = set(re.findall(r'href="#claim-(\w+)"', opening))
+    claims = set(pd.read_csv(clone.folder / "results/recorded/claims.csv")["claim"])
+    for name in claims:
+        for other in {f"{name}_fitted", f"{name}_printed"} & claims:
+            assert (name in shown) == (other in shown), name
+
+
 def test_every_link_leads_somewhere_and_each_claim_to_its_own_study(clone):
     folder = clone.folder / "figures/recorded"
     page = (folder / "index.html").read_text()
