@@ -51,17 +51,18 @@ def drawn(tmp_path, monkeypatch):
 @pytest.mark.filterwarnings("ignore:Glyph")
 def test_users_text_stays_text(drawn, tmp_path):
     stem = drawn(awkward_table, "table")
-    record = collect("study", [], {"exclude": AWKWARD}, "results/smoke/study/metrics.csv")
+    record = collect("study", [], {"exclude": AWKWARD, "scale": "smoke"}, "results/smoke/study/metrics.csv")
     write_document(tmp_path / "results/smoke/study/metrics.json", record)
     (tmp_path / "results/smoke/comparison.csv").touch()
     script, out = AWKWARD[0], stem.with_name("index.html")
-    judged = {"verdict": "supported", "check": False, **dict.fromkeys(["effect", "low", "high", "holm_pvalue"], 0.5)}
+    numbers = ["effect", "low", "high", "holm_pvalue", "seeds_needed", "pairs", "wins", "second_pvalue"]
+    judged = {"verdict": "supported", "origin": "paper", "check": False, **dict.fromkeys(numbers, 0.5)}
     write_csv(pd.DataFrame([dict.fromkeys(COLUMNS, script) | judged]), tmp_path / "results/smoke/claims.csv")
     claim = {"text": script, "source": script, "study": "vision", "a": {"model": "a"}, "above": 0}
     paper = {"title": script, "questions": [{"text": script, "claims": {script: script}}], "claims": {script: claim}}
-    sections = [{"name": "study", "title": script, "artifacts": ["it"]}]
+    sections = [{"name": "study", "title": script, "artifacts": ["it"], "not_planned": [script], "needing_runs": {}}]
     page("smoke", script, sections, {"paper": paper}, "it", "it", "", str(out))
-    assert "<script" not in out.read_text() and 'class="conclusion"' in out.read_text()
+    assert "<script" not in out.read_text() and 'class="conclusions"' in out.read_text()
     assert all(text in html.unescape(out.read_text()) for text in AWKWARD)
     assert r"| \[a\] \| \*b\* |" in stem.with_suffix(".md").read_text()
     assert ["'=1+1"] in list(csv.reader(stem.with_suffix(".csv").read_text().splitlines()))

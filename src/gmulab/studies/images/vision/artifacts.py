@@ -23,6 +23,14 @@ ADAPTATION_TABLES = {5: "mnist", 6: "fashion_mnist", 7: "cifar10"}
 # The corruptions under which the first layer is shown, where the experiment has them.
 SHOWN = ("brightness", "fog", "impulse_noise")
 
+_PUBLISHED = Artifact(
+    "vision_published",
+    "figure",
+    call(reproduction),
+    "CIFAR-10: published against reproduced, for both networks",
+    "Accuracy without adaptation, as a mean over our seeds, beside the paper's Tables 4 and 7.",
+)
+
 Chosen = Mapping[str, tuple[Experiment, ShiftedBench]]
 
 
@@ -33,37 +41,32 @@ def artifacts(chosen: Chosen, left_out: Sequence[str], seeds: Mapping[str, Seque
     }
     everything = list(layouts.values())
     labels = [(model, label(model)) for layout in everything for model in layout["models"]]
+    has_control = any(role(model) == "control" for model, _ in labels)
+    protocol = f"{CONTROL} {RULE}" if has_control else RULE
     by_dataset = {each.dataset: set(each.models) for each, _ in chosen.values()}
     suites = {str(each.suite): PAPER[each.suite] for each, _ in chosen.values() if each.suite}
     return [
-        Artifact(
-            "vision_published",
-            "figure",
-            call(reproduction),
-            "CIFAR-10: published against reproduced, for both networks",
-            "Accuracy without adaptation, as a mean over our seeds, beside the paper's Tables 4 and 7.",
-            planned=by_dataset.get("cifar10", set()) >= {"vgg16", "gmu3_vgg16_rescaled"},
-        ),
+        *([_PUBLISHED] if by_dataset.get("cifar10", set()) >= {"vgg16", "gmu3_vgg16_rescaled"} else []),
         Artifact(
             "vision_summary",
             "figure",
             call(summary, labels=labels, datasets=[each.dataset for each, _ in chosen.values()]),
             "Accuracy on clean and on corrupted images",
-            f"{CONTROL} {RULE}",
+            protocol,
         ),
         Artifact(
             "vision_robustness",
             "figure",
             call(robustness, layouts=everything),
             "Accuracy under each corruption",
-            f"{CONTROL} {RULE}",
+            protocol,
         ),
         Artifact(
             "gmu_table4",
             "table",
             call(table4, layouts=everything, left_out=left_out),
             "Table 4: accuracy on clean and corrupted images",
-            f"{CONTROL} {RULE}",
+            protocol,
         ),
         *(
             Artifact(
@@ -71,7 +74,7 @@ def artifacts(chosen: Chosen, left_out: Sequence[str], seeds: Mapping[str, Seque
                 "table",
                 call(adaptation_table, layout=layouts.get(key), number=str(number)),
                 f"Table {number}: accuracy without and with test-time adaptation",
-                f"Batch-norm statistics adapt to the test batches, afresh for each corruption. {CONTROL} {RULE}",
+                f"Batch-norm statistics adapt to the test batches, afresh for each corruption. {protocol}",
                 planned=key in layouts,
             )
             for number, key in ADAPTATION_TABLES.items()
@@ -83,7 +86,7 @@ def artifacts(chosen: Chosen, left_out: Sequence[str], seeds: Mapping[str, Seque
             "Table 8: wins and losses across corruptions",
             "Each corruption gives one pair of means over seeds. The pairs share their networks and images, so they "
             "are not independent. The tests are one-sided, for the first model being the better, and Holm's "
-            f"correction runs within each panel. {CONTROL} {RULE}",
+            f"correction runs within each panel. {protocol}",
         ),
         Artifact(
             "vision_corruptions",
