@@ -1,9 +1,27 @@
 # Snakemake decides what to run, and DVC versions what it made. Every output persists, so a stage keeps earlier runs.
 # A job that finishes writes workflow/.new-results.json, so that the stages run and take its result in.
 vars:
+  - {layers: {}, models: {}}
   - config/config.yaml
 
 stages:
+  # DVC cannot tell which files your own layers and models import. These stages write a digest of that code into
+  # workflow/, on which the other stages depend.
+  layer:
+    foreach: ${layers}
+    do:
+      cmd: gmulab digest > workflow/.code-of-layer-${key}
+      always_changed: true
+      outs:
+        - workflow/.code-of-layer-${key}: {cache: false}
+  model:
+    foreach: ${models}
+    do:
+      cmd: gmulab digest > workflow/.code-of-model-${key}
+      always_changed: true
+      outs:
+        - workflow/.code-of-model-${key}: {cache: false}
+
   data:
     desc: Datasets and their corruptions
     cmd: mkdir -p results/data/${scale} && snakemake data && rm -f workflow/.new-results.json

@@ -40,3 +40,12 @@ def test_every_export_is_listed(module):
     assert [
         name for name in importlib.import_module(f"gmulab.{module}").__all__ if not re.search(rf"`{name}\b", listed)
     ] == []
+
+
+def test_the_names_for_extending_exist():
+    section = (ROOT / "docs/api.md").read_text().split("## Extending")[1].split("\n## ")[0]
+    rows = [re.findall(r"`([\w.]+)`", line) for line in section.splitlines() if line.startswith("| `")]
+    assert len(rows) > 10
+    assert [
+        name for module, *names in rows for name in names if not hasattr(importlib.import_module(module), name)
+    ] == []

@@ -16,6 +16,7 @@ from gmulab.config.load import load_config, scale_names
 from gmulab.config.overlays import read_overlay
 from gmulab.deploy.commands import export, predict
 from gmulab.engine import spares
+from gmulab.engine.code import code_in
 from gmulab.engine.locks import busy_message, try_lock
 from gmulab.engine.metrics import RECORDED, gathered
 from gmulab.errors import GmulabError, is_full_disk
@@ -208,6 +209,13 @@ def init(
     with chdir(folder):
         _at_idle_scales(spares.refresh)
     print(f"{folder} is up to date. There, `gmulab status` says which runs are stale, and `gmulab keep` saves them.")
+
+
+@app.command(hidden=True)
+def digest() -> None:
+    """Print a digest of the code of your own layers and models, by which DVC notices an edit to it."""
+    own = load_config().settings.model_dump_json(include={"layers", "models"})
+    print(code_in(own).digest)
 
 
 def _scales(scale: str | None, configfile: Path | None) -> list[dict[str, Any]]:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import count
 from pathlib import Path
 
-from gmulab.engine.paths import NEW_RESULTS, workflow_root
+from gmulab.engine.paths import workflow_root
 from gmulab.errors import GmulabError
 from gmulab.permissions import closed_bits, closing_new_files
 from gmulab.project.merging import carry_edits
@@ -135,7 +135,8 @@ def _read(path: Path) -> str | None:
 def _shipped() -> dict[str, str]:
     root = workflow_root()
     paths = [path for name in CONTENTS for path in (root / name, *sorted((root / name).rglob("*"))) if path.is_file()]
-    paths = [path for path in paths if path != root / NEW_RESULTS]
+    # Running the workflow leaves hidden files there.
+    paths = [path for path in paths if not path.match("workflow/.*")]
     return {str(path.relative_to(root)): path.read_text("utf-8").replace(_SOURCE_DEPENDENCY, "") for path in paths}
 
 

@@ -1,0 +1,148 @@
+"""A user's own layers and models: where they can be named, and what is said of a wrong one."""
+
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from gmulab.config.load import load_config
+from gmulab.engine.paths import workflow_root
+from gmulab.errors import GmulabError
+from gmulab.models import build
+from gmulab.studies.plan import Plan
+from tests.engine.conftest import forget_the_source
+from tests.running import carry_out, tasks
+
+MINE = """
+import torch
+from torch import nn
+
+class Plain(nn.Module):
+    def __init__(self, i, o, k, padding=0):
+        super().__init__()
+        self.inner = nn.Conv2d(i, o, k, padding=padding)
+    def forward(self, x): return self.inner(x)
+
+class Any(nn.Conv2d): pass
+class NoArguments(nn.Module):
+    def __init__(self): super().__init__()
+class Shrinks(nn.Conv2d):
+    def forward(self, x): return super().forward(x)[..., 1:]
+class Pair(nn.Conv2d):
+    def forward(self, x): return super().forward(x), x
+class Colour(nn.Conv2d):
+    def forward(self, x): return super().forward(x[:, [2]])
+class Infinite(nn.Conv2d):
+    def forward(self, x): return super().forward(x) / 0
+
+def net(shape, classes): return nn.Sequential(nn.Flatten(), nn.Linear(torch.Size(shape).numel(), classes))
+def one_output(shape, classes): return nn.Sequential(nn.Flatten(), nn.Linear(shape[0], 1))
+def no_classes(shape): pass
+"""
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    shutil.copytree(workflow_root() / "config", tmp_path / "config")
+    (tmp_path / "mine.py").write_text(MINE)
+    (tmp_path / "broken.py").write_text("import torch\nimport absent_library\n")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    forget_the_source()
+    yield
+    sys.modules.pop("mine", None)
+    forget_the_source()
+
+
+def plan(study, settings=None, **config):
+    planned = Plan(
+        load_config({"scale": "smoke", "seeds": 1, "only": [study], "studies": {study: settings or {}}, **config})
+    )
+    assert planned.schedule.tasks
+    return planned
+
+
+@pytest.mark.parametrize(
+    ("layer", "message"),
+    [
+        ("mien:Plain", 'there is no module "mien" (did you mean "mine"?)'),
+        ("mine:Plane", 'has no class or function "Plane" (did you mean "Plain"?)'),
+        ("mine.py:Plain", "must have the form module:name"),
+        ("mine.Plain", "must have the form module:name"),
+        ("broken:Plain", "No module named 'absent_library'"),
+        ({"clas": "mine:Plain"}, 'did you mean "class"'),
+        ({"class": "mine:Plain", "options": {"gain": 2}}, "unexpected keyword argument 'gain'"),
+        ("mine:NoArguments", "a layer is called as nn.Conv2d is, but mine:NoArguments(1, 8, 3, padding=1) fails"),
+        (
+            "mine:Shrinks",
+            "has the shape (4, 8, 28, 27), where nn.Conv2d, with padding=1, gives the shape (4, 8, 28, 28)",
+        ),
+        ("mine:Pair", "has a tuple"),
+        ("mine:Colour", "mine.py, line 19"),
+        ("mine:Infinite", "gives NaN or infinity"),
+    ],
+)
+def test_a_wrong_layer_is_named_before_any_job(layer, message):
+    with pytest.raises(GmulabError, match=re.escape(message)):
+        plan("leaderboard", layers={"ours": layer})
+    assert not Path("results").exists()
+
+
+@pytest.mark.parametrize(
+    ("builder", "message"),
+    [
+        ("mine:one_output", "has the shape (4, 1), where a score for each class is the shape (4, 10)"),
+        ("mine:no_classes", "calling mine:no_classes((5,), 10) fails"),
+        ("mine:nett", 'did you mean "net"'),
+        ("absent:net", 'there is no module "absent"'),
+    ],
+)
+def test_a_wrong_model_is_named_before_any_job(builder, message):
+    with pytest.raises(GmulabError, match=re.escape(message)):
+        plan("tabular", {"models": ["ours"]}, models={"ours": {"builder": builder, "example": [5]}})
+
+
+@pytest.mark.parametrize(("name", "message"), [("gmu", "its own layer"), ("control", "another arm"), ("a b", "only")])
+def test_a_name_that_is_taken_or_unfit_for_a_path_is_refused(name, message):
+    with pytest.raises(GmulabError, match=message):
+        plan("leaderboard", layers={name: "mine:Plain"})
+
+
+ARM = {"arms": {"ours": {"layer": "ours"}}}
+
+
+@pytest.mark.parametrize(
+    ("study", "settings", "expected"),
+    [
+        ("robust_layer", ARM, "ours"),
+        ("front_ends", ARM, "ours"),
+        ("leaderboard", {"arms": {"whole": {"model": "picture"}}}, "whole"),
+        ("vision", {"experiments": {"mnist": {"models": ["cnn", "ours_cnn", "picture"]}}}, "picture"),
+        ("vision_scale", {"experiments": {"mnist": {"models": ["cnn", "ours_cnn"]}}}, "ours_cnn"),
+        ("transfer", {"domains": {"svhn": {"models": ["resnet18", "ours_resnet18"]}}}, "ours_resnet18"),
+        ("tabular", {"models": ["tabular_resnet", "rows"]}, "rows"),
+        ("sparse_linear", {"models": ["MLP", "rows"]}, "rows"),
+    ],
+)
+def test_they_train_and_are_scored_in_the_studies(study, settings, expected):
+    models = {
+        "picture": {"builder": "mine:net", "example": [1, 28, 28]},
+        "rows": {"builder": "mine:net", "example": [5]},
+    }
+    planned = plan(study, settings, layers={"ours": "mine:Any"}, models=models)
+    carry_out(planned, *(step.name for step in planned.drawn if step.rule == "table"))
+    assert f",{expected},0," in Path(f"results/smoke/{study}/metrics.csv").read_text()
+    assert any("mine" in run.code.modules for run in tasks(planned, "train"))
+
+
+def test_a_layer_need_not_take_arguments_that_it_is_not_given():
+    load_config({"layers": {"ours": {"class": "mine:Plain", "relu": False}}})
+    network = build("ours_cnn", (1, 28, 28), 10)
+    assert [type(each).__name__ for each in network[:3]] == ["Plain", "BatchNorm2d", "Identity"]
+
+
+def test_the_leaderboard_joins_the_report_only_with_a_layer_of_the_users():
+    assert "leaderboard" not in Plan(load_config({"scale": "smoke"})).usual
+    assert "leaderboard" in Plan(load_config({"scale": "smoke", "layers": {"ours": "mine:Any"}})).usual
