@@ -25,7 +25,7 @@ gmu:
       place: 5
       figure: tabular_differences
       claims:
-        tabular: by the paper's protocol ({effect}; wins {wins} tables)
+        tabular: by the paper's protocol, on our first seeds ({effect}; wins {wins} tables)
         tabular_as_coded: if the ResNet has no dropout, as in the authors' code ({effect}; wins {wins} tables)
         tabular_equal_dropout: on fresh seeds, when both have dropout ({effect}; wins {wins} tables)
         matched_resnet: when both have the same size, tuning and choice of epoch ({effect})
@@ -257,6 +257,7 @@ gmu:
 
     tabular: &tabular
       text: On tables, GMU-S beats the ResNet
+      caveat: The study dropout repeats this comparison on fresh seeds. Weigh its verdict too.
       source: Table 3
       study: tabular
       family: tabular
@@ -281,6 +282,7 @@ gmu:
       text: On tables, GMU-S beats the ResNet of the authors' code, which has no dropout
       study: dropout
       family: dropout
+      caveat: ""
       b: {model: tabular_resnet_no_dropout}
       margin: 0.01
       evidence: dropout
@@ -304,6 +306,7 @@ gmu:
       source: Extends Table 3
       study: rivals
       family: rivals
+      caveat: ""
       margin: 0.01
       origin: ours
       evidence: rivals

@@ -36,7 +36,7 @@ def differences(results: Results, challengers: Sequence[str], baselines: Sequenc
             y = np.arange(len(order)) - 0.5 * offset(index, len(challengers))
             means(ax, cells, y, horizontal=True, linestyle="none", label=label(model), **series(index))
         ax.set_yticks(range(len(order)), map(plain, order))
-        ax.set(xlabel=f"Balanced accuracy minus {label(baseline)}'s", ylim=(-0.6, len(order) - 0.4))
+        ax.set(xlabel=f"Lead in balanced accuracy\nover {label(baseline)}", ylim=(-0.6, len(order) - 0.4))
         ax.locator_params(axis="x", nbins=6)
         ax.grid(axis="y")
     figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=len(challengers))
