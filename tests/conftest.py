@@ -4,8 +4,6 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from gmulab.models.catalogue import declared
-
 # Tests run in parallel, so each keeps to one thread.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
@@ -23,7 +21,6 @@ def shared():
 
 
 @pytest.fixture(autouse=True)
-def no_declared_layers():
+def no_declared_layers(monkeypatch):
     """What one test's config declares must not reach the next."""
-    with declared({}, {}):
-        yield
+    monkeypatch.setattr("gmulab.models.catalogue._declared", None)

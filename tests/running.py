@@ -25,7 +25,7 @@ def carry_out(plan, *artifacts):
     left = [task.describe(plan.scale) for task in plan.schedule.tasks.values() if plan.schedule.pending(task)]
     run_tasks(left, Context(Path(), device="cpu"), "", complain)
     for step in plan.steps:
-        if step.rule in ("metrics", "statistics") or step.name in artifacts:
+        if step.rule in ("metrics", "statistics") or (step.name in artifacts and step.rule != "page"):
             run_step(step.describe(plan.scale))
 
 

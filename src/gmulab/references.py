@@ -4,6 +4,7 @@ import importlib
 import re
 import sys
 import traceback
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +37,8 @@ def resolve(reference: str) -> Any:
         module = importlib.import_module(module_name)
     except Exception as error:
         if isinstance(error, ModuleNotFoundError) and f"{module_name}.".startswith(f"{error.name}."):
-            nearby = did_you_mean(module_name, (file.stem for file in Path().glob("*.py")))
+            files = get_close_matches(module_name, [file.stem for file in Path().glob("*.py")])
+            nearby = did_you_mean(module_name, files)
             raise GmulabError(
                 f'there is no module "{module_name}"{nearby}, which {reference} needs. Put it in the project\'s '
                 "folder and work there, or install it."

@@ -8,7 +8,7 @@ import pytest
 
 from gmulab.engine.calls import call, hook
 from gmulab.errors import GmulabError
-from gmulab.models.catalogue import declared, shipped
+from gmulab.models.catalogue import declare, shipped
 from gmulab.models.roles import contests, label, role, selection
 from gmulab.studies.runs import network
 
@@ -62,10 +62,10 @@ def test_every_entry_of_the_catalogue_is_accepted_at_any_width():
 def test_the_catalogue_and_not_the_name_gives_a_model_its_role():
     entry = shipped().models["mlp"].model_dump()
     own = {"gmu_free": {"label": "No GMU"}, "subspaces": {"role": "gmu"}, "new": {"role": "candidate"}}
-    with declared({}, {name: entry | changes for name, changes in own.items()}):
-        assert (role("gmu_free"), label("gmu_free"), selection("gmu_free")) == ("baseline", "No GMU", "last_epoch")
-        assert selection("subspaces") == "lowest_loss"
-        pairs = contests(["xgboost", "gmu_free", "subspaces", "new"])
+    declare({}, {name: entry | changes for name, changes in own.items()})
+    assert (role("gmu_free"), label("gmu_free"), selection("gmu_free")) == ("baseline", "No GMU", "last_epoch")
+    assert selection("subspaces") == "lowest_loss"
+    pairs = contests(["xgboost", "gmu_free", "subspaces", "new"])
     assert {b for a, b in pairs if a == "new"} == {"xgboost", "gmu_free", "subspaces"}
     assert {b for a, b in pairs if a == "subspaces"} == {"xgboost", "gmu_free"}
     assert len(pairs) == 5

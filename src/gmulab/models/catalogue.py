@@ -1,7 +1,6 @@
 """The layers and models that have names: ours, and those that a project declares. Listing them imports no torch."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -57,18 +56,6 @@ def declare(layers: Mapping[str, Any], models: Mapping[str, Any]) -> None:
         for name in own.keys() & taken.keys():
             raise GmulabError(f'gmulab has its own {kind} "{name}". Give yours another name.')
     _declared = Catalogue({**ours.layers, **own_layers}, {**ours.models, **with_layers, **own_models})
-
-
-@contextmanager
-def declared(layers: Mapping[str, Any], models: Mapping[str, Any]) -> Iterator[None]:
-    """`declare`, for as long as the block runs."""
-    global _declared
-    before = _declared
-    declare(layers, models)
-    try:
-        yield
-    finally:
-        _declared = before
 
 
 def catalogue() -> Catalogue:

@@ -1,6 +1,9 @@
 """What the catalogue says of each model to the studies: its label, its role, and so what it is compared with."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from types import MappingProxyType
 from typing import Literal
 
 from gmulab.models.catalogue import catalog
@@ -12,12 +15,33 @@ _OTHERS |= {"catboost": "CatBoost", "tabm": "TabM", "tabnet": "TabNet", "autoglu
 _ORDER = ("baseline", "control", "gmu", "candidate")
 
 
+# The label and role of each of a user's models, in a step that draws their results and has no other need of them.
+_described: ContextVar[Mapping[str, Sequence[str]]] = ContextVar("described", default=MappingProxyType({}))
+
+
+@contextmanager
+def described_as(models: Mapping[str, Sequence[str]]) -> Iterator[None]:
+    """In this block, each of `models` has the label and the role that it is mapped to."""
+    token = _described.set(models)
+    try:
+        yield
+    finally:
+        _described.reset(token)
+
+
 def label(model: str) -> str:
-    return (catalog()[model].label or model) if model in catalog() else _OTHERS.get(model, model)
+    return _description(model)[0]
 
 
 def role(model: str) -> str:
-    return catalog()[model].role if model in catalog() else "baseline"
+    return _description(model)[1]
+
+
+def _description(model: str) -> Sequence[str]:
+    if model in _described.get():
+        return _described.get()[model]
+    entry = catalog().get(model)
+    return (entry.label or model, entry.role) if entry else (_OTHERS.get(model, model), "baseline")
 
 
 def selection(model: str) -> Literal["last_epoch", "lowest_loss"]:

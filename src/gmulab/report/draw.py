@@ -1,6 +1,6 @@
 """The step that writes one table or figure in all of its formats."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from pypdfium2 import PdfDocument
 from gmulab.engine import steps
 from gmulab.engine.calls import Call
 from gmulab.frames import write_csv
-from gmulab.models.catalogue import declared
+from gmulab.models.roles import described_as
 from gmulab.references import resolve
 from gmulab.report.content import NotRun, Plot, Results, Table
 from gmulab.report.grids import NOT_RUN
@@ -34,14 +34,13 @@ def draw(
     study: str,
     inputs: Mapping[str, str],
     origin: str = "",
-    own: Mapping[str, Any] | None = None,
+    own_models: Mapping[str, Sequence[str]] | None = None,
 ) -> dict[str, Any]:
     """Write the files, and return what the HTML report shows and `gmulab trace` follows.
 
-    `origin` names the scale that recorded results were run at. `own` has the user's `layers` and `models`.
+    `origin` names the scale that recorded results were run at. `own_models` has the label and role of users' models.
     """
-    own = own or {}
-    with styled(), declared(own.get("layers", {}), own.get("models", {})):
+    with styled(), described_as(own_models or {}):
         try:
             content: Table | Plot = resolve(maker["function"])(Results(scale, study, inputs), **maker["options"])
         except NotRun:

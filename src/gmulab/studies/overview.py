@@ -43,9 +43,9 @@ def drawing(
     files: Sequence[str],
     fields: Mapping[str, Sequence[str]],
     origin: str = "",
-    own: Mapping[str, Any] | None = None,
+    own_models: Mapping[str, Sequence[str]] | None = None,
 ) -> Step:
-    """The step that draws `artifact` from its inputs and `files`. `origin` and `own` are as in `draw`."""
+    """The step that draws `artifact` from its inputs and `files`. `origin` and `own_models` are as in `draw`."""
     stem, tasks = f"figures/{scale}/{artifact.name}", list(artifact.inputs.values())
     drawn = plain_call(
         "gmulab.report.draw:draw",
@@ -58,7 +58,7 @@ def drawing(
         study="".join(fields.get("study", ())),
         inputs={key: task.folder(scale) for key, task in artifact.inputs.items()},
         origin=origin,
-        own=own,
+        own_models=own_models,
     )
     outputs, provenance = [f"{stem}.{suffix}" for suffix in FORMATS[artifact.kind]], caption_file(scale, artifact.name)
     return Step(artifact.kind, artifact.name, drawn, outputs, provenance, [*files, *_published()], tasks, fields)

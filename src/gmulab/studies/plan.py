@@ -15,6 +15,8 @@ from gmulab.engine.resources import Machine, on_cluster
 from gmulab.engine.schedule import Schedule
 from gmulab.engine.steps import Step
 from gmulab.errors import GmulabError
+from gmulab.models.catalogue import catalog, shipped
+from gmulab.models.roles import label, role
 from gmulab.references import is_ours
 from gmulab.studies.overview import drawing, overview
 from gmulab.studies.study import Artifact, Catalog, Study
@@ -122,7 +124,10 @@ class Plan:
     def _artifact(self, study: str, artifact: Artifact) -> Step:
         files = [*self.statistics[study].files, *self.statistics[study].outputs]
         origin = self._config.records.get(study, {}).get("scale", "")
-        return drawing(self.scale, artifact, files, {"study": [study]}, origin, self._own_entries(study))
+        settings = self._config.studies[study].model_dump_json()
+        own = [name for name in catalog() if name not in shipped().models and f'"{name}"' in settings]
+        described = {name: (label(name), role(name)) for name in own}
+        return drawing(self.scale, artifact, files, {"study": [study]}, origin, described)
 
 
 def _as_recorded(folder: str, study: Study, scale: str) -> Study:

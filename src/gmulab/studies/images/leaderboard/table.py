@@ -64,7 +64,7 @@ def table(results: Results, labels: Labels, pairs: Sequence[tuple[str, str]], ma
 
 def _scores(accuracies: pd.DataFrame) -> pd.DataFrame:
     """The clean and the corrupted accuracy of each arm."""
-    cells = select(with_means(accuracies, summarise_seeds(accuracies)), setting=["clean", MEAN])
+    cells = select(summarise_seeds(with_means(accuracies)), setting=["clean", MEAN])
     return cells.assign(metric=cells["setting"].replace({MEAN: "corrupted"}))
 
 
