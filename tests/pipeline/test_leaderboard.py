@@ -77,9 +77,7 @@ def test_the_page_shows_this_work_alone_and_fits_a_phone(built):
 def test_the_table_is_ready_to_paste(built, tmp_path):
     table = (built.folder / "figures/smoke/leaderboard.tex").read_text()
     assert r"\label{tab:leaderboard}" in table and r"\textbf{" in table
-    document = (
-        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{'%'}" + f"\n{table}\\end{{document}}"
-    )
+    document = "\n".join([r"\documentclass{article}\usepackage{booktabs}\begin{document}", table, r"\end{document}"])
     (tmp_path / "paper.tex").write_text(document)
     done = subprocess.run(["pdflatex", "-halt-on-error", "paper.tex"], cwd=tmp_path, capture_output=True, input=b"")
     assert done.returncode == 0 and b"Overfull" not in done.stdout, done.stdout[-1500:]

@@ -6,6 +6,7 @@ import pandas as pd
 
 from gmulab.report.content import Results, Table, select
 from gmulab.report.grids import grid
+from gmulab.report.labels import heading
 from gmulab.report.seeds import seed_notes, seed_tiers
 from gmulab.stats.summaries import summarise_seeds
 from gmulab.studies.images.scores import MEAN, describe, with_means
@@ -21,7 +22,7 @@ def scores(results: Results, labels: Labels) -> Table:
         tiers = seed_tiers(own, ["dataset"])
         for tier in tiers:
             cells = summarise_seeds(with_means(tier))
-            title = describe(str(dataset), cells)
+            title = describe(str(dataset), cells, heading)
             if len(tiers) > 1 or tier["seed"].nunique() < metrics["seed"].nunique():
                 title += f" (seeds: {tier['seed'].nunique()})"
             panels[title] = _panel(cells, labels)

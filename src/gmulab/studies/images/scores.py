@@ -1,6 +1,6 @@
 """The cells that the image studies' tables and figures show."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import pandas as pd
 
@@ -48,9 +48,9 @@ def row_names(settings: Sequence[str], cells: pd.DataFrame) -> dict[str, str]:
     return names
 
 
-def describe(dataset: str, cells: pd.DataFrame) -> str:
+def describe(dataset: str, cells: pd.DataFrame, name: Callable[[str], str] = readable) -> str:
     """The dataset's name, with how much of it was used and where its corruptions came from."""
-    parts = [readable(dataset)]
+    parts = [name(dataset)]
     for column, pattern in (("subset", "{}"), ("source", "{} corruptions")):
         parts += [pattern.format(value) for value in cells.get(column, pd.Series()).dropna().unique() if value]
     return ", ".join(parts)

@@ -8,9 +8,10 @@ import pandas as pd
 
 from gmulab.report.content import Results, Table, select
 from gmulab.report.grids import grid
-from gmulab.report.labels import readable
+from gmulab.report.labels import heading, readable
 from gmulab.report.seeds import on_shared_seeds, seed_notes
-from gmulab.stats.summaries import summarise_seeds
+from gmulab.stats.power import MOST
+from gmulab.stats.summaries import FEWEST_FOR_AN_INTERVAL, summarise_seeds
 from gmulab.studies.images.arms import Labels
 from gmulab.studies.images.leaderboard.verdicts import verdicts
 from gmulab.studies.images.scores import MEAN, describe, with_means
@@ -37,13 +38,13 @@ def table(results: Results, labels: Labels, pairs: Sequence[tuple[str, str]], ma
     for dataset, own in accuracies.groupby("dataset", sort=False):
         scores = _scores(on_shared_seeds(own, ["dataset"]))
         costs = select(metrics, dataset=dataset, metric=list(COSTS)).rename(columns={"value": "mean"})
-        title = describe(str(dataset), own)
+        title = describe(str(dataset), own, heading)
         panels[title], bold[title] = _ranking(scores, costs, names)
         judged = verdicts(own, pairs, margins)
         for model, rows in judged.groupby("model", sort=False):
-            findings += _sentences(names[str(model)], readable(str(dataset)), rows, names)
-        if len(judged):
-            panels[f"Verdicts on {readable(str(dataset))}"] = _verdict_panel(judged, names)
+            name = names[str(model)]
+            findings += _sentences(name, readable(str(dataset)), rows, names)
+            panels[f"Verdicts on {name}, on {readable(str(dataset))}"] = _verdict_panel(rows, names)
         numbers += [each.assign(dataset=dataset) for each in (scores, costs[["model", "metric", "mean"]], judged)]
     data = pd.concat(numbers, ignore_index=True)
     order = [
@@ -88,25 +89,33 @@ def _ranking(
 
 
 def _verdict_panel(judged: pd.DataFrame, names: Mapping[str, str]) -> pd.DataFrame:
-    rows: dict[tuple[str, str], dict[str, str]] = {}
-    for row in judged.itertuples():
-        cells = rows.setdefault((names[row.model], names[row.rival]), {})
-        interval = "" if math.isnan(row.low) else f" [{row.low:+.3f}, {row.high:+.3f}]"
-        cells[TESTS[row.metric]] = f"{row.mean:+.3f}{interval}: {row.verdict}{_needs(row)}"
-    index = pd.MultiIndex.from_tuples(list(rows), names=["Network", "Against"])
-    return pd.DataFrame(list(rows.values()), index=index)
+    rows = [
+        {
+            "Images": TESTS[row.metric],
+            "Against": names[row.rival],
+            "Verdict": row.verdict,
+            "Difference [95%]": f"{row.mean:+.3f}"
+            + ("" if math.isnan(row.low) else f" [{row.low:+.3f}, {row.high:+.3f}]"),
+            "Seeds needed": _seeds_needed(row),
+        }
+        for row in judged.itertuples()
+    ]
+    panel = pd.DataFrame(rows).set_index(["Images", "Against"])
+    return panel if panel["Seeds needed"].any() else panel.drop(columns="Seeds needed")
 
 
-def _needs(row: Any) -> str:
+def _seeds_needed(row: Any) -> str:
     if row.verdict != "inconclusive":
         return ""
-    return f" ({row.reason})" if pd.isna(row.seeds_needed) else f" (needs about {row.seeds_needed} seeds)"
+    if row.n < FEWEST_FOR_AN_INTERVAL:
+        return f"at least {FEWEST_FOR_AN_INTERVAL}"
+    return f"over {MOST:,}" if pd.isna(row.seeds_needed) else f"about {row.seeds_needed:,}"
 
 
 def _sentences(name: str, dataset: str, rows: pd.DataFrame, names: Mapping[str, str]) -> list[str]:
     """One for each test, such as "On clean images from MNIST, A is better than B. It is worse than C"."""
     sentences = []
-    for test, own in reversed(list(rows.groupby("metric", sort=False))):
+    for test, own in rows.groupby("metric", sort=False):
         parts = []
         for verdict, phrase in _PHRASES.items():
             rivals = [f"“{names[rival]}”" for rival in own.loc[own["verdict"] == verdict, "rival"]]
@@ -127,4 +136,5 @@ def _notes(
         "A verdict is on the difference in accuracy, with its 95% interval. It is no difference if that lies within "
         f"{margins['clean']:g} on clean images, or {margins['corrupted']:g} on corrupted ones. Better and worse are at "
         "the 5% level, after Holm's correction over the rivals.",
+        "An inconclusive verdict gives the seeds that would have an 80% chance of deciding it.",
     ]

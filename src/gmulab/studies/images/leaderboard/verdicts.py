@@ -10,8 +10,8 @@ from gmulab.verdicts.needed import decide
 from gmulab.verdicts.rule import CONTRADICTED, SUPPORTED, judge
 
 _WORDS = {SUPPORTED: "better", CONTRADICTED: "worse"}
-_ROWS = {"clean": {"where": {"setting": "clean"}}, "corrupted": {"without": {"setting": "clean"}}}
-COLUMNS = ["model", "rival", "metric", "mean", "low", "high", "n", "verdict", "holm_pvalue", "seeds_needed", "reason"]
+_ROWS = {"corrupted": {"without": {"setting": "clean"}}, "clean": {"where": {"setting": "clean"}}}
+COLUMNS = ["model", "rival", "metric", "mean", "low", "high", "n", "verdict", "holm_pvalue", "seeds_needed"]
 
 
 def verdicts(accuracies: pd.DataFrame, pairs: Sequence[tuple[str, str]], margins: Mapping[str, float]) -> pd.DataFrame:
