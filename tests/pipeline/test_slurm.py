@@ -13,6 +13,12 @@ QUICK_POLLING = (
     *("--slurm-init-seconds-before-status-checks", "2"),
     *("--seconds-between-status-checks", "2"),
 )
+needs_cluster = pytest.mark.skipif(
+    os.environ.get("GMULAB_TEST_SLURM") != "1",
+    reason="needs the test cluster: run scripts/test-slurm start, and set GMULAB_TEST_SLURM=1",
+)
+# A test that counts the cluster's jobs must not see those of another.
+one_at_a_time = pytest.mark.xdist_group("cluster")
 
 
 @pytest.mark.parametrize(
@@ -43,10 +49,8 @@ def test_names_reach_sbatch_as_they_were_written(tmp_path):
     assert " -A 0123 " in asked and " -p 2024_01 " in asked and " --gpus=007:1 " in asked
 
 
-@pytest.mark.skipif(
-    os.environ.get("GMULAB_TEST_SLURM") != "1",
-    reason="needs the test cluster: run scripts/test-slurm start, and set GMULAB_TEST_SLURM=1",
-)
+@needs_cluster
+@one_at_a_time
 def test_jobs_ask_for_what_they_need_and_a_cancelled_one_resumes(tmp_path):
     project = Project.toy(tmp_path / "project")
     cluster = {"partition": "main", "gpu_partition": "gpus", "gpu_type": "pretend", "threads": 2}
@@ -82,3 +86,18 @@ def test_jobs_ask_for_what_they_need_and_a_cancelled_one_resumes(tmp_path):
     assert any("resumed at epoch" in log.read_text() for log in project.folder.glob("logs/smoke/train/**/*.log"))
     assert project.run("dvc", "repro").count("Nothing to be done") == 3
     assert project.runs() == runs
+
+
+@needs_cluster
+@one_at_a_time
+def test_a_users_layer_trains_on_the_cluster(tmp_path):
+    project = Project.real(tmp_path / "project")
+    (project.folder / "mystem.py").write_text("from torch import nn\nclass Plain(nn.Conv2d): pass\n")
+    arms = dict.fromkeys(["gmu", "control", "gain_control", "convolution_noise"])
+    cluster = {"partition": "main", "cpu_only": True, "threads": 1}
+    project.configure(
+        seeds=1, cluster=cluster, layers={"plain": "mystem:Plain"}, studies={"leaderboard": {"arms": arms}}
+    )
+    output = project.run(*SLURM[:-1], "leaderboard", *QUICK_POLLING, "--config", "scale=smoke")
+    assert "submitted with SLURM jobid" in output
+    assert "| plain |" in (project.folder / "figures/smoke/leaderboard.md").read_text()

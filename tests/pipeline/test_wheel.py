@@ -18,6 +18,11 @@ def test_a_wheel_carries_the_workflow(tmp_path):
     project.run("gmulab", "init", ".")
     assert "already has Snakefile" in project.run("gmulab", "init", ".", succeeds=False)
     assert "train" in project.jobs("--profile", "slurm", "-n", "all", "--config", "scale=smoke", "only=tabular")
+    # A layer from an installed package, and not from the project's folder.
+    (tmp_path / "site/stems").mkdir()
+    (tmp_path / "site/stems/__init__.py").write_text("from torch.nn import Conv2d as Plain\n")
+    planned = project.run("snakemake", "-n", "leaderboard", "--config", "layers={plain: 'stems:Plain'}")
+    assert "plain" in planned and "figures/demo/leaderboard.tex" in planned
     project.run("git", "init", "-q")
     assert "results/runs/demo" in (status := project.run("dvc", "status"))
     assert "src/gmulab" not in status
