@@ -37,6 +37,24 @@ class Colour(nn.Conv2d):
 class Infinite(nn.Conv2d):
     def forward(self, x): return super().forward(x) / 0
 
+class InPlace(nn.Conv2d):
+    def forward(self, x): return super().forward(x).exp().add_(1)
+
+class Views(nn.Conv2d):
+    def __init__(self, *arguments, **options):
+        super().__init__(*arguments, **options)
+        self.tied, self.five = self.weight, nn.Parameter(torch.ones(1, 1, 1, 1, 1))
+    def forward(self, x):
+        y = super().forward(x) * self.weight.view(-1).std() * self.five.sum()
+        return y / y.view(len(y), -1).std(1).view(-1, 1, 1, 1)
+
+class Flattens(nn.Module):
+    def __init__(self, shape, classes):
+        super().__init__()
+        self.conv, self.norm, self.head = nn.Conv2d(shape[0], 2, 1), nn.BatchNorm2d(2), nn.LazyLinear(classes)
+        self(torch.zeros(2, *shape))
+    def forward(self, x): return self.head(self.norm(self.conv(x)).view(len(x), -1))
+
 def net(shape, classes): return nn.Sequential(nn.Flatten(), nn.Linear(torch.Size(shape).numel(), classes))
 def one_output(shape, classes): return nn.Sequential(nn.Flatten(), nn.Linear(shape[0], 1))
 def no_classes(shape): pass
@@ -81,6 +99,7 @@ def plan(study, settings=None, **config):
         ),
         ("mine:Pair", "has a tuple"),
         ("mine:Colour", "mine.py, line 19"),
+        ("mine:InPlace", "one step of training fails, in float32. RuntimeError: one of the variables"),
         ("mine:Infinite", "gives NaN or infinity"),
     ],
 )
@@ -135,6 +154,15 @@ def test_they_train_and_are_scored_in_the_studies(study, settings, expected):
     carry_out(planned, *(step.name for step in planned.drawn if step.rule == "table"))
     assert f",{expected},0," in Path(f"results/smoke/{study}/metrics.csv").read_text()
     assert any("mine" in run.code.modules for run in tasks(planned, "train"))
+
+
+def test_code_that_takes_views_or_ties_weights_trains():
+    experiments = {"mnist": {"dataset": "toy_colour", "suite": "cifar", "corruptions": ["fog"]}}
+    arms = {"whole": {"model": "flat"}, **dict.fromkeys(["gmu", "control", "gain_control", "convolution_noise"])}
+    own = {"layers": {"views": "mine:Views"}, "models": {"flat": {"builder": "mine:Flattens", "example": [3, 32, 32]}}}
+    carry_out(plan("leaderboard", {"experiments": experiments, "arms": arms}, **own), "leaderboard")
+    table = Path("figures/smoke/leaderboard.md").read_text()
+    assert "| views |" in table and "| flat |" in table
 
 
 def test_a_layer_need_not_take_arguments_that_it_is_not_given():

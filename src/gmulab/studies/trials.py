@@ -29,13 +29,15 @@ def try_out_users_networks(tasks: Mapping[str, Sequence[Task]], config: Config) 
         if network is None:
             continue
         unit = network["options"].get("unit")
+        precision = task.params.get("training", {}).get("precision", "float32")
         if network["builder"] in builders and not is_ours(network["builder"]):
             name = builders[network["builder"]]
             model = catalog()[name]
-            _try_out(f'the model "{name}"', network, model.example, model.outputs)
+            _try_out(f'the model "{name}"', network, model.example, model.outputs, precision)
         elif isinstance(unit, dict) and unit["class"] in classes:
             shapes = [getattr(config.sources[dataset], "shape", None) for dataset in task.datasets]
-            _try_out(f'the layer "{classes[unit["class"]]}"', network, next(filter(None, shapes), (3, 32, 32)))
+            shape = next(filter(None, shapes), (3, 32, 32))
+            _try_out(f'the layer "{classes[unit["class"]]}"', network, shape, None, precision)
 
 
 def network_in(params: Mapping[str, Any]) -> Specification | None:
@@ -45,14 +47,14 @@ def network_in(params: Mapping[str, Any]) -> Specification | None:
     return cast(Specification, network) if isinstance(network, dict) and "builder" in network else None
 
 
-def _try_out(what: str, network: Specification, shape: tuple[int, ...], outputs: int | None = None) -> None:
-    passed = _PASSED / digest_of(network, shape, outputs, code_in(json.dumps(network)).digest)
+def _try_out(what: str, network: Specification, shape: tuple[int, ...], outputs: int | None, precision: str) -> None:
+    passed = _PASSED / digest_of(network, shape, outputs, precision, code_in(json.dumps(network)).digest)
     if passed.exists():
         return
-    from gmulab.models.trial import try_out
+    from gmulab.studies.trial_run import try_out
 
     try:
-        try_out(network, shape, outputs)
+        try_out(network, shape, outputs, precision)
     except GmulabError as error:
         raise GmulabError(f"{what}: {error}") from None
     write_text(passed, "")

@@ -50,8 +50,31 @@ def widest_float(device: torch.device) -> torch.dtype:
 
 
 def place(model: nn.Module, device: torch.device | str) -> nn.Module:
-    """Move `model` to `device`, with its convolutions in the channels-last layout, in which they are faster."""
-    return model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    """Move `model` to `device`, with its convolutions in the channels-last layout, in which they are faster.
+
+    A user's module may call `view`, which that layout breaks. So such a first layer keeps the usual layout, and a
+    network that has one anywhere else keeps it throughout.
+    """
+    if _takes_any_layout(model):
+        return model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    parts = list(model.to(device).children())
+    later = nn.ModuleList(parts[1:])
+    if _is_known(model) and any(isinstance(part, nn.BatchNorm2d) for part in parts[1:2]) and _takes_any_layout(later):
+        later.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        parts[1].register_forward_pre_hook(_to_channels_last)
+    return model
+
+
+def _takes_any_layout(model: nn.Module) -> bool:
+    return all(map(_is_known, model.modules()))
+
+
+def _is_known(module: nn.Module) -> bool:
+    return type(module).__module__.partition(".")[0] in ("torch", "torchvision", "gmulab")
+
+
+def _to_channels_last(_: nn.Module, inputs: tuple[Tensor]) -> Tensor:
+    return inputs[0].contiguous(memory_format=torch.channels_last)
 
 
 def to_device(array: np.ndarray, device: torch.device) -> Tensor:

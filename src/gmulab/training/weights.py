@@ -15,7 +15,10 @@ from gmulab.storage import atomic
 
 
 def write_weights(path: Path, weights: Mapping[str, Tensor], metadata: Mapping[str, str]) -> None:
-    tensors = {name: value.detach().cpu().contiguous() for name, value in weights.items()}
+    # Each is copied, since safetensors refuses tensors that share memory, as tied weights do.
+    tensors = {
+        name: value.detach().cpu().clone(memory_format=torch.contiguous_format) for name, value in weights.items()
+    }
     with atomic(path) as partial:
         save_file(tensors, partial, metadata={**metadata, "checksum": _checksum(tensors, metadata)})
 
