@@ -162,7 +162,7 @@ def test_code_that_takes_views_or_ties_weights_trains():
     own = {"layers": {"views": "mine:Views"}, "models": {"flat": {"builder": "mine:Flattens", "example": [3, 32, 32]}}}
     carry_out(plan("leaderboard", {"experiments": experiments, "arms": arms}, **own), "leaderboard")
     table = Path("figures/smoke/leaderboard.md").read_text()
-    assert "| views |" in table and "| flat |" in table
+    assert "| views |" in table and "| whole |" in table
 
 
 def test_a_layer_need_not_take_arguments_that_it_is_not_given():

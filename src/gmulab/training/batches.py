@@ -60,7 +60,7 @@ def place(model: nn.Module, device: torch.device | str) -> nn.Module:
     parts = list(model.to(device).children())
     later = nn.ModuleList(parts[1:])
     if _is_known(model) and any(isinstance(part, nn.BatchNorm2d) for part in parts[1:2]) and _takes_any_layout(later):
-        later.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        later.to(memory_format=torch.channels_last)
         parts[1].register_forward_pre_hook(_to_channels_last)
     return model
 
