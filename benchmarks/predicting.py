@@ -20,7 +20,7 @@ import pandas as pd
 import torch
 
 from benchmarks.table_reading import write
-from gmulab.compare.intake import take_in
+from gmulab.compare.input_data import read_input
 from gmulab.data.tables.splits import encode
 from gmulab.deploy.bundle import Bundle
 from gmulab.deploy.fitted import Fitted
@@ -34,12 +34,12 @@ MOST_RATIO, MOST_MEGABYTES, MOST_GROWTH = 3, 2000, 12
 
 def prepare(folder: Path, content: str) -> None:
     write(folder / "training.csv", 2000, COLUMNS, content)
-    intake = take_in(str(folder / "training.csv"), {"target": "y"}, [], folder)
-    assert intake.table
-    data = encode(intake.table, None, [0])
+    input_data = read_input(str(folder / "training.csv"), {"target": "y"}, [], folder)
+    assert input_data.table
+    data = encode(input_data.table, None, [0])
     description = {**specification("gmu_s"), "input_shape": data.splits["train"].input_shape, "classes": 2}
     model = Fitted(description, construct(description).state_dict())
-    Bundle({"gmu_s": model}, intake.labels, intake.inputs | {"encoder": data.details["encoder"]}).save(folder)
+    Bundle({"gmu_s": model}, input_data.labels, input_data.inputs | {"encoder": data.details["encoder"]}).save(folder)
 
 
 def measure(folder: Path, rows: int, with_reference: bool) -> tuple[float, float, float]:

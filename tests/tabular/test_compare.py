@@ -7,7 +7,7 @@ import typer
 from typer.testing import CliRunner
 
 from gmulab.compare.command import compare
-from gmulab.compare.intake import take_in
+from gmulab.compare.input_data import read_input
 from gmulab.compare.workspace import prepare, run_snakemake
 from gmulab.errors import GmulabError
 from gmulab.frames import read_csv
@@ -81,7 +81,7 @@ def test_stopping_ends_a_snakemake_that_ignores_the_signal(tmp_path, monkeypatch
 def test_a_task_of_the_papers_is_read_from_the_mirror(shared, monkeypatch, tmp_path):
     monkeypatch.setenv("GMULAB_MIRRORS", str(shared / "data"))
     assert command("openml:233116", "--out", "out", "--read-only").startswith('1,728 rows, to predict "class"')
-    entry = take_in("openml:233116", {}, [shared / "data"], tmp_path).entry
+    entry = read_input("openml:233116", {}, [shared / "data"], tmp_path).entry
     assert sum(task.rule == "train" for task in prepare(tmp_path, entry, {}).to_do) == 33
 
 

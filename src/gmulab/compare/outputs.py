@@ -10,7 +10,7 @@ import pandas as pd
 from gmulab.compare.answer import answer
 from gmulab.compare.folder import WORK
 from gmulab.compare.glossary import GMU, glossary
-from gmulab.compare.intake import Intake
+from gmulab.compare.input_data import InputData
 from gmulab.compare.scoring import DECISIONS
 from gmulab.compare.tables import REFIT, selection_of
 from gmulab.compare.verdicts import (
@@ -45,7 +45,7 @@ MOST_LISTED_CLASSES = 100
 
 
 def write_results(
-    out: Path, data: str, intake: Intake, metric: str, splitting: str, tasks: Sequence[Task], source: str
+    out: Path, data: str, input_data: InputData, metric: str, splitting: str, tasks: Sequence[Task], source: str
 ) -> None:
     """`splitting` says how the data was split, `tasks` are all that were planned, and `source` is the Bundle's."""
     work = out / WORK
@@ -53,11 +53,15 @@ def write_results(
     scores = by_split(read_csv(metrics), metric)
     models = ranking(scores, metric)
     found = conclusion(scores, metric)
-    _store_models(out, intake, tasks, models, source)
+    _store_models(out, input_data, tasks, models, source)
     with atomic(out / "metrics.csv") as partial:
         shutil.copyfile(metrics, partial)
 
-    names = ["scores", "splits", "errors", *["calibration"] * bool(intake.labels), *["importance"] * bool(intake.table)]
+    names = ["scores", "splits", "errors"]
+    if input_data.labels:
+        names.append("calibration")
+    if input_data.table:
+        names.append("importance")
     artifacts = [shown(SCALE, f"compare_{name}", work) for name in names]
     for artifact in artifacts:
         artifact["caption"] = artifact["caption"].removesuffix(f" Scale: {SCALE}.")
@@ -71,7 +75,7 @@ def write_results(
     page = render(
         "compare.html",
         name=as_text(Path(data).absolute().name),
-        read=intake.read,
+        read=input_data.read,
         answer=opening,
         gmu=GMU,
         glossary=terms,
@@ -82,7 +86,7 @@ def write_results(
         models=models,
         commands=commands,
         artifacts=artifacts,
-        details=_details(work / "figures" / SCALE, intake),
+        details=_details(work / "figures" / SCALE, input_data),
     )
     write_text(out / "index.html", page)
     table = artifacts[0]["panels"][0]
@@ -114,20 +118,20 @@ def _key(tests: pd.DataFrame, metric: str) -> list[str]:
     return sentences
 
 
-def _details(figures: Path, intake: Intake) -> dict[str, list[list[str]]]:
+def _details(figures: Path, input_data: InputData) -> dict[str, list[list[str]]]:
     """Figures' numbers as rows of text, which a browser can show in scripts that the figures' font lacks."""
-    details, classes = {}, list(intake.read["classes"])
+    details, classes = {}, list(input_data.read["classes"])
     if 0 < len(classes) <= MOST_LISTED_CLASSES:
         counts = read_csv(figures / "compare_errors.csv")["count"].to_numpy().reshape(len(classes), -1)
         rows = [[name, *(f"{count:,}" for count in row)] for name, row in zip(classes, counts, strict=True)]
         details["compare_errors"] = [["True class, and predicted", *classes], *rows]
-    if intake.table:
+    if input_data.table:
         losses = read_csv(figures / "compare_importance.csv")[["column", "mean"]].to_numpy()
         details["compare_importance"] = [["Column", "Worse by"], *([name, f"{loss:.4g}"] for name, loss in losses)]
     return details
 
 
-def _store_models(out: Path, intake: Intake, tasks: Sequence[Task], ranked: Sequence[str], source: str) -> None:
+def _store_models(out: Path, input_data: InputData, tasks: Sequence[Task], ranked: Sequence[str], source: str) -> None:
     work = out / WORK
     refits = {task.name.model: task for task in tasks if task.name.study == REFIT}
     scorings = {task.name.model: task for task in tasks if task.name.study == STUDY}
@@ -137,11 +141,11 @@ def _store_models(out: Path, intake: Intake, tasks: Sequence[Task], ranked: Sequ
         decision = read_document(work / scorings[model].folder(SCALE) / DECISIONS)["final"]
         return Fitted.load(work / refit.folder(SCALE), selection_of(refit)).deciding(decision)
 
-    inputs = intake.inputs
-    if intake.table:
+    inputs = input_data.inputs
+    if input_data.table:
         (data,) = refits[ranked[0]].sources.values()
         inputs = inputs | {"encoder": read_document(work / data.folder(SCALE) / "dataset.json")["details"]["encoder"]}
-    Bundle({model: load(model) for model in ranked}, intake.labels, inputs, source).save(out)
+    Bundle({model: load(model) for model in ranked}, input_data.labels, inputs, source).save(out)
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> str:

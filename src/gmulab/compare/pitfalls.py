@@ -8,7 +8,7 @@ from scipy.stats import rankdata
 from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from gmulab.data.tables.table import Table
+from gmulab.data.tables.table import ParsedTable
 from gmulab.training.metrics import balanced_accuracy, score
 
 SAMPLE = 3000
@@ -16,11 +16,11 @@ MOST_NAMED = 3
 GIVES_AWAY = 0.97
 
 
-def warnings_for(table: Table) -> list[str]:
+def warnings_for(table: ParsedTable) -> list[str]:
     return list(islice(_leaks(table), MOST_NAMED))
 
 
-def _leaks(table: Table) -> Iterator[str]:
+def _leaks(table: ParsedTable) -> Iterator[str]:
     """A tree is grown on each column alone, and scored on rows that it did not see."""
     rows = np.random.default_rng(0).permutation(len(table.target.data))[:SAMPLE]
     classes, y = bool(table.target.categories), table.target.data[rows]

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from gmulab.compare.folder import WORK, check_folder, mark, set_aside
-from gmulab.compare.intake import Intake, take_in
+from gmulab.compare.input_data import InputData, read_input
 from gmulab.compare.outputs import write_results
 from gmulab.compare.splits import splitting
 from gmulab.compare.study import metrics_of
@@ -50,33 +50,33 @@ def run(
     if out:
         check_folder(out, Path(data).expanduser())
 
-    intake = _read(data, reading, out)
-    print(account_text(intake.read), *_warnings(intake), sep="\n")
+    input_data = _read(data, reading, out)
+    print(account_text(input_data.read), *_warnings(input_data), sep="\n")
     chosen = usual_settings() | settings
-    metric = metrics_of(chosen.get("metric"), regression=not intake.labels)[0]
-    seed_list, how = splitting(intake, seeds_of(chosen["seeds"]), metric)
+    metric = metrics_of(chosen.get("metric"), regression=not input_data.labels)[0]
+    seed_list, how = splitting(input_data, seeds_of(chosen["seeds"]), metric)
     settings |= {"seeds": list(seed_list)} if len(seed_list) < len(seeds_of(chosen["seeds"])) else {}
     print(printable(how))
     if out is None or read_only:
         return
 
-    with claimed(out, [Path(intake.entry["path"])] if "path" in intake.entry else [], folder=True):
+    with claimed(out, [Path(input_data.entry["path"])] if "path" in input_data.entry else [], folder=True):
         # Another command may have written here while the data was being read.
         check_folder(out, Path(data).expanduser())
         mark(out)
-        source = _source(intake.entry, chosen)
+        source = _source(input_data.entry, chosen)
         if earlier := set_aside(out, source):
             print(f"The results of the earlier comparison, with its models, are now in {as_text(earlier)}.")
         work = out.absolute() / WORK
-        status = prepare(work, intake.entry, settings)
+        status = prepare(work, input_data.entry, settings)
         print(f"\n{_outlook(status)}")
         run_snakemake(work, cores)
-        write_results(out, data, intake, metric, how, [*status.done, *_left(status)], source)
-    if warnings := _warnings(intake):
+        write_results(out, data, input_data, metric, how, [*status.done, *_left(status)], source)
+    if warnings := _warnings(input_data):
         print("", *warnings, sep="\n")
 
 
-def _read(data: str, reading: Mapping[str, Any], out: Path | None) -> Intake:
+def _read(data: str, reading: Mapping[str, Any], out: Path | None) -> InputData:
     with ExitStack() as stack:
         if out and data.startswith("openml:"):
             stack.enter_context(claimed(out, [], folder=True))
@@ -84,7 +84,7 @@ def _read(data: str, reading: Mapping[str, Any], out: Path | None) -> Intake:
             downloads = out.absolute() / WORK / "downloads"
         else:
             downloads = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        return take_in(data, reading, absolute_mirrors(), downloads)
+        return read_input(data, reading, absolute_mirrors(), downloads)
 
 
 def _source(entry: Mapping[str, Any], settings: Mapping[str, Any]) -> str:
@@ -94,8 +94,8 @@ def _source(entry: Mapping[str, Any], settings: Mapping[str, Any]) -> str:
     return hashlib.sha256(json.dumps(described, sort_keys=True, default=str).encode()).hexdigest()
 
 
-def _warnings(intake: Intake) -> list[str]:
-    return [printable(f"Warning: {warning}") for warning in intake.read["warnings"]]
+def _warnings(input_data: InputData) -> list[str]:
+    return [printable(f"Warning: {warning}") for warning in input_data.read["warnings"]]
 
 
 def _left(status: StudyStatus) -> list[Task]:

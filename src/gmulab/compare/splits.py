@@ -4,22 +4,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gmulab.compare.intake import Intake
+from gmulab.compare.input_data import InputData
 from gmulab.compare.tables import BALANCED, needs_inner_split
 from gmulab.data.copies import count_copies
 from gmulab.data.images.folder import Images
 from gmulab.data.splitting import Splitter
 from gmulab.data.tables.options import ROW_ORDER
 from gmulab.data.tables.splits import most_splits, rows_of, splitter_of
-from gmulab.data.tables.table import Table
+from gmulab.data.tables.table import ParsedTable
 from gmulab.errors import GmulabError
 
 
-def splitting(intake: Intake, seeds: Sequence[int], metric: str) -> tuple[Sequence[int], str]:
+def splitting(input_data: InputData, seeds: Sequence[int], metric: str) -> tuple[Sequence[int], str]:
     """Those of `seeds` that the data has room for, and the description of their splits."""
-    if intake.images:
-        return seeds, _of_images(intake.images, seeds)
-    table = intake.table
+    if input_data.images:
+        return seeds, _of_images(input_data.images, seeds)
+    table = input_data.table
     assert table is not None
     wanted = len(seeds)
     seeds = seeds[: most_splits(table, wanted)]
@@ -43,7 +43,7 @@ def splitting(intake: Intake, seeds: Sequence[int], metric: str) -> tuple[Sequen
         if gaps := len(key.data) - len(key.known):
             how += f" The {gaps:,} rows with no time are used only in the final models."
     sentences = [
-        intake.reason,
+        input_data.reason,
         f"{_count(len(seeds), 'split')} {how}",
         _copies(table.copies, "row"),
         "Validation rows are taken from the training rows by the same rule.",
@@ -92,7 +92,7 @@ def _check_classes(classes: np.ndarray, copies: np.ndarray, labels: Sequence[str
             )
 
 
-def _check(table: Table, seed: int, seeds: Sequence[int], metric: str) -> int:
+def _check(table: ParsedTable, seed: int, seeds: Sequence[int], metric: str) -> int:
     """Refuse a split that cannot be trained on or scored. Returns the number of its test rows."""
     train, test = rows_of(table, seed, seeds).values()
     y = table.target.data

@@ -61,7 +61,7 @@ class Round:
 
 
 @dataclass(frozen=True)
-class Contest:
+class Experiment:
     """The `rounds` by seed, where None has all of the data. An `inner` round calibrates the first."""
 
     rounds: dict[int | None, Round]
@@ -76,25 +76,25 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
     metrics = metrics_of(settings.metric, regression=isinstance(source, TableSource) and not source.classes)
     metric = metrics[0]
     if isinstance(source, TableSource):
-        contest = _on_table(settings, source, metric)
+        experiment = _on_table(settings, source, metric)
     elif isinstance(source, ImageFolder):
-        contest = _on_images(settings, source, metric)
+        experiment = _on_images(settings, source, metric)
     else:
         raise GmulabError(f'"{settings.dataset}" comes already split. Name a table or an image folder.')
 
     seeds = list(settings.seed_list)
-    refitted = contest.rounds[None].fitted
-    scored = {model: _scoring(settings, contest, model, metrics) for model in refitted}
+    refitted = experiment.rounds[None].fitted
+    scored = {model: _scoring(settings, experiment, model, metrics) for model in refitted}
     inputs = {f"scores {model}": task for model, task in scored.items()}
-    inputs |= {f"data {seed}": contest.rounds[seed].data for seed in seeds}
+    inputs |= {f"data {seed}": experiment.rounds[seed].data for seed in seeds}
     explaining: dict[str, Any] = {"metric": metric, "seeds": seeds}
     artifacts = [
         Artifact(
             "compare_scores",
             "table",
-            call("gmulab.compare.artifacts:scores", pairs=contest.pairs, metric=metric),
+            call("gmulab.compare.artifacts:scores", pairs=experiment.pairs, metric=metric),
             "Scores",
-            contest.method,
+            experiment.method,
         ),
         Artifact(
             "compare_splits",
@@ -123,19 +123,19 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         )
         selections = {model: selection_of(task) for model, task in refitted.items()}
         shuffling = call("gmulab.compare.explanations:importance", **explaining, selections=selections)
-        fits = {f"{model} {seed}": task for seed in seeds for model, task in contest.rounds[seed].fitted.items()}
+        fits = {f"{model} {seed}": task for seed in seeds for model, task in experiment.rounds[seed].fitted.items()}
         title = "Permutation importance"
         artifacts.append(Artifact("compare_importance", "figure", shuffling, title, caption, inputs | fits))
     return Study("Does a GMU help?", [*scored.values(), *refitted.values()], artifacts)
 
 
-def _scoring(settings: Settings, contest: Contest, model: str, metrics: list[str]) -> Task:
+def _scoring(settings: Settings, experiment: Experiment, model: str, metrics: list[str]) -> Task:
     """The task whose rows are the scores of `model` on every split."""
     seeds = list(settings.seed_list)
-    names = list(contest.rounds[seeds[0]].test_sets)
-    inputs = {f"{seed} {name}": contest.rounds[seed].outputs(model, name) for seed in seeds for name in names}
-    if contest.inner:
-        inputs["inner"] = contest.inner.outputs(model, names[0])
+    names = list(experiment.rounds[seeds[0]].test_sets)
+    inputs = {f"{seed} {name}": experiment.rounds[seed].outputs(model, name) for seed in seeds for name in names}
+    if experiment.inner:
+        inputs["inner"] = experiment.inner.outputs(model, names[0])
     scoring = call(
         "gmulab.compare.scoring:calibrate_and_score",
         seeds=seeds,
@@ -144,7 +144,7 @@ def _scoring(settings: Settings, contest: Contest, model: str, metrics: list[str
         # The constant guess is the classes' shares already.
         calibrate=model != "constant" and metrics[0] not in BY_DEFAULT["regression"],
         likeliest=metrics[0] not in BALANCED,
-        in_time_order=contest.in_time_order,
+        in_time_order=experiment.in_time_order,
     )
     labels = {"dataset": settings.dataset, "model": model}
     return Task("measure", Name("compare", settings.dataset, model), scoring, inputs, labels, Cost(0.1 * len(inputs)))
@@ -181,7 +181,7 @@ def _method(width: int | None, training: Training, stops_early: bool = False) ->
     return f"Networks{f' of width {width}' if width else ''} were trained for {length}. {rule}"
 
 
-def _on_table(settings: Settings, table: TableSource, metric: str) -> Contest:
+def _on_table(settings: Settings, table: TableSource, metric: str) -> Experiment:
     training = _adapted(settings.tables.training, settings.epochs, training_rows(table), metric)
     steps = None if settings.epochs else settings.tables.max_steps
     recipe = settings.tables.model_copy(update={"training": training, "max_steps": steps})
@@ -198,10 +198,10 @@ def _on_table(settings: Settings, table: TableSource, metric: str) -> Contest:
     pairs = [(model, other) for model in recipe.challengers for other in dict.fromkeys([*recipe.baselines, "linear"])]
     tuning = "The linear model's penalty was chosen on validation rows, and nothing else was tuned."
     method = f"{_method(recipe.width, bench.training, bench.stops_early)} {tuning}"
-    return Contest(rounds, inner, pairs, method, bench.in_time_order)
+    return Experiment(rounds, inner, pairs, method, bench.in_time_order)
 
 
-def _on_images(settings: Settings, folder: ImageFolder, metric: str) -> Contest:
+def _on_images(settings: Settings, folder: ImageFolder, metric: str) -> Experiment:
     images = settings.images
     name = settings.dataset
     seeds = settings.seed_list
@@ -226,4 +226,4 @@ def _on_images(settings: Settings, folder: ImageFolder, metric: str) -> Contest:
     rounds = {seed: round_of(seed) for seed in (*seeds, None)}
     inner = round_of(seeds[0], inner=True) if needs_inner_split(seeds, folder.comes_split) else None
     pairs = [("gmu_cnn", "cnn"), ("gmu_cnn", "normalized_cnn")]
-    return Contest(rounds, inner, pairs, f"{_method(images.width, training)} No model was tuned.")
+    return Experiment(rounds, inner, pairs, f"{_method(images.width, training)} No model was tuned.")

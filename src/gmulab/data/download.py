@@ -12,7 +12,7 @@ from time import sleep
 
 from filelock import FileLock
 
-from gmulab.data.transfer import PassingError, Transfer
+from gmulab.data.transfer import Transfer, TransientError
 from gmulab.errors import GmulabError, is_full_disk
 
 UNPACKED = "gunzip-"
@@ -112,7 +112,7 @@ def _download(remote: Remote, target: Path, timeout: float) -> list[str] | None:
         for transfer in list(hopeful):
             try:
                 transfer.complete(remote.fault, timeout)
-            except PassingError as error:
+            except TransientError as error:
                 failures[transfer.url], asked_wait = error, max(asked_wait, error.retry_after)
             except (OSError, ValueError) as error:  # the errors of requests are among these
                 if is_full_disk(error):

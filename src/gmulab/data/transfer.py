@@ -15,12 +15,12 @@ from tqdm import tqdm
 from gmulab.errors import GmulabError
 from gmulab.storage import read_document, write_document
 
-PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
+TRANSIENT_STATUSES = (408, 429, 500, 502, 503, 504)
 CHUNK_BYTES = 1 << 20
 
 
-class PassingError(GmulabError):
-    """A failure that a later attempt may not meet. The server may have asked for `retry_after` seconds of patience."""
+class TransientError(GmulabError):
+    """A failure that is worth a retry. The server may have asked us to wait for `retry_after` seconds."""
 
     def __init__(self, message: str, retry_after: float = 0) -> None:
         super().__init__(message)
@@ -31,7 +31,8 @@ class Transfer:
     """What has arrived so far is kept in a hidden file beside `target`, with a note of the version that it is from."""
 
     def __init__(self, url: str, target: Path) -> None:
-        self.url, self.target = url, target
+        self.url = url
+        self.target = target
         # Two servers may compress the same content differently, so each has a part of its own.
         self.part = target.with_name(f".{target.name}.{hashlib.sha256(url.encode()).hexdigest()[:8]}.part")
         self.note = self.part.with_suffix(".json")
@@ -76,7 +77,7 @@ class Transfer:
         except requests.exceptions.SSLError:
             raise  # Waiting does not mend a certificate.
         except (requests.ConnectionError, requests.Timeout, urllib3.exceptions.HTTPError) as error:
-            raise PassingError(f"the connection failed ({error})") from error
+            raise TransientError(f"the connection failed ({error})") from error
         finally:
             self.furthest = max(self.furthest, self._held())
 
@@ -84,9 +85,9 @@ class Transfer:
         status = response.status_code
         if start and status == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
             return True  # The part is already as long as the file, and the check will tell whether it is the file.
-        if status in PASSING_STATUSES:
+        if status in TRANSIENT_STATUSES:
             retry_after = urllib3.Retry().get_retry_after(response.raw) or 0
-            raise PassingError(f"the server answered {status} {response.reason}", retry_after)
+            raise TransientError(f"the server answered {status} {response.reason}", retry_after)
         response.raise_for_status()
         validator = _validator(response)
         changed = bool(validator and known and validator != known)
@@ -98,7 +99,7 @@ class Transfer:
             write_document(self.note, {"validator": validator})
         elif changed or not response.headers.get("Content-Range", "").startswith(f"bytes {start}-"):
             self.discard()
-            raise PassingError("the server sent a part that does not follow the one before")
+            raise TransientError("the server sent a part that does not follow the one before")
         total = start + length if (length := response.raw.length_remaining) else None
         progress = tqdm(total=total, initial=start, unit="B", unit_scale=True, disable=None)
         with progress, self.part.open("ab") as file:

@@ -10,7 +10,8 @@ from torch import nn
 from gmulab.data.context import Context
 from gmulab.errors import GmulabError
 from gmulab.training.batches import batch_slices, choose_device
-from gmulab.training.scoring import accuracy, predict
+from gmulab.training.metrics import accuracy
+from gmulab.training.scoring import predict
 from gmulab.training.settings import Selection
 from gmulab.training.store import load_model
 

@@ -6,9 +6,6 @@ from torch import nn
 
 from gmulab.errors import GmulabError
 from gmulab.training.batches import as_inputs, batch_slices, inference_batch_size, to_device
-from gmulab.training.metrics import accuracy
-
-__all__ = ["accuracy", "as_predictions", "predict"]
 
 
 def predict(model: nn.Module, x: np.ndarray, device: torch.device, batch_size: int | None = None) -> np.ndarray:

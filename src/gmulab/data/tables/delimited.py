@@ -9,7 +9,7 @@ from itertools import chain, islice, tee
 from statistics import median_low
 
 from gmulab.data.tables.cells import LIMITS, LINE, Cells, check_shape
-from gmulab.data.tables.layout import count_named, lay_out, take_head
+from gmulab.data.tables.layout import cells_from_rows, count_named, take_head
 from gmulab.data.tables.options import ReadOptions
 from gmulab.data.tables.tsv import Row, to_tsv
 from gmulab.errors import GmulabError
@@ -22,7 +22,7 @@ def read_delimited(file: Iterator[str], lines: int, options: ReadOptions, featur
     head = [line for _, line in take_head(enumerate(file, 1), options)]
     separator = _separator(head, options, features)
     check_shape(lines, 1 + median_low([text.count("\t") for _, text in _rows(head, separator)] or [0]))
-    cells = lay_out(_rows(chain(head, file), separator, strict=True), options, features)
+    cells = cells_from_rows(_rows(chain(head, file), separator, strict=True), options, features)
     # Where fractions take a comma, spreadsheets separate cells with something else.
     cells.decimal_point = separator == ","
     name = next((name for name, character in SEPARATORS.items() if character == separator), f'"{separator}"')

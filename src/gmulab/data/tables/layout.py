@@ -42,7 +42,7 @@ def take_head(rows: Iterator[Row], options: ReadOptions) -> list[Row]:
     return head
 
 
-def lay_out(rows: Iterator[Row], options: ReadOptions, features: Sequence[str]) -> Cells:
+def cells_from_rows(rows: Iterator[Row], options: ReadOptions, features: Sequence[str]) -> Cells:
     """The table in `rows`, as text, with a note on each kind of line that was skipped."""
     # A new row whose cells are all gaps still needs a prediction.
     rows = (row for row in rows if row[1].strip() or (features and ("\t" in row[1] or len(features) == 1)))

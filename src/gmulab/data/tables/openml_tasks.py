@@ -16,7 +16,7 @@ from filelock import FileLock
 from gmulab.data.download import find_in_mirrors
 from gmulab.data.tables.formats import open_bytes, read_cells
 from gmulab.data.tables.options import OFFICIAL, UNVERIFIED, OpenmlTask, ReadOptions, fold
-from gmulab.data.tables.table import Table, build_table, reading
+from gmulab.data.tables.table import ParsedTable, build_table, reading
 from gmulab.errors import GmulabError
 from gmulab.storage import read_document
 
@@ -25,7 +25,7 @@ TIMEOUT_SECONDS = 900
 
 def read_task(
     task: OpenmlTask, options: ReadOptions, mirrors: Sequence[Path], downloads: Path, *, screen: bool = True
-) -> tuple[Table, str]:
+) -> tuple[ParsedTable, str]:
     """The task's table, and whether it came from OpenML's own file or another copy."""
     stem, faults = task.mirror or f"openml_task_{task.task_id}", []
     for path in (path for suffix in (".arff.gz", ".arff") for path in find_in_mirrors(stem + suffix, mirrors)):
@@ -82,7 +82,7 @@ def _check_download(folder: Path, task: OpenmlTask) -> None:
         _read_download(folder, task, ReadOptions(), screen=False)
 
 
-def _read_download(folder: Path, task: OpenmlTask, options: ReadOptions, screen: bool) -> Table:
+def _read_download(folder: Path, task: OpenmlTask, options: ReadOptions, screen: bool) -> ParsedTable:
     """Read it with the target, the kind of task and the ignored columns that OpenML gives, unless told otherwise."""
     described = read_document(folder / "task.json")
     if options.target is None or fold(options.target) == fold(described["target"]):
@@ -92,7 +92,7 @@ def _read_download(folder: Path, task: OpenmlTask, options: ReadOptions, screen:
     return _read(folder / "dataset.arff.gz", task, options, screen, described["ignored"])
 
 
-def _read(path: Path, task: OpenmlTask, options: ReadOptions, screen: bool, ignored: Sequence[str] = ()) -> Table:
+def _read(path: Path, task: OpenmlTask, options: ReadOptions, screen: bool, ignored: Sequence[str] = ()) -> ParsedTable:
     try:
         with reading(path):
             cells = read_cells(path, options)

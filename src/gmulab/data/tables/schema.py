@@ -18,7 +18,7 @@ from gmulab.data.tables.columns import Column, ColumnParser
 from gmulab.data.tables.formats import read_cells
 from gmulab.data.tables.numbers import KNOWN_UNIT
 from gmulab.data.tables.options import ReadOptions, find_column, fold
-from gmulab.data.tables.table import Table, reading
+from gmulab.data.tables.table import ParsedTable, reading
 from gmulab.errors import GmulabError
 
 # No digits, but for a power such as that of "kg/m2".
@@ -37,7 +37,7 @@ class NewRows:
     unit: str
 
 
-def table_schema(table: Table, options: ReadOptions) -> dict[str, Any]:
+def table_schema(table: ParsedTable, options: ReadOptions) -> dict[str, Any]:
     """What `read_new_rows` needs to know of a table that was read with `options`, as JSON."""
     is_unicode = codecs.lookup(table.encoding or "utf-8").name.startswith(("utf", "ascii"))
     return {

@@ -13,12 +13,12 @@ from gmulab.data.encoder import Category, Encoder, Number
 from gmulab.data.splitting import FEWEST_GROUPS, FEWEST_PERIOD_ROWS, FEWEST_TIMES, Splitter, period_starts
 from gmulab.data.tables.columns import Column
 from gmulab.data.tables.options import fold
-from gmulab.data.tables.table import Table
+from gmulab.data.tables.table import ParsedTable
 from gmulab.errors import GmulabError
 
 
 def encode(
-    table: Table, seed: int | None, seeds: Sequence[int] = (), *, benchmark: bool = False, inner: bool = False
+    table: ParsedTable, seed: int | None, seeds: Sequence[int] = (), *, benchmark: bool = False, inner: bool = False
 ) -> Dataset:
     """The split `seed`, encoded. With no `seed`, every row is for training.
 
@@ -55,7 +55,9 @@ def encode(
     return Dataset(splits, len(table.target.categories), details=details)
 
 
-def rows_of(table: Table, seed: int | None, seeds: Sequence[int] = (), *, inner: bool = False) -> dict[str, np.ndarray]:
+def rows_of(
+    table: ParsedTable, seed: int | None, seeds: Sequence[int] = (), *, inner: bool = False
+) -> dict[str, np.ndarray]:
     """The row numbers of each part of the split `seed`. In time order, its place among `seeds` picks the period."""
     everything = np.arange(len(table.target.data))
     if seed is None:
@@ -72,7 +74,7 @@ def rows_of(table: Table, seed: int | None, seeds: Sequence[int] = (), *, inner:
     return {"train": train, "test": test}
 
 
-def splitter_of(table: Table) -> Splitter:
+def splitter_of(table: ParsedTable) -> Splitter:
     classes = table.target.data if table.target.categories else None
     key = table.split_by
     if key is None:
@@ -94,7 +96,7 @@ def splitter_of(table: Table) -> Splitter:
     return Splitter(classes, groups=groups, copies=table.copies)
 
 
-def most_splits(table: Table, wanted: int) -> int:
+def most_splits(table: ParsedTable, wanted: int) -> int:
     """How many of the `wanted` splits the table has room for. Only periods can run out."""
     key = table.split_by
     if key is None or key.kind == "category":

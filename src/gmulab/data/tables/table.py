@@ -36,7 +36,7 @@ RARE_CASE = 0.01
 
 
 @dataclass(frozen=True)
-class Table:
+class ParsedTable:
     """`dropped` maps the names of columns to reasons, and `notes` are sentences on the file and its rows.
 
     `unused` are the columns that were read but dropped, and `split_by` is the column of groups or of times. Every
@@ -103,13 +103,13 @@ def reading(path: Path) -> Iterator[None]:
         raise GmulabError(f"{path} is damaged or cut short ({error}). Save or copy it again.") from None
 
 
-def read_table(path: Path, options: ReadOptions) -> Table:
+def read_table(path: Path, options: ReadOptions) -> ParsedTable:
     """Read a user's table, in any supported format, leaving out the columns that cannot help."""
     with reading(path):
         return build_table(read_cells(path, options), options)
 
 
-def build_table(cells: Cells, options: ReadOptions, *, screen: bool = True) -> Table:
+def build_table(cells: Cells, options: ReadOptions, *, screen: bool = True) -> ParsedTable:
     """Type `cells`. Without `screen`, every column and declared category is kept, as a benchmark requires."""
     names = list(cells.columns)
     if options.target is None:
@@ -160,7 +160,9 @@ def build_table(cells: Cells, options: ReadOptions, *, screen: bool = True) -> T
         raise GmulabError(f"no column is left to learn from{reasons}. Keep one with --numeric or --categorical.")
     unused = [column for column in columns if column.name in dropped]
     habits: dict[str, Any] = {"decimal_point": cells.decimal_point, "encoding": cells.encoding}
-    table = Table(used, target, dropped, cells.notes, [*unused, *asked], split_by, labels, **habits, screened=screen)
+    table = ParsedTable(
+        used, target, dropped, cells.notes, [*unused, *asked], split_by, labels, **habits, screened=screen
+    )
     _check_size(table, options.max_size)
     return table
 
@@ -190,7 +192,7 @@ def _dropped_keys(parser: ColumnParser, names: list[str]) -> list[Column]:
     return columns
 
 
-def _check_size(table: Table, limit: float) -> None:
+def _check_size(table: ParsedTable, limit: float) -> None:
     widths = table.widths
     rows, width, widest = len(table.target.data), sum(widths.values()), max(widths, key=widths.__getitem__)
     cause = f"It has {rows:,} rows of {width:,} inputs"

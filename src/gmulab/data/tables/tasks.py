@@ -18,7 +18,7 @@ from gmulab.data.tables.leaks import Choice, read_for_splitting
 from gmulab.data.tables.openml_tasks import read_task
 from gmulab.data.tables.options import OpenmlTask, ReadOptions
 from gmulab.data.tables.splits import encode
-from gmulab.data.tables.table import Table, read_table
+from gmulab.data.tables.table import ParsedTable, read_table
 
 
 def bundled_table(
@@ -30,7 +30,7 @@ def bundled_table(
     codes, classes = pd.factorize(y.astype(str), sort=True)
     target = Column("class", "category", x.index, codes, list(classes))
     return replace(
-        encode(Table(columns, target, {}, []), seed, seeds, inner=inner), provenance={"source": "scikit-learn"}
+        encode(ParsedTable(columns, target, {}, []), seed, seeds, inner=inner), provenance={"source": "scikit-learn"}
     )
 
 
@@ -66,7 +66,7 @@ def openml_table(
 @lru_cache(1)
 def _read_task(
     task: OpenmlTask, options: ReadOptions, mirrors: tuple[Path, ...], downloads: Path, benchmark: bool
-) -> tuple[Table, str]:
+) -> tuple[ParsedTable, str]:
     if benchmark:
         return read_task(task, options, mirrors, downloads, screen=False)
     table, _, origin = read_task_for_splitting(task, options, mirrors, downloads)
@@ -75,11 +75,11 @@ def _read_task(
 
 def read_task_for_splitting(
     task: OpenmlTask, options: ReadOptions, mirrors: Sequence[Path], downloads: Path
-) -> tuple[Table, Choice, str]:
+) -> tuple[ParsedTable, Choice, str]:
     """The task's table, how it is split, and where it came from."""
     origins = []
 
-    def read(options: ReadOptions) -> Table:
+    def read(options: ReadOptions) -> ParsedTable:
         table, origin = read_task(task, options, mirrors, downloads)
         origins.append(origin)
         return table
@@ -88,7 +88,7 @@ def read_task_for_splitting(
 
 
 @lru_cache(1)
-def _read_file(path: Path, checksum: str, options: ReadOptions) -> Table:
+def _read_file(path: Path, checksum: str, options: ReadOptions) -> ParsedTable:
     check_unchanged(path, checksum)
     table, choice = read_for_splitting(partial(read_table, path), options)
     print(account_text(table.describe()), printable(choice.reason), sep="\n")

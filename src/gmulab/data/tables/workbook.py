@@ -10,7 +10,7 @@ import openpyxl
 from openpyxl.utils import range_boundaries
 
 from gmulab.data.tables.cells import BYTES, Cells, check_limit, check_shape
-from gmulab.data.tables.layout import count_named, lay_out, take_head
+from gmulab.data.tables.layout import cells_from_rows, count_named, take_head
 from gmulab.data.tables.options import ReadOptions, fold
 from gmulab.data.tables.tsv import Row, filled, to_tsv
 from gmulab.errors import GmulabError, did_you_mean
@@ -35,7 +35,7 @@ def read_workbook(file: IO[bytes], options: ReadOptions, features: Sequence[str]
             for line in filter(rows.__contains__, range(top, bottom + 1)):
                 row = rows[line].split("\t")
                 rows[line] = "\t".join(row[: left - 1] + value * len(row[left - 1 : right]) + row[right:])
-    cells = lay_out(iter(rows.items()), options, features)
+    cells = cells_from_rows(iter(rows.items()), options, features)
     cells.notes.insert(0, f'Read the sheet "{sheet.title}".')
     return cells
 

@@ -47,7 +47,7 @@ class Recipe(StrictModel):
     xgboost: Boosting | None = Boosting()
 
     @property
-    def contestants(self) -> list[str]:
+    def all_models(self) -> list[str]:
         return [*(["xgboost"] if self.xgboost else []), *self.models]
 
     @property
@@ -56,7 +56,7 @@ class Recipe(StrictModel):
 
     @property
     def baselines(self) -> list[str]:
-        return [model for model in reversed(self.contestants) if role(model) == "baseline"]
+        return [model for model in reversed(self.all_models) if role(model) == "baseline"]
 
     def training_on(self, table: TableSource) -> Training:
         """`training`, cut to about `max_steps` steps."""

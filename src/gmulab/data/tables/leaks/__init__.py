@@ -8,7 +8,7 @@ from gmulab.data.tables.leaks.near_copies import has_near_copies, with_near_copi
 from gmulab.data.tables.leaks.sample import Sample
 from gmulab.data.tables.leaks.times import leaking_date_parts, leaking_times
 from gmulab.data.tables.options import ROW_ORDER, ReadOptions
-from gmulab.data.tables.table import Table
+from gmulab.data.tables.table import ParsedTable
 from gmulab.errors import GmulabError
 
 # With fewer rows, a leak cannot be told from chance.
@@ -25,7 +25,7 @@ class Choice:
     reason: str = ""
 
 
-def read_for_splitting(read: Callable[[ReadOptions], Table], options: ReadOptions) -> tuple[Table, Choice]:
+def read_for_splitting(read: Callable[[ReadOptions], ParsedTable], options: ReadOptions) -> tuple[ParsedTable, Choice]:
     """The table that `read` gives, with its split chosen unless `options` have settled it."""
     table = read(options)
     choice = Choice({})
@@ -39,7 +39,7 @@ def read_for_splitting(read: Callable[[ReadOptions], Table], options: ReadOption
     return table, choice
 
 
-def choose_split(table: Table) -> Choice:
+def choose_split(table: ParsedTable) -> Choice:
     """Split by the identifier or the time that would inflate a random split's scores. If it is unclear, ask."""
     sample = Sample.of(table)
     if len(sample) < FEWEST_ROWS:

@@ -7,7 +7,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from gmulab.data.copies import joined
 from gmulab.data.tables.leaks.sample import Sample, as_ranks
-from gmulab.data.tables.table import Table
+from gmulab.data.tables.table import ParsedTable
 from gmulab.errors import GmulabError
 
 # A cluster is taken to have fewer rows than this, so that this neighbour lies outside it.
@@ -116,7 +116,7 @@ def _better_agreement(sample: Sample, rows: np.ndarray, near: np.ndarray, far: n
     return float((min(differences(far).mean(), by_chance) - differences(near).mean()) / by_chance)
 
 
-def with_near_copies(table: Table, *, insist: bool) -> np.ndarray:
+def with_near_copies(table: ParsedTable, *, insist: bool) -> np.ndarray:
     """`table.copies`, numbered anew so that the rows of a cluster share a number too.
 
     Unless told to `insist`, it refuses clusters that are too loose to be kept whole.

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from gmulab.data.tables.columns import Column
-from gmulab.data.tables.table import Table
+from gmulab.data.tables.table import ParsedTable
 
 MOST_ROWS = 100_000
 MOST_INPUTS = 50
@@ -29,7 +29,7 @@ class Sample:
     rows: np.ndarray
 
     @classmethod
-    def of(cls, table: Table) -> Self:
+    def of(cls, table: ParsedTable) -> Self:
         # Copies stay together in any split. Left in, they would make every column look like an identifier.
         rows = in_runs(np.sort(np.unique(table.copies, return_index=True)[1]), MOST_ROWS)
 

@@ -6,7 +6,8 @@ from torch import nn
 from gmulab.data.dataset import Dataset
 from gmulab.nn.init import class_svd_
 from gmulab.nn.linear import GMU
-from gmulab.training.scoring import accuracy, predict
+from gmulab.training.metrics import accuracy
+from gmulab.training.scoring import predict
 
 
 def from_class_svd(model: nn.Module, data: Dataset) -> None:

@@ -16,7 +16,8 @@ from gmulab.seeds import derive_seed
 from gmulab.storage import read_document
 from gmulab.studies.subspaces.coordinates import cell
 from gmulab.studies.subspaces.probing import random_layers, tuned_accuracy
-from gmulab.training.scoring import accuracy, predict
+from gmulab.training.metrics import accuracy
+from gmulab.training.scoring import predict
 from gmulab.training.store import load_model
 
 Rows = Iterator[dict[str, Any]]

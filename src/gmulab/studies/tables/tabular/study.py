@@ -59,7 +59,7 @@ def _artifacts(settings: Settings, challengers: list[str], baselines: list[str])
         Artifact(
             "gmu_table13",
             "table",
-            call(f"{__package__}.tables:table13", datasets=settings.datasets, models=settings.contestants),
+            call(f"{__package__}.tables:table13", datasets=settings.datasets, models=settings.all_models),
             "Table 13: balanced accuracy against other methods",
             f"{how} Nothing run here is tuned, whereas the paper describes the quoted methods as tuned.",
         ),

@@ -14,7 +14,7 @@ from gmulab.data.images.folder import Images, read_images
 from gmulab.data.tables.leaks import Choice, read_for_splitting
 from gmulab.data.tables.options import OpenmlTask, ReadOptions, checked_options
 from gmulab.data.tables.schema import table_schema
-from gmulab.data.tables.table import Table, read_table
+from gmulab.data.tables.table import ParsedTable, read_table
 from gmulab.data.tables.tasks import read_task_for_splitting
 from gmulab.data.tables.typed_formats import parquet_parts
 from gmulab.engine.paths import workflow_root
@@ -24,7 +24,7 @@ Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Intake:
+class InputData:
     """A dataset's config `entry`, and the description of what was `read`.
 
     `labels` and `inputs` are as a Bundle has them, less the encoder. There is either a `table` or `images`. `reason`
@@ -35,14 +35,15 @@ class Intake:
     read: Json
     labels: list[str]
     inputs: Json
-    table: Table | None = None
+    table: ParsedTable | None = None
     images: Images | None = None
     reason: str = ""
 
 
-def take_in(data: str, options: Mapping[str, Any], mirrors: Sequence[Path], downloads: Path) -> Intake:
+def read_input(data: str, options: Mapping[str, Any], mirrors: Sequence[Path], downloads: Path) -> InputData:
     if data.startswith("openml:"):
-        task, reading = _task(data), checked_options(ReadOptions, options, "a table")
+        task = _task(data)
+        reading = checked_options(ReadOptions, options, "a table")
         table, choice, origin = read_task_for_splitting(task, reading, mirrors, downloads)
         table.notes.append(f"Source: {origin}.")
         entry = {"kind": "openml", **task.model_dump(mode="json", exclude_none=True), **options}
@@ -57,31 +58,31 @@ def take_in(data: str, options: Mapping[str, Any], mirrors: Sequence[Path], down
     return _table(table, choice, reading, {"kind": "table", "path": str(path), **options})
 
 
-def _table(table: Table, choice: Choice, reading: ReadOptions, entry: Json) -> Intake:
+def _table(table: ParsedTable, choice: Choice, reading: ReadOptions, entry: Json) -> InputData:
     read = table.describe() | {"warnings": warnings_for(table)}
     sizes = {"rows": read["rows"], "width": sum(table.widths.values()), "classes": len(read["classes"])}
     inputs = {"schema": table_schema(table, reading)}
-    return Intake(entry | choice.options | sizes, read, table.labels, inputs, table, reason=choice.reason)
+    return InputData(entry | choice.options | sizes, read, table.labels, inputs, table, reason=choice.reason)
 
 
-def _images(path: Path, options: Mapping[str, Any]) -> Intake:
+def _images(path: Path, options: Mapping[str, Any]) -> InputData:
     if options.get("problem") == "regression":
         raise GmulabError("a folder of images has classes, so --task and --metric cannot be those of a regression.")
     # The command's usual form has --target, which here can only mean the subfolders.
     given = {key: value for key, value in options.items() if key not in ("target", "problem", "split")}
-    folder = checked_options(
-        ImageFolder, entry := {"kind": "image_folder", "path": str(path), **given}, "a folder of images"
-    )
+    entry = {"kind": "image_folder", "path": str(path), **given}
+    folder = checked_options(ImageFolder, entry, "a folder of images")
     images = read_images(path, folder.size, drop_rare_classes=folder.drop_rare_classes, max_size=folder.max_size)
     shape = [1 if images.x.ndim == 3 else 3, folder.size, folder.size]
     entry |= {"shape": shape, "rows": list(map(len, images.rows(0).values())), "comes_split": bool(images.own_split)}
     inputs = {"shape": shape, "ranges": images.ranges}
-    return Intake(entry, images.describe() | {"warnings": []}, list(images.labels.categories), inputs, images=images)
+    return InputData(entry, images.describe() | {"warnings": []}, list(images.labels.categories), inputs, images=images)
 
 
 def _task(data: str) -> OpenmlTask:
     """The task, with the name of its mirror file and its checks if it is one of the paper's."""
-    if not (match := re.fullmatch(r"openml:([1-9][0-9]*)", data)):
+    match = re.fullmatch(r"openml:([1-9][0-9]*)", data)
+    if not match:
         raise GmulabError(f'"{data}" does not name an OpenML task. Give its number, as in openml:233088.')
     for name, entry in read_overlay(workflow_root() / "config/datasets/tables.yaml").values.items():
         if entry.get("task_id") == int(match[1]):
