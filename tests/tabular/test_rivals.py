@@ -15,8 +15,8 @@ from gmulab.data.dataset import Split
 from gmulab.errors import GmulabError
 from gmulab.models import build
 from gmulab.studies.plan import Plan
+from gmulab.studies.tables.rivals import networks, search
 from gmulab.studies.tables.rivals.search import Problem, Trial
-from gmulab.studies.tables.rivals.study import networks, search
 from tests.running import call_task, carry_out, gmulab
 
 SEARCHED = ["tabular_resnet", "gmu_s", "gmu_d", "xgboost", "catboost", "tabm", "tabnet"]
@@ -112,7 +112,7 @@ def test_what_is_not_installed_is_named_at_planning(monkeypatch):
     monkeypatch.delenv("GMULAB_AUTOGLUON", raising=False)
     with pytest.raises(GmulabError, match="GMULAB_AUTOGLUON must name"):
         planned(models="autogluon")
-    monkeypatch.setattr("gmulab.studies.tables.rivals.find_spec", lambda name: name != "pytorch_tabnet")
+    monkeypatch.setattr("gmulab.studies.tables.rivals.study.find_spec", lambda name: name != "pytorch_tabnet")
     with pytest.raises(GmulabError, match=r"TabNet must be installed.*\[rivals\]"):
         planned(models=SEARCHED)
     assert "rivals" not in load_config({"scale": "paper"}).chosen_studies()

@@ -5,6 +5,7 @@ Classes are weighted if they are in the networks' loss. A regression is fitted t
 
 import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset, Split
 from gmulab.deploy.fitted import TREES, Fitted
 from gmulab.models.catalogue import specification
+from gmulab.training.boosting import fit_trees
 from gmulab.training.metrics import mean_loss
 from gmulab.training.regression import standardize
 
@@ -43,7 +45,8 @@ def linear(context: Context, *, class_weights: bool) -> None:
         predictions = _penalised(data, inner["train"], penalty, class_weights).predict(inner["validation"].x)
         return mean_loss(inner["validation"].y, predictions, class_weights)
 
-    context.notes["penalty"] = penalty = min(PENALTIES, key=loss)
+    penalty = min(PENALTIES, key=loss)
+    context.notes["penalty"] = penalty
     _penalised(data, data.splits["train"], penalty, class_weights).save(context.folder)
 
 
@@ -59,24 +62,28 @@ def boosted(
     """XGBoost. With `stop_early` it gets as many rounds as do best on the validation rows, up to `trees`."""
     data = context.dataset()
     description, scaled = _describe(data, data.splits["train"])
-    # These base scores leave the trees' sum as it is, which the export relies on.
-    objective = {
-        0: {"objective": "reg:squarederror", "base_score": 0.0},
-        2: {"objective": "binary:logistic", "base_score": 0.5},
-    }.get(data.classes, {"objective": "multi:softprob", "num_class": data.classes, "base_score": 0.0})
-    settings |= objective | {"seed": seed % 2**31, "nthread": context.threads}
+    # This base score adds nothing to the trees' sum, which the export relies on. For two classes it is a probability.
+    settings["base_score"] = 0.5 if data.classes == 2 else 0.0
+    fit = partial(
+        fit_trees,
+        settings=settings,
+        classes=data.classes,
+        seed=seed,
+        threads=context.threads,
+        class_weights=class_weights,
+    )
 
-    def matrix(split: Split) -> xgboost.DMatrix:
-        return xgboost.DMatrix(
-            split.x, scaled(split.y), weight=_weights(split.y, class_weights), nthread=context.threads
-        )
+    def with_scaled_target(rows: Split) -> Split:
+        return Split(rows.x, scaled(rows.y))
 
     if stop_early:
-        inner, patience = data.with_validation().splits, max(1, trees // 4)
-        watched = {"evals": [(matrix(inner["validation"]), "validation")], "verbose_eval": False}
-        trial = xgboost.train(settings, matrix(inner["train"]), trees, early_stopping_rounds=patience, **watched)
-        trees = trial.best_iteration + 1
-    stored = xgboost.train(settings, matrix(data.splits["train"]), trees).save_raw("ubj")
+        inner = data.with_validation().splits
+        validation = with_scaled_target(inner["validation"])
+        trial = fit(
+            with_scaled_target(inner["train"]), rounds=trees, validation=validation, patience=max(1, trees // 4)
+        )
+        trees = trial.num_boosted_rounds()
+    stored = fit(with_scaled_target(data.splits["train"]), rounds=trees).save_raw("ubj")
     context.notes.update(xgboost=xgboost.__version__, trees=trees)
     Fitted(description, {TREES: torch.frombuffer(stored, dtype=torch.uint8)}).save(context.folder)
 
@@ -84,17 +91,22 @@ def boosted(
 def _penalised(data: Dataset, rows: Split, penalty: float, class_weights: bool) -> Fitted:
     if len(np.unique(rows.y)) < 2:
         return _guess(data, rows, "")
-    scaler, (_, scaled) = StandardScaler(), _describe(data, rows)
+    scaler = StandardScaler()
+    _, scaled = _describe(data, rows)
+    weights = compute_sample_weight("balanced", rows.y) if class_weights else None
     model = Ridge(penalty) if data.regression else LogisticRegression(C=1 / penalty, max_iter=300)
     # A weak penalty on separable classes never converges, and need not.
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        model.fit(scaler.fit_transform(rows.x.astype(float)), scaled(rows.y), _weights(rows.y, class_weights))
+        model.fit(scaler.fit_transform(rows.x.astype(float)), scaled(rows.y), weights)
     slopes = np.atleast_2d(model.coef_) / scaler.scale_
-    weight, bias = np.zeros((data.classes or 1, rows.x.shape[1])), np.full(data.classes or 1, NEVER)
+    weight = np.zeros((data.classes or 1, rows.x.shape[1]))
+    bias = np.full(data.classes or 1, NEVER)
     outputs = [0] if data.regression else model.classes_
-    # For two classes, scikit-learn gives the log-odds of the second.
-    bias[outputs], last = 0, outputs[-len(slopes) :]
-    weight[last], bias[last] = slopes, model.intercept_ - slopes @ scaler.mean_
+    bias[outputs] = 0
+    # For two classes, scikit-learn gives only the log-odds of the second.
+    fitted = outputs[-len(slopes) :]
+    weight[fitted] = slopes
+    bias[fitted] = model.intercept_ - slopes @ scaler.mean_
     return _layer(data, rows, weight, bias)
 
 
@@ -118,7 +130,3 @@ def _describe(data: Dataset, rows: Split) -> tuple[dict[str, Any], Callable[[np.
         return description, lambda y: y
     target = standardize(rows.y)[1]
     return description | {"target": target}, lambda y: (y - target["mean"]) / (target["deviation"] or 1)
-
-
-def _weights(y: np.ndarray, class_weights: bool) -> np.ndarray | None:
-    return compute_sample_weight("balanced", y) if class_weights else None

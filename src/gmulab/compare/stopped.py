@@ -26,8 +26,12 @@ def with_validation(context: Context) -> Dataset:
 
 def train_stopped(context: Context, *, model: Mapping[str, Any], training: Mapping[str, Any], seed: int) -> None:
     """Find the best epoch without the validation rows, and then train to that epoch with them."""
-    data, settings, device = context.dataset().with_validation(), Training(**training), choose_device(context.device)
-    inner, validation, target = data.splits["train"], data.splits["validation"], None
+    data = with_validation(context)
+    settings = Training(**training)
+    device = choose_device(context.device)
+    inner = data.splits["train"]
+    validation = data.splits["validation"]
+    target = None
     if data.regression:
         scores, target = standardize(inner.y)
         inner = Split(inner.x, scores)

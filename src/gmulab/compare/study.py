@@ -22,7 +22,8 @@ from gmulab.training.settings import Training
 
 ON_REQUEST = True
 IMAGE_MODELS = ("cnn", "gmu_cnn", "normalized_cnn")
-FEWEST_STEPS, SMALLEST_BATCH = 200, 16
+FEWEST_STEPS = 200
+SMALLEST_BATCH = 16
 Metric = Literal["balanced_accuracy", "accuracy", "f1_macro", "roc_auc", "log_loss", "r2", "rmse", "mae"]
 
 
@@ -187,7 +188,7 @@ def _on_table(settings: Settings, table: TableSource, metric: str) -> Experiment
     recipe = settings.tables.model_copy(update={"training": training, "max_steps": steps})
     seeds = settings.seed_list
     bench = TableBench(settings.dataset, table, recipe, metric, seeds)
-    testing = recipe.workloads(table)[1].cost(1, 100)
+    testing = recipe.workloads(table).test.cost(1, 100)
 
     def round_of(seed: int | None, inner: bool = False) -> Round:
         data, fitted = bench.fit(seed, inner=inner)

@@ -7,9 +7,6 @@ from typing import cast
 from gmulab.config.datasets.tables import TableSource
 from gmulab.engine.calls import call
 from gmulab.engine.task import Cost, Name, Task
-from gmulab.models.roles import selection
-from gmulab.seeds import derive_seed
-from gmulab.studies import runs
 from gmulab.studies.tables.recipe import Recipe
 from gmulab.training.settings import Selection
 
@@ -55,37 +52,44 @@ class TableBench:
         # Only periods depend on how many splits there are, so other splits stay as they were when seeds are added.
         among = self.seeds if self.in_time_order and seed is not None else [seed or 0]
         data = self.table.split_task(self.name, seed, among, inner)
-        paired = derive_seed(self.name, seed or 0)
-        weighted = self.training.class_weights
-        place = Name(CALIBRATION if inner else REFIT if seed is None else "tabular", self.name, seed=seed or 0)
-        cells = self.table.rows * self.table.width
-        solving = Cost(0.5 + cells / 2e5, memory_mb=3000 + cells // 30_000)
-        calls = {
-            "constant": (call("gmulab.compare.classical:constant", metric=self.metric), Cost(0.1)),
-            "linear": (call("gmulab.compare.classical:linear", class_weights=weighted), solving),
-        }
-        if trees := self.recipe.xgboost:
-            options = {"stop_early": self.stops_early, "seed": paired, **trees.model_dump()}
-            calls["xgboost"] = (
-                call("gmulab.compare.classical:boosted", class_weights=weighted, **options),
-                trees.cost(self.table),
-            )
-        fitted = {
-            model: Task("measure", place._replace(model=model), fitting, {"data": data}, cost=cost)
-            for model, (fitting, cost) in calls.items()
-        }
-        networks = {model: self._network(place._replace(model=model), data, paired) for model in self.recipe.models}
-        return data, fitted | networks
+        if inner:
+            purpose = CALIBRATION
+        elif seed is None:
+            purpose = REFIT
+        else:
+            purpose = "tabular"
 
-    def _network(self, name: Name, data: Task, paired: int) -> Task:
+        def name_of(model: str) -> Name:
+            return Name(purpose, self.name, model, seed or 0)
+
+        weighted = self.training.class_weights
+        cells = self.table.rows * self.table.width
+        guessing = call("gmulab.compare.classical:constant", metric=self.metric)
+        solving = call("gmulab.compare.classical:linear", class_weights=weighted)
+        solving_cost = Cost(0.5 + cells / 2e5, memory_mb=3000 + cells // 30_000)
+        fitted = {
+            "constant": Task("measure", name_of("constant"), guessing, {"data": data}, cost=Cost(0.1)),
+            "linear": Task("measure", name_of("linear"), solving, {"data": data}, cost=solving_cost),
+        }
+        if self.recipe.xgboost:
+            fitted["xgboost"] = self.recipe.xgboost.task(
+                "gmulab.compare.classical:boosted",
+                name_of("xgboost"),
+                self.table,
+                data,
+                class_weights=weighted,
+                stop_early=self.stops_early,
+            )
+        for model in self.recipe.models:
+            fitted[model] = self._network(name_of(model), data)
+        return data, fitted
+
+    def _network(self, name: Name, data: Task) -> Task:
         if self.training.search:
             data = Task("data", data.name, call("gmulab.compare.stopped:with_validation"), {"data": data}, stored=False)
-        network = runs.network(name.model, self.recipe.width)
-        fitting = self.recipe.workloads(self.table)[0]
-        run = runs.train(name, data, network, self.training, paired, fitting, selection=selection(name.model))
+        run = self.recipe.network_task(name, self.table, data)
         if not self.stops_early:
             return run
-        stopped = call(
-            "gmulab.compare.stopped:train_stopped", model=network, training=run.params["training"], seed=paired
-        )
+        options = {key: run.params[key] for key in ("model", "training", "seed")}
+        stopped = call("gmulab.compare.stopped:train_stopped", **options)
         return replace(run, call=stopped, labels={"selection": "last_epoch"})

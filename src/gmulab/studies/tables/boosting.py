@@ -3,18 +3,19 @@
 from typing import Any
 
 import xgboost
-from sklearn.metrics import accuracy_score, balanced_accuracy_score
-from sklearn.utils.class_weight import compute_sample_weight
 
 from gmulab.data.context import Context
+from gmulab.training.boosting import class_probabilities, fit_trees
+from gmulab.training.metrics import score
 
 
 def boost(context: Context, *, trees: int, seed: int, **settings: Any) -> list[dict[str, Any]]:
     """Classes are weighted as they are in the networks' loss."""
-    splits = context.dataset().splits
-    train, test = splits["train"], splits["test"]
-    model = xgboost.XGBClassifier(n_estimators=trees, random_state=seed % 2**31, n_jobs=context.threads, **settings)
-    predicted = model.fit(train.x, train.y, sample_weight=compute_sample_weight("balanced", train.y)).predict(test.x)
+    data = context.dataset()
+    test = data.splits["test"]
+    model = fit_trees(
+        data.splits["train"], settings, classes=data.classes, rounds=trees, seed=seed, threads=context.threads
+    )
     context.notes["xgboost"] = xgboost.__version__
-    scores = {"balanced_accuracy": balanced_accuracy_score, "accuracy": accuracy_score}
-    return [{"metric": name, "value": score(test.y, predicted)} for name, score in scores.items()]
+    predicted = class_probabilities(model, test.x)
+    return [{"metric": name, "value": score(name, test.y, predicted)} for name in ("balanced_accuracy", "accuracy")]

@@ -1,8 +1,9 @@
 """How models are trained and scored on one table. The paper's study and `gmulab compare` are both planned with it."""
 
 import math
-from collections.abc import Iterator
-from typing import Annotated
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
@@ -10,11 +11,12 @@ from gmulab.config.datasets.tables import TableSource
 from gmulab.config.settings import ModelNames, models_for
 from gmulab.data.defaults import TEST_SHARE
 from gmulab.engine.calls import call
-from gmulab.engine.task import Cost, Name, Task
-from gmulab.models.roles import role, selection
+from gmulab.engine.task import Cost, Labels, Name, Task
+from gmulab.models.roles import label, role, selection
 from gmulab.seeds import derive_seed
 from gmulab.strict import StrictModel
 from gmulab.studies import runs
+from gmulab.studies.study import Comparison
 from gmulab.training.settings import Training
 
 METRICS = ("balanced_accuracy", "accuracy")
@@ -32,9 +34,22 @@ class Boosting(StrictModel):
 
     def cost(self, table: TableSource) -> Cost:
         # Beyond two classes, each round grows a tree for every class.
-        trees, rows = self.trees * (table.classes if table.classes > 2 else 1), training_rows(table)
+        trees = self.trees * (table.classes if table.classes > 2 else 1)
+        rows = training_rows(table)
         seconds = 0.1 + trees * (3e-4 + rows * (table.width + 20) / 3e8)
         return Cost(seconds, memory_mb=2000 + rows * (table.width + 2 * table.classes) // 50_000)
+
+    def task(self, function: str, name: Name, table: TableSource, data: Task, **options: Any) -> Task:
+        """The task in which `function` fits XGBoost to the split `data`, given these settings and `options`."""
+        fitting = call(function, **self.model_dump(), seed=_paired_seed(name), **options)
+        return Task("measure", name, fitting, {"data": data}, cost=self.cost(table))
+
+
+class Workloads(NamedTuple):
+    """The size of one pass over a table's training rows, and of one over its test rows."""
+
+    train: runs.Workload
+    test: runs.Workload
 
 
 class Recipe(StrictModel):
@@ -64,34 +79,46 @@ class Recipe(StrictModel):
         most = math.ceil(self.max_steps / steps) if self.max_steps else math.inf
         return self.training if most >= self.training.epochs else with_epochs(self.training, int(most))
 
-    def workloads(self, table: TableSource) -> tuple[runs.Workload, runs.Workload]:
-        """The size of one pass over the training rows, and of one over the test rows."""
-        rows, width = training_rows(table), self.width or 512
-        size = 4 * table.width, width * (4 * width + 3 * table.width + table.classes)
-        return runs.Workload(rows, *size), runs.Workload(table.rows - rows, *size)
+    def workloads(self, table: TableSource) -> Workloads:
+        width = self.width or 512
+        row_bytes = 4 * table.width
+        multiply_adds = width * (4 * width + 3 * table.width + table.classes)
+        rows = training_rows(table)
+        return Workloads(
+            train=runs.Workload(rows, row_bytes, multiply_adds),
+            test=runs.Workload(table.rows - rows, row_bytes, multiply_adds),
+        )
+
+    def network_task(self, name: Name, table: TableSource, data: Task) -> Task:
+        """The task that trains the network `name.model` on the split `data`."""
+        network = runs.network(name.model, self.width)
+        training = self.training_on(table)
+        workload = self.workloads(table).train
+        return runs.train(name, data, network, training, _paired_seed(name), workload, selection=selection(name.model))
 
     def measurements(self, dataset: str, table: TableSource, data: Task, seed: int) -> Iterator[Task]:
         """Every model's scores on the split `data`."""
-        training, paired, (fitting, testing) = (
-            self.training_on(table),
-            derive_seed(dataset, seed),
-            self.workloads(table),
-        )
-        labels: dict[str, str | int] = {"dataset": dataset, "seed": seed}
+        testing = self.workloads(table).test
         for model in self.models:
-            name, network = Name("tabular", dataset, model, seed), runs.network(model, self.width)
-            run = runs.train(name, data, network, training, paired, fitting, selection=selection(model))
-            own = {**labels, "model": model}
-            yield runs.evaluate(run, data, own, testing, splits={"": "test"}, metrics=METRICS, parameters=True)
+            run = self.network_task(Name("tabular", dataset, model, seed), table, data)
+            labels: Labels = {"dataset": dataset, "seed": seed, "model": model}
+            yield runs.evaluate(run, data, labels, testing, splits={"": "test"}, metrics=METRICS, parameters=True)
         if self.xgboost:
-            yield Task(
-                "measure",
-                Name("tabular", dataset, "xgboost", seed),
-                call(f"{__package__}.boosting:boost", **self.xgboost.model_dump(), seed=paired),
-                {"data": data},
-                labels={**labels, "model": "xgboost"},
-                cost=self.xgboost.cost(table),
-            )
+            name = Name("tabular", dataset, "xgboost", seed)
+            boosting = self.xgboost.task("gmulab.studies.tables.boosting:boost", name, table, data)
+            yield replace(boosting, labels={"dataset": dataset, "seed": seed, "model": "xgboost"})
+
+
+def across_datasets(pairs: Iterable[tuple[str, str]]) -> list[Comparison]:
+    """A test of the first model of each pair against the second, on their balanced accuracies."""
+    return [
+        Comparison(f"{label(a)} against {label(b)}", a, b, "balanced_accuracy", across=("dataset",)) for a, b in pairs
+    ]
+
+
+def _paired_seed(name: Name) -> int:
+    """All models share it, so that on one split they see the same batches."""
+    return derive_seed(name.dataset, name.seed or 0)
 
 
 def training_rows(table: TableSource) -> int:

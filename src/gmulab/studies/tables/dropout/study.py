@@ -3,16 +3,13 @@
 from itertools import combinations
 
 from gmulab.engine.calls import call
-from gmulab.models.roles import label
-from gmulab.studies.study import Artifact, Catalog, Comparison, Study
+from gmulab.studies.study import Artifact, Catalog, Study
+from gmulab.studies.tables.recipe import across_datasets
 from gmulab.studies.tables.tabular.study import Settings, measurements, protocol
 
 
 def plan(settings: Settings, catalog: Catalog) -> Study:
-    comparisons = [
-        Comparison(f"{label(a)} against {label(b)}", a, b, "balanced_accuracy", across=("dataset",))
-        for b, a in combinations(settings.models, 2)
-    ]
+    comparisons = across_datasets((later, earlier) for earlier, later in combinations(settings.models, 2))
     artifacts = [
         Artifact(
             "dropout",

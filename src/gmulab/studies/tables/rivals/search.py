@@ -17,7 +17,8 @@ from gmulab.seeds import derive_seed
 from gmulab.training.metrics import score
 
 # For boosted trees.
-MOST_ROUNDS, ROUNDS_OF_PATIENCE = 5000, 50
+MOST_ROUNDS = 5000
+ROUNDS_OF_PATIENCE = 50
 Value = TypeVar("Value")
 # From rows (n, d) to probabilities (n, classes).
 Predictor = Callable[[np.ndarray], np.ndarray]
@@ -42,8 +43,11 @@ class Trial:
     """One try of a model. The first gets each setting's default, and later ones draw it. `chosen` keeps the values."""
 
     def __init__(self, number: int, seed: int, deadline: float) -> None:
-        self.first, self.seed, self._deadline = number == 0, derive_seed(seed, "trial", number) % 2**31, deadline
-        self._random, self.chosen = np.random.default_rng(self.seed), dict[str, Any]()
+        self.first = number == 0
+        self.seed = derive_seed(seed, "trial", number) % 2**31
+        self.chosen: dict[str, Any] = {}
+        self._deadline = deadline
+        self._random = np.random.default_rng(self.seed)
 
     def out_of_time(self) -> bool:
         return time.process_time() >= self._deadline
@@ -62,14 +66,19 @@ def tune(context: Context, *, fitting: Call, seconds: float, seed: int) -> list[
 
     A trial that is cut short competes as it stands.
     """
-    data, fit = context.dataset(), resolve(fitting["function"])
-    problem, started = Problem.of(data, context.threads), time.process_time()
+    data = context.dataset()
+    fit = resolve(fitting["function"])
+    problem = Problem.of(data, context.threads)
+    started = time.process_time()
     best = -math.inf
     for number in count():
         trial = Trial(number, seed, started + seconds)
         predictor = fit(problem, trial, context.notes, **fitting["options"])
-        if (value := score("balanced_accuracy", problem.validation.y, predictor(problem.validation.x))) > best:
-            best, winner, context.notes["settings"] = value, predictor, trial.chosen
+        value = score("balanced_accuracy", problem.validation.y, predictor(problem.validation.x))
+        if value > best:
+            best = value
+            winner = predictor
+            context.notes["settings"] = trial.chosen
         if trial.out_of_time():
             break
     spent = time.process_time() - started

@@ -3,25 +3,34 @@
 import os
 import shutil
 from importlib.util import find_spec
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import AfterValidator, Field, PositiveFloat
 
 from gmulab.config.datasets.tables import TableSource
-from gmulab.config.settings import DatasetNames, StudySettings, distinct
+from gmulab.config.settings import DatasetNames, StudySettings, distinct, one_of
 from gmulab.engine.calls import Call, call, hook
 from gmulab.engine.resources import one_or_several
 from gmulab.engine.task import Cost, Labels, Name, Task
 from gmulab.errors import GmulabError, install_command
-from gmulab.models.catalogue import specification
+from gmulab.models.catalogue import catalogue, specification
 from gmulab.models.roles import contests, label
 from gmulab.seeds import derive_seed
-from gmulab.studies.study import Artifact, Catalog, Comparison, Study
+from gmulab.studies.study import Artifact, Catalog, Study
+from gmulab.studies.tables.recipe import across_datasets
 
 # Several of the models are optional installs, which `snakemake all` must not need.
 ON_REQUEST = True
 MODULES = {"catboost": "catboost", "tabm": "tabm", "tabnet": "pytorch_tabnet"}
-Model = Literal["tabular_resnet", "gmu_s", "gmu_d", "xgboost", "catboost", "tabm", "tabnet", "autogluon"]
+# Any other model is a network from the catalogue.
+RIVALS = ("xgboost", "catboost", "tabm", "tabnet", "autogluon")
+
+
+def _models_for_tables() -> list[str]:
+    return [*RIVALS, *(name for name, model in catalogue().models.items() if len(model.example) == 1)]
+
+
+Model = Annotated[str, one_of("model for tables", _models_for_tables)]
 
 
 class Settings(StudySettings):
@@ -35,10 +44,7 @@ class Settings(StudySettings):
 
 def plan(settings: Settings, catalog: Catalog) -> Study:
     models = settings.models
-    comparisons = [
-        Comparison(f"{label(a)} against {label(b)}", a, b, "balanced_accuracy", across=("dataset",))
-        for a, b in contests(models)
-    ]
+    comparisons = across_datasets(contests(models))
     how = f"Each model has {settings.seconds:g} CPU seconds on each split to choose its settings on validation rows."
     scores = call(f"{__package__}.tables:table", datasets=settings.datasets, models=models)
     artifacts = [
@@ -79,20 +85,15 @@ def _search(model: str, settings: Settings, seed: int) -> Call:
         case "tabm":
             fitting = hook(f"{__package__}.tabm:fit_tabm", width=settings.width)
         case "xgboost" | "catboost" | "tabnet":
-            fitting = hook(
-                {
-                    "xgboost": f"{__package__}.xgboost:fit_xgboost",
-                    "catboost": f"{__package__}.catboost:fit_catboost",
-                    "tabnet": f"{__package__}.tabnet:fit_tabnet",
-                }[model]
-            )
+            fitting = hook(f"{__package__}.{model}:fit_{model}")
         case _:
             fitting = hook(f"{__package__}.networks:fit_network", model=specification(model), width=settings.width)
     return call(f"{__package__}.search:tune", fitting=fitting, seconds=settings.seconds, seed=seed)
 
 
 def _check_installed(models: tuple[str, ...]) -> None:
-    if missing := [label(model) for model in models if model in MODULES and not find_spec(MODULES[model])]:
+    missing = [label(model) for model in models if model in MODULES and not find_spec(MODULES[model])]
+    if missing:
         raise GmulabError(
             f"{', '.join(missing)} must be installed. Run `{install_command('rivals')}`, or name fewer models."
         )

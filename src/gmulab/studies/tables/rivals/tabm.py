@@ -6,8 +6,8 @@ from typing import Any
 from tabm import TabM
 from torch import Tensor, nn
 
-from gmulab.studies.tables.rivals.networks import train_trial
 from gmulab.studies.tables.rivals.search import Predictor, Problem, Trial
+from gmulab.studies.tables.rivals.trainer import train_trial
 
 
 def fit_tabm(problem: Problem, trial: Trial, notes: dict[str, Any], *, width: int) -> Predictor:

@@ -7,14 +7,16 @@ import torch
 from pytorch_tabnet.tab_network import TabNet
 from torch import Tensor, nn
 
-from gmulab.studies.tables.rivals.networks import train_trial
 from gmulab.studies.tables.rivals.search import Predictor, Problem, Trial
+from gmulab.studies.tables.rivals.trainer import train_trial
 
 
 def fit_tabnet(problem: Problem, trial: Trial, notes: dict[str, Any]) -> Predictor:
-    notes["pytorch-tabnet"], inputs = version("pytorch-tabnet"), problem.train.x.shape[1]
+    notes["pytorch-tabnet"] = version("pytorch-tabnet")
+    inputs = problem.train.x.shape[1]
+    units = trial.choice("units", 16, 8, 32, 64)
     settings = {
-        "n_d": (units := trial.choice("units", 16, 8, 32, 64)),
+        "n_d": units,
         "n_a": units,
         "n_steps": trial.choice("n_steps", 3, 1, 2, 5),
         "gamma": trial.log_uniform("gamma", 1.3, 1, 2),
@@ -36,7 +38,8 @@ class _Sparse(nn.Module):
 
     def __init__(self, network: nn.Module, sparsity: float) -> None:
         super().__init__()
-        self.network, self.sparsity = network, sparsity
+        self.network = network
+        self.sparsity = sparsity
 
     def forward(self, x: Tensor) -> Tensor:
         logits, negative_entropy = self.network(x)

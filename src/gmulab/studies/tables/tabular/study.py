@@ -8,8 +8,8 @@ from gmulab.engine.calls import call
 from gmulab.engine.task import Task
 from gmulab.models.roles import label
 from gmulab.studies.runs import has_fixed_size
-from gmulab.studies.study import Artifact, Catalog, Comparison, Study
-from gmulab.studies.tables.recipe import Recipe, epochs_text
+from gmulab.studies.study import Artifact, Catalog, Study
+from gmulab.studies.tables.recipe import Recipe, across_datasets, epochs_text
 
 RULE = "GMU networks keep the epoch with the lowest training loss, and others their last epoch."
 
@@ -19,11 +19,10 @@ class Settings(StudySettings, Recipe):
 
 
 def plan(settings: Settings, catalog: Catalog) -> Study:
-    challengers, baselines = settings.challengers, settings.baselines
+    challengers = settings.challengers
+    baselines = settings.baselines
     pairs = [*((model, baseline) for baseline in baselines for model in challengers), *combinations(challengers, 2)]
-    comparisons = [
-        Comparison(f"{label(a)} against {label(b)}", a, b, "balanced_accuracy", across=("dataset",)) for a, b in pairs
-    ]
+    comparisons = across_datasets(pairs)
     return Study("Tables", measurements(settings, catalog), _artifacts(settings, challengers, baselines), comparisons)
 
 
@@ -40,7 +39,8 @@ def measurements(settings: Settings, catalog: Catalog) -> list[Task]:
 def protocol(settings: Settings) -> str:
     """How the networks were trained, for a caption."""
     width = f"{settings.width} units wide" if settings.width else "as wide as in the paper"
-    if fixed := [label(model) for model in settings.models if settings.width and has_fixed_size(model)]:
+    fixed = [label(model) for model in settings.models if settings.width and has_fixed_size(model)]
+    if fixed:
         width += f" (apart from {', '.join(fixed)}, of a fixed size)"
     limit = f" or about {settings.max_steps:,} steps, whichever is fewer" if settings.max_steps else ""
     return f"Networks are {width}, and train for {epochs_text(settings.training)}{limit}. {RULE}"
