@@ -2,8 +2,9 @@
 
 import pandas as pd
 
-from gmulab.compare.verdicts import BETTER, FEWEST_SPLITS, NO_DIFFERENCE, WORSE, margin_in_words
+from gmulab.compare.verdicts import BETTER, NO_DIFFERENCE, WORSE, margin_in_words
 from gmulab.models.roles import role
+from gmulab.stats.summaries import FEWEST_FOR_AN_INTERVAL
 
 
 def answer(tests: pd.DataFrame, splits: int, metric: str) -> str:
@@ -11,10 +12,9 @@ def answer(tests: pd.DataFrame, splits: int, metric: str) -> str:
     gmus = [model for model in tests.get("model", []) if role(model) == "gmu"]
     if not gmus:
         return "Not tested: no GMU network was among the models."
-    if splits < FEWEST_SPLITS:
-        return (
-            f"Undecided: a verdict needs at least {FEWEST_SPLITS} splits (--seeds), and this comparison has {splits}."
-        )
+    if splits < FEWEST_FOR_AN_INTERVAL:
+        needed = f"a verdict needs at least {FEWEST_FOR_AN_INTERVAL} splits (--seeds)"
+        return f"Undecided: {needed}, and this comparison has {splits}."
     by_setting = tests[tests["model"].isin(gmus)].groupby("setting", sort=False)
     findings = {setting: _finding(rows, splits, metric) for setting, rows in by_setting}
     if len(set(findings.values())) > 1:

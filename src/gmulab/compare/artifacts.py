@@ -8,7 +8,6 @@ import pandas as pd
 from gmulab.compare.verdicts import (
     ALPHA,
     CORRUPTED,
-    FEWEST_SPLITS,
     TITLES,
     Scores,
     by_split,
@@ -22,6 +21,7 @@ from gmulab.models.roles import label
 from gmulab.report.content import Plot, Results, Table
 from gmulab.report.grids import pvalue, with_interval
 from gmulab.report.style import panels, series
+from gmulab.stats.summaries import FEWEST_FOR_AN_INTERVAL
 
 
 def scores(results: Results, pairs: Sequence[Sequence[str]], metric: str) -> Table:
@@ -55,8 +55,8 @@ def scores(results: Results, pairs: Sequence[Sequence[str]], metric: str) -> Tab
 
 
 def _method(metric: str, count: int) -> str:
-    if count < FEWEST_SPLITS:
-        return f"{TITLES[metric]} on each split. An interval or a test needs at least {FEWEST_SPLITS} splits."
+    if count < FEWEST_FOR_AN_INTERVAL:
+        return f"{TITLES[metric]} on each split. An interval or a test needs at least {FEWEST_FOR_AN_INTERVAL} splits."
     return (
         f"{TITLES[metric]}, as means over {count} splits with 95% intervals. The splits overlap, so intervals and "
         "tests use Nadeau and Bengio's corrected variance. To be better or worse needs a p-value "
@@ -68,7 +68,7 @@ def _texts(frame: pd.DataFrame, places: int) -> pd.Series:
     """Each model's mean and interval or, with too few splits for that, its scores themselves."""
     texts = {}
     for model, values in frame.items():
-        if len(values) < FEWEST_SPLITS:
+        if len(values) < FEWEST_FOR_AN_INTERVAL:
             text = ", ".join(f"{value:z.{places}f}" for value in values)
         else:
             found = estimate(values)
@@ -97,7 +97,7 @@ def _differences(tests: pd.DataFrame, frames: Scores, places: int) -> pd.DataFra
     for test in tests.itertuples():
         name = f"{label(test.model)} against {label(test.against)}" + (f", {test.setting}" if test.setting else "")
         frame = frames[test.setting]
-        if len(frame) < FEWEST_SPLITS:
+        if len(frame) < FEWEST_FOR_AN_INTERVAL:
             differences = frame[test.model] - frame[test.against]
             rows[name] = {"Difference on each split": ", ".join(f"{value:+z.{places}f}" for value in differences)}
             continue

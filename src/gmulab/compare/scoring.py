@@ -59,7 +59,8 @@ def calibrate_and_score(
         for setting in settings:
             folder = context.inputs[f"{seed} {setting}"]
             labels = {**read_document(folder / "outputs.json")["provenance"], "seed": seed, "setting": setting}
-            rows += [labels | row for row in _scores(decisions[-1], HeldOut.load(folder), metrics)]
+            held_out = tested[index] if setting == settings[0] else HeldOut.load(folder)
+            rows += [labels | row for row in _scores(decisions[-1], held_out, metrics)]
 
     by_seed = {str(seed): decision.to_json() for seed, decision in zip(seeds, decisions, strict=True)}
     write_document(context.folder / DECISIONS, {"splits": by_seed, "final": decision_from([*inner, *tested]).to_json()})

@@ -10,12 +10,11 @@ from gmulab.compare.glossary import in_prose
 from gmulab.data.defaults import TEST_SHARE
 from gmulab.stats.paired import holm
 from gmulab.stats.resampled import Resampled, resampled_t_test
+from gmulab.stats.summaries import FEWEST_FOR_AN_INTERVAL
 from gmulab.training.metrics import METRICS
 
 CORRUPTED = "corrupted"
 ALPHA = 0.05
-# Fewer splits than this get no interval and no verdict.
-FEWEST_SPLITS = 3
 # The largest difference that counts as none. For a metric in the target's units, it is a share of the rival's error.
 MARGIN = 0.01
 IN_TARGET_UNITS = ("rmse", "mae")
@@ -85,7 +84,7 @@ def count_splits(scores: Scores) -> int:
 def estimate(values: pd.Series) -> Resampled:
     """The mean over the splits and, if there are enough of them, its interval and p-value."""
     found = resampled_t_test(values, TEST_SHARE)
-    return found if len(values) >= FEWEST_SPLITS else Resampled(found.mean, np.nan, np.nan, np.nan)
+    return found if len(values) >= FEWEST_FOR_AN_INTERVAL else Resampled(found.mean, np.nan, np.nan, np.nan)
 
 
 def margin_in_words(metric: str) -> str:
@@ -142,7 +141,7 @@ def _named(metric: str) -> str:
 
 
 def _verdict(test: pd.Series, splits: int, metric: str) -> str:
-    if splits < FEWEST_SPLITS:
+    if splits < FEWEST_FOR_AN_INTERVAL:
         return UNTESTED
     if _is_within_margin(test, splits):
         return NO_DIFFERENCE

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gmulab.data.listing import list_files
 from gmulab.errors import GmulabError
+from gmulab.storage import file_hash
 
 
 def checksum(path: Path) -> str:
@@ -31,7 +32,6 @@ def check_unchanged(path: Path, expected: str) -> None:
 
 def _of_file(path: Path) -> str:
     try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return file_hash(path)
     except OSError as error:
         raise GmulabError(f"{path} cannot be opened: {error.strerror}.") from None

@@ -14,6 +14,7 @@ from filelock import FileLock
 
 from gmulab.data.transfer import Transfer, TransientError
 from gmulab.errors import GmulabError, is_full_disk
+from gmulab.storage import file_hash
 
 UNPACKED = "gunzip-"
 # Seconds before each retry. The series starts again whenever a download gets further than before.
@@ -38,19 +39,22 @@ class Remote:
         """Why `path` is not this file, or None if it is."""
         try:
             if not self.checksums:
-                _digest(path, "sha256", unpack=self.name.endswith(".gz"))
+                content_hash(path, "sha256", unpack=self.name.endswith(".gz"))
                 return None if path.stat().st_size else "it is empty"
             for checksum in self.checksums:
                 algorithm, _, expected = checksum.removeprefix(UNPACKED).partition(":")
-                if _digest(path, algorithm, unpack=checksum.startswith(UNPACKED)) == expected:
+                if content_hash(path, algorithm, unpack=checksum.startswith(UNPACKED)) == expected:
                     return None
         except (OSError, EOFError, zlib.error) as error:
             return f"it cannot be read ({error})"
         return "its checksum is wrong"
 
 
-def _digest(path: Path, algorithm: str, *, unpack: bool) -> str:
-    with gzip.open(path) if unpack else path.open("rb") as file:
+def content_hash(path: Path, algorithm: str, *, unpack: bool) -> str:
+    """The hash of the file, or with `unpack` of what gzip unpacks it to."""
+    if not unpack:
+        return file_hash(path, algorithm)
+    with gzip.open(path) as file:
         return hashlib.file_digest(file, lambda: hashlib.new(algorithm, usedforsecurity=False)).hexdigest()
 
 
@@ -77,7 +81,8 @@ def fetch(remote: Remote, mirrors: Sequence[Path], folder: Path, *, timeout: flo
     faults = [f"{mirror}: no such mirror folder" for mirror in mirrors if not Path(mirror).is_dir()]
 
     def passes(path: Path, origin: object) -> bool:
-        if fault := remote.fault(path):
+        fault = remote.fault(path)
+        if fault:
             faults.append(f"{origin}: {fault}")
         return not fault
 
@@ -105,15 +110,18 @@ def fetch(remote: Remote, mirrors: Sequence[Path], folder: Path, *, timeout: flo
 def _download(remote: Remote, target: Path, timeout: float) -> list[str] | None:
     """Try the URLs in turn, then again those that may recover. Returns why each failed, or None if one did not."""
     transfers = [Transfer(url, target) for url in remote.urls]
-    hopeful, waits = list(transfers), iter(WAITS)
+    hopeful = list(transfers)
+    waits = iter(WAITS)
     failures: dict[str, Exception] = {}
     while hopeful:
-        furthest, asked_wait = max(transfer.furthest for transfer in transfers), 0.0
+        furthest = max(transfer.furthest for transfer in transfers)
+        asked_wait = 0.0
         for transfer in list(hopeful):
             try:
                 transfer.complete(remote.fault, timeout)
             except TransientError as error:
-                failures[transfer.url], asked_wait = error, max(asked_wait, error.retry_after)
+                failures[transfer.url] = error
+                asked_wait = max(asked_wait, error.retry_after)
             except (OSError, ValueError) as error:  # the errors of requests are among these
                 if is_full_disk(error):
                     raise
@@ -126,7 +134,8 @@ def _download(remote: Remote, target: Path, timeout: float) -> list[str] | None:
                 return None
         if max(transfer.furthest for transfer in transfers) > furthest:
             waits = iter(WAITS)
-        if not hopeful or (usual_wait := next(waits, None)) is None:
+        usual_wait = next(waits, None)
+        if not hopeful or usual_wait is None:
             break
         wait = min(max(usual_wait, asked_wait), LONGEST_WAIT)
         print(f"{failures[hopeful[-1].url]}; trying again in {wait:g} s", file=sys.stderr)

@@ -28,10 +28,14 @@ UNSUPPORTED = {
 }
 
 
+def is_gzipped(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(2) == b"\x1f\x8b"
+
+
 def open_bytes(path: Path) -> IO[bytes]:
     """The contents of `path`, unzipped if it is gzipped, whatever its name."""
-    with path.open("rb") as file:
-        opener: Any = gzip.open if file.read(2) == b"\x1f\x8b" else open
+    opener: Any = gzip.open if is_gzipped(path) else open
     return opener(path, "rb")
 
 

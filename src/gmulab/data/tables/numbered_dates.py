@@ -16,8 +16,7 @@ SHORT_YEARS = {"%d%m%y": (6, "dmy"), "%m%d%y": (6, "mdy"), "%m%y": (4, None), "%
 
 def in_time_order(values: np.ndarray, name: str, date_order: str | None) -> np.ndarray:
     """Numbers whose order is that of the times which `values` stand for. Gaps stay NaN."""
-    known = ~np.isnan(values)
-    numbers, places = np.unique(values[known], return_inverse=True)
+    numbers = np.unique(values[~np.isnan(values)])
     readings = date_readings(numbers)
     in_doubt = not readings and _has_year_in_doubt(numbers)
     if not readings:
@@ -32,9 +31,17 @@ def in_time_order(values: np.ndarray, name: str, date_order: str | None) -> np.n
             f"Write them as dates, such as 2024-01-31{''.join(f', or add {choice}' for choice in choices)}. "
             f'If the numbers themselves rise with time, add --numeric "{name}".'
         )
-    ordered = values.copy()
-    ordered[known] = (told or readings)[0][1][places]
-    return ordered
+    _, keys = (told or readings)[0]
+    return as_keys(values, keys)
+
+
+def as_keys(values: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """`values` with the smallest replaced by the first of a reading's `keys`, and so on. Gaps stay NaN."""
+    known = ~np.isnan(values)
+    _, places = np.unique(values[known], return_inverse=True)
+    replaced = values.copy()
+    replaced[known] = keys[places]
+    return replaced
 
 
 def date_readings(numbers: np.ndarray) -> list[tuple[str | None, np.ndarray]]:

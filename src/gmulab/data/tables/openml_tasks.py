@@ -1,7 +1,6 @@
 """OpenML tasks: from a mirror folder, else from an earlier download, else downloaded once under a lock."""
 
 import gzip
-import hashlib
 import os
 import shutil
 import subprocess
@@ -13,8 +12,8 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock
 
-from gmulab.data.download import find_in_mirrors
-from gmulab.data.tables.formats import open_bytes, read_cells
+from gmulab.data.download import content_hash, find_in_mirrors
+from gmulab.data.tables.formats import is_gzipped, read_cells
 from gmulab.data.tables.options import OFFICIAL, UNVERIFIED, OpenmlTask, ReadOptions, fold
 from gmulab.data.tables.table import ParsedTable, build_table, reading
 from gmulab.errors import GmulabError
@@ -27,12 +26,16 @@ def read_task(
     task: OpenmlTask, options: ReadOptions, mirrors: Sequence[Path], downloads: Path, *, screen: bool = True
 ) -> tuple[ParsedTable, str]:
     """The task's table, and whether it came from OpenML's own file or another copy."""
-    stem, faults = task.mirror or f"openml_task_{task.task_id}", []
+    stem = task.mirror or f"openml_task_{task.task_id}"
+    faults = []
     for path in (path for suffix in (".arff.gz", ".arff") for path in find_in_mirrors(stem + suffix, mirrors)):
         try:
-            return _read(path, task, options, screen), OFFICIAL if _md5(path) == task.md5 else UNVERIFIED
+            table = _read(path, task, options, screen)
         except WrongCopy as error:
             faults.append(str(error))
+            continue
+        md5 = content_hash(path, "md5", unpack=is_gzipped(path))
+        return table, OFFICIAL if md5 == task.md5 else UNVERIFIED
 
     folder = downloads / "openml" / f"task_{task.task_id}"
     if not folder.exists():
@@ -69,7 +72,8 @@ def _download(task_id: int, scratch: Path) -> Path:
         lines = client.stderr.strip().splitlines()
         last_frame = max((number for number, line in enumerate(lines) if line.startswith(" ")), default=-2)
         raise GmulabError(" ".join(lines[last_frame + 1 :] or lines[-1:])[:500])
-    (fetched := scratch / "task").mkdir()
+    fetched = scratch / "task"
+    fetched.mkdir()
     (scratch / "task.json").rename(fetched / "task.json")
     # Gzip's checksum will show if the stored file is ever cut short.
     with (scratch / "dataset.arff").open("rb") as plain, gzip.open(fetched / "dataset.arff.gz", "wb", 6) as zipped:
@@ -120,8 +124,3 @@ def _read(path: Path, task: OpenmlTask, options: ReadOptions, screen: bool, igno
 def _expect(path: Path, what: str, found: object, expected: object) -> None:
     if found != expected:
         raise WrongCopy(f"{path} has {found} {what}, but the task has {expected}.")
-
-
-def _md5(path: Path) -> str:
-    with open_bytes(path) as file:
-        return hashlib.md5(file.read(), usedforsecurity=False).hexdigest()

@@ -11,7 +11,7 @@ from gmulab.data.splitting import FEWEST_TIMES, period_starts
 from gmulab.data.tables.columns import FEW, Column
 from gmulab.data.tables.dates import NO_YEAR
 from gmulab.data.tables.leaks.sample import Sample, as_ranks, in_runs, is_sorted, words_of
-from gmulab.data.tables.numbered_dates import date_readings
+from gmulab.data.tables.numbered_dates import as_keys, date_readings
 from gmulab.data.tables.options import ROW_ORDER
 
 MOMENT = re.compile(r"^(date|time|datetime|timestamp|ts|year)$|\b(date|timestamp|datetime)\b")
@@ -90,14 +90,11 @@ def _is_unix(values: np.ndarray) -> bool:
 
 def _in_order(column: Column) -> Column:
     """`column` with dates such as 31012024 in time order. Splitting by it later asks if that order is in doubt."""
-    known = ~np.isnan(column.data)
-    numbers, places = np.unique(column.data[known], return_inverse=True)
-    readings = date_readings(numbers) if column.kind == "number" else []
+    readings = date_readings(np.unique(column.known)) if column.kind == "number" else []
     if not readings:
         return column
-    data = column.data.copy()
-    data[known] = readings[0][1][places]
-    return replace(column, kind="date", data=data)
+    _, keys = readings[0]
+    return replace(column, kind="date", data=as_keys(column.data, keys))
 
 
 def _agree(one: Column, other: Column) -> bool:
