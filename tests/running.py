@@ -1,14 +1,18 @@
 """Plans carried out in the test's own process, which spares it the start of Snakemake and of each job."""
 
+from contextlib import chdir
 from pathlib import Path
 from pkgutil import resolve_name
 
+import pytest
 from typer.testing import CliRunner
 
 from gmulab.cli import app
+from gmulab.config.load import load_config
 from gmulab.data.context import Context
 from gmulab.engine.job import run_tasks
 from gmulab.engine.steps import run_step
+from gmulab.studies.plan import Plan
 
 
 def call_task(task, context):
@@ -40,3 +44,16 @@ def jobs(plan):
 def gmulab(*arguments):
     """What the command prints."""
     return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
+
+
+def compare_in_process(*arguments):
+    """What `gmulab compare` prints."""
+
+    def in_process(work, cores):
+        with chdir(work):
+            plan = Plan(load_config())
+            carry_out(plan, *(artifact.name for artifact in plan.studies["compare"].artifacts))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("gmulab.compare.run.run_snakemake", in_process)
+        return gmulab("compare", *arguments)

@@ -3,8 +3,12 @@
 A class that was pickled with other attributes mends itself in its own `__setstate__`.
 """
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import numpy as np
 
 # Each moved so that a baseline's module does not import the GMU.
 _BUILDERS = {
@@ -50,3 +54,54 @@ def module_digests(record: Mapping[str, Any]) -> Mapping[str, str] | None:
     """The digest of each module behind a result. Earlier releases stored none, or one for each "module:name"."""
     code = record.get("code")
     return None if not code or ":" in next(iter(code)) else code
+
+
+def current_bundle(content: Mapping[str, Any]) -> dict[str, Any]:
+    """The metadata of a comparison's models.safetensors."""
+    current = deepcopy(dict(content))
+    inputs = current["inputs"]
+    # Version 1 had each column's range only in the encoder.
+    if current["format_version"] == 1 and "schema" in inputs:
+        for column in inputs["encoder"]["columns"]:
+            if "low" in column:
+                inputs["schema"]["columns"][column["name"]]["range"] = [column["low"], column["high"]]
+    # Earlier releases stored no hash of the data and settings, or all 64 digits of the one that now has 12.
+    source = current.get("source")
+    current["source"] = source[:12] if source else None
+    return current
+
+
+def current_estimator(state: Mapping[str, Any]) -> dict[str, Any]:
+    """The metadata of a saved estimator."""
+    current = dict(state)
+    if state["format_version"] == 1:
+        import numpy as np  # Planning imports this module, and needs no numpy.
+
+        # Each array is stored as its values and its type.
+        arrays = state["arrays"]
+        names = arrays["feature_names_in_"][0] if "feature_names_in_" in arrays else None
+        current["feature_names"] = names
+        current["classes"] = arrays["classes_"]
+        current["encoder"] = encoder_from_ranges(
+            np.array(*arrays["data_min_"]), np.array(*arrays["data_range_"]), names
+        )
+    # Classifiers have been calibrated since version 3.
+    if state["format_version"] < 3 and "classes" in current:
+        current["params"] = {**state["params"], "calibrate": False}
+        current["calibration"] = {}
+        current["likeliest"] = False
+    return current
+
+
+def encoder_from_ranges(low: "np.ndarray", extent: "np.ndarray", names: Sequence[str] | None) -> dict[str, Any]:
+    """The encoder, as JSON, of a classifier from the first release, which took only numbers with no gaps."""
+    if names is None:
+        names = [f"x{index}" for index in range(len(low))]
+    ranges = zip(names, low.tolist(), (low + extent).tolist(), strict=True)
+    columns = [{"kind": "number", "name": name, "low": a, "median": None, "high": b} for name, a, b in ranges]
+    return {"columns": columns}
+
+
+def rows_done(checkpoint: Mapping[str, Any], batch_size: int, rows: int) -> int:
+    """How many of an epoch's `rows` are behind a checkpoint. The first release filled every batch but the last."""
+    return checkpoint.get("rows_done", min(checkpoint["step"] * batch_size, rows))

@@ -1,29 +1,19 @@
 """Finished comparisons. Their jobs run in this process, since test_compare.py covers Snakemake."""
 
-from contextlib import chdir
-
 import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
 
-from gmulab.config.load import load_config
-from gmulab.studies.plan import Plan
-from tests.running import carry_out, gmulab
+from tests.running import compare_in_process
 
 
 @pytest.fixture(scope="session")
 def compare():
-    def in_process(work, cores):
-        with chdir(work):
-            plan = Plan(load_config())
-            carry_out(plan, *(artifact.name for artifact in plan.studies["compare"].artifacts))
-
     def compare(data, *options):
         """The comparison's folder, and what it printed."""
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("gmulab.compare.run.run_snakemake", in_process)
-            return (out := data.parent / "out"), gmulab("compare", data, "--out", out, "--width", 8, *options)
+        out = data.parent / "out"
+        return out, compare_in_process(data, "--out", out, "--width", 8, *options)
 
     return compare
 

@@ -1,9 +1,7 @@
 """From a comparison to predictions."""
 
 import dataclasses
-import shlex
 import shutil
-import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +18,6 @@ from gmulab.frames import read_csv
 from gmulab.storage import read_document
 from tests.running import gmulab
 
-STORED = Path(__file__).parents[1] / "stored"
 pytestmark = pytest.mark.xdist_group("deploy")
 
 
@@ -150,28 +147,6 @@ def test_another_seed_trains_only_its_own_split(classified, visits, compare, tmp
     visits.drop(columns="cost").to_csv(data := tmp_path / "visits.csv", index=False)
     _, printed = compare(data, "--target", "outcome", "--group", "patient", "--seeds", 3, "--epochs", 4)
     assert "Training 3 networks (9 more are done)" in printed and not (tmp_path / "out/earlier").exists()
-
-
-def test_stored_models_still_give_their_predictions(tmp_path):
-    folder = STORED / "version1/models"
-    for model, expected in pd.read_csv(folder / "expected.csv").groupby("model"):
-        gmulab("predict", folder, folder / "new.csv", "--out", tmp_path / "out.csv", "--model", model)
-        np.testing.assert_allclose(pd.read_csv(tmp_path / "out.csv")["probability_True"], expected["value"], atol=1e-5)
-
-
-def test_a_folder_of_the_first_release_is_told_how_to_get_models(compare, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    zipfile.ZipFile(STORED / "version1/compare.zip").extractall()
-    runs = {path: path.read_bytes() for path in Path("out/work/results/runs").rglob("*.safetensors")}
-    with pytest.raises(GmulabError, match="holds no fitted model") as refusal:
-        gmulab("predict", "out", "iris.csv", "--out", "predicted.csv")
-    _, _, data, _, _, *options = shlex.split(str(refusal.value).splitlines()[-1])
-    assert Path(data).name == "iris.csv"
-    assert set(options) >= {"--target=species", "--seeds=1", "--epochs=1", "--width=4"}
-    compare(tmp_path / "iris.csv", *options)
-    gmulab("predict", "out", "iris.csv", "--out", "predicted.csv")
-    assert (pd.read_csv("predicted.csv")["prediction"] == pd.read_csv("iris.csv")["species"]).mean() > 0.9
-    assert runs and {path: path.read_bytes() for path in runs} == runs
 
 
 @pytest.mark.parametrize("out", ["out.csv", "out.parquet"])

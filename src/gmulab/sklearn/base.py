@@ -19,10 +19,11 @@ from torch import Tensor, nn
 from gmulab.data.dataset import Split
 from gmulab.data.encoder import Encoder
 from gmulab.errors import GmulabError
+from gmulab.migrations import encoder_from_ranges
 from gmulab.models.catalogue import specification
 from gmulab.seeds import derive_seed
 from gmulab.sklearn.rows import Rows, checked_weights
-from gmulab.sklearn.saved import REMEDY, column_names, former_encoder, read_estimator, write_estimator
+from gmulab.sklearn.saved import REMEDY, column_names, read_estimator, write_estimator
 from gmulab.training.batches import batch_slices, choose_device
 from gmulab.training.isolation import start_threads, usual_modes
 from gmulab.training.loop import Loss, fit
@@ -103,7 +104,8 @@ class GMUEstimator(BaseEstimator, ABC):
             with usual_modes(torch.device("cpu")):
                 weights, state = read_estimator(Path(path), cls._file_key)
                 estimator = cls(**state["params"])
-                estimator.encoder_, estimator.loss_curve_ = Encoder.from_json(state["encoder"]), state["loss_curve"]
+                estimator.encoder_ = Encoder.from_json(state["encoder"])
+                estimator.loss_curve_ = state["loss_curve"]
                 estimator.n_features_in_ = len(estimator.encoder_.columns)
                 if state["feature_names"] is not None:
                     estimator.feature_names_in_ = np.array(state["feature_names"], object)
@@ -118,7 +120,8 @@ class GMUEstimator(BaseEstimator, ABC):
         if "data_min_" in state:  # It was pickled by the first release.
             state = dict(state)
             names = state.get("feature_names_in_")
-            state["encoder_"] = former_encoder(state.pop("data_min_"), state.pop("data_range_"), names)
+            encoder = encoder_from_ranges(state.pop("data_min_"), state.pop("data_range_"), names)
+            state["encoder_"] = Encoder.from_json(encoder)
         super().__setstate__(state)
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -178,7 +181,8 @@ class GMUEstimator(BaseEstimator, ABC):
 
     def _train(self, rows: Rows, classes: int, losses: Loss, seed: int, stop_early: bool = False) -> nn.Module:
         """The network that minimises the weighted mean of `losses(outputs, targets)`, which has one for each row."""
-        (options, training), device = self._settings(), choose_device(self.device)
+        options, training = self._settings()
+        device = choose_device(self.device)
         # Each row's weight travels through the trainer beside its target.
         data = Split(rows.x, np.column_stack([rows.y, rows.weights / rows.weights.mean()]).astype(np.float32))
 
@@ -187,7 +191,8 @@ class GMUEstimator(BaseEstimator, ABC):
 
         with usual_modes(device):
             start_threads()
-            if stop_early and (parts := rows.validation_split(seed)):
+            parts = rows.validation_split(seed) if stop_early else None
+            if parts:
                 inner, validation = (Split(data.x[part], data.y[part]) for part in parts)
 
                 def validation_loss(network: nn.Module) -> float:

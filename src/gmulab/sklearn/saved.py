@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 import torch
 
-from gmulab.data.encoder import Encoder, Number
 from gmulab.errors import GmulabError
+from gmulab.migrations import current_estimator
 from gmulab.storage import check_version
 from gmulab.training.weights import read_weights, write_weights
 
-# Version 1 had each column's minimum and range in place of an encoder. Versions 1 and 2 had no calibration.
 VERSION = 3
 REMEDY = "Restore it, or fit and save the estimator again."
 
@@ -31,26 +30,12 @@ def read_estimator(path: Path, key: str) -> tuple[dict[str, torch.Tensor], dict[
     if key not in metadata:
         raise GmulabError(f"{path} holds no {key.replace('gmu_', 'GMU ')}. Load it with the class that saved it.")
     state = json.loads(metadata[key])
-    version = state["format_version"]
-    check_version(version, path, VERSION)
-    if version == 1:
-        arrays = state["arrays"]
-        low, extent = (array_from_json(arrays[name]) for name in ("data_min_", "data_range_"))
-        names = arrays.get("feature_names_in_", [None])[0]
-        encoder = former_encoder(low, extent, names).to_json()
-        state |= {"classes": arrays["classes_"], "feature_names": names, "encoder": encoder}
-    if version < 3 and "classes" in state:
-        state["params"]["calibrate"] = False
-        state |= {"calibration": {}, "likeliest": False}
-    if isinstance(pairs := state["params"].get("class_weight"), list):
-        state["params"]["class_weight"] = dict(pairs)
+    check_version(state["format_version"], path, VERSION)
+    state = current_estimator(state)
+    class_weight = state["params"].get("class_weight")
+    if isinstance(class_weight, list):
+        state["params"]["class_weight"] = dict(class_weight)
     return weights, state
-
-
-def former_encoder(low: np.ndarray, extent: np.ndarray, names: Any) -> Encoder:
-    """The encoder of a classifier from the first release, which took only numbers, with no gaps."""
-    columns = zip(column_names(names, len(low)), low, low + extent, strict=True)
-    return Encoder(columns=tuple(Number(name=name, low=a, median=None, high=b) for name, a, b in columns))
 
 
 def column_names(feature_names: Any, count: int) -> list[str]:

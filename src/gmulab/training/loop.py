@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from gmulab.data.dataset import Split
 from gmulab.errors import GmulabError
+from gmulab.migrations import rows_done
 from gmulab.seeds import derive_seed
 from gmulab.training.batches import as_inputs, even_slices, inference_batch_size, place, to_device, widest_float
 from gmulab.training.calibration import CALIBRATION_ROWS, calibrate
@@ -235,9 +236,9 @@ class _Trainer:
     def restore(self, state: dict[str, Any]) -> None:
         self.model.load_state_dict(state["model"])
         self.optimizer.restore(state["optimizer"])
-        self.history, self.step = History(**state["history"]), state["step"]
-        # The first release did not count rows, and filled every batch but the last.
-        self.rows_done = state.get("rows_done", min(self.step * self.training.batch_size, len(self.y)))
+        self.history = History(**state["history"])
+        self.step = state["step"]
+        self.rows_done = rows_done(state, self.training.batch_size, len(self.y))
         self.total_loss.copy_(state["total_loss"])
         torch.set_rng_state(state["cpu_random"])
         if self.device.type == "cuda" and state["cuda_random"] is not None:
