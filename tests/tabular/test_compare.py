@@ -82,7 +82,7 @@ def test_a_task_of_the_papers_is_read_from_the_mirror(shared, monkeypatch, tmp_p
     monkeypatch.setenv("GMULAB_MIRRORS", str(shared / "data"))
     assert command("openml:233116", "--out", "out", "--read-only").startswith('1,728 rows, to predict "class"')
     entry = read_input("openml:233116", {}, [shared / "data"], tmp_path).entry
-    assert sum(task.rule == "train" for task in prepare(tmp_path, entry, {}).to_do) == 33
+    assert sum(task.rule == "train" for task in prepare(tmp_path, entry, {}).status.to_do) == 33
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,5 @@
 """The comparison from start to finish."""
 
-import hashlib
-import json
 import tempfile
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -14,15 +12,15 @@ from gmulab.compare.outputs import write_results
 from gmulab.compare.splits import splitting
 from gmulab.compare.study import metrics_of
 from gmulab.compare.tables import BY_DEFAULT
-from gmulab.compare.workspace import absolute_mirrors, prepare, run_snakemake, usual_settings
+from gmulab.compare.workspace import Prepared, absolute_mirrors, prepare, run_snakemake, usual_settings
 from gmulab.data.account import account_text, printable
-from gmulab.data.checksum import checksum
 from gmulab.data.listing import as_text
 from gmulab.engine.task import Task
 from gmulab.errors import GmulabError
 from gmulab.outputs import claimed
 from gmulab.runs.status import StudyStatus, duration
 from gmulab.seeds import seeds_of
+from gmulab.storage import digest_of
 
 
 def run(
@@ -55,7 +53,8 @@ def run(
     chosen = usual_settings() | settings
     metric = metrics_of(chosen.get("metric"), regression=not input_data.labels)[0]
     seed_list, how = splitting(input_data, seeds_of(chosen["seeds"]), metric)
-    settings |= {"seeds": list(seed_list)} if len(seed_list) < len(seeds_of(chosen["seeds"])) else {}
+    if len(seed_list) < len(seeds_of(chosen["seeds"])):
+        settings["seeds"] = list(seed_list)
     print(printable(how))
     if out is None or read_only:
         return
@@ -64,15 +63,18 @@ def run(
         # Another command may have written here while the data was being read.
         check_folder(out, Path(data).expanduser())
         mark(out)
-        source = _source(input_data.entry, chosen)
-        if earlier := set_aside(out, source):
-            print(f"The results of the earlier comparison, with its models, are now in {as_text(earlier)}.")
         work = out.absolute() / WORK
-        status = prepare(work, input_data.entry, settings)
+        prepared = prepare(work, input_data.entry, settings)
+        source = _source(input_data.entry, chosen, prepared)
+        earlier = set_aside(out, source)
+        if earlier:
+            print(f"The results of the earlier comparison, with its models, are now in {as_text(earlier)}.")
+        status = prepared.status
         print(f"\n{_outlook(status)}")
         run_snakemake(work, cores)
         write_results(out, data, input_data, metric, how, [*status.done, *_left(status)], source)
-    if warnings := _warnings(input_data):
+    warnings = _warnings(input_data)
+    if warnings:
         print("", *warnings, sep="\n")
 
 
@@ -87,11 +89,15 @@ def _read(data: str, reading: Mapping[str, Any], out: Path | None) -> InputData:
         return read_input(data, reading, absolute_mirrors(), downloads)
 
 
-def _source(entry: Mapping[str, Any], settings: Mapping[str, Any]) -> str:
-    """A hash of what makes this comparison another than the last. Renaming the data, or adding splits, does not."""
-    contents = checksum(Path(entry["path"])) if "path" in entry else None
-    described = [{**entry, "path": contents}, {**settings, "seeds": None}]
-    return hashlib.sha256(json.dumps(described, sort_keys=True, default=str).encode()).hexdigest()
+def _source(entry: Mapping[str, Any], settings: Mapping[str, Any], prepared: Prepared) -> str:
+    """A hash of what makes this comparison another than the last. Renaming the data, or adding splits, does not.
+
+    Users' folders store it, so a change to what is hashed would set all their results aside.
+    """
+    described = [{**entry, "path": prepared.checksum}, {**settings, "seeds": None}]
+    if prepared.own_models:
+        described.append(prepared.own_models)
+    return digest_of(*described)
 
 
 def _warnings(input_data: InputData) -> list[str]:
@@ -103,7 +109,8 @@ def _left(status: StudyStatus) -> list[Task]:
 
 
 def _outlook(status: StudyStatus) -> str:
-    done, to_do = (sum(task.rule == "train" for task in tasks) for tasks in (status.done, _left(status)))
+    done = sum(task.rule == "train" for task in status.done)
+    to_do = sum(task.rule == "train" for task in _left(status))
     if not to_do:
         return f"All {done} networks are already trained."
     time = duration(status.seconds_left()[0])

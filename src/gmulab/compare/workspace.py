@@ -5,27 +5,41 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import chdir, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 import psutil
 import yaml
 
+from gmulab.compare.study import Settings
+from gmulab.config.datasets.tables import TableSource
 from gmulab.config.load import load_config
 from gmulab.config.overlays import merge, read_overlay
 from gmulab.engine.paths import config_folder, workflow_root
 from gmulab.engine.resources import mirror_folders
 from gmulab.errors import GmulabError
+from gmulab.models.catalogue import specification
+from gmulab.models.entries import Specification
+from gmulab.references import in_project, use_project_modules
 from gmulab.runs.status import StudyStatus, study_status
 from gmulab.storage import atomic, full_disk_number, write_text
 from gmulab.studies.plan import Plan
 
-STUDY, SCALE = "compare", "custom"
+STUDY = "compare"
+SCALE = "custom"
 # Seeds derive from this name. It is fixed, so that the same table gives the same result under any file name.
 DATASET = "your_data"
 SECONDS_TO_STOP = 10
+
+
+class Prepared(NamedTuple):
+    """What is left to do, the `checksum` of the user's file or folder, and those of their own models that are used."""
+
+    status: StudyStatus
+    checksum: str | None
+    own_models: dict[str, Specification]
 
 
 def base_config() -> Path:
@@ -46,43 +60,67 @@ def usual_settings() -> dict[str, Any]:
     return {"seeds": 1, **read_overlay(base_config() / "studies" / f"{STUDY}.yaml").values, **own}
 
 
-def prepare(work: Path, entry: Mapping[str, Any], settings: Mapping[str, Any]) -> StudyStatus:
-    """Write the project's config, and return what is left to do. Users' text goes only here, never to a shell."""
-    base, config = base_config(), work / "config"
-    own = {
+def prepare(work: Path, entry: Mapping[str, Any], settings: Mapping[str, Any]) -> Prepared:
+    """Write the project's config, and plan the comparison. Users' text goes only here, never to a shell."""
+    _write_config(work / "config", entry, settings)
+    # The user's own modules are in the folder that we are about to leave.
+    use_project_modules()
+    with chdir(work):
+        config = load_config()
+        status = study_status(Plan(config).schedule, STUDY)
+    source = config.sources[DATASET]
+    study = cast(Settings, config.studies[STUDY])
+    used = study.tables.models if isinstance(source, TableSource) else ()
+    own_models = {name: specification(name) for name in used if name in config.settings.models}
+    return Prepared(status, source.task(DATASET).params.get("checksum"), own_models)
+
+
+def _write_config(config: Path, entry: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
+    """The user's layers, datasets and other studies are left out, so that no mistake in them stops a comparison."""
+    base = base_config()
+    shutil.rmtree(config, ignore_errors=True)
+    _copy(workflow_root() / "config", ("claims.yaml", "datasets/*.yaml", "published/*.*"), config)
+    _copy(base, ("scales/*.yaml", f"studies/{STUDY}.yaml"), config)
+    write_text(config / "scales" / f"{SCALE}.yaml", "description: A comparison on one dataset.\nseeds: 1\n")
+
+    users = read_overlay(base / "config.yaml")
+    study = merge(users.under("studies", STUDY).values, {"dataset": DATASET, **settings})
+    values = {
+        **users.values,
         "scale": SCALE,
         "only": [STUDY],
         "exclude": [],
         "mirrors": [str(folder) for folder in absolute_mirrors()],
         "downloads": "downloads",
+        "layers": {},
         "datasets": {DATASET: entry},
-        "studies": {STUDY: {"dataset": DATASET, **settings}},
+        "studies": {STUDY: study},
     }
-    shutil.rmtree(config, ignore_errors=True)
+    write_text(config / "config.yaml", yaml.safe_dump(values))
+
+
+def _copy(source: Path, patterns: Iterable[str], target: Path) -> None:
     # Copying a tree would also copy its folders' permissions, which may be too open or read-only.
-    for file in filter(Path.is_file, base.rglob("*")):
-        with atomic(config / file.relative_to(base)) as partial:
-            shutil.copyfile(file, partial)
-    write_text(config / "config.yaml", yaml.safe_dump(merge(read_overlay(base / "config.yaml").values, own)))
-    write_text(config / "scales" / f"{SCALE}.yaml", "description: A comparison on one dataset.\nseeds: 1\n")
-    with chdir(work):
-        return study_status(Plan(load_config()).schedule, STUDY)
+    for pattern in patterns:
+        for file in source.glob(pattern):
+            with atomic(target / file.relative_to(source)) as partial:
+                shutil.copyfile(file, partial)
 
 
 def run_snakemake(work: Path, cores: int | None) -> None:
     """Build the study, showing only the count of finished jobs. The rest of the output goes to snakemake.log."""
     command = [sys.executable, "-m", "snakemake", STUDY, "--snakefile", str(workflow_root() / "Snakefile")]
     command += ["--cores", str(cores or "all")]
-    # These would send the jobs to a cluster, or name folders relative to another directory.
-    unwanted = ("SNAKEMAKE_PROFILE", "GMULAB_CLUSTER", "GMULAB_MIRRORS")
-    environment = {name: value for name, value in os.environ.items() if name not in unwanted}
-    log, failures = work / "snakemake.log", []
+    environment = _environment()
+    log = work / "snakemake.log"
+    failures = []
     options: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "errors": "replace"}
     with log.open("w", encoding="utf-8") as file, psutil.Popen(command, cwd=work, env=environment, **options) as child:
         try:
             for line in child.stdout:
                 file.write(line)
-                if progress := re.match(r"(\d+ of \d+) steps", line):
+                progress = re.match(r"(\d+ of \d+) steps", line)
+                if progress:
                     print(f"{progress[1]} jobs done", file=sys.stderr)
                 elif re.match(r"\S+ failed: ", line):
                     failures.append(line.strip())
@@ -94,10 +132,22 @@ def run_snakemake(work: Path, cores: int | None) -> None:
             raise
     if child.wait():
         said = log.read_text("utf-8")
-        if number := full_disk_number(said):
+        number = full_disk_number(said)
+        if number:
             raise OSError(number, os.strerror(number))
         causes = "".join(f"\n  {line}" for line in failures[:5] or said.splitlines()[-5:])
         raise GmulabError(f"the comparison did not finish:{causes}\nFinished work is kept. The full log is {log}.")
+
+
+def _environment() -> dict[str, str]:
+    """The variables for Snakemake and its jobs, which start in the work folder."""
+    # These would send the jobs to a cluster, or name folders relative to another directory.
+    unwanted = ("SNAKEMAKE_PROFILE", "GMULAB_CLUSTER", "GMULAB_MIRRORS")
+    environment = {name: value for name, value in os.environ.items() if name not in unwanted}
+    if in_project():
+        folders = [str(Path.cwd()), environment.get("PYTHONPATH")]
+        environment["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
+    return environment
 
 
 def _stop(snakemake: psutil.Popen) -> None:

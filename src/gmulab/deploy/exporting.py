@@ -23,7 +23,8 @@ from gmulab.errors import GmulabError
 from gmulab.models.roles import label
 from gmulab.training.batches import as_inputs
 
-TOLERANCE, TRIAL_ROWS = 1e-4, 64
+TOLERANCE = 1e-4
+TRIAL_ROWS = 64
 MEANINGS = {
     "number": "float64, with NaN for a gap",
     "date": "float64, in days since 1970-01-01",
@@ -57,7 +58,7 @@ def _checked_graph(bundle: Bundle, name: str) -> tuple[bytes, float]:
         difference = _difference(content, bundle.models[name], bundle.inputs)
         problem = "" if difference <= TOLERANCE else f"onnxruntime differs from it by {difference:.2g}"
     except Exception as error:  # A model of the user's own can fail in any of three libraries.
-        problem = str(error).strip().partition("\n")[0]
+        problem = str(error).strip().partition("\n")[0].removesuffix(".")
     if problem:
         others = ", ".join(other for other in bundle.models if other != name)
         raise GmulabError(f'the model "{name}" cannot be exported: {problem}. Choose another with --model: {others}.')

@@ -64,18 +64,15 @@ class Fitted:
     @cached_property
     def network(self) -> nn.Module:
         description = current_model(self.description)
-        # A file must not be able to name just any function to call.
-        known = {model.builder for model in catalogue().models.values()}
-        known |= {layer.reference for layer in catalogue().layers.values()}
-        unit = description["options"].get("unit")
-        for reference in [description["builder"], *([unit.get("class")] if isinstance(unit, dict) else [])]:
-            if reference not in known:
-                raise GmulabError(
-                    f"the model is built by {reference!r}, which is not in this gmulab's catalogue. If it is yours, "
-                    "run this in the project whose config/config.yaml declares it."
-                )
+        _check_declared(description)
         network = construct(description)
-        network.load_state_dict(self.weights)
+        try:
+            network.load_state_dict(self.weights)
+        except RuntimeError as error:
+            raise GmulabError(
+                f"the stored weights do not fit the network that {description['builder']} now builds. "
+                "Undo the edit to it, or run the comparison again."
+            ) from error
         return place(network, "cpu").eval()
 
     @cached_property
@@ -110,3 +107,19 @@ class Fitted:
         last.weight.copy_(calibration.scale * torch.eye(classes))
         last.bias.copy_(torch.tensor(calibration.shift))
         return nn.Sequential(self.network, last).eval()
+
+
+def _check_declared(description: Mapping[str, Any]) -> None:
+    """A file must not be able to name just any function to call."""
+    known = {model.builder for model in catalogue().models.values()}
+    known |= {layer.reference for layer in catalogue().layers.values()}
+    references = [description["builder"]]
+    unit = description["options"].get("unit")
+    if isinstance(unit, dict):
+        references.append(unit.get("class"))
+    for reference in references:
+        if reference not in known:
+            raise GmulabError(
+                f"the model is built by {reference!r}, which is not in this gmulab's catalogue. If it is yours, "
+                "run this in the project whose config/config.yaml declares it."
+            )
