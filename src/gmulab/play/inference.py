@@ -18,10 +18,24 @@ class Response(NamedTuple):
 
 @torch.no_grad()
 def respond(network: nn.Module, image: np.ndarray) -> Response:
-    seen: list[Tensor] = []
-    norm = next((layer for layer in network.modules() if isinstance(layer, nn.BatchNorm2d)), None)
-    first = norm or next(layer for layer in network.modules() if list(layer.parameters(recurse=False)))
-    # The ReLU that follows works in place.
-    with first.register_forward_hook(lambda _, __, output: seen.append(output.clone())):
+    seen: list[np.ndarray] = []
+
+    def keep(layer: nn.Module, inputs: object, output: object) -> None:
+        if isinstance(output, Tensor):
+            # The ReLU that follows works in place.
+            seen.append(output[0].clone().numpy())
+
+    with _first_layer(network).register_forward_hook(keep):
         scores = network(as_inputs(torch.tensor(image[None])))
-    return Response(scores.softmax(1)[0].numpy(), seen[0][0].numpy())
+    # A user's model may use that layer's weights without calling it, or have it return several tensors.
+    maps = seen[0] if seen else np.empty((0, *image.shape[:2]))
+    return Response(scores.softmax(1)[0].numpy(), maps)
+
+
+def _first_layer(network: nn.Module) -> nn.Module:
+    """The batch norm that follows the first layer or, if there is none, the first layer that has weights."""
+    norms = [name for name, layer in network.named_modules() if isinstance(layer, nn.BatchNorm2d)]
+    if not norms:
+        return next(layer for layer in network.modules() if list(layer.parameters(recurse=False)))
+    # A user's layer may hold a batch norm of its own, which is nested more deeply than the network's.
+    return network.get_submodule(min(norms, key=lambda name: name.count(".")))
