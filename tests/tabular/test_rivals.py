@@ -8,12 +8,14 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+from torch import nn
 
 from gmulab.config.load import load_config
 from gmulab.data.context import Context
 from gmulab.data.dataset import Split
 from gmulab.errors import GmulabError
 from gmulab.models import build
+from gmulab.models.catalogue import shipped
 from gmulab.studies.plan import Plan
 from gmulab.studies.tables.rivals import networks, search
 from gmulab.studies.tables.rivals.search import Problem, Trial
@@ -96,6 +98,41 @@ def test_the_matched_width_is_the_closest_of_all(model, inputs):
     goal = size("gmu_s", 32)
     closest = min(range(4, 100, 4), key=lambda width: abs(size(model, width) - goal))
     assert networks.matched_width(lambda width: build(model, [inputs], 3, width=width), goal, 32) == closest
+
+
+def without_settings(input_shape, classes):
+    return nn.Linear(input_shape[0], classes)
+
+
+def test_a_users_model_that_takes_no_width_keeps_its_size(ticking):
+    models = {"mine": {"builder": f"{__name__}:without_settings", "example": [21]}}
+    rivals = {"datasets": "wine", "models": ["mine", "xgboost"], "seeds": 1, "seconds": 20}
+    study = Plan(load_config({"scale": "smoke", "only": "rivals", "models": models, "studies": {"rivals": rivals}}))
+    task, _ = study.studies["rivals"].measurements
+    _, notes = scored(task, call_task(task.inputs["data"], Context(None)))
+    assert notes["parameters"] == 14 * 3
+    assert "width" not in notes and "dropout" not in notes["settings"]
+    assert [(test.a, test.b) for test in study.studies["rivals"].comparisons] == [("mine", "xgboost")]
+
+
+@pytest.mark.parametrize("model", [name for name, model in shipped().models.items() if len(model.example) == 1])
+def test_any_model_for_tables_can_be_tuned(model, ticking):
+    scores, notes = scored(*prepared(model, seconds=3))
+    assert scores["trials"] == 1
+    assert ("dropout" in notes["settings"]) == (model in SEARCHED)
+
+
+@pytest.mark.parametrize("model", ["cnn", "xgbost"])
+def test_any_other_model_is_refused(model):
+    with pytest.raises(GmulabError, match=f'unknown model for tables "{model}"'):
+        planned(models=model)
+
+
+def test_no_rival_imports_a_layer_of_ours():
+    plan = planned(datasets="wine", models=["xgboost", "catboost", "tabm", "tabnet"])
+    modules = {name for task in plan.studies["rivals"].measurements for name in task.code.modules}
+    assert "gmulab.studies.tables.rivals.tabm" in modules
+    assert [name for name in modules if name.startswith("gmulab.nn")] == []
 
 
 def test_seeds_differ_in_their_split_and_models_share_it():
