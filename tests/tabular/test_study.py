@@ -12,7 +12,7 @@ from gmulab.report.content import Results
 from gmulab.report.published import counterparts, published
 from gmulab.studies.cost.networks import TABLES
 from gmulab.studies.plan import Plan
-from gmulab.studies.tables.tabular.study import figures, tables
+from gmulab.studies.tables.tabular import figures, tables
 from gmulab.verdicts.statistics import summarise
 from tests.running import call_task
 

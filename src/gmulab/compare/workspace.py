@@ -78,11 +78,6 @@ def prepare(work: Path, entry: Mapping[str, Any], settings: Mapping[str, Any]) -
 def _write_config(config: Path, entry: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
     """The user's layers, datasets and other studies are left out, so that no mistake in them stops a comparison."""
     base = base_config()
-    shutil.rmtree(config, ignore_errors=True)
-    _copy(workflow_root() / "config", ("claims.yaml", "datasets/*.yaml", "published/*.*"), config)
-    _copy(base, ("scales/*.yaml", f"studies/{STUDY}.yaml"), config)
-    write_text(config / "scales" / f"{SCALE}.yaml", "description: A comparison on one dataset.\nseeds: 1\n")
-
     users = read_overlay(base / "config.yaml")
     study = merge(users.under("studies", STUDY).values, {"dataset": DATASET, **settings})
     values = {
@@ -96,6 +91,11 @@ def _write_config(config: Path, entry: Mapping[str, Any], settings: Mapping[str,
         "datasets": {DATASET: entry},
         "studies": {STUDY: study},
     }
+
+    shutil.rmtree(config, ignore_errors=True)
+    _copy(workflow_root() / "config", ("claims.yaml", "datasets/*.yaml", "published/*.*"), config)
+    _copy(base, ("scales/*.yaml", f"studies/{STUDY}.yaml"), config)
+    write_text(config / "scales" / f"{SCALE}.yaml", "description: A comparison on one dataset.\nseeds: 1\n")
     write_text(config / "config.yaml", yaml.safe_dump(values))
 
 
