@@ -1,7 +1,5 @@
 """The comparison from start to finish."""
 
-import hashlib
-import json
 import tempfile
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -9,20 +7,20 @@ from pathlib import Path
 from typing import Any
 
 from gmulab.compare.folder import WORK, check_folder, mark, set_aside
-from gmulab.compare.intake import Intake, take_in
+from gmulab.compare.input_data import InputData, read_input
 from gmulab.compare.outputs import write_results
 from gmulab.compare.splits import splitting
 from gmulab.compare.study import metrics_of
 from gmulab.compare.tables import BY_DEFAULT
-from gmulab.compare.workspace import absolute_mirrors, prepare, run_snakemake, usual_settings
+from gmulab.compare.workspace import Prepared, absolute_mirrors, prepare, run_snakemake, usual_settings
 from gmulab.data.account import account_text, printable
-from gmulab.data.checksum import checksum
 from gmulab.data.listing import as_text
 from gmulab.engine.task import Task
 from gmulab.errors import GmulabError
 from gmulab.outputs import claimed
 from gmulab.runs.status import StudyStatus, duration
 from gmulab.seeds import seeds_of
+from gmulab.storage import digest_of
 
 
 def run(
@@ -50,33 +48,37 @@ def run(
     if out:
         check_folder(out, Path(data).expanduser())
 
-    intake = _read(data, reading, out)
-    print(account_text(intake.read), *_warnings(intake), sep="\n")
+    input_data = _read(data, reading, out)
+    print(account_text(input_data.read), *_warnings(input_data), sep="\n")
     chosen = usual_settings() | settings
-    metric = metrics_of(chosen.get("metric"), regression=not intake.labels)[0]
-    seed_list, how = splitting(intake, seeds_of(chosen["seeds"]), metric)
-    settings |= {"seeds": list(seed_list)} if len(seed_list) < len(seeds_of(chosen["seeds"])) else {}
+    metric = metrics_of(chosen.get("metric"), regression=not input_data.labels)[0]
+    seed_list, how = splitting(input_data, seeds_of(chosen["seeds"]), metric)
+    if len(seed_list) < len(seeds_of(chosen["seeds"])):
+        settings["seeds"] = list(seed_list)
     print(printable(how))
     if out is None or read_only:
         return
 
-    with claimed(out, [Path(intake.entry["path"])] if "path" in intake.entry else [], folder=True):
+    with claimed(out, [Path(input_data.entry["path"])] if "path" in input_data.entry else [], folder=True):
         # Another command may have written here while the data was being read.
         check_folder(out, Path(data).expanduser())
         mark(out)
-        source = _source(intake.entry, chosen)
-        if earlier := set_aside(out, source):
-            print(f"The results of the earlier comparison, with its models, are now in {as_text(earlier)}.")
         work = out.absolute() / WORK
-        status = prepare(work, intake.entry, settings)
+        prepared = prepare(work, input_data.entry, settings)
+        source = _source(input_data.entry, chosen, prepared)
+        earlier = set_aside(out, source)
+        if earlier:
+            print(f"The results of the earlier comparison, with its models, are now in {as_text(earlier)}.")
+        status = prepared.status
         print(f"\n{_outlook(status)}")
         run_snakemake(work, cores)
-        write_results(out, data, intake, metric, how, [*status.done, *_left(status)], source)
-    if warnings := _warnings(intake):
+        write_results(out, data, input_data, metric, how, [*status.done, *_left(status)], source)
+    warnings = _warnings(input_data)
+    if warnings:
         print("", *warnings, sep="\n")
 
 
-def _read(data: str, reading: Mapping[str, Any], out: Path | None) -> Intake:
+def _read(data: str, reading: Mapping[str, Any], out: Path | None) -> InputData:
     with ExitStack() as stack:
         if out and data.startswith("openml:"):
             stack.enter_context(claimed(out, [], folder=True))
@@ -84,18 +86,22 @@ def _read(data: str, reading: Mapping[str, Any], out: Path | None) -> Intake:
             downloads = out.absolute() / WORK / "downloads"
         else:
             downloads = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        return take_in(data, reading, absolute_mirrors(), downloads)
+        return read_input(data, reading, absolute_mirrors(), downloads)
 
 
-def _source(entry: Mapping[str, Any], settings: Mapping[str, Any]) -> str:
-    """A hash of what makes this comparison another than the last. Renaming the data, or adding splits, does not."""
-    contents = checksum(Path(entry["path"])) if "path" in entry else None
-    described = [{**entry, "path": contents}, {**settings, "seeds": None}]
-    return hashlib.sha256(json.dumps(described, sort_keys=True, default=str).encode()).hexdigest()
+def _source(entry: Mapping[str, Any], settings: Mapping[str, Any], prepared: Prepared) -> str:
+    """A hash of what makes this comparison another than the last. Renaming the data, or adding splits, does not.
+
+    Users' folders store it, so a change to what is hashed would set all their results aside.
+    """
+    described = [{**entry, "path": prepared.checksum}, {**settings, "seeds": None}]
+    if prepared.own_models:
+        described.append(prepared.own_models)
+    return digest_of(*described)
 
 
-def _warnings(intake: Intake) -> list[str]:
-    return [printable(f"Warning: {warning}") for warning in intake.read["warnings"]]
+def _warnings(input_data: InputData) -> list[str]:
+    return [printable(f"Warning: {warning}") for warning in input_data.read["warnings"]]
 
 
 def _left(status: StudyStatus) -> list[Task]:
@@ -103,7 +109,8 @@ def _left(status: StudyStatus) -> list[Task]:
 
 
 def _outlook(status: StudyStatus) -> str:
-    done, to_do = (sum(task.rule == "train" for task in tasks) for tasks in (status.done, _left(status)))
+    done = sum(task.rule == "train" for task in status.done)
+    to_do = sum(task.rule == "train" for task in _left(status))
     if not to_do:
         return f"All {done} networks are already trained."
     time = duration(status.seconds_left()[0])

@@ -1,7 +1,6 @@
 """OpenML tasks: from a mirror folder, else from an earlier download, else downloaded once under a lock."""
 
 import gzip
-import hashlib
 import os
 import shutil
 import subprocess
@@ -13,10 +12,10 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock
 
-from gmulab.data.download import find_in_mirrors
-from gmulab.data.tables.formats import open_bytes, read_cells
+from gmulab.data.download import content_hash, find_in_mirrors
+from gmulab.data.tables.formats import is_gzipped, read_cells
 from gmulab.data.tables.options import OFFICIAL, UNVERIFIED, OpenmlTask, ReadOptions, fold
-from gmulab.data.tables.table import Table, build_table, reading
+from gmulab.data.tables.table import ParsedTable, build_table, reading
 from gmulab.errors import GmulabError
 from gmulab.storage import read_document
 
@@ -25,14 +24,18 @@ TIMEOUT_SECONDS = 900
 
 def read_task(
     task: OpenmlTask, options: ReadOptions, mirrors: Sequence[Path], downloads: Path, *, screen: bool = True
-) -> tuple[Table, str]:
+) -> tuple[ParsedTable, str]:
     """The task's table, and whether it came from OpenML's own file or another copy."""
-    stem, faults = task.mirror or f"openml_task_{task.task_id}", []
+    stem = task.mirror or f"openml_task_{task.task_id}"
+    faults = []
     for path in (path for suffix in (".arff.gz", ".arff") for path in find_in_mirrors(stem + suffix, mirrors)):
         try:
-            return _read(path, task, options, screen), OFFICIAL if _md5(path) == task.md5 else UNVERIFIED
+            table = _read(path, task, options, screen)
         except WrongCopy as error:
             faults.append(str(error))
+            continue
+        md5 = content_hash(path, "md5", unpack=is_gzipped(path))
+        return table, OFFICIAL if md5 == task.md5 else UNVERIFIED
 
     folder = downloads / "openml" / f"task_{task.task_id}"
     if not folder.exists():
@@ -69,7 +72,8 @@ def _download(task_id: int, scratch: Path) -> Path:
         lines = client.stderr.strip().splitlines()
         last_frame = max((number for number, line in enumerate(lines) if line.startswith(" ")), default=-2)
         raise GmulabError(" ".join(lines[last_frame + 1 :] or lines[-1:])[:500])
-    (fetched := scratch / "task").mkdir()
+    fetched = scratch / "task"
+    fetched.mkdir()
     (scratch / "task.json").rename(fetched / "task.json")
     # Gzip's checksum will show if the stored file is ever cut short.
     with (scratch / "dataset.arff").open("rb") as plain, gzip.open(fetched / "dataset.arff.gz", "wb", 6) as zipped:
@@ -82,7 +86,7 @@ def _check_download(folder: Path, task: OpenmlTask) -> None:
         _read_download(folder, task, ReadOptions(), screen=False)
 
 
-def _read_download(folder: Path, task: OpenmlTask, options: ReadOptions, screen: bool) -> Table:
+def _read_download(folder: Path, task: OpenmlTask, options: ReadOptions, screen: bool) -> ParsedTable:
     """Read it with the target, the kind of task and the ignored columns that OpenML gives, unless told otherwise."""
     described = read_document(folder / "task.json")
     if options.target is None or fold(options.target) == fold(described["target"]):
@@ -92,7 +96,7 @@ def _read_download(folder: Path, task: OpenmlTask, options: ReadOptions, screen:
     return _read(folder / "dataset.arff.gz", task, options, screen, described["ignored"])
 
 
-def _read(path: Path, task: OpenmlTask, options: ReadOptions, screen: bool, ignored: Sequence[str] = ()) -> Table:
+def _read(path: Path, task: OpenmlTask, options: ReadOptions, screen: bool, ignored: Sequence[str] = ()) -> ParsedTable:
     try:
         with reading(path):
             cells = read_cells(path, options)
@@ -120,8 +124,3 @@ def _read(path: Path, task: OpenmlTask, options: ReadOptions, screen: bool, igno
 def _expect(path: Path, what: str, found: object, expected: object) -> None:
     if found != expected:
         raise WrongCopy(f"{path} has {found} {what}, but the task has {expected}.")
-
-
-def _md5(path: Path) -> str:
-    with open_bytes(path) as file:
-        return hashlib.md5(file.read(), usedforsecurity=False).hexdigest()
