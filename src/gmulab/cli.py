@@ -17,8 +17,9 @@ from gmulab.config.overlays import read_overlay
 from gmulab.deploy.commands import export, predict
 from gmulab.engine import spares
 from gmulab.engine.locks import busy_message, try_lock
+from gmulab.engine.logs import or_exit
 from gmulab.engine.metrics import RECORDED, gathered
-from gmulab.errors import GmulabError, is_full_disk
+from gmulab.errors import GmulabError
 from gmulab.play.command import play
 from gmulab.project.layout import lay_out, upgrade
 from gmulab.references import in_project
@@ -29,7 +30,6 @@ from gmulab.runs.recording import record_studies
 from gmulab.runs.reported import reported
 from gmulab.runs.status import Reasons, duration, study_status
 from gmulab.runs.trace import trace as trace_results
-from gmulab.storage import full_disk_message
 from gmulab.studies.plan import Plan
 
 app = typer.Typer(
@@ -252,11 +252,4 @@ def main() -> None:
     sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)  # type: ignore[union-attr]
     # Left to itself, SIGTERM ends Python at once, and half-written files would stay.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        app()
-    except GmulabError as error:
-        sys.exit(f"gmulab: {error}")
-    except OSError as error:
-        if not is_full_disk(error):
-            raise
-        sys.exit(f"gmulab: {full_disk_message(error)}")
+    or_exit(app)

@@ -56,7 +56,7 @@ def run(*words, largest_file=None):
         resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file, largest_file))
 
     environment = os.environ | {"CUDA_VISIBLE_DEVICES": "3,5", "PYTHONDONTWRITEBYTECODE": "1"}
-    command = [sys.executable, "-m", *words, "--log", "log"]
+    command = [sys.executable, "-m", *words]
     return subprocess.run(command, env=environment, capture_output=True, text=True, preexec_fn=largest_file and limit)
 
 
@@ -68,7 +68,7 @@ def describe(function, *options):
     return [task["folder"] for task in tasks]
 
 
-JOB = ("gmulab.engine", "measure", "job.json", "--receipt", "done", "--device", "auto")
+JOB = ("gmulab.engine", "job.json", "--receipt", "done", "--log", "log", "--device", "auto")
 
 
 def test_after_a_failure_on_a_gpu_the_rest_of_a_pack_runs_in_a_fresh_process():
@@ -101,9 +101,9 @@ def test_an_array_that_lost_only_its_end_is_not_taken_as_finished():
 
 
 def test_a_step_on_a_full_disk_says_one_line():
-    call = {"function": "gmulab.engine.pointer:point_at", "options": {"folder": "a" * 999, "labels": {}, "out": ""}}
+    call = {"function": "gmulab.engine.steps:point_at", "options": {"folder": "a" * 999, "labels": {}, "out": ""}}
     write_document(Path("step.json"), {"call": call, "reads": [], "outputs": [], "provenance": "run.json"})
-    step = ("gmulab.engine.pooled", "gmulab.engine.pointer", "step.json", "--out", "run.json")
+    step = ("gmulab.engine.pooled", "step.json", "log")
     (line,) = run(*step, largest_file=500).stderr.splitlines()
     assert line.startswith("step failed: there is no room to write (File too large)")
     assert run(*step).returncode == 0

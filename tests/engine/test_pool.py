@@ -6,13 +6,13 @@ import sys
 
 import pytest
 
+from gmulab.storage import write_document
+
 STEP = """
 import os, signal, sys
 from pathlib import Path
-from gmulab.engine.logs import logging_to
 
-name, *how = sys.argv[1:]
-with logging_to(Path(f"{name}.log"), name):
+def work(name, how):
     print(name, os.getpid())
     if how == ["die once"] and not Path("died").exists():
         Path("died").touch()
@@ -25,7 +25,8 @@ from gmulab.engine import pool
 
 if {pooled}:
     pool.start()
-print(*[subprocess.run([sys.executable, "-m", "gmulab.engine.pooled", "step", *step]).returncode for step in {steps}])
+command = [sys.executable, "-m", "gmulab.engine.pooled"]
+print(*[subprocess.run([*command, name + ".json", name + ".log"]).returncode for name, *_ in {steps}])
 """
 
 
@@ -35,6 +36,9 @@ def run(tmp_path):
 
     def run(*steps, pooled=True, **environment):
         (tmp_path / "step.py").write_text(STEP)
+        for name, *how in steps:
+            call = {"function": "step:work", "options": {"name": name, "how": how}}
+            write_document(tmp_path / f"{name}.json", {"call": call, "provenance": "provenance.json"})
         command = [sys.executable, "-c", SNAKEMAKE.format(pooled=pooled, steps=steps)]
         done = subprocess.run(
             command, cwd=tmp_path, env=os.environ | environment, capture_output=True, text=True, timeout=120

@@ -1,14 +1,15 @@
 # config/ is planned into tasks, such as one training run, and steps, such as one figure. `flow` answers for that plan.
-# A rule's first input, under .gmulab/, describes its work, and is written anew whenever the work is stale.
+# A rule's first input, under .gmulab/, names the functions to call, and is written anew when the work is stale.
 # Tasks keep their results in results/, and their job's only output is a receipt that lists those folders, since
 # Snakemake deletes the outputs of a job that fails. docs/architecture.md has the details.
 # Priorities start the long chains of work first, so that short steps fill the idle cores at the end.
 from gmulab.config.load import scale_names
-from gmulab.engine.flow import Flow, or_exit
+from gmulab.engine.flow import Flow
+from gmulab.engine.logs import or_exit
 from gmulab.studies.plan import Project
 
 project = or_exit(Project, config, workflow.overwrite_configfiles)
-flow = Flow(project, workflow, ancient, logger.info)
+flow = Flow(project, workflow)
 
 ENVIRONMENT = "../../envs/gmulab.yaml"
 SCALE = "|".join(scale_names())

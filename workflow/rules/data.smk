@@ -16,7 +16,7 @@ rule fetch:
         downloads=flow.setting("downloads"),
         mirrors=flow.setting("mirrors"),
     shell:
-        "{params.python} -m gmulab.engine fetch {input.tasks} --receipt {output.receipt} --log {log}"
+        "{params.python} -m gmulab.engine {input.tasks} --receipt {output.receipt} --log {log}"
         " --downloads {params.downloads:q} --mirrors {params.mirrors:q}"
 
 
@@ -38,4 +38,4 @@ rule corrupt:
     params:
         python=flow.python,
     shell:
-        "{params.python} -m gmulab.engine corrupt {input.tasks} --receipt {output.receipt} --log {log} --threads {threads}"
+        "{params.python} -m gmulab.engine {input.tasks} --receipt {output.receipt} --log {log} --threads {threads}"

@@ -19,7 +19,7 @@ rule evaluate:
         python=flow.python,
         device=flow.device("evaluate"),
     shell:
-        "{params.python} -m gmulab.engine evaluate {input.tasks} --receipt {output.receipt} --log {log}"
+        "{params.python} -m gmulab.engine {input.tasks} --receipt {output.receipt} --log {log}"
         " --threads {threads} --device {params.device}"
 
 
@@ -44,5 +44,5 @@ rule measure:
         python=flow.python,
         device=flow.device("measure"),
     shell:
-        "{params.python} -m gmulab.engine measure {input.tasks} --receipt {output.receipt} --log {log}"
+        "{params.python} -m gmulab.engine {input.tasks} --receipt {output.receipt} --log {log}"
         " --threads {threads} --device {params.device}"

@@ -2,7 +2,7 @@
 ARTIFACT = r"(?!(index|paper_figures)\.|[^/]+\.html\.)[^/]+"
 
 
-# Write one table in every format.
+# Write one table in every format, with gmulab.report.draw:draw.
 rule table:
     input:
         settings=flow.settings("table", ".gmulab/{scale}/table/{name}.json"),
@@ -25,14 +25,13 @@ rule table:
     conda:
         ENVIRONMENT
     params:
-        run_module=flow.run_module,
-        stem=subpath(output.pdf, strip_suffix=".pdf"),
+        python=flow.python,
         caption=flow.caption("table"),
     shell:
-        "{params.run_module} gmulab.report.draw {input.settings} --log {log} --stem {params.stem}"
+        "{params.python} -m gmulab.engine.pooled {input.settings} {log}"
 
 
-# Draw one figure.
+# Draw one figure, with gmulab.report.draw:draw.
 rule figure:
     input:
         settings=flow.settings("figure", ".gmulab/{scale}/figure/{name}.json"),
@@ -55,14 +54,13 @@ rule figure:
     conda:
         ENVIRONMENT
     params:
-        run_module=flow.run_module,
-        stem=subpath(output.pdf, strip_suffix=".pdf"),
+        python=flow.python,
         caption=flow.caption("figure"),
     shell:
-        "{params.run_module} gmulab.report.draw {input.settings} --log {log} --stem {params.stem}"
+        "{params.python} -m gmulab.engine.pooled {input.settings} {log}"
 
 
-# Gather the verdicts, tables and figures into one page.
+# Gather the verdicts, tables and figures into one page, with gmulab.verdicts.page:page.
 rule index:
     input:
         settings=flow.settings("index", ".gmulab/{scale}/index.json"),
@@ -81,12 +79,12 @@ rule index:
     conda:
         ENVIRONMENT
     params:
-        run_module=flow.run_module,
+        python=flow.python,
     shell:
-        "{params.run_module} gmulab.report.index {input.settings} --log {log} --out {output.page}"
+        "{params.python} -m gmulab.engine.pooled {input.settings} {log}"
 
 
-# Gather one study's tables and figures into a page of its own.
+# Gather one study's tables and figures into a page of its own, with gmulab.verdicts.page:study_page.
 rule page:
     input:
         settings=flow.settings("page", ".gmulab/{scale}/page/{study}.json"),
@@ -105,12 +103,12 @@ rule page:
     conda:
         ENVIRONMENT
     params:
-        run_module=flow.run_module,
+        python=flow.python,
     shell:
-        "{params.run_module} gmulab.report.index {input.settings} --log {log} --out {output.page}"
+        "{params.python} -m gmulab.engine.pooled {input.settings} {log}"
 
 
-# Gather the tables and figures into one PDF.
+# Gather the tables and figures into one PDF, with gmulab.report.booklet:booklet.
 rule booklet:
     input:
         settings=flow.settings("booklet", ".gmulab/{scale}/booklet.json"),
@@ -124,6 +122,6 @@ rule booklet:
     conda:
         ENVIRONMENT
     params:
-        run_module=flow.run_module,
+        python=flow.python,
     shell:
-        "{params.run_module} gmulab.report.booklet {input.settings} --log {log} --out {output.pdf}"
+        "{params.python} -m gmulab.engine.pooled {input.settings} {log}"

@@ -1,4 +1,4 @@
-# Gather every seed's numbers from a study's measurements.
+# Gather every seed's numbers from a study's measurements, with gmulab.engine.metrics:collect.
 rule metrics:
     input:
         settings=flow.settings("metrics", ".gmulab/{scale}/metrics/{study}.json"),
@@ -15,12 +15,12 @@ rule metrics:
     conda:
         ENVIRONMENT
     params:
-        run_module=flow.run_module,
+        python=flow.python,
     shell:
-        "{params.run_module} gmulab.engine.metrics {input.settings} --log {log} --out {output.metrics}"
+        "{params.python} -m gmulab.engine.pooled {input.settings} {log}"
 
 
-# Work out means, intervals and paired tests.
+# Work out means, intervals and paired tests, with gmulab.verdicts.statistics:summarise.
 rule statistics:
     input:
         settings=flow.settings("statistics", ".gmulab/{scale}/statistics/{study}.json"),
@@ -37,13 +37,12 @@ rule statistics:
     conda:
         ENVIRONMENT
     params:
-        run_module=flow.run_module,
+        python=flow.python,
     shell:
-        "{params.run_module} gmulab.verdicts.statistics {input.settings} --log {log}"
-        " --metrics {input.metrics} --summary {output.summary} --tests {output.tests}"
+        "{params.python} -m gmulab.engine.pooled {input.settings} {log}"
 
 
-# Write the few numbers that DVC shows.
+# Write the few numbers that DVC shows, with gmulab.verdicts.headline:headline.
 rule headline:
     input:
         settings=flow.settings("headline", ".gmulab/{scale}/headline.json"),
@@ -58,13 +57,12 @@ rule headline:
     conda:
         ENVIRONMENT
     params:
-        run_module=flow.run_module,
+        python=flow.python,
     shell:
-        "{params.run_module} gmulab.verdicts.headline {input.settings} --log {log}"
-        " --metrics {input.metrics} --document {output.document} --table {output.table}"
+        "{params.python} -m gmulab.engine.pooled {input.settings} {log}"
 
 
-# Judge each claim of config/claims.yaml.
+# Judge each claim of config/claims.yaml, with gmulab.verdicts.claims:claims.
 rule claims:
     input:
         settings=flow.settings("claims", ".gmulab/{scale}/claims.json"),
@@ -79,13 +77,12 @@ rule claims:
     conda:
         ENVIRONMENT
     params:
-        run_module=flow.run_module,
+        python=flow.python,
     shell:
-        "{params.run_module} gmulab.verdicts.claims {input.settings} --log {log}"
-        " --metrics {input.metrics} --out {output.claims}"
+        "{params.python} -m gmulab.engine.pooled {input.settings} {log}"
 
 
-# Set each cell of config/published beside ours.
+# Set each cell of config/published beside ours, with gmulab.verdicts.comparison:comparison.
 rule comparison:
     input:
         settings=flow.settings("comparison", ".gmulab/{scale}/comparison.json"),
@@ -100,7 +97,6 @@ rule comparison:
     conda:
         ENVIRONMENT
     params:
-        run_module=flow.run_module,
+        python=flow.python,
     shell:
-        "{params.run_module} gmulab.verdicts.comparison {input.settings} --log {log}"
-        " --summaries {input.summaries} --out {output.comparison}"
+        "{params.python} -m gmulab.engine.pooled {input.settings} {log}"

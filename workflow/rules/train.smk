@@ -19,7 +19,7 @@ rule train:
         device=flow.device("train"),
         checkpoint_seconds=flow.setting("checkpoint_seconds"),
     shell:
-        "{params.python} -m gmulab.engine train {input.tasks} --receipt {output.receipt} --log {log}"
+        "{params.python} -m gmulab.engine {input.tasks} --receipt {output.receipt} --log {log}"
         " --threads {threads} --device {params.device} --checkpoint-seconds {params.checkpoint_seconds}"
 
 
@@ -38,4 +38,4 @@ rule run:
     params:
         python=flow.python,
     shell:
-        "{params.python} -m gmulab.engine.pointer {input.settings} --log {log} --out {output.pointer}"
+        "{params.python} -m gmulab.engine.pooled {input.settings} {log}"

@@ -16,7 +16,7 @@ from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset
 from gmulab.engine.code import load_code
 from gmulab.engine.locks import task_lock
-from gmulab.engine.logs import Complain
+from gmulab.engine.logs import Report
 from gmulab.engine.paths import ATTEMPT, FAILURE, RECORD
 from gmulab.engine.provenance import environment
 from gmulab.engine.records import Record, carry, damage, finish, list_files, read_record, set_aside, source_folders
@@ -36,7 +36,7 @@ class Outcome(NamedTuple):
     left: int = 0
 
 
-def run_tasks(tasks: Sequence[Description], machine: Context, log: str, complain: Complain) -> Outcome:
+def run_tasks(tasks: Sequence[Description], machine: Context, log: str, report: Report) -> Outcome:
     """Finish each of `tasks` with the settings of `machine`, carrying on past failures where that is of use."""
     runner = _Runner(machine, log)
     failed = False
@@ -50,7 +50,7 @@ def run_tasks(tasks: Sequence[Description], machine: Context, log: str, complain
                 protect(Path(task["folder"]))
         except Exception as error:
             failed = True
-            message = complain(task["name"], error)
+            message = report(task["name"], error)
             with suppress(OSError):  # The disk may be full.
                 write_document(Path(task["folder"], FAILURE), {"error": message, "log": log})
             if is_full_disk(error):

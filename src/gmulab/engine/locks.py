@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager
 from itertools import cycle
 from pathlib import Path
 
@@ -13,14 +13,14 @@ from gmulab.errors import GmulabError, is_full_disk
 from gmulab.storage import digest_of
 
 
-def try_lock(name: str) -> BaseFileLock | None:
+def try_lock(name: str, wait: bool = False) -> BaseFileLock | None:
     """The project's lock `name`, held for as long as it is referenced, or None if another process has it."""
     elsewhere = os.environ.get("GMULAB_LOCKS")
     path = Path(elsewhere, digest_of(str(Path.cwd())), name, "lock") if elsewhere else Path(".gmulab", name, "lock")
     lock = FileLock(path, thread_local=False, fallback_to_soft=False)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        lock.acquire(timeout=0)
+        lock.acquire(blocking=wait)
     except Timeout:
         return None
     except (OSError, NotImplementedError) as error:
@@ -38,31 +38,30 @@ def busy_message(scale: str) -> str:
 
 
 @contextmanager
-def first_free(names: Sequence[str]) -> Iterator[int]:
-    """Wait for one of the locks `names`, and hold it. Yields its index."""
-    for index, name in cycle(enumerate(names)):
-        if lock := try_lock(name):
+def one_gpu(gpus: Sequence[str]) -> Iterator[str | None]:
+    """Wait for one of a workstation's `gpus`, which Snakemake only counts, and hide the others from CUDA."""
+    for index, gpu in cycle(enumerate(gpus)):
+        lock = try_lock(f"gpus/{index}")
+        if lock:
+            os.environ["CUDA_VISIBLE_DEVICES"] = gpu
             try:
-                yield index
+                yield gpu
             finally:
                 lock.release()
             return
         time.sleep(0.05)
-
-
-@contextmanager
-def one_gpu(gpus: Sequence[str]) -> Iterator[str]:
-    """Wait for one of a workstation's `gpus`, which Snakemake only counts, and hide the others from CUDA."""
-    with first_free([f"gpus/{index}" for index in range(len(gpus))]) as index:
-        os.environ["CUDA_VISIBLE_DEVICES"] = gpus[index]
-        yield gpus[index]
+    yield None  # There are no GPUs.
 
 
 @contextmanager
 def task_lock(digest: str) -> Iterator[None]:
     """Keep a second job off a task, as when a run is asked for by its path and also as a part of its study."""
-    with ExitStack() as held:
-        # A compute node may lack the locks that the login node has.
-        with suppress(GmulabError):
-            held.enter_context(first_free([f"tasks/{digest}"]))
+    try:
+        lock = try_lock(f"tasks/{digest}", wait=True)
+    except GmulabError:
+        lock = None  # A compute node may lack the locks that the login node has.
+    try:
         yield
+    finally:
+        if lock:
+            lock.release()

@@ -8,23 +8,35 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO, TypeVar
 
 from gmulab.errors import GmulabError, is_full_disk
 from gmulab.storage import full_disk_message
 from gmulab.training.progress import Progress
 
-Complain = Callable[[str, Exception], str]
+Report = Callable[[str, Exception], str]
+Result = TypeVar("Result")
+
+
+def or_exit(function: Callable[..., Result], *arguments: Any) -> Result:
+    """Call `function`, and spare the user a traceback if it finds a mistake or a full disk."""
+    try:
+        return function(*arguments)
+    except (GmulabError, OSError) as error:
+        message = _plain_message(error)
+        if message is None:
+            raise
+        sys.exit(f"gmulab: {message}")
 
 
 @contextmanager
-def logging_to(path: Path, name: str) -> Iterator[Complain]:
+def logging_to(path: Path, name: str) -> Iterator[Report]:
     """Append this process's output to `path` during the work `name`, and exit with one line if that fails.
 
-    Yields `complain(name, error)` for a part of the work that fails, which returns its message.
+    Yields `report(name, error)` for a part of the work that fails, which returns its message.
     """
     with os.fdopen(os.dup(1), "w") as output, os.fdopen(os.dup(2), "w") as console:
-        complain = partial(_complain, console)
+        report = partial(_report, console)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             with path.open("a") as log:
@@ -32,9 +44,9 @@ def logging_to(path: Path, name: str) -> Iterator[Complain]:
                 os.dup2(log.fileno(), 2)
             Progress.console = console
             print(f"--- {time.strftime('%Y-%m-%d %H:%M:%S')}", flush=True)
-            yield complain
+            yield report
         except Exception as error:
-            complain(name, error)
+            report(name, error)
             sys.exit(1)
         except KeyboardInterrupt:
             sys.exit(130)  # Ctrl-C reaches every job, and each would print a traceback.
@@ -45,13 +57,17 @@ def logging_to(path: Path, name: str) -> Iterator[Complain]:
             os.dup2(console.fileno(), 2)
 
 
-def _complain(console: TextIO, name: str, error: Exception) -> str:
+def _plain_message(error: Exception) -> str | None:
+    """What to say of an error that the user can mend, or None for any other."""
+    if isinstance(error, OSError) and is_full_disk(error):
+        return full_disk_message(error)
+    return str(error) if isinstance(error, GmulabError) else None
+
+
+def _report(console: TextIO, name: str, error: Exception) -> str:
     details = ""
-    if isinstance(error, GmulabError):
-        message = str(error)
-    elif isinstance(error, OSError) and is_full_disk(error):
-        message = full_disk_message(error)
-    else:
+    message = _plain_message(error)
+    if message is None:
         message = f"{type(error).__name__}: {error}"
         details = "".join(traceback.format_exception(error))
     line = f"{name} failed: {message}\n"

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypedDict
 
-from gmulab.engine import steps
 from gmulab.engine.paths import METRICS, PROVENANCE, RECORD
 from gmulab.engine.records import Record, read_record, source_folders
 from gmulab.engine.swap import recover
@@ -116,7 +115,3 @@ def _provenance(records: Sequence[Record]) -> dict[str, Any]:
         "finished": max((record["finished"] for record in records), default=None),
         "kept": sum("kept" in record for record in records),
     }
-
-
-if __name__ == "__main__":
-    steps.main("out")

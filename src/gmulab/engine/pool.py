@@ -12,7 +12,8 @@ from socketserver import StreamRequestHandler, ThreadingUnixStreamServer
 from tempfile import TemporaryDirectory
 from threading import Thread
 
-from gmulab.engine.pooled import ADDRESS, run
+from gmulab.engine import steps
+from gmulab.engine.pooled import ADDRESS
 from gmulab.engine.resources import thread_limits
 
 # Each keeps its libraries in memory for as long as Snakemake runs.
@@ -21,8 +22,8 @@ MOST_PROCESSES = 4
 
 def start() -> None:
     """Start a pool, and name it in the environment that jobs inherit."""
-    command, pipe = [sys.executable, "-m", __name__], subprocess.PIPE
-    server = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=os.environ | thread_limits(1))
+    command = [sys.executable, "-m", __name__]
+    server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | thread_limits(1))
     atexit.register(server.communicate)
     os.environ[ADDRESS] = os.fsdecode(server.stdout.readline() if server.stdout else b"").strip()
 
@@ -34,14 +35,14 @@ def serve() -> None:
 
         class Handler(StreamRequestHandler):
             def handle(self) -> None:
-                command = os.fsdecode(self.rfile.read()).split("\0")
+                arguments = os.fsdecode(self.rfile.read()).split("\0")
                 with suppress(BrokenExecutor, OSError):
-                    self.wfile.write(bytes([pool.submit(run, command).result()]))
+                    self.wfile.write(bytes([pool.submit(steps.main, *arguments).result()]))
 
         with suppress(OSError):  # The temporary folder's path may be too long for a socket.
-            server = ThreadingUnixStreamServer(address := f"{folder}/pool", Handler)
+            server = ThreadingUnixStreamServer(f"{folder}/pool", Handler)
             Thread(target=server.serve_forever, daemon=True).start()
-            print(address, flush=True)
+            print(server.server_address, flush=True)
             sys.stdin.read()
 
 

@@ -1,5 +1,7 @@
 """The machine's settings, none of which enters a digest, and what each job asks of it or of the cluster."""
 
+import atexit
+import gc
 import math
 import os
 import shlex
@@ -28,6 +30,13 @@ SLURM_NAMES = ("account", "partition", "gpu_partition", "gpu_type")
 def thread_limits(threads: int) -> dict[str, str]:
     """The environment variables from which numerical libraries take their number of threads."""
     return dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(threads))
+
+
+@cache
+def collect_garbage_rarely() -> None:
+    """Libraries and plans are many objects that all stay. Searching them, also at exit, adds half to a short job."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def on_cluster() -> bool:
@@ -66,7 +75,8 @@ class Cluster(StrictModel):
     @field_validator("gpu_type")
     @classmethod
     def _can_be_submitted(cls, name: str | None) -> str | None:
-        if name and on_cluster() and (refused := set(name) & set(",:@-")):
+        refused = set(name or "") & set(",:@-")
+        if refused and on_cluster():
             raise ValueError(
                 f'Snakemake\'s SLURM plugin refuses a GPU type with "{min(refused)}" in it. '
                 "Leave gpu_type out, and set gpu_partition to a partition that has those GPUs"
@@ -93,7 +103,8 @@ def mirror_folders(configured: Iterable[str]) -> list[str]:
 @cache
 def local_gpus() -> tuple[str, ...]:
     """The GPUs that this process may use, as CUDA_VISIBLE_DEVICES names them."""
-    if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    if visible is not None:
         return tuple(name for name in visible.split(",") if name not in ("", "-1"))
     if shutil.which("nvidia-smi") is None:
         return ()
@@ -119,13 +130,10 @@ def device(rule: str, cost: Cost, machine: Machine) -> str:
     return "cpu" if on_cluster() or local_gpus() else machine.device
 
 
-def threads(machine: Machine) -> int:
-    return machine.cluster.threads if on_cluster() else machine.threads
-
-
 def request(rule: str, cost: Cost, machine: Machine, attempt: int) -> dict[str, int | str | None]:
     """Snakemake resources, where None asks for nothing. Memory and time grow with each `attempt`, counted from 1."""
-    cluster, gpu = machine.cluster, uses_gpu(rule, cost, machine)
+    cluster = machine.cluster
+    gpu = uses_gpu(rule, cost, machine)
     if not on_cluster():
         return {"gpu": 1 if gpu else None}
     seconds = cost.gpu_seconds if gpu and cost.gpu_seconds else cost.cpu_seconds / math.sqrt(cluster.threads)
@@ -142,8 +150,10 @@ def request(rule: str, cost: Cost, machine: Machine, attempt: int) -> dict[str, 
 
 def pass_on_slurm_conf() -> None:
     """Snakemake's plugin calls srun without SLURM_CONF, so put an srun that restores it first on the jobs' PATH."""
-    if config := os.environ.get("SLURM_CONF"):
-        wrapper, path = Path(".gmulab/bin/srun").absolute(), os.environ["PATH"]
+    config = os.environ.get("SLURM_CONF")
+    if config:
+        wrapper = Path(".gmulab/bin/srun").absolute()
+        path = os.environ["PATH"]
         write_text(wrapper, f'#!/bin/sh\nSLURM_CONF={shlex.quote(config)} PATH={shlex.quote(path)} exec srun "$@"\n')
         wrapper.chmod(0o755)
         os.environ["PATH"] = f"{wrapper.parent}{os.pathsep}{path}"

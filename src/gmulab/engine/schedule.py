@@ -7,9 +7,8 @@ from pathlib import Path
 from gmulab.engine.calls import plain_call
 from gmulab.engine.packing import Job, grouped, kind_of, pack
 from gmulab.engine.paths import AREAS, RECORD
-from gmulab.engine.pointer import point_at
 from gmulab.engine.records import Record, whole_record
-from gmulab.engine.steps import Step, expected_provenance
+from gmulab.engine.steps import Step, expected_provenance, point_at
 from gmulab.engine.task import Task, with_upstream
 from gmulab.errors import GmulabError, did_you_mean
 from gmulab.storage import file_hash, read_document
@@ -29,17 +28,30 @@ class Schedule:
         steps: Sequence[Step],
         usual: Collection[str],
     ) -> None:
+        self.scale = scale
+        self.steps = steps
         self.usual = usual
-        self.scale, self.steps, self._pack_seconds = scale, steps, pack_seconds
+        self._pack_seconds = pack_seconds
         self.by_study = {study: with_upstream(tasks, scale) for study, tasks in roots.items()}
         self.tasks = with_upstream((task for tasks in roots.values() for task in tasks), scale)
         self._maker = {output: step for step in steps for output in (*step.outputs, step.provenance)}
-        self.record, self._task_pending = cache(self._whole_record), cache(self._check_task)
-        self.stale, self._hashed = cache(self._check_step), cache(file_hash)
+        self._pending: dict[str, bool] = {}
+        self.record = cache(_usable_record)
+        self.stale = cache(self._check_step)
+        self.pointer = cache(self._find_pointer)
+        self._hashed = cache(file_hash)
 
     def pending(self, task: Task) -> bool:
         """Whether `task` is unfinished or damaged, or what it read has changed or is about to."""
-        return self._task_pending(task.folder(self.scale))
+        folder = task.folder(self.scale)
+        if folder not in self._pending:
+            record = self.record(folder)
+            self._pending[folder] = record is None or any(
+                self.pending(source) or self._content(source) != record["read"].get(role)
+                for role, source in task.sources.items()
+                if not self.deleted(source)
+            )
+        return self._pending[folder]
 
     def deleted(self, task: Task) -> bool:
         """Whether `task` is a dataset that is not there. Finished work does not wait for one to be made again."""
@@ -49,19 +61,6 @@ class Schedule:
     def outdated(self, file: str) -> bool:
         """Whether a step is about to write `file`."""
         return file in self._maker and self.stale(self._maker[file])
-
-    def _whole_record(self, folder: str) -> Record | None:
-        record = whole_record(folder)
-        return record if record and "content" in record else None
-
-    def _check_task(self, folder: str) -> bool:
-        if (record := self.record(folder)) is None:
-            return True
-        return any(
-            self.pending(source) or self._content(source) != record["read"].get(role)
-            for role, source in self.tasks[folder].sources.items()
-            if not self.deleted(source)
-        )
 
     def _content(self, task: Task) -> str | None:
         return (self.record(task.folder(self.scale)) or {}).get("content")
@@ -93,20 +92,31 @@ class Schedule:
     def jobs(self, tasks: Sequence[Task]) -> list[Job]:
         return list(dict.fromkeys(self.job_of[task.folder(self.scale)] for task in tasks))
 
-    def upstream(self, job: Job) -> list[Job]:
-        sources = (source for task in job.tasks for source in task.sources.values())
-        return self.jobs([source for source in sources if job.pending or not self.deleted(source)])
+    def upstream(self, work: Job | Step) -> list[Job]:
+        """The jobs whose results a job or a step reads."""
+        if isinstance(work, Job):
+            sources = (source for task in work.tasks for source in task.sources.values())
+            return self.jobs([source for source in sources if work.pending or not self.deleted(source)])
+        if work.rule == "run" and self.pending(work.tasks[0]):
+            # A run that is asked for by its path is trained without the rest of its pack.
+            return [Job(self.scale, work.fields["study"], work.tasks)]
+        return self.jobs(work.tasks)
 
-    def pointer(self, path: str, study: str) -> Step:
+    def _find_pointer(self, path: str, study: str) -> Step:
         """The step that writes `path`, the run.json of one of the runs of `study`."""
         if study not in self.by_study:
             raise GmulabError(f'{path}: no study "{study}" is planned{did_you_mean(study, self.by_study)}')
         runs = [task for task in self.by_study[study].values() if task.rule == "train" and "selection" in task.labels]
         named = grouped(runs, lambda run: f"results/runs/{self.scale}/{run.name._replace(study=study)}/run.json")
-        if len(found := named.get(path, [])) != 1:
+        found = named.get(path, [])
+        if len(found) != 1:
             problem = "could be several runs" if found else f"is not a run{did_you_mean(path, map(str, named))}"
             raise GmulabError(f"{path} {problem}")
         call = plain_call(point_at, folder=found[0].folder(self.scale), labels=found[0].labels, out=path)
-        return Step(
-            "run", path.removeprefix(f"results/runs/{self.scale}/").removesuffix(".json"), call, [], path, tasks=found
-        )
+        return Step("run", path, call, [], path, tasks=found, fields={"study": [study]})
+
+
+def _usable_record(folder: str) -> Record | None:
+    """The first release stored no `content`, so its results count only once `gmulab keep` has checked them."""
+    record = whole_record(folder)
+    return record if record and "content" in record else None

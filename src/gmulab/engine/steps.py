@@ -1,8 +1,7 @@
 """Work whose outputs have fixed names: metrics, statistics, tables, figures and the report."""
 
-import argparse
-import gc
 import json
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,7 +11,8 @@ from gmulab.engine.calls import Call
 from gmulab.engine.code import code_in, load_code
 from gmulab.engine.logs import logging_to
 from gmulab.engine.paths import RECORD
-from gmulab.engine.task import Task
+from gmulab.engine.resources import collect_garbage_rarely
+from gmulab.engine.task import Labels, Task
 from gmulab.references import resolve
 from gmulab.storage import digest_of, file_hash, read_document, write_document
 
@@ -34,11 +34,9 @@ class Step:
     tasks: Sequence[Task] = ()
     fields: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
-    def reads(self, scale: str) -> list[str]:
-        return [*self.files, *(f"{task.folder(scale)}/{RECORD}" for task in self.tasks)]
-
     def describe(self, scale: str) -> dict[str, Any]:
-        return {"call": self.call, "reads": self.reads(scale), "outputs": self.outputs, "provenance": self.provenance}
+        reads = [*self.files, *(f"{task.folder(scale)}/{RECORD}" for task in self.tasks)]
+        return {"call": self.call, "reads": reads, "outputs": self.outputs, "provenance": self.provenance}
 
 
 def expected_provenance(step: Mapping[str, Any], hashed: Callable[[str], str] = file_hash) -> dict[str, Any]:
@@ -58,20 +56,17 @@ def run_step(step: Mapping[str, Any]) -> None:
     write_document(Path(step["provenance"]), {**(details or {}), **expected_provenance(step)})
 
 
-def main(*paths: str) -> None:
-    """The command line of a step's module: its settings file, and a flag for each of its arguments that are `paths`."""
-    parser = argparse.ArgumentParser()
-    parser.add_argument("settings", type=Path)
-    parser.add_argument("--log", type=Path, required=True)
-    for name in paths:
-        parser.add_argument(f"--{name}", nargs="*", required=True)
-    arguments = parser.parse_args()
-    with logging_to(arguments.log, arguments.settings.stem):
-        step = read_document(arguments.settings)
-        options = step["call"]["options"]
-        for name in paths:
-            given = getattr(arguments, name)
-            options[name] = given if isinstance(options[name], list) else given[0]
-        run_step(step)
-    # Tearing the libraries down would take longer than many steps do.
-    gc.freeze()
+def point_at(folder: str, labels: Labels, out: str) -> Labels:
+    """The content of the run.json at `out`: a path that a person can type, which leads to the `folder` of a run."""
+    return {"folder": os.path.relpath(folder, Path(out).parent), **labels}
+
+
+def main(settings: str, log: str) -> int:
+    """Run the step that the file `settings` describes, and return its exit status."""
+    collect_garbage_rarely()
+    try:
+        with logging_to(Path(log), Path(settings).stem):
+            run_step(read_document(Path(settings)))
+    except SystemExit as stop:
+        return int(bool(stop.code))  # A process of the pool must outlive a failed step.
+    return 0

@@ -9,7 +9,6 @@ from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 from pypdf import PageObject, PdfReader, PdfWriter, Transformation
 
-from gmulab.engine import steps
 from gmulab.engine.paths import caption_file
 from gmulab.report.printing import MARGIN, SIDEWAYS, UPRIGHT, pages, picture
 from gmulab.report.style import styled
@@ -69,7 +68,3 @@ def _as_pdf(figures: Sequence[Figure]) -> list[PageObject]:
         for figure in figures:
             document.savefig(figure)
     return list(PdfReader(file).pages)
-
-
-if __name__ == "__main__":
-    steps.main("out")

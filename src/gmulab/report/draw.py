@@ -9,7 +9,6 @@ import pandas as pd
 from matplotlib.figure import Figure
 from pypdfium2 import PdfDocument
 
-from gmulab.engine import steps
 from gmulab.engine.calls import Call
 from gmulab.frames import write_csv
 from gmulab.models.catalogue import declared
@@ -66,7 +65,3 @@ def _save(figure: Figure, stem: str) -> None:
     # Rendering the PDF takes a tenth of the time that drawing the figure again would.
     with PdfDocument(f"{stem}.pdf") as document, atomic(Path(f"{stem}.png")) as partial:
         document[0].render(scale=DPI / 72).to_pil().save(partial, compress_level=3)
-
-
-if __name__ == "__main__":
-    steps.main("stem")

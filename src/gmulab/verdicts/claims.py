@@ -9,7 +9,6 @@ from typing import Any
 import pandas as pd
 
 from gmulab.config.claims import Claim, Paper, Papers
-from gmulab.engine import steps
 from gmulab.engine.metrics import largest_first, read_provenance, study_of
 from gmulab.errors import GmulabError
 from gmulab.frames import read_csv, write_csv
@@ -113,7 +112,3 @@ def _condition(claim: Claim) -> str:
         return f"from {claim.above:g} to {claim.below:g}"
     bound = f"below {claim.below:g}" if claim.above is None else f"above {claim.above:g}"
     return f"{bound} (within {claim.margin:g} is no difference)" if claim.margin else bound
-
-
-if __name__ == "__main__":
-    steps.main("metrics", "out")

@@ -8,7 +8,6 @@ import pandas as pd
 
 from gmulab.config.load import EDITED
 from gmulab.data.tables.options import UNVERIFIED
-from gmulab.engine import steps
 from gmulab.engine.metrics import largest_first, read_provenance, study_of
 from gmulab.frames import read_csv, write_csv
 from gmulab.report.grids import NOT_RUN
@@ -115,7 +114,3 @@ def _labels(cell: Mapping[str, Any]) -> Iterator[str]:
         yield _SOURCES[text["source"]]
     if "hardware" in text:
         yield f"timed on {text['hardware']}, in batches of {cell['batch']:g}"
-
-
-if __name__ == "__main__":
-    steps.main("summaries", "out")

@@ -6,7 +6,6 @@ from typing import Any
 
 import pandas as pd
 
-from gmulab.engine import steps
 from gmulab.frames import read_csv, write_csv
 from gmulab.storage import write_document
 
@@ -22,7 +21,3 @@ def headline(metrics: Sequence[str], document: str, table: str) -> None:
             nested.setdefault(study, {}).setdefault(model, {})[metric] = round(mean, 6)
     write_document(Path(document), nested)
     write_csv(pd.DataFrame(rows, columns=["run", "metric", "mean"]), Path(table))
-
-
-if __name__ == "__main__":
-    steps.main("metrics", "document", "table")

@@ -7,7 +7,6 @@ from typing import Any
 
 import pandas as pd
 
-from gmulab.engine import steps
 from gmulab.errors import GmulabError
 from gmulab.frames import read_csv, write_csv
 from gmulab.report.seeds import on_shared_seeds
@@ -54,7 +53,3 @@ def _compare(scores: pd.DataFrame, comparison: Mapping[str, Any]) -> dict[str, A
         "low": interval.low,
         "high": interval.high,
     }
-
-
-if __name__ == "__main__":
-    steps.main("metrics", "summary", "tests")
