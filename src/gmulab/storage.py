@@ -48,7 +48,8 @@ def atomic(path: Path) -> Iterator[Path]:
 
 def _raise_if_full(error: Exception, partial: Path) -> None:
     """Raise the system's own error if it was for want of room that writing `partial` ended in `error`."""
-    if number := full_disk_number(str(error)):
+    number = full_disk_number(str(error))
+    if number:
         raise OSError(number, os.strerror(number), str(partial)) from error
     # torch.save gives no cause, nor does numpy for a smaller file, so see whether the file can still grow.
     try:

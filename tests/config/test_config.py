@@ -9,8 +9,8 @@ import pytest
 from snakemake.cli import parse_config
 from snakemake.common.configfile import load_configfile
 
-from gmulab.config.load import load_config, scale_names, with_names_as_written
-from gmulab.config.overlays import read_overlay
+from gmulab.config.load import load_config, scale_names
+from gmulab.config.overlays import read_overlay, with_names_as_written
 from gmulab.errors import GmulabError
 from gmulab.studies.plan import Plan
 

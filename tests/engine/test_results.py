@@ -49,7 +49,7 @@ def test_a_damaged_score_is_measured_again_and_never_gathered(no_training):
     content = bytearray(file.read_bytes())
     content[content.index(b'"value": ') + 11] ^= 1
     file.write_bytes(content)
-    with pytest.raises(GmulabError, match=f"{file} is missing or damaged"):
+    with pytest.raises(GmulabError, match=f"{file} is damaged"):
         collect(**plan().metrics["tabular"].call["options"])
     assert left() == ["evaluate gmu_s"]
     carry_out(plan())

@@ -75,7 +75,7 @@ def test_a_larger_scales_record_is_replaced_only_on_request(gather):
     record_studies("workstation", [], replace=False)
     with pytest.raises(GmulabError, match="add --replace"):
         record_studies("smoke", [], replace=False)
-    assert list(load_config({"scale": "recorded"}).records) == ["theory"]
+    assert list(load_config({"scale": "recorded"}).recorded) == ["theory"]
     record_studies("smoke", [], replace=True)
     assert read_provenance(Path("results/recorded/theory"))["scale"] == "smoke"
 

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -14,7 +14,6 @@ from gmulab.config.overlays import Overlay, differences, merged, read_overlay, v
 from gmulab.config.settings import Settings, StudySettings
 from gmulab.engine.metrics import RECORDED, gathered, read_provenance, study_of
 from gmulab.engine.paths import PACKAGE, PROVENANCE, config_folder
-from gmulab.engine.resources import SLURM_NAMES
 from gmulab.errors import GmulabError, did_you_mean
 from gmulab.models.catalogue import declare
 from gmulab.references import REFERENCE, resolve, use_project_modules
@@ -33,16 +32,17 @@ class Config:
     studies: Mapping[str, StudySettings]
     plans: Mapping[str, str]
     papers: Papers
-    # For each study, how its settings differ from the paper scale's. The recorded scale has `records` instead.
+    # For each study, how its settings differ from the paper scale's.
     differences: Mapping[str, list[dict[str, Any]]] = field(default_factory=dict)
-    records: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    # At the recorded scale, each study's metrics.json instead.
+    recorded: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
     def planner(self, study: str) -> Callable[..., Any]:
         return resolve(self.plans[study])
 
     def usual_studies(self) -> list[str]:
         """Those that are planned unless `only` names others. All that are recorded are drawn."""
-        return [name for name in self.studies if self.records or not _beside(self.plans[name], "ON_REQUEST", False)]
+        return [name for name in self.studies if self.recorded or not _beside(self.plans[name], "ON_REQUEST", False)]
 
     def chosen_studies(self) -> list[str]:
         if not self.settings.only:
@@ -70,12 +70,12 @@ def load_config(overrides: Mapping[str, Any] | None = None) -> Config:
     ]
 
     names = gathered(scale) if scale == RECORDED else []
-    records = {name: read_provenance(Path("results", scale, name)) for name in names}
-    recorded = {name: Overlay(f"results/{scale}/{name}/{PROVENANCE}", record) for name, record in records.items()}
-    # A record brings the layers and models that it was run with, and its datasets.
-    overlays += [Overlay(each.origin, each.values.get("declared", {})) for each in recorded.values()]
+    recorded = {name: read_provenance(Path("results", scale, name)) for name in names}
+    frozen = {name: Overlay(f"results/{scale}/{name}/{PROVENANCE}", recorded[name]) for name in names}
+    # Recorded metrics bring the layers, models and datasets that they were run with.
+    overlays += [Overlay(each.origin, each.values.get("declared", {})) for each in frozen.values()]
     dataset_files = [read_overlay(path) for path in sorted((folder / "datasets").glob("*.yaml"))]
-    sources = _load_sources(dataset_files + [each.under("datasets") for each in (*overlays, *recorded.values())])
+    sources = _load_sources(dataset_files + [each.under("datasets") for each in (*overlays, *frozen.values())])
 
     files = {path.stem: read_overlay(path) for path in sorted((folder / "studies").glob("*.yaml"))}
     # A project may leave one of our studies out of config/studies, and keep the claims that refer to it.
@@ -85,11 +85,11 @@ def load_config(overrides: Mapping[str, Any] | None = None) -> Config:
     declare(settings.layers, settings.models)
 
     if scale == RECORDED:
-        if not records:
+        if not recorded:
             raise GmulabError(f"results/{RECORDED} is empty. Run a scale, and then `gmulab record SCALE`.")
-        plans = {name: _plan_of(study_of(name), record) for name, record in recorded.items()}
-        studies = {name: _study(plans[name], [record.under("settings")], known) for name, record in recorded.items()}
-        return Config(settings, sources, studies, plans, papers, records=records)
+        plans = {name: _plan_of(study_of(name), each) for name, each in frozen.items()}
+        studies = {name: _study(plans[name], [each.under("settings")], known) for name, each in frozen.items()}
+        return Config(settings, sources, studies, plans, papers, recorded=recorded)
 
     plans = {name: _plan_of(name, file) for name, file in files.items()}
     studies = {}
@@ -165,16 +165,6 @@ def _beside(plan: str, name: str, default: Any) -> Any:
 
 def _study(plan: str, overlays: list[Overlay], known: Mapping[str, Any]) -> StudySettings:
     return validate(_beside(plan, "Settings", StudySettings), overlays, known)
-
-
-def with_names_as_written(overrides: Mapping[str, Any], configfiles: Sequence[Path]) -> Mapping[str, Any]:
-    """`overrides`, with the spelling of any SLURM name that Snakemake read from `configfiles` as a number."""
-    cluster = overrides.get("cluster")
-    if not isinstance(cluster, Mapping):
-        return overrides
-    written = merged([read_overlay(file).under("cluster") for file in configfiles])
-    respelt = {key: written[key] for key in SLURM_NAMES if key in written and not isinstance(cluster.get(key), str)}
-    return {**overrides, "cluster": {**cluster, **respelt}}
 
 
 def _from_command_line(overrides: Mapping[str, Any]) -> dict[str, Any]:

@@ -58,15 +58,21 @@ def read_overlay(path: Path) -> Overlay:
         raise GmulabError(f"{path}: {error}") from error
     if not isinstance(values, dict | None):
         raise GmulabError(f"{path}: the file must hold keys and values")
-    if values and isinstance(values.get("cluster"), dict):
-        values["cluster"] |= _slurm_names(values["cluster"], content)
-    return Overlay(str(path), values or {})
+    return Overlay(str(path), with_names_as_written(values or {}, [path]))
 
 
-def _slurm_names(cluster: Mapping[str, Any], content: bytes) -> dict[str, Any]:
-    """The names under `cluster` as the file spells them. YAML reads the account 0123 as the number 83."""
-    written = yaml.load(content, yaml.CBaseLoader).get("cluster", {})
-    return {key: written[key] for key in SLURM_NAMES if key in written and cluster[key] is not None}
+def with_names_as_written(values: Mapping[str, Any], files: Sequence[Path]) -> Mapping[str, Any]:
+    """`values`, which were read from `files`, with SLURM's names as those spell them. YAML reads 0123 as 83."""
+    cluster = values.get("cluster")
+    if not isinstance(cluster, Mapping):
+        return values
+    misread = [key for key in SLURM_NAMES if not isinstance(cluster.get(key), str | None)]
+    if not misread:
+        return values
+    # This loader leaves every value as text.
+    written = merged([Overlay(str(file), yaml.load(file.read_bytes(), yaml.CBaseLoader) or {}) for file in files])
+    names = written.get("cluster", {})
+    return merge(values, {"cluster": {key: names[key] for key in misread if key in names}})
 
 
 @cache

@@ -26,7 +26,8 @@ def one_of(what: str, known: Callable[[], Collection[str]] | None = None) -> Aft
 
 
 def distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
-    if repeated := [value for value in values if values.count(value) > 1]:
+    repeated = [value for value in values if values.count(value) > 1]
+    if repeated:
         raise ValueError(f'"{getattr(repeated[0], "setting", repeated[0])}" is listed twice')
     return values
 
@@ -60,6 +61,8 @@ InstalledStudy = Annotated[str, one_of("installed study")]
 DatasetNames = Annotated[tuple[DatasetName, ...], one_or_several, AfterValidator(distinct)]
 ModelNames = Annotated[tuple[ModelName, ...], one_or_several, AfterValidator(distinct)]
 Seeds = Annotated[int | tuple[int, ...], WrapValidator(_count_or_list)]
+# YAML reads a key with nothing under it as null.
+_may_be_blank = BeforeValidator(lambda entries: entries or {})
 
 
 class StudySettings(StrictModel):
@@ -82,12 +85,8 @@ class Settings(Machine):
     pack_seconds: PositiveFloat = 120
     only: Annotated[tuple[Annotated[str, one_of("study")], ...], one_or_several] = ()
     exclude: DatasetNames = ()
-    layers: Annotated[dict[EntryName, Layer | None], BeforeValidator(lambda entries: entries or {})] = Field(
-        default_factory=dict
-    )
-    models: Annotated[dict[EntryName, Model | None], BeforeValidator(lambda entries: entries or {})] = Field(
-        default_factory=dict
-    )
+    layers: Annotated[dict[EntryName, Layer | None], _may_be_blank] = Field(default_factory=dict)
+    models: Annotated[dict[EntryName, Model | None], _may_be_blank] = Field(default_factory=dict)
     # Each entry of these two is checked by its own model.
     datasets: dict[str, dict[str, Any]] = Field(default_factory=dict)
     studies: dict[Annotated[str, one_of("study")], dict[str, Any]] = Field(default_factory=dict)

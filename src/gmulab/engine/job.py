@@ -14,12 +14,13 @@ from typing import Any, NamedTuple
 
 from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset
+from gmulab.engine import records
 from gmulab.engine.code import load_code
 from gmulab.engine.locks import task_lock
 from gmulab.engine.logs import Report
 from gmulab.engine.paths import ATTEMPT, FAILURE, RECORD
 from gmulab.engine.provenance import environment
-from gmulab.engine.records import Record, carry, damage, finish, list_files, read_record, set_aside, source_folders
+from gmulab.engine.records import Record, source_folders
 from gmulab.engine.spares import protect
 from gmulab.engine.task import Description, call_text, identity
 from gmulab.errors import GmulabError, is_full_disk
@@ -75,36 +76,41 @@ def _load(task: Description) -> dict[str, str]:
 
 class _Runner:
     def __init__(self, machine: Context, log: str) -> None:
-        self._machine, self._log = machine, log
-        self._content, self._neighbours = cache(_checked_content), cache(_finished_in)
+        self._machine = machine
+        self._log = log
+        self._content = cache(lambda folder: records.checked_record(folder, thorough=True)["content"])
+        self._neighbours = cache(_finished_in)
         # Neighbours in a pack usually share their data, so the latest is kept.
         self._latest: dict[str, Dataset] = {}
 
     def run(self, task: Description, code: Mapping[str, str]) -> None:
         folder = Path(task["folder"])
         read = {role: self._content(source) for role, source in source_folders(task).items()}
-        if (record := read_record(folder)) and _serves(folder, record, task, read):
-            return
         if (folder / RECORD).exists():
-            problem = damage(folder, record, thorough=True) if record else f"{folder / RECORD} is damaged"
-            print(f"{problem or 'What it read has changed'}, so it is made again.", file=sys.stderr, flush=True)
-            set_aside(folder)
+            record = records.read_record(folder)
+            if record and _is_result(folder, record, task, read):
+                return
+            problem = records.damage(folder, record, thorough=True) or "What it read has changed"
+            print(f"{problem}, so it is made again.", file=sys.stderr, flush=True)
+            records.set_aside(folder)
         # An edit to the code behind a dataset renames all that follows it, yet often leaves its contents as they were.
         for other, record in self._neighbours(folder.parent).items():
-            if _serves(other, record, task, read):
-                carry(other, folder, record | identity(task))
+            if _is_result(other, record, task, read):
+                records.carry(other, folder, record | identity(task))
                 return
         self._compute(task, code, read)
 
     def _compute(self, task: Description, code: Mapping[str, str], read: Mapping[str, str]) -> None:
-        context, attempt = self._context(task), Path(task["folder"], ATTEMPT)
+        context = self._context(task)
+        attempt = context.folder / ATTEMPT
         with suppress(GmulabError):
             if read_document(attempt)["read"] != read:
                 shutil.rmtree(context.folder)  # Its checkpoint is of other data.
         write_document(attempt, {"read": read})
         # A process that is killed cannot say so afterwards.
         write_document(context.folder / FAILURE, {"error": _STOPPED, "log": self._log, "running": True})
-        started, cpu_started = time.perf_counter(), time.process_time()
+        started = time.perf_counter()
+        cpu_started = time.process_time()
         result = resolve(task["function"])(context, **(task["arguments"] or task["params"]))
         if isinstance(result, Dataset):
             _save(result, context.folder)
@@ -120,8 +126,11 @@ class _Runner:
             "threads": context.threads,
             "notes": context.notes,
             "rows": [{**context.provenance, **row} for row in rows],
+            "read": read,
+            "files": records.list_files(context.folder),
+            "code": code,
         }
-        finish(context.folder, {**record, "read": read, "files": list_files(context.folder), "code": code})
+        records.finish(context.folder, record)
 
     def _context(self, task: Description) -> Context:
         return replace(
@@ -148,21 +157,15 @@ def _save(dataset: Dataset, folder: Path) -> None:
         raise GmulabError(f"a file in {folder} was cut short. Free some space, and run the command again.") from error
 
 
-def _checked_content(folder: str) -> str:
-    record = read_record(folder)
-    if problem := damage(folder, record, thorough=True) if record else f"{folder}/{RECORD} is missing or damaged":
-        raise GmulabError(f"{problem}. Restore it, or delete it and run Snakemake again to have it rebuilt.")
-    return (record or {})["content"]
-
-
 def _finished_in(parent: Path) -> dict[Path, Record]:
-    return {file.parent: record for file in parent.glob(f"*/{RECORD}") if (record := read_record(file.parent))}
+    found = {file.parent: records.read_record(file.parent) for file in parent.glob(f"*/{RECORD}")}
+    return {folder: record for folder, record in found.items() if record}
 
 
-def _serves(folder: Path, record: Record, task: Description, read: Mapping[str, str]) -> bool:
+def _is_result(folder: Path, record: Record, task: Description, read: Mapping[str, str]) -> bool:
     """Whether `folder` holds the whole result of the same computation on the same contents."""
     same = record.get("computation") == task["computation"] and record["read"] == read
-    return same and not damage(folder, record, thorough=True)
+    return same and not records.damage(folder, record, thorough=True)
 
 
 def _plain(row: Mapping[str, Any]) -> dict[str, Any]:

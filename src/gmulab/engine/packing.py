@@ -38,11 +38,12 @@ class Job:
     @cached_property
     def stem(self) -> str:
         """The path of its description and its receipt, without their suffixes, as the rules in workflow/ have it."""
-        _, *columns = zip(*(task.name for task in self.tasks), strict=True)
-        study, dataset, model, seed = map(_listed, [self.studies, *columns])
-        about = {"data": dataset, "corrupt": f"{dataset}/{model}"}.get(
-            self.rule, f"{study}/{dataset}/{model}/seed{seed}"
-        )
+        names = [task.name for task in self.tasks]
+        about = _listed(name.dataset for name in names)
+        if self.rule != "data":
+            about += "/" + _listed(name.model for name in names)
+        if self.rule not in ("data", "corrupt"):
+            about = f"{_listed(self.studies)}/{about}/seed{_listed(name.seed for name in names)}"
         # Finished tasks get another name, since Snakemake distrusts for ever the output of a job that was killed.
         digest = digest_of([task.path for task in self.tasks], self.pending)
         return f"{state_folder(self.scale)}/{self.rule}/{about}/{digest}"

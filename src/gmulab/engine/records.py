@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from gmulab.engine.paths import ATTEMPT, FAILURE, RECORD
+from gmulab.errors import GmulabError
 from gmulab.storage import FORMAT_VERSION, atomic, check_version, digest_of, file_hash, write_document
 
 # docs/architecture.md lists the keys.
@@ -37,8 +38,10 @@ def _checksum(record: Record) -> str:
     return hashlib.sha256(json.dumps(record).encode()).hexdigest()
 
 
-def damage(folder: str | Path, record: Record, thorough: bool = False) -> str | None:
-    """What is wrong with the files of `record`. Only a `thorough` check reads them, rather than their sizes."""
+def damage(folder: str | Path, record: Record | None, thorough: bool = False) -> str | None:
+    """What is wrong with `record` or its files. Only a `thorough` check reads them, rather than their sizes."""
+    if record is None:
+        return f"{folder}/{RECORD} is {'damaged' if Path(folder, RECORD).exists() else 'missing'}"
     for name, (size, checksum) in record.get("files", {}).items():
         path = Path(folder, name)
         if not path.is_file():
@@ -54,10 +57,21 @@ def whole_record(folder: str | Path) -> Record | None:
     return record if record and not damage(folder, record) else None
 
 
-def source_folders(made: Mapping[str, Any]) -> dict[str, str]:
+def checked_record(folder: str | Path, thorough: bool = False) -> Record:
+    """The record of a result that is about to be read. Any damage is an error."""
+    record = read_record(folder)
+    problem = damage(folder, record, thorough)
+    if problem or record is None:
+        raise GmulabError(f"{problem}. Restore it, or delete it and run Snakemake again to have it rebuilt.")
+    return record
+
+
+def source_folders(record: Mapping[str, Any]) -> dict[str, str]:
     """The stored inputs in a record or a task's description, by their roles in `Task.sources`."""
-    behind = {role: source_folders(inner) for role, inner in made["generated"].items()}
-    return made["inputs"] | {f"{role}/{inner}": path for role in behind for inner, path in behind[role].items()}
+    folders = dict(record["inputs"])
+    for role, generated in record["generated"].items():
+        folders |= {f"{role}/{inner}": folder for inner, folder in source_folders(generated).items()}
+    return folders
 
 
 def list_files(folder: str | Path) -> dict[str, list[int | str]]:

@@ -26,7 +26,8 @@ class Name(NamedTuple):
     seed: int | None = None
 
     def __str__(self) -> str:
-        return "/".join([*(slug(part) for part in self[:3] if part), *[f"seed{self.seed}"] * (self.seed is not None)])
+        seed = "" if self.seed is None else f"seed{self.seed}"
+        return "/".join(slug(part) for part in (self.study, self.dataset, self.model, seed) if part)
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,8 @@ class Task:
         """The stored tasks that this one reads. One behind the generated input "data" has a role like "data/data"."""
         found = {role: task for role, task in self.inputs.items() if task.stored}
         for role, task in self.inputs.items():
-            found |= {} if task.stored else {f"{role}/{inner}": source for inner, source in task.sources.items()}
+            if not task.stored:
+                found |= {f"{role}/{inner}": source for inner, source in task.sources.items()}
         return found
 
     @cached_property
@@ -157,7 +159,8 @@ def with_upstream(tasks: Iterable[Task], scale: str) -> dict[str, Task]:
     found: dict[str, Task] = {}
 
     def visit(task: Task) -> None:
-        if (folder := task.folder(scale)) not in found:
+        folder = task.folder(scale)
+        if folder not in found:
             for source in task.sources.values():
                 visit(source)
             found[folder] = task

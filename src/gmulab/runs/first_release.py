@@ -46,14 +46,14 @@ def _opens(folder: Path, record: Record) -> bool:
 
     try:
         documents = {file.name: json.loads(file.read_bytes()) for file in folder.glob("*.json")}
-        if digests := record["notes"].get("data_digests"):
+        digests = record["notes"].get("data_digests")
+        if digests:
             return {name: split.digest for name, split in Dataset.load(folder).splits.items()} == digests
         if "parameters" in record["notes"]:
             for name in documents["model.json"]["weights"].values():
                 safe_open(folder / name, "numpy")
-            return (
-                len((folder / "curve.csv").read_text().splitlines()) > documents["model.json"]["epochs"]["last_epoch"]
-            )
+            lines = (folder / "curve.csv").read_text().splitlines()
+            return len(lines) > documents["model.json"]["epochs"]["last_epoch"]
     except (OSError, ValueError, KeyError, EOFError, SafetensorError):
         return False
     return True

@@ -43,11 +43,11 @@ def unplanned(schedule: Schedule) -> list[Path]:
     return [folder for area in areas(schedule.scale) for folder in task_folders(area) if folder not in planned]
 
 
-def settings_of(made: Mapping[str, Any]) -> dict[str, Any]:
+def settings_of(record: Mapping[str, Any]) -> dict[str, Any]:
     """The settings in a record or a task's description, in a form that outlasts moving one of our functions."""
-    call = json.loads(json.dumps({"function": made["function"], **made["params"]}))
+    call = json.loads(json.dumps({"function": record["function"], **record["params"]}))
     settings = json.loads(_OUR_MODULE.sub("", json.dumps(current_params(call))))
-    return settings | {f"<{role}>": settings_of(each) for role, each in made["generated"].items()}
+    return settings | {f"<{role}>": settings_of(each) for role, each in record["generated"].items()}
 
 
 def code_of(task: Task) -> dict[str, str]:
@@ -71,7 +71,7 @@ def keepable(schedule: Schedule, patterns: Sequence[str] = ()) -> list[Keepable]
     wanted = [task for folder, task in schedule.tasks.items() if any(fnmatch(folder, glob) for glob in globs)]
     left = [task for task in with_upstream(wanted, scale).values() if not schedule.record(task.folder(scale))]
     settings = {task: digest_of(settings_of(task.describe(scale))) for task in left}
-    offers = _offers(schedule, set(settings.values())) if left else {}
+    candidates = _candidates(schedule, set(settings.values())) if left else {}
 
     found: dict[str, Keepable] = {}
     for task in left:
@@ -82,24 +82,24 @@ def keepable(schedule: Schedule, patterns: Sequence[str] = ()) -> list[Keepable]
             [each["content"] for each in (record, *record.get("kept", []))] if record else [] for record in records
         ]
         keys = (digest_of(settings[task], dict(zip(task.sources, read, strict=True))) for read in product(*contents))
-        choices = [Keepable(task, *offer) for key in keys for offer in offers.get(key, ())]
+        choices = [Keepable(task, *each) for key in keys for each in candidates.get(key, ())]
         latest = sorted(choices, key=lambda each: each.record["finished"], reverse=True)
         if latest:
             found[task.folder(scale)] = min(latest, key=lambda each: (each.changed is None, len(each.changed or ())))
     return list(found.values())
 
 
-def _offers(schedule: Schedule, needed: set[str]) -> dict[str, list[tuple[Path, Record]]]:
+def _candidates(schedule: Schedule, needed: set[str]) -> dict[str, list[tuple[Path, Record]]]:
     """The whole results that no task leads to and whose settings are `needed`, by those and by what they read."""
     verified = cache(lambda folder: verified_record(folder, verified))
-    offers = defaultdict(list)
+    candidates = defaultdict(list)
     for folder in unplanned(schedule):
         record = read_record(folder)
         settings = digest_of(settings_of(record)) if record else ""
         whole = verified(folder) if settings in needed else None
         if whole:
-            offers[digest_of(settings, whole["read"])].append((folder, whole))
-    return offers
+            candidates[digest_of(settings, whole["read"])].append((folder, whole))
+    return candidates
 
 
 def keep(scale: str, results: Sequence[Keepable]) -> None:

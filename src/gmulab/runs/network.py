@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from gmulab.engine.paths import RECORD
-from gmulab.engine.records import damage, read_record
+from gmulab.engine.records import checked_record
 from gmulab.errors import GmulabError
 from gmulab.runs.first_release import reported_selection
 from gmulab.storage import read_document
@@ -28,14 +28,11 @@ def load_network(
     if selection not in (None, "last_epoch", "lowest_loss"):
         raise GmulabError(f'selection must be "last_epoch" or "lowest_loss", not {selection!r}.')
     folder, reported = find_run(Path(run).expanduser())
-    if (record := read_record(folder)) is None and (folder / RECORD).exists():
-        raise GmulabError(f"{folder / RECORD} is damaged. Restore it, or run Snakemake to have the run rebuilt.")
-    if record and (problem := damage(folder, record, thorough=True)):
-        raise GmulabError(f"{problem}. Restore it, or delete it and run Snakemake to have the run rebuilt.")
+    record = checked_record(folder, thorough=True) if (folder / RECORD).exists() else {}
     if not (folder / "model.json").exists():
         raise GmulabError(f"{folder} holds no network. Those of the pipeline are under results/runs.")
-    labels = (record or {}).get("labels", {})
-    chosen = selection or reported or labels.get("selection") or reported_selection(folder, record or {})
+    labels = record.get("labels", {})
+    chosen = selection or reported or labels.get("selection") or reported_selection(folder, record)
     return load_model(folder, chosen, device)
 
 
@@ -49,7 +46,8 @@ def find_run(path: Path) -> tuple[Path, Selection | None]:
     if (folder / "run.json").is_file():
         pointer = read_document(folder / "run.json")
         return find_run(Path(os.path.normpath(folder / pointer["folder"])))[0], pointer["selection"]
-    if len(found := sorted(file.parent for file in folder.glob("*/model.json"))) == 1:
+    found = sorted(file.parent for file in folder.glob("*/model.json"))
+    if len(found) == 1:
         return found[0], None
     if found:
         raise GmulabError(

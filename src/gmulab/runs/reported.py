@@ -17,9 +17,9 @@ def reported(scale: str) -> set[Path]:
     found = _with_upstream(set(_drawn_or_pointed_at(scale)))
     for place in (scale, RECORDED):
         for study in gathered(place):
-            made = read_document(Path("results", place, study, PROVENANCE))
-            if made["scale"] == scale and made["finished"]:
-                found |= _with_upstream(_sources(made, scale), made["finished"])
+            provenance = read_document(Path("results", place, study, PROVENANCE))
+            if provenance["scale"] == scale and provenance["finished"]:
+                found |= _with_upstream(_sources(provenance, scale), provenance["finished"])
     return found
 
 
@@ -30,13 +30,13 @@ def _drawn_or_pointed_at(scale: str) -> Iterator[Path]:
         yield Path(normpath(pointer.parent / read_document(pointer)["folder"]))
 
 
-def _sources(made: Mapping[str, Any], scale: str) -> set[Path]:
-    names = {source.partition(" ")[2] for source in made.get("sources", [""])}
+def _sources(provenance: Mapping[str, Any], scale: str) -> set[Path]:
+    names = {source.partition(" ")[2] for source in provenance.get("sources", [""])}
     folders = {Path(name) for name in names if name}
     if "" in names:
         # An early release did not note the sources, so they could be any results that existed then.
         for area in areas(scale):
-            folders.update(folder for folder in task_folders(area) if _was_finished(folder, made["finished"]))
+            folders.update(folder for folder in task_folders(area) if _was_finished(folder, provenance["finished"]))
     return folders
 
 

@@ -37,7 +37,8 @@ def duration(seconds: float) -> str:
 
 
 def study_status(schedule: Schedule, study: str) -> StudyStatus:
-    status, busy = StudyStatus([], [], []), try_lock(schedule.scale) is None
+    status = StudyStatus([], [], [])
+    busy = try_lock(schedule.scale) is None
     for folder, task in schedule.by_study[study].items():
         failure = {}
         with suppress(GmulabError):
@@ -57,20 +58,21 @@ class Reasons:
         # By folder and by settings, since a release may have renamed a task.
         self._earlier: dict[object, list[Record]] = defaultdict(list)
         for folder in unplanned(schedule):
-            if folder.parts[1] != "measurements" and (record := read_record(folder)):
+            record = None if folder.parts[1] == "measurements" else read_record(folder)
+            if record:
                 self._earlier[folder.parent].append(record)
                 self._earlier[digest_of(settings_of(record))].append(record)
 
     def why(self, task: Task) -> str | None:
         """None if `task` is up to date, or was never done."""
-        schedule, folder = self._schedule, Path(task.folder(self._schedule.scale))
-        if not schedule.pending(task):
+        folder = Path(task.folder(self._schedule.scale))
+        if not self._schedule.pending(task):
             return None
         if (folder / RECORD).exists():
-            record = read_record(folder)
-            return (damage(folder, record) if record else f"{folder / RECORD} is damaged") or self._inputs(task)
-        settings = settings_of(task.describe(schedule.scale))
-        if alike := self._earlier.get(digest_of(settings)):
+            return damage(folder, read_record(folder)) or self._inputs(task)
+        settings = settings_of(task.describe(self._schedule.scale))
+        alike = self._earlier.get(digest_of(settings))
+        if alike:
             known = [changed for changed in (changed_code(task, record) for record in alike) if changed is not None]
             if not known:
                 return "an earlier release made it"
@@ -82,7 +84,8 @@ class Reasons:
 
     def _inputs(self, task: Task) -> str:
         for source in task.sources.values():
-            if reason := self.why(source):
+            reason = self.why(source)
+            if reason:
                 return f"it reads {source.name}, where {reason} (it is redone only if that gives other contents)"
         return f"the contents of {_some([str(source.name) for source in task.sources.values()])} changed"
 

@@ -1,13 +1,13 @@
 """From a figure or a row of metrics to the runs behind it. It reads what is on disk, whatever config/ says by now."""
 
-import csv
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
-from gmulab.engine.metrics import read_provenance, row_sources
+from gmulab.engine.metrics import read_provenance, read_rows, row_sources
 from gmulab.engine.paths import METRICS, PROVENANCE, caption_file
 from gmulab.engine.records import Record, read_record, source_folders
 from gmulab.errors import GmulabError, did_you_mean
@@ -18,28 +18,27 @@ Row = dict[str, str]
 _KEYS = ("dataset", "experiment", "model")
 
 
-def trace(path: Path, lines: Sequence[int] = (), where: Mapping[str, str] | None = None) -> Iterator[str]:
+def trace(path: Path, lines: Sequence[int] = (), where: Mapping[str, str] = MappingProxyType({})) -> Iterator[str]:
     """The account of the figure or the metrics at `path`, narrowed to `lines` of the file and to rows `where`."""
     if not path.is_file():
         raise GmulabError(f"{path} is not a file. Give a table or figure in figures/, or a metrics.csv in results/.")
     above = (each.parent for each in path.absolute().parents if each.name in ("figures", "results"))
     root = Path(os.path.relpath(next(above, Path.cwd())))
-    if path.name == METRICS:
-        yield from _study(root, path.parent, lines, where or {}, [])
-        return
-    if lines:
+    if lines and path.name != METRICS:
         raise GmulabError("--line counts the lines of a metrics.csv. For other files, give COLUMN=VALUE.")
-    if (path.parent / PROVENANCE).is_file():
-        yield from _study(root, path.parent, (), where or {}, [])
+    if path.name == METRICS or (path.parent / PROVENANCE).is_file():
+        yield from _study(root, path.parent, lines, where, [])
         return
     scale = path.absolute().parent.name
-    if not (caption := root / caption_file(scale, path.stem)).is_file():
+    caption = root / caption_file(scale, path.stem)
+    if not caption.is_file():
         raise GmulabError(f"{path} is neither a table or figure that gmulab drew, nor a study's {METRICS}.")
     drawn = read_document(caption)
     for folder in drawn.get("inputs", {}).values():
         yield from _task(root, folder, set(), "drawn from")
-    if study := drawn.get("study"):
-        yield from _study(root, root / "results" / scale / study, (), where or {}, _rows(path.with_suffix(".csv")))
+    if drawn.get("study"):
+        shown = read_rows(path.with_suffix(".csv"))
+        yield from _study(root, root / "results" / scale / drawn["study"], (), where, shown)
     else:
         yield f"{path} may draw on any study. Trace one of these for its runs."
         for file in sorted((root / "results" / scale).glob(f"*/{METRICS}")):
@@ -47,9 +46,11 @@ def trace(path: Path, lines: Sequence[int] = (), where: Mapping[str, str] | None
 
 
 def _study(root: Path, folder: Path, lines: Sequence[int], where: Mapping[str, str], shown: list[Row]) -> Iterator[str]:
-    made, rows = read_provenance(folder), _rows(folder / METRICS)
+    provenance = read_provenance(folder)
+    rows = read_rows(folder / METRICS)
     chosen = dict(enumerate(rows, 2))
-    if absent := set(lines) - chosen.keys():
+    absent = set(lines) - chosen.keys()
+    if absent:
         raise GmulabError(
             f"{folder / METRICS} has results on lines 2 to {len(rows) + 1}, and none on line {min(absent)}."
         )
@@ -61,17 +62,19 @@ def _study(root: Path, folder: Path, lines: Sequence[int], where: Mapping[str, s
         if key not in rows[0]:
             raise GmulabError(f'{folder / METRICS} has no column "{key}"{did_you_mean(key, rows[0])}')
         known = {row[key] for row in chosen.values()}
-        if not (chosen := {line: row for line, row in chosen.items() if row[key] == value}):
+        chosen = {line: row for line, row in chosen.items() if row[key] == value}
+        if not chosen:
             raise GmulabError(f'no such row has the {key} "{value}"{did_you_mean(value, known)}')
 
-    yield _origin(folder, made)
-    sources = row_sources(made, len(rows))
+    yield _origin(folder, provenance)
+    sources = row_sources(provenance, len(rows))
     by_task: dict[str, list[int]] = {}
     for line in chosen:
-        if source := sources[line - 2]:
-            by_task.setdefault(source, []).append(line)
+        if sources[line - 2]:
+            by_task.setdefault(sources[line - 2], []).append(line)
     if not any((root / source).is_dir() for source in by_task):
-        yield f"The runs themselves are not in this folder. The study's settings were {json.dumps(made['settings'])}"
+        settings = json.dumps(provenance["settings"])
+        yield f"The runs themselves are not in this folder. The study's settings were {settings}"
     seen: set[str] = set()
     for source, numbers in by_task.items():
         yield ""
@@ -79,10 +82,11 @@ def _study(root: Path, folder: Path, lines: Sequence[int], where: Mapping[str, s
         yield from _task(root, source, seen, "measured in")
 
 
-def _origin(folder: Path, made: Mapping[str, Any]) -> str:
-    commits = ", ".join(made["commits"]) or "none, as it ran outside a checkout"
-    kept = f" {made['kept']} of its results were kept across edits to the code." if made.get("kept") else ""
-    return f"{folder / METRICS} was run at the scale {made['scale']}. Commits: {commits}.{kept}"
+def _origin(folder: Path, provenance: Mapping[str, Any]) -> str:
+    commits = ", ".join(provenance["commits"]) or "none, as it ran outside a checkout"
+    count = provenance.get("kept")
+    kept = f" {count} of its results were kept across edits to the code." if count else ""
+    return f"{folder / METRICS} was run at the scale {provenance['scale']}. Commits: {commits}.{kept}"
 
 
 def _task(root: Path, folder: str, seen: set[str], role: str, indent: str = "  ") -> Iterator[str]:
@@ -99,15 +103,10 @@ def _facts(record: Record) -> Iterator[str]:
     yield f"settings: {record['function']} {json.dumps(record['params'])}"
     for role, generated in record["generated"].items():
         yield f"{role}, made on demand: {generated['function']} {json.dumps(generated['params'])}"
-    if digest := record["notes"].get("data_digest"):
-        yield f"SHA-256 of the training data: {digest}"
+    if record["notes"].get("data_digest"):
+        yield f"SHA-256 of the training data: {record['notes']['data_digest']}"
     commit = record["commit"] or f"none (gmulab {record['versions']['gmulab']})"
     yield f"commit: {commit}, finished {record['finished']} on {record['notes'].get('device', 'cpu')}"
     for note in record.get("kept", []):
         across = ", ".join(note["changed"]) or "a new release"
         yield f"kept by `gmulab keep` on {note['on']}, from {note['from']}, across: {across}"
-
-
-def _rows(path: Path) -> list[Row]:
-    with path.open(newline="", encoding="utf-8") as file:
-        return list(csv.DictReader(file))

@@ -7,7 +7,8 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from gmulab.config.load import Config, load_config, with_names_as_written
+from gmulab.config.load import Config, load_config
+from gmulab.config.overlays import with_names_as_written
 from gmulab.engine.calls import plain_call
 from gmulab.engine.metrics import Measurement, collect, study_of
 from gmulab.engine.paths import METRICS, PROVENANCE, config_folder
@@ -44,10 +45,10 @@ class Plan:
 
     def __init__(self, config: Config) -> None:
         self._config, self.settings, self.scale = config, config.settings, config.settings.scale
-        self._catalogs = {name: Catalog(config.sources, name in config.records) for name in config.chosen_studies()}
+        self._catalogs = {name: Catalog(config.sources, name in config.recorded) for name in config.chosen_studies()}
         self.studies = {name: self._plan_study(name) for name in self._catalogs}
         # Recorded metrics are files in git, which no step makes.
-        self.metrics = {name: self._metrics(name) for name in self.studies if name not in config.records}
+        self.metrics = {name: self._metrics(name) for name in self.studies if name not in config.recorded}
         self.statistics = {name: self._statistics(name) for name in self.studies}
         self.drawn = [self._artifact(name, each) for name, study in self.studies.items() for each in study.artifacts]
         self.usual = [name for name, study in self.studies.items() if not study.idle or name in self.settings.only]
@@ -69,8 +70,8 @@ class Plan:
             study: Study = self._config.planner(name)(self._config.studies[name], self._catalogs[name])
         except GmulabError as error:
             raise GmulabError(f"{config_folder() / 'studies' / name}.yaml: {error}") from error
-        if name in self._config.records:
-            return _as_recorded(name, study, self._config.records[name]["scale"])
+        if name in self._config.recorded:
+            return _as_recorded(name, study, self._config.recorded[name]["scale"])
         excluded = frozenset(self.settings.exclude)
         artifacts = [
             replace(artifact, inputs={key: t for key, t in artifact.inputs.items() if excluded.isdisjoint(t.datasets)})
@@ -121,7 +122,7 @@ class Plan:
 
     def _artifact(self, study: str, artifact: Artifact) -> Step:
         files = [*self.statistics[study].files, *self.statistics[study].outputs]
-        origin = self._config.records.get(study, {}).get("scale", "")
+        origin = self._config.recorded.get(study, {}).get("scale", "")
         return drawing(self.scale, artifact, files, {"study": [study]}, origin, self._own_entries(study))
 
 

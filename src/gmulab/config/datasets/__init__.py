@@ -4,13 +4,14 @@ import importlib
 import pkgutil
 from abc import abstractmethod
 from functools import cache
+from typing import get_args
 
 from gmulab.engine.task import Task
 from gmulab.strict import StrictModel
 
 
 class Source(StrictModel):
-    """One entry of config/datasets/*.yaml. A subclass fixes `kind`, as in `kind: Literal["idx"] = "idx"`."""
+    """One entry of config/datasets/*.yaml. A subclass fixes `kind`, as in `kind: Literal["idx"]`."""
 
     kind: str
 
@@ -28,6 +29,7 @@ def source_kinds() -> dict[str, type[Source]]:
     while pending:
         source = pending.pop(0)
         pending.extend(source.__subclasses__())
-        if isinstance(kind := source.model_fields["kind"].default, str):
+        field = source.model_fields["kind"]
+        for kind in [field.default] if isinstance(field.default, str) else get_args(field.annotation):
             kinds.setdefault(kind, source)
     return kinds

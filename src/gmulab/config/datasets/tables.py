@@ -54,9 +54,8 @@ class BundledTable(TableSource):
     table: Literal["breast_cancer", "digits", "iris", "wine"]
 
     def split_task(self, name: str, seed: int | None, seeds: Sequence[int] = (), inner: bool = False) -> Task:
-        return self._task(
-            name, call("gmulab.data.tables.tasks:bundled_table", table=self.table, **_splitting(seed, seeds, inner))
-        )
+        reading = call("gmulab.data.tables.tasks:bundled_table", table=self.table, **_splitting(seed, seeds, inner))
+        return self._task(name, reading)
 
 
 class TableFile(TableSource, ReadOptions):
@@ -71,12 +70,11 @@ class TableFile(TableSource, ReadOptions):
         return checksum(Path(self.path).expanduser())
 
     def split_task(self, name: str, seed: int | None, seeds: Sequence[int] = (), inner: bool = False) -> Task:
-        path, options = str(Path(self.path).expanduser()), self._fields_of(ReadOptions)
         reading = call(
             "gmulab.data.tables.tasks:table_file",
-            path=path,
+            path=str(Path(self.path).expanduser()),
             checksum=self._checksum,
-            options=options,
+            options=self._fields_of(ReadOptions),
             **_splitting(seed, seeds, inner),
         )
         return self._task(name, reading, locations=("path",))
@@ -95,11 +93,10 @@ class OpenmlTable(TableSource, ReadOptions, OpenmlTask):
         return {"rows": shape[0], **entry} if isinstance(shape, list | tuple) and shape else entry
 
     def split_task(self, name: str, seed: int | None, seeds: Sequence[int] = (), inner: bool = False) -> Task:
-        task, options = {"mirror": name, **self._fields_of(OpenmlTask)}, self._fields_of(ReadOptions)
         reading = call(
             "gmulab.data.tables.tasks:openml_table",
-            task=task,
-            options=options,
+            task={"mirror": name, **self._fields_of(OpenmlTask)},
+            options=self._fields_of(ReadOptions),
             benchmark=self.benchmark,
             **_splitting(seed, seeds, inner),
         )
