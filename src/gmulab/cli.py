@@ -21,7 +21,7 @@ from gmulab.engine.logs import or_exit
 from gmulab.engine.metrics import RECORDED, gathered
 from gmulab.errors import GmulabError
 from gmulab.play.command import play
-from gmulab.project.layout import lay_out, upgrade
+from gmulab.project.layout import create_project, upgrade
 from gmulab.references import in_project
 from gmulab.robustness.command import robustness
 from gmulab.runs.keep import keep as keep_results
@@ -57,10 +57,12 @@ def status(
     everything: Annotated[bool, typer.Option("--all", help="List every failed or stale run.")] = False,
 ) -> None:
     """Show each study's runs that are done, failed and to do, why any is stale, and the compute left."""
-    most, any_stale = None if everything else _MOST_SHOWN, False
+    most = None if everything else _MOST_SHOWN
+    any_stale = False
     for overrides in _scales(scale, configfile) or [{}]:
         schedule = Plan(load_config(overrides)).schedule
-        reasons, width = Reasons(schedule), max(map(len, ["study", *schedule.by_study]))
+        reasons = Reasons(schedule)
+        width = max(map(len, ["study", *schedule.by_study]))
         print(f"Scale: {schedule.scale}")
         print(f"{'study':{width}}  {'':5} {'done':>6} {'failed':>6} {'to do':>6}  compute left (rough)")
         for study in schedule.by_study:
@@ -76,7 +78,8 @@ def status(
             _list([f"  failed: {task.name}: {error}\n    log: {log}" for task, error, log in state.failed], most)
             stale = defaultdict(list)
             for task in state.to_do:
-                if task.rule == "train" and (reason := reasons.why(task)):
+                reason = reasons.why(task) if task.rule == "train" else None
+                if reason:
                     stale[reason].append(f"    {task.name}")
             for reason, names in stale.items():
                 print(f"  stale, because {reason}:")
@@ -96,7 +99,8 @@ def keep(
     yes: Annotated[bool, typer.Option("--yes", help="Keep them.")] = False,
 ) -> None:
     """List the results that only an edit to the code has made stale. With --yes, count them as up to date."""
-    count, edits = 0, set()
+    count = 0
+    edits = set()
     for overrides in _scales(scale, configfile):
         schedule = Plan(load_config(overrides)).schedule
         _lock = _writing(schedule.scale) if yes else None
@@ -121,7 +125,8 @@ def prune(
     yes: Annotated[bool, typer.Option("--yes", help="Delete them.")] = False,
 ) -> None:
     """List the results that neither config/ nor a table, figure or record needs. With --yes, delete them."""
-    count = size = 0
+    count = 0
+    size = 0
     for overrides in _scales(scale, configfile):
         # What `only` and `exclude` leave out is still wanted.
         variants = ({**overrides, "exclude": []}, {**overrides, "exclude": [], "only": []})
@@ -133,10 +138,12 @@ def prune(
         # A study that runs only on request was not planned, so nothing is known of what it needs.
         unasked = set(configs[0].studies).difference(*(config.chosen_studies() for config in configs))
         unused = {folder for folder in unused if folder.parts[3] not in unasked}
-        if shown := unused & reported(current):
+        shown = unused & reported(current)
+        if shown:
             print(f"{len(shown)} results of other settings or code stay, since a table or the record came from them.")
         unused -= shown
-        if savable := unused & {result.source for schedule in schedules for result in keepable(schedule)}:
+        savable = unused & {result.source for schedule in schedules for result in keepable(schedule)}
+        if savable:
             print(f"Only edits to the code made {len(savable)} of these stale, so `gmulab keep` can save them.")
         for folder in sorted(unused):
             print(folder)
@@ -160,8 +167,9 @@ def trace(
     line: Annotated[list[int] | None, typer.Option(help="A line of metrics.csv, whose header is line 1.")] = None,
 ) -> None:
     """Show the runs behind a figure or a row of metrics, with their settings, data and commit."""
-    if malformed := [each for each in where or [] if "=" not in each]:
-        raise GmulabError(f'"{malformed[0]}" must have the form COLUMN=VALUE, such as model=gmu_cnn.')
+    for each in where or []:
+        if "=" not in each:
+            raise GmulabError(f'"{each}" must have the form COLUMN=VALUE, such as model=gmu_cnn.')
     print(*trace_results(path, line or (), dict(each.split("=", 1) for each in where or [])), sep="\n")
 
 
@@ -180,12 +188,11 @@ def record(
     _require_project()
     usual = load_config({"scale": scale}).usual_studies()
     _lock = _writing(RECORDED)
-    for study, made in record_studies(scale, studies or [], replace, add).items():
-        print(
-            f"Recorded {study}, "
-            + (f"whose last run ended at {made['finished']}" if made["finished"] else "with no runs")
-        )
-    if left := [] if studies else [name for name in usual if name not in gathered(scale)]:
+    for study, provenance in record_studies(scale, studies or [], replace, add).items():
+        finished = provenance["finished"]
+        print(f"Recorded {study}, " + (f"whose last run ended at {finished}" if finished else "with no runs"))
+    left = [name for name in usual if name not in gathered(scale)]
+    if left and not studies:
         print(f"Not finished, and so left as they were: {', '.join(left)}")
     print(f"`snakemake figures/{RECORDED}/index.html` draws the record.")
 
@@ -199,7 +206,7 @@ def init(
 ) -> None:
     """Lay out the workflow and its config in FOLDER, to run it outside a checkout."""
     if not update:
-        lay_out(folder)
+        create_project(folder)
         print(f"Ready. In {folder}, run `snakemake all`, or `git init` and then `dvc repro`.")
         return
     for change in upgrade(folder):
@@ -230,7 +237,8 @@ def _at_idle_scales(action: Callable[[str], object]) -> None:
 
 
 def _writing(scale: str) -> object:
-    if (lock := try_lock(scale)) is None:
+    lock = try_lock(scale)
+    if lock is None:
         raise GmulabError(busy_message(scale))
     return lock
 

@@ -65,11 +65,6 @@ def full_disk_number(text: str) -> int | None:
     return next((number for words, number in _FULL_DISK_WORDS.items() if words in text), None)
 
 
-def full_disk_message(error: OSError) -> str:
-    cause = os.strerror(error.errno or errno.ENOSPC)
-    return f"there is no room to write ({cause}). Free some space, and run the command again."
-
-
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as partial:
         partial.write_text(text, encoding="utf-8")

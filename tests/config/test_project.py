@@ -8,7 +8,7 @@ import pytest
 
 from gmulab.errors import GmulabError
 from gmulab.project import layout as project
-from gmulab.project.layout import lay_out, upgrade
+from gmulab.project.layout import create_project, upgrade
 from tests.faults import files_up_to, killed
 
 LINES = "".join(f"key{number}: {number}\n" for number in range(20))
@@ -23,23 +23,23 @@ def contents(folder):
 
 def test_init_can_be_repeated_after_a_full_disk(tmp_path):
     with pytest.raises(OSError, match="File too large"), files_up_to(8000):
-        lay_out(tmp_path / "cut")
-    lay_out(tmp_path / "cut")
-    lay_out(tmp_path / "whole")
+        create_project(tmp_path / "cut")
+    create_project(tmp_path / "cut")
+    create_project(tmp_path / "whole")
     assert contents(tmp_path / "cut") == contents(tmp_path / "whole")
     with pytest.raises(GmulabError, match="already has Snakefile"):
-        lay_out(tmp_path / "cut")
+        create_project(tmp_path / "cut")
 
 
 def test_init_can_be_repeated_after_being_killed(tmp_path, monkeypatch):
     monkeypatch.setattr(project, "_shipped", lambda: OLD)
-    lay_out(tmp_path / "whole")
+    create_project(tmp_path / "whole")
     for change in count(1):
         folder = tmp_path / str(change)
-        if not killed(lambda folder=folder: lay_out(folder), change):
+        if not killed(lambda folder=folder: create_project(folder), change):
             break
         if not (folder / "Snakefile").exists():
-            lay_out(folder)
+            create_project(folder)
         assert contents(folder) == contents(tmp_path / "whole") and (folder / "slurm").is_symlink()
 
 
@@ -48,7 +48,7 @@ def test_init_leaves_a_folder_with_a_file_of_the_users_alone(tmp_path, name):
     (tmp_path / name).parent.mkdir(exist_ok=True)
     (tmp_path / name).write_text("mine")
     with pytest.raises(GmulabError, match=f"already has {Path(name).parts[0]}"):
-        lay_out(tmp_path)
+        create_project(tmp_path)
     assert contents(tmp_path) == {name: b"mine"}
 
 
@@ -57,7 +57,7 @@ def edited(tmp_path, monkeypatch):
     """A folder of an earlier release, with edits that merge and edits that do not, and files from earlier upgrades."""
     folder = tmp_path / "edited"
     monkeypatch.setattr(project, "_shipped", lambda: OLD)
-    lay_out(folder)
+    create_project(folder)
     monkeypatch.setattr(project, "_shipped", lambda: NEW)
     for name in ("Snakefile", "config/config.yaml"):
         (folder / name).write_text(LINES.replace("key9: 9", "key9: mine"))

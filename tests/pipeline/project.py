@@ -11,7 +11,7 @@ from pathlib import Path
 
 import yaml
 
-from gmulab.project.layout import lay_out
+from gmulab.project.layout import create_project
 
 ROOT = Path(__file__).parents[2]
 # Without the last, every job would compile the source again.
@@ -36,7 +36,7 @@ class Project:
 
     @classmethod
     def real(cls, folder):
-        lay_out(folder)
+        create_project(folder)
         shutil.copy(ROOT / "dvc.yaml", folder)
         shutil.copytree(ROOT / "src", folder / "src", ignore=shutil.ignore_patterns("__pycache__"))
         return cls(folder)

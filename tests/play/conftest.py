@@ -7,7 +7,7 @@ from PIL import Image
 
 from gmulab.config.load import load_config
 from gmulab.play.lineup import of_scale
-from gmulab.project.layout import lay_out
+from gmulab.project.layout import create_project
 from gmulab.studies.plan import Plan
 from tests.running import carry_out
 
@@ -28,7 +28,7 @@ def photographs(folder):
 @pytest.fixture(scope="session")
 def project(tmp_path_factory):
     """A project whose only runs are the smoke scale's grey and colour networks."""
-    lay_out(folder := tmp_path_factory.mktemp("play") / "project")
+    create_project(folder := tmp_path_factory.mktemp("play") / "project")
     few = {"adaptation": None, "corruptions": ["fog"]}
     colour = few | {"models": ["vgg16"], "dataset": "photographs"}
     experiments = {"mnist": few, "fashion_mnist": None, "smallnorb": None, "cifar10": colour}

@@ -8,7 +8,7 @@ import pytest
 
 from gmulab.errors import GmulabError
 from gmulab.play.advice import NEW_PROJECT
-from gmulab.project.layout import lay_out
+from gmulab.project.layout import create_project
 from tests.running import gmulab
 
 
@@ -23,7 +23,7 @@ def test_they_work_as_typed_in_a_shell_without_the_environment(in_project, tmp_p
     folder = tmp_path / "my folder"
     folder.mkdir()
     if in_project:
-        lay_out(folder)
+        create_project(folder)
         (folder / "config/config.yaml").write_text("only: [tabular]\n")
     monkeypatch.chdir(folder)
     commands = printed_commands()
@@ -42,5 +42,5 @@ def test_they_reuse_an_earlier_project_and_avoid_a_name_that_is_taken(tmp_path, 
     monkeypatch.chdir(tmp_path)
     Path(NEW_PROJECT).write_text("the user's own")
     assert printed_commands()[0].endswith(f"gmulab init {NEW_PROJECT}1")
-    lay_out(Path(f"{NEW_PROJECT}1"))
+    create_project(Path(f"{NEW_PROJECT}1"))
     assert printed_commands()[0] == f"cd {NEW_PROJECT}1"

@@ -11,7 +11,7 @@ import torch
 from safetensors.torch import load_file
 
 from gmulab.config.load import load_config
-from gmulab.project.layout import lay_out
+from gmulab.project.layout import create_project
 from gmulab.runs import load_network
 from gmulab.studies.plan import Plan
 from tests.pipeline.project import Project
@@ -43,7 +43,7 @@ def test_it_upgrades_and_then_runs_with_the_users_edits(project, tmp_path):
     assert "synthetic.yaml: left as it is" in said and Path("config/studies/synthetic.yaml.new").exists()
     assert {name: Path(name).read_text() for name in edited} == mine
     assert not Path("config/studies/theory.yaml").exists()
-    lay_out(fresh := tmp_path / "fresh")
+    create_project(fresh := tmp_path / "fresh")
     for name in ("workflow/rules/train.smk", "profiles/default/config.yaml", ".gmulab-init.zip"):
         assert Path(name).read_bytes() == (fresh / name).read_bytes()
     assert Path("Snakefile").read_text().split() == ((fresh / "Snakefile").read_text() + RULE).split()

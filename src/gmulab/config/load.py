@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -36,9 +36,6 @@ class Config:
     differences: Mapping[str, list[dict[str, Any]]] = field(default_factory=dict)
     # At the recorded scale, each study's metrics.json instead.
     recorded: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-
-    def planner(self, study: str) -> Callable[..., Any]:
-        return resolve(self.plans[study])
 
     def usual_studies(self) -> list[str]:
         """Those that are planned unless `only` names others. All that are recorded are drawn."""

@@ -138,8 +138,8 @@ def _keys_at(model: type[BaseModel], keys: Sequence[str | int]) -> set[str]:
 
 
 def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
-    if arguments := get_args(annotation):
-        for argument in arguments:
+    if get_args(annotation):
+        for argument in get_args(annotation):
             yield from _models_in(argument)
     elif isinstance(annotation, type) and issubclass(annotation, RootModel):
         yield from _models_in(annotation.model_fields["root"].annotation)

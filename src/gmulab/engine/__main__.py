@@ -5,9 +5,11 @@ import os
 import sys
 from pathlib import Path
 
+from gmulab.data.context import Context
+from gmulab.engine.job import run_tasks
 from gmulab.engine.locks import one_gpu
 from gmulab.engine.logs import logging_to
-from gmulab.engine.resources import collect_garbage_rarely, local_gpus, mirror_folders, on_cluster, thread_limits
+from gmulab.engine.resources import collect_garbage_rarely, local_gpus, mirror_folders, on_cluster
 from gmulab.storage import read_document, write_document
 
 
@@ -28,11 +30,6 @@ def parse() -> argparse.Namespace:
 def main() -> int:
     arguments = parse()
     collect_garbage_rarely()
-    os.environ.update(thread_limits(arguments.threads))
-    # Numerical libraries read their thread count as they load, so they are imported only now.
-    from gmulab.data.context import Context
-    from gmulab.engine.job import run_tasks
-
     machine = Context(
         folder=Path(),
         mirrors=tuple(Path(folder).expanduser() for folder in mirror_folders(arguments.mirrors)),

@@ -1,5 +1,6 @@
 """A job's output goes to its log. The cause of a failure also goes to whoever started it."""
 
+import errno
 import os
 import sys
 import time
@@ -11,7 +12,6 @@ from pathlib import Path
 from typing import Any, TextIO, TypeVar
 
 from gmulab.errors import GmulabError, is_full_disk
-from gmulab.storage import full_disk_message
 from gmulab.training.progress import Progress
 
 Report = Callable[[str, Exception], str]
@@ -60,7 +60,8 @@ def logging_to(path: Path, name: str) -> Iterator[Report]:
 def _plain_message(error: Exception) -> str | None:
     """What to say of an error that the user can mend, or None for any other."""
     if isinstance(error, OSError) and is_full_disk(error):
-        return full_disk_message(error)
+        cause = os.strerror(error.errno or errno.ENOSPC)
+        return f"there is no room to write ({cause}). Free some space, and run the command again."
     return str(error) if isinstance(error, GmulabError) else None
 
 

@@ -7,8 +7,11 @@ from pathlib import Path
 from gmulab.references import in_project
 
 PACKAGE = Path(__file__).resolve().parents[1]
-RECORD, FAILURE, ATTEMPT = "record.json", "failure.json", "attempt.json"
-METRICS, PROVENANCE = "metrics.csv", "metrics.json"
+RECORD = "record.json"
+FAILURE = "failure.json"
+ATTEMPT = "attempt.json"
+METRICS = "metrics.csv"
+PROVENANCE = "metrics.json"
 # It exists while there are results that DVC's stages have not seen. They depend on its folder, and remove it.
 NEW_RESULTS = "workflow/.new-results.json"
 # The folder under results/ that holds each rule's tasks.

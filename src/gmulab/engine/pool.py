@@ -14,16 +14,17 @@ from threading import Thread
 
 from gmulab.engine import steps
 from gmulab.engine.pooled import ADDRESS
-from gmulab.engine.resources import thread_limits
 
 # Each keeps its libraries in memory for as long as Snakemake runs.
 MOST_PROCESSES = 4
+# Snakemake sets these for its jobs, and the pool is not one of them.
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 
 
 def start() -> None:
     """Start a pool, and name it in the environment that jobs inherit."""
     command = [sys.executable, "-m", __name__]
-    server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | thread_limits(1))
+    server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | _ONE_THREAD)
     atexit.register(server.communicate)
     os.environ[ADDRESS] = os.fsdecode(server.stdout.readline() if server.stdout else b"").strip()
 

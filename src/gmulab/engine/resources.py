@@ -27,11 +27,6 @@ one_or_several = BeforeValidator(lambda value: [value] if isinstance(value, str)
 SLURM_NAMES = ("account", "partition", "gpu_partition", "gpu_type")
 
 
-def thread_limits(threads: int) -> dict[str, str]:
-    """The environment variables from which numerical libraries take their number of threads."""
-    return dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(threads))
-
-
 @cache
 def collect_garbage_rarely() -> None:
     """Libraries and plans are many objects that all stay. Searching them, also at exit, adds half to a short job."""

@@ -23,12 +23,13 @@ _SOURCE_DEPENDENCY = "      - src/gmulab\n"
 _SLURM_PROFILE = Path("profiles/slurm")
 
 
-def lay_out(folder: Path) -> None:
+def create_project(folder: Path) -> None:
     """Copy the workflow into `folder`, without replacing anything. It finishes an attempt that was cut short."""
     if folder.exists() and not folder.is_dir():
         raise GmulabError(f"{folder} is a file. Choose a folder.")
     files = _shipped()
-    if taken := [name for name in (*CONTENTS, "slurm", ORIGINALS) if _is_taken(folder, name, files)]:
+    taken = [name for name in (*CONTENTS, "slurm", ORIGINALS) if _is_taken(folder, name, files)]
+    if taken:
         raise GmulabError(
             f"{folder} already has {', '.join(taken)}. Choose a new or empty folder, or add --upgrade to update it."
         )
@@ -42,7 +43,7 @@ def lay_out(folder: Path) -> None:
 
 
 def _is_taken(folder: Path, name: str, files: Mapping[str, str]) -> bool:
-    """Whether `name` holds anything but what an unfinished `lay_out` of `files` leaves."""
+    """Whether `name` holds anything but what an unfinished `create_project` of `files` leaves."""
     path = folder / name
     if path.is_symlink():
         return name != "slurm" or path.readlink() != _SLURM_PROFILE
@@ -64,13 +65,16 @@ def upgrade(folder: Path) -> Iterator[str]:
     files = _shipped()
     originals = _read_originals(folder) if (folder / ORIGINALS).exists() else _first_originals(folder, files)
     for name in sorted({*originals, *files}):
-        if (old := originals.get(name)) != (new := files.get(name)) and (said := _upgrade(folder, name, old, new)):
-            yield f"{name}: {said}"
+        outcome = _upgrade(folder, name, originals.get(name), files.get(name))
+        if outcome:
+            yield f"{name}: {outcome}"
     _save_originals(folder, files)
 
 
 def _upgrade(folder: Path, name: str, old: str | None, new: str | None) -> str | None:
     """Each file is whole at every moment, and one that an interrupted upgrade has dealt with is not changed again."""
+    if old == new:
+        return None
     path = folder / name
     mine = _read(path)
     is_special = path.is_symlink() or path.is_dir()
@@ -122,10 +126,10 @@ def _offer(path: Path, new: str) -> str:
     return offered.name
 
 
-def _beside(path: Path, suffix: str, serves: Callable[[str | None], bool]) -> Path:
-    """The first name such as NAME.orig or NAME.orig1 that is free, or whose text `serves`."""
+def _beside(path: Path, suffix: str, is_reusable: Callable[[str | None], bool]) -> Path:
+    """The first name such as NAME.orig or NAME.orig1 that is free, or whose text `is_reusable`."""
     names = (path.with_name(f"{path.name}.{suffix}{number or ''}") for number in count())
-    return next(name for name in names if not os.path.lexists(name) or serves(_read(name)))
+    return next(name for name in names if not os.path.lexists(name) or is_reusable(_read(name)))
 
 
 def _read(path: Path) -> str | None:
@@ -161,7 +165,8 @@ def _read_originals(folder: Path) -> dict[str, str]:
     path = folder / ORIGINALS
     try:
         with zipfile.ZipFile(path) as archive:
-            version, files = int(archive.comment), {name: archive.read(name).decode() for name in archive.namelist()}
+            version = int(archive.comment)
+            files = {name: archive.read(name).decode() for name in archive.namelist()}
     except (zipfile.BadZipFile, ValueError):
         raise GmulabError(f"{path} is damaged, so your edits cannot be told from gmulab's. Restore it.") from None
     check_version(version, path)

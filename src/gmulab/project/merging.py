@@ -3,30 +3,65 @@
 Unlike git's merge, this lets an added line stand next to a changed one, as a rule added to the Snakefile does.
 """
 
+from collections.abc import Sequence
 from difflib import SequenceMatcher
+from typing import NamedTuple
+
+
+class _Block(NamedTuple):
+    """The lines from `start` to `stop` of the old text, which became those from `new_start` to `new_stop`."""
+
+    kind: str
+    start: int
+    stop: int
+    new_start: int
+    new_stop: int
 
 
 def carry_edits(old: str, edited: str, new: str, is_workflow: bool) -> str | None:
     """`new` with the changes that turned `old` into `edited`, or None if both change the same lines."""
-    base, mine, ours = ([f"{line}\n" for line in text.splitlines()] for text in (old, edited, new))
-    changes = SequenceMatcher(None, base, ours, autojunk=False).get_opcodes()
+    released = _blocks(old, new)
+    merged = _lines(new)
     # From the end, so that earlier positions stay true.
-    for kind, start, stop, first, last in reversed(SequenceMatcher(None, base, mine, autojunk=False).get_opcodes()):
-        if kind == "equal":
+    for edit in reversed(_blocks(old, edited)):
+        if edit.kind == "equal":
             continue
-        lines = mine[first:last]
-        unchanged = [
-            at + start - low for tag, low, high, at, _ in changes if tag == "equal" and low <= start <= stop <= high
-        ]
-        if kind == "insert" and is_workflow and "".join(lines).lstrip("\n")[:1].strip():
-            at = next((at + min(start - low, end - at) for _, low, high, at, end in changes if start < high), len(ours))
-            while at < len(ours) and at and not (ours[at][0].strip() and ours[at - 1] == "\n"):
-                at += 1  # A statement of the top level must not split a rule.
-            ours[at:at] = ["\n", *lines, "\n"]
-        elif unchanged:
-            ours[unchanged[0] : unchanged[0] + stop - start] = lines
-        elif kind == "insert" and (after := [end for _, _, high, _, end in changes if high == start]):
-            ours[after[0] : after[0]] = lines
-        else:
+        lines = _lines(edited)[edit.new_start : edit.new_stop]
+        is_unindented = bool("".join(lines).lstrip("\n")[:1].strip())
+        if edit.kind == "insert" and is_workflow and is_unindented:
+            gap = _between_rules(edit.start, released, merged)
+            merged[gap:gap] = ["\n", *lines, "\n"]
+            continue
+        at = _place(edit, released)
+        if at is None:
             return None
-    return "".join(ours)
+        merged[at : at + edit.stop - edit.start] = lines
+    return "".join(merged)
+
+
+def _place(edit: _Block, released: Sequence[_Block]) -> int | None:
+    """Where `edit` starts in the new text, or None if the release has changed its lines."""
+    for block in released:
+        if block.kind == "equal" and block.start <= edit.start and edit.stop <= block.stop:
+            return block.new_start + edit.start - block.start
+    for block in released:
+        if edit.kind == "insert" and block.stop == edit.start:
+            return block.new_stop
+    return None
+
+
+def _between_rules(line: int, released: Sequence[_Block], merged: Sequence[str]) -> int:
+    """The first place in `merged`, from where the old `line` now is, at which a statement would not split a rule."""
+    block = next((block for block in released if line < block.stop), None)
+    at = min(block.new_start + line - block.start, block.new_stop) if block else len(merged)
+    while 0 < at < len(merged) and not (merged[at][0].strip() and merged[at - 1] == "\n"):
+        at += 1
+    return at
+
+
+def _blocks(old: str, new: str) -> list[_Block]:
+    return [_Block(*codes) for codes in SequenceMatcher(None, _lines(old), _lines(new), autojunk=False).get_opcodes()]
+
+
+def _lines(text: str) -> list[str]:
+    return [f"{line}\n" for line in text.splitlines()]

@@ -16,7 +16,7 @@ from gmulab.engine.resources import Machine, on_cluster
 from gmulab.engine.schedule import Schedule
 from gmulab.engine.steps import Step
 from gmulab.errors import GmulabError
-from gmulab.references import is_ours
+from gmulab.references import is_ours, resolve
 from gmulab.studies.overview import drawing, overview
 from gmulab.studies.study import Artifact, Catalog, Study
 from gmulab.studies.trials import try_out_users_networks
@@ -67,7 +67,7 @@ class Plan:
 
     def _plan_study(self, name: str) -> Study:
         try:
-            study: Study = self._config.planner(name)(self._config.studies[name], self._catalogs[name])
+            study: Study = resolve(self._config.plans[name])(self._config.studies[name], self._catalogs[name])
         except GmulabError as error:
             raise GmulabError(f"{config_folder() / 'studies' / name}.yaml: {error}") from error
         if name in self._config.recorded:
