@@ -42,7 +42,7 @@ class Step:
 def expected_provenance(step: Mapping[str, Any], hashed: Callable[[str], str] = file_hash) -> dict[str, Any]:
     """What the provenance of the described `step` must say for its outputs to be trusted."""
     return {
-        "digest": digest_of(step["call"], code_in(json.dumps(step["call"])).digest),
+        "digest": digest_of(step["call"], code_in(_code_text(step["call"])).digest),
         "signature": digest_of(list(map(hashed, step["reads"]))),
         "written": {Path(output).name: hashed(output) for output in step["outputs"]},
     }
@@ -50,10 +50,15 @@ def expected_provenance(step: Mapping[str, Any], hashed: Callable[[str], str] = 
 
 def run_step(step: Mapping[str, Any]) -> None:
     """Write a step's outputs, and then its provenance, which also gets whatever its function returns."""
-    load_code(json.dumps(step["call"]))
+    load_code(_code_text(step["call"]))
     Path(step["provenance"]).unlink(missing_ok=True)
     details = resolve(step["call"]["function"])(**step["call"]["options"])
     write_document(Path(step["provenance"]), {**(details or {}), **expected_provenance(step)})
+
+
+def _code_text(call: Call) -> str:
+    """The call as JSON that names its code. A study's `protocol` is only stored, so its modules are never run."""
+    return json.dumps({**call, "options": call["options"] | {"protocol": None}})
 
 
 def point_at(folder: str, labels: Labels, out: str) -> Labels:
