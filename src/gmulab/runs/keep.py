@@ -75,18 +75,20 @@ def keepable(schedule: Schedule, patterns: Sequence[str] = ()) -> list[Keepable]
 
     found: dict[str, Keepable] = {}
     for task in left:
-        # An input serves under any content that it has had, if it was only ever kept.
         inputs = [source.folder(scale) for source in task.sources.values()]
         records = [found[folder].record if folder in found else schedule.record(folder) for folder in inputs]
-        contents = [
-            [each["content"] for each in (record, *record.get("kept", []))] if record else [] for record in records
-        ]
+        contents = [_contents_so_far(record) if record else [] for record in records]
         keys = (digest_of(settings[task], dict(zip(task.sources, read, strict=True))) for read in product(*contents))
         choices = [Keepable(task, *each) for key in keys for each in candidates.get(key, ())]
         latest = sorted(choices, key=lambda each: each.record["finished"], reverse=True)
         if latest:
             found[task.folder(scale)] = min(latest, key=lambda each: (each.changed is None, len(each.changed or ())))
     return list(found.values())
+
+
+def _contents_so_far(record: Record) -> list[str]:
+    """Keeping a run changes its `content` but not its files, so what read it before that may still be kept."""
+    return [each["content"] for each in (record, *record.get("kept", []))]
 
 
 def _candidates(schedule: Schedule, needed: set[str]) -> dict[str, list[tuple[Path, Record]]]:
