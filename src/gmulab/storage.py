@@ -48,7 +48,8 @@ def atomic(path: Path) -> Iterator[Path]:
 
 def _raise_if_full(error: Exception, partial: Path) -> None:
     """Raise the system's own error if it was for want of room that writing `partial` ended in `error`."""
-    if number := full_disk_number(str(error)):
+    number = full_disk_number(str(error))
+    if number:
         raise OSError(number, os.strerror(number), str(partial)) from error
     # torch.save gives no cause, nor does numpy for a smaller file, so see whether the file can still grow.
     try:
@@ -62,11 +63,6 @@ def _raise_if_full(error: Exception, partial: Path) -> None:
 def full_disk_number(text: str) -> int | None:
     """The system's error number, if `text` says that there was no room to write."""
     return next((number for words, number in _FULL_DISK_WORDS.items() if words in text), None)
-
-
-def full_disk_message(error: OSError) -> str:
-    cause = os.strerror(error.errno or errno.ENOSPC)
-    return f"there is no room to write ({cause}). Free some space, and run the command again."
 
 
 def write_text(path: Path, text: str) -> None:
@@ -102,7 +98,8 @@ def check_version(version: object, path: Path, latest: int = FORMAT_VERSION) -> 
 
 def file_hash(path: str | Path, algorithm: str = "sha256") -> str:
     with Path(path).open("rb") as file:
-        return hashlib.file_digest(file, algorithm).hexdigest()
+        # Some sources publish only MD5, which a machine in FIPS mode refuses unless it is told so.
+        return hashlib.file_digest(file, lambda: hashlib.new(algorithm, usedforsecurity=False)).hexdigest()
 
 
 def text_digest(text: str) -> str:
