@@ -12,8 +12,8 @@ from sklearn.datasets import load_iris
 
 from gmulab.deploy.bundle import Bundle
 from gmulab.errors import GmulabError
-from gmulab.models.catalogue import declared
-from gmulab.project.layout import lay_out
+from gmulab.models.catalogue import declare
+from gmulab.project.layout import create_project
 from tests.running import compare_in_process, gmulab
 
 OPTIONS = ("iris.csv", "--target", "target", "--seeds", 1, "--epochs", 20, "--width", 4, "--out", "out")
@@ -28,7 +28,7 @@ def build(input_shape, classes, slope=0.01):
 
 @pytest.fixture(autouse=True)
 def project(tmp_path, monkeypatch):
-    lay_out(tmp_path / "my project")
+    create_project(tmp_path / "my project")
     monkeypatch.chdir(tmp_path / "my project")
     monkeypatch.setattr(sys, "path", list(sys.path))
     load_iris(as_frame=True).frame.to_csv("iris.csv", index=False)
@@ -78,7 +78,8 @@ def test_a_builder_that_can_be_imported_is_refused_unless_it_is_declared():
     configure(["Mine"], models=write_model("undeclared"))
     compare_in_process(*OPTIONS)
     for arguments in (("predict", "out", "iris.csv", "--out", "p.csv"), ("export", "out", "--out", "m.onnx")):
-        with declared({}, {}), pytest.raises(GmulabError, match="'undeclared:build', which is not in"):
+        declare({}, {})
+        with pytest.raises(GmulabError, match="'undeclared:build', which is not in"):
             gmulab(*arguments, "--model", "Mine")
 
 

@@ -6,9 +6,10 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gmulab.nn import GMU, GMUConv2d, NormalizedConv2d, general, standard
+from gmulab.nn import GMU, GMUConv2d, NormalizedConv2d
 from gmulab.nn.dither import fixed_pattern
 from gmulab.nn.mixed import MixedOrderGMU
+from gmulab.nn.ops import general, standard
 from gmulab.nn.reference import Literal, literal
 from tests.nn.oracle import ACTIVATIONS, array, assert_accurate, assert_finite, expected, least_squares
 

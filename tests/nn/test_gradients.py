@@ -3,9 +3,10 @@ import torch
 from torch.autograd import gradcheck, gradgradcheck
 from torch.func import functional_call, grad, vmap
 
-from gmulab.nn import GMU, GMUConv2d, standard
+from gmulab.nn import GMU, GMUConv2d
 from gmulab.nn.control import NormalizedConv2d
 from gmulab.nn.mixed import MixedOrderGMU
+from gmulab.nn.ops import standard
 from gmulab.nn.reference import literal
 
 CASES = {

@@ -14,9 +14,10 @@ from hypothesis import strategies as st
 from torch import nn
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from gmulab.nn import GMU, GMUConv2d, general
+from gmulab.nn import GMU, GMUConv2d
 from gmulab.nn.control import NormalizedConv2d
 from gmulab.nn.mixed import MixedOrderGMU
+from gmulab.nn.ops import general
 from tests.nn.oracle import assert_accurate
 
 LAYERS = {

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from gmulab.project.layout import lay_out
+from gmulab.project.layout import create_project
 from tests.browser import PHONE, chromium, resize, scrolls_sideways
 from tests.pipeline.project import Project
 
@@ -28,7 +28,7 @@ WHITEN = {"whiten": {"class": "mystem:Whiten", "label": LABEL}}
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    lay_out(folder := tmp_path_factory.mktemp("leaderboard") / "my project")
+    create_project(folder := tmp_path_factory.mktemp("leaderboard") / "my project")
     (folder / "mystem.py").write_text(STEM)
     (folder / "parts.py").write_text(PARTS)
     project = Project(folder)

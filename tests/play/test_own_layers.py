@@ -10,7 +10,7 @@ from gmulab.config.load import load_config
 from gmulab.play.answers import answers
 from gmulab.play.inference import respond
 from gmulab.play.lineup import of_scale
-from gmulab.project.layout import lay_out
+from gmulab.project.layout import create_project
 from gmulab.studies.plan import Plan
 from tests.running import carry_out
 
@@ -34,7 +34,7 @@ class Functional(nn.Module):
 
 @pytest.fixture
 def lineup(tmp_path, monkeypatch):
-    lay_out(tmp_path / "project")
+    create_project(tmp_path / "project")
     monkeypatch.chdir(tmp_path / "project")
     monkeypatch.setattr(sys, "path", list(sys.path))
     Path("played_with.py").write_text(SOURCE)

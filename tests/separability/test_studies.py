@@ -16,8 +16,8 @@ from gmulab.separability.mcr2 import mcr2_loss
 from gmulab.separability.thresholds import draw_trial
 from gmulab.studies.plan import Plan
 from gmulab.studies.subspaces import samples
+from gmulab.studies.subspaces.bridge import measure as bridge
 from gmulab.studies.subspaces.bridge.needed import needed
-from gmulab.studies.subspaces.bridge.study import measure as bridge
 from gmulab.studies.subspaces.probing import tuned_accuracy
 from gmulab.studies.subspaces.separability.phase_diagram import phase_shares
 from gmulab.studies.subspaces.separability.study import measure

@@ -31,7 +31,7 @@ def test_the_paper_scale_trains_each_model_on_each_dataset_with_each_seed_once()
     assert set(runs.values()) == {5}
     # The ablation's 16 first layers include the three MNIST networks, which the other two studies share.
     per_dataset = Counter(dataset for dataset, _ in runs)
-    assert per_dataset == {"mnist": 16, "fashion_mnist": 3, "smallnorb": 5, "cifar10": 4, "svhn": 3}
+    assert per_dataset == {"mnist": 16, "fashion_mnist": 3, "smallnorb": 5, "cifar10": 5, "svhn": 3}
 
 
 def test_the_paper_scale_regenerates_only_what_was_never_released():
@@ -75,8 +75,9 @@ def test_transfer_tests_each_network_on_both_datasets_in_its_own_shape():
 def test_the_ablation_crosses_unit_normalisation_and_dither():
     runs = tasks(plan("smoke", ["vision_ablation"]), "train")
     layers = {
-        (o.get("unit") == "gmu", "unit" in o and o.get("normalize", True), o.get("dither", "unit" in o) > 0, in_eval)
+        (is_gmu, "unit" in o and o.get("normalize", True), o.get("dither", "unit" in o) > 0, in_eval)
         for o in (task.params["model"]["options"] for task in runs)
+        for is_gmu in ["unit" in o and o["unit"]["class"].endswith(":GMUConv2d")]
         for in_eval in [o.get("dither_in_eval", True)]
     }
     dithers = [(False, True), (True, False), (True, True)]

@@ -11,6 +11,7 @@ from gmulab.data.synthetic.gaussians import Gaussians
 from gmulab.data.synthetic.problem import Problem
 from gmulab.data.synthetic.sparse import SparseLinear, SparseNeural
 from gmulab.data.synthetic.trees import Trees
+from gmulab.errors import GmulabError, did_you_mean
 from gmulab.seeds import derive_seed
 
 __all__ = ["generate"]
@@ -28,6 +29,8 @@ PROBLEMS: dict[str, Callable[..., Problem]] = {
 
 def draw_problem(name: str, seed: int, **options: Any) -> Problem:
     """The instance of the task `name` that `seed` selects."""
+    if name not in PROBLEMS:
+        raise GmulabError(f'unknown synthetic task "{name}"{did_you_mean(name, PROBLEMS)}')
     return PROBLEMS[name](np.random.default_rng(derive_seed(name, seed)), **options)
 
 

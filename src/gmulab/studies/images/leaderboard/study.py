@@ -103,17 +103,17 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
 
 
 def _first_runs(bench: ArmBench, arms: Mapping[str, Arm], seeds: Sequence[int]) -> dict[str, Task]:
-    return {name: bench.train(name, arm, seeds[0]) for name, arm in arms.items() if bench.seeds(name, seeds)}
+    return {name: bench.train(name, arm, min(seeds)) for name, arm in arms.items() if bench.seeds(name, seeds)}
 
 
 def _costs(bench: ArmBench, arms: Mapping[str, Arm], seeds: Sequence[int], rounds: int) -> Iterator[Task]:
     """Each arm is timed beside the convolution in a task of its own, so that a new arm costs only its own time."""
-    convolution = bench.train(CONVOLUTION, arms[CONVOLUTION], seeds[0])
+    convolution = bench.train(CONVOLUTION, arms[CONVOLUTION], min(seeds))
     batch = bench.experiment.training.batch_size
     for name, run in _first_runs(bench, arms, seeds).items():
         timing = call(f"{__package__}.cost:cost", batch=batch, rounds=rounds, augment=arms[name].augmenting)
         inputs = {"run": run, "convolution": convolution, "data": bench.bench.clean}
-        labels: dict[str, Any] = {"dataset": bench.experiment.dataset, "model": name, "seed": seeds[0]}
+        labels: dict[str, Any] = {"dataset": bench.experiment.dataset, "model": name, "seed": min(seeds)}
         step = run.cost.cpu_seconds * batch / (bench.experiment.training.epochs * bench.bench.train_rows)
         yield Task("measure", run.name, timing, inputs, labels, Cost(1 + 3 * rounds * step, None, run.cost.memory_mb))
 
