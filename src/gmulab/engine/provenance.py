@@ -8,7 +8,7 @@ from importlib import metadata
 from typing import Any
 
 from gmulab.engine.paths import PACKAGE
-from gmulab.training.hardware import processor
+from gmulab.hardware import processor
 
 _LIBRARIES = (
     "torch",

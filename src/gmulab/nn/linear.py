@@ -41,6 +41,8 @@ class GMU(Units):
     `weight` is (out_features, order, in_features) and `bias` is (out_features, in_features).
     """
 
+    stacks_by = "units"
+
     def __init__(
         self,
         in_features: int,

@@ -3,7 +3,6 @@
 import torch
 from torch import Tensor
 
-from gmulab.nn.ops.vectors import centred
 from gmulab.nn.runtime import widest
 
 
@@ -13,7 +12,15 @@ def spanning_rows(weight: Tensor, degree: int, constant: bool) -> Tensor:
     Projecting out the row of ones is the same as centring everything else, so that row is never stored.
     """
     rows = torch.cat([weight**power for power in range(1, degree + 1)], 1) if degree > 1 else weight
-    return centred(rows.movedim(2, 0)).movedim(0, 2) if constant else rows
+    return centred_rows(rows) if constant else rows
+
+
+def centred_rows(rows: Tensor) -> Tensor:
+    """`rows` (..., d), each less its mean."""
+    # Taking one element off first is exact for a nearly flat row, whose mean would round its detail away.
+    shifted = rows - rows[..., :1].detach()
+    # In this form the backward pass goes over the rows twice, and not four times.
+    return shifted + shifted.sum(-1, keepdim=True) / -rows.shape[-1]
 
 
 def whitener(gram: Tensor) -> tuple[Tensor, Tensor]:

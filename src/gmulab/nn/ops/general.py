@@ -7,14 +7,14 @@ import torch
 from torch import Tensor
 
 from gmulab.nn.ops.activations import ACTIVATIONS
-from gmulab.nn.ops.basis import spanning_rows
+from gmulab.nn.ops.basis import centred_rows, spanning_rows
 from gmulab.nn.ops.residual import Errors, Operands, fit, prepare, whitened
 from gmulab.nn.ops.vectors import centred, dithered
 from gmulab.nn.runtime import Memo, eager, readable, true_float32, widest
 
 # float32 rounds to 6e-8. Amplified this much, that is still five times less than the 1e-4 that is promised.
 MAX_AMPLIFICATION = 300.0
-# Shorter vectors fall close to some unit so often that trying float32 first is wasted work.
+# Shorter vectors often fall close to some unit. Unless the layer is flat there, trying float32 first is wasted work.
 MIN_FLOAT32_FEATURES = 12
 
 
@@ -34,17 +34,26 @@ class Form(NamedTuple):
     sigma: float = 1.0
 
 
-def _amplification(x: Tensor, operands: Operands, z: Tensor, divisor: Tensor, steepness: Tensor) -> Tensor:
-    """The largest factor by which any output magnifies the relative rounding of the sums that cancelled in it."""
+def _is_accurate(x: Tensor, operands: Operands, z: Tensor, divisor: Tensor, y: Tensor, activation: str) -> bool:
+    """Whether no output magnifies too far the relative rounding of the sums that cancelled in it."""
+    input_size = (x * x).sum(0)
     bias_size = operands.bias_spread + x.shape[0] * operands.bias_level**2
-    size = ((x * x).sum(0) + bias_size).mul_(operands.conditioning).div_(divisor)
+    if activation == "exp" and not operands.normalizes:
+        # (1 + z) exp(-z) is at most 1, which usually settles it without a look at each output.
+        largest = (input_size.amax() + bias_size).mul_(operands.conditioning).div_(divisor).amax()
+        if largest <= MAX_AMPLIFICATION:
+            return True
+    size = (input_size + bias_size).mul_(operands.conditioning).div_(divisor)
+    steepness = ACTIVATIONS[activation].steepness(z, y)
     # The floor keeps a z that is mere rounding from vouching for itself.
-    return torch.addcmul(steepness, steepness, z).clamp_min_(1e-3).mul_(size).amax()
+    amplification = torch.addcmul(steepness, steepness, z).clamp_min_(1e-3).mul_(size).amax()
+    # A NaN fails this comparison too.
+    return bool(amplification <= MAX_AMPLIFICATION)
 
 
 def rows_and_bias(groups: Sequence[Group], bias: Tensor | None, form: Form, dtype: torch.dtype) -> tuple:
     """The bias and then each group's rows, as `prepare` takes them."""
-    shift = None if bias is None else centred(bias.to(dtype).T).T if form.constant else bias.to(dtype)
+    shift = None if bias is None else centred_rows(bias.to(dtype)) if form.constant else bias.to(dtype)
     return shift, *(spanning_rows(group.weight.to(dtype), group.degree, form.constant) for group in groups)
 
 
@@ -60,24 +69,31 @@ def respond(
         vectors = flat if form.constant else dithered(x.to(dtype), noise, dither).flatten(1)
         if eager() and torch.is_grad_enabled():
             memo.clear()
-            inputs = rows_and_bias(groups, bias, form, dtype)
+            # Rows that are shorter than the batch are cheap to whiten, even in the wide type.
+            folds = vectors.shape[0] < vectors.shape[1]
+            inputs = rows_and_bias(groups, bias, form, widest(x) if folds else dtype)
             with torch.no_grad():
                 operands = prepare(*settings, *inputs)
+                operands = whitened(operands, dtype) if folds else operands
             z, divisor = Errors.apply(operands, settings, vectors, flat, *inputs)
             return vectors, operands, z, divisor
         learned = [group.weight for group in groups] + ([] if bias is None else [bias])
         key = settings, form.constant, tuple(group.degree for group in groups)
         operands = memo.get(
-            lambda: whitened(prepare(*settings, *rows_and_bias(groups, bias, form, dtype))), learned, key, dtype
+            lambda: whitened(prepare(*settings, *rows_and_bias(groups, bias, form, widest(x))), dtype),
+            learned,
+            key,
+            dtype,
         )
         z, divisor, _ = fit(vectors, flat, operands)
         return vectors, operands, z, divisor
 
-    if readable(x) and x.dtype == torch.float32 and x.shape[0] >= MIN_FLOAT32_FEATURES and x.numel() and true_float32():
+    is_flat_nearby = form.activation == "exp" and not any(group.normalize for group in groups)
+    is_promising = is_flat_nearby or x.shape[0] >= MIN_FLOAT32_FEATURES
+    if is_promising and readable(x) and x.dtype == torch.float32 and x.numel() and true_float32():
         vectors, operands, z, divisor = attempt(x.dtype)
         y = activation.value(z)
         with torch.no_grad():
-            # A NaN fails this comparison too.
-            if _amplification(vectors, operands, z, divisor, activation.steepness(z, y)) <= MAX_AMPLIFICATION:
+            if _is_accurate(vectors, operands, z, divisor, y, form.activation):
                 return y
     return activation.value(attempt(widest(x))[2]).to(x.dtype)
