@@ -13,11 +13,11 @@ from gmulab.models import build
 from gmulab.nn import GMUConv2d
 from gmulab.nn.reference import literal
 from gmulab.training.batches import place
-from gmulab.training.loop import backward_pass
 from gmulab.training.optimizer import Optimizer
 from gmulab.training.replay import WARM_UP, Replay
 from gmulab.training.settings import Training
 from gmulab.training.timing import Step, inference, interleave
+from gmulab.training.trainer import backward_pass
 
 CLASSES = 10
 MAX_MEMORY = 1.25

@@ -14,7 +14,7 @@ from gmulab.engine.task import with_upstream
 from gmulab.studies.plan import Plan
 
 # The last names the processor, for the record.
-EXEMPT = ("gmulab.engine", *PLUMBING, "gmulab.training.hardware")
+EXEMPT = ("gmulab.engine", *PLUMBING, "gmulab.hardware")
 
 
 def covered(task):

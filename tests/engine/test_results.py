@@ -26,7 +26,7 @@ pytestmark = [pytest.mark.usefixtures("project"), pytest.mark.xdist_group("resul
 
 @pytest.fixture
 def no_training(monkeypatch):
-    monkeypatch.setattr("gmulab.training.train.fit", lambda *_, **__: pytest.fail("a network was trained"))
+    monkeypatch.setattr("gmulab.training.train.fit_together", lambda *_, **__: pytest.fail("a network was trained"))
 
 
 @pytest.mark.parametrize("harm", [cut, Path.unlink])

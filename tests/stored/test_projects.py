@@ -58,7 +58,7 @@ def test_its_runs_can_be_kept_and_give_the_same_metrics(monkeypatch):
     assert "stale, because an earlier release made it:\n    images/toy_grey/cnn/seed0" in gmulab("status")
     assert "Kept 8 results" in gmulab("keep", "--yes")
     gmulab("prune", "--yes")
-    monkeypatch.setattr("gmulab.training.train.fit", lambda *_, **__: pytest.fail("a network was trained"))
+    monkeypatch.setattr("gmulab.training.train.fit_together", lambda *_, **__: pytest.fail("a network was trained"))
     carry_out(Plan(load_config()))
     assert METRICS.read_text() == before
     assert "across: a new release" in gmulab("trace", METRICS, "model=cnn")

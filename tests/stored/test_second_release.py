@@ -44,6 +44,6 @@ def test_its_folder_upgrades_and_keeps_every_run(tmp_path, monkeypatch):
     assert "config/config.yaml: updated, with your edits" in gmulab("init", "--upgrade", ".")
     assert "stale, because an earlier release made it" in gmulab("status")
     gmulab("keep", "--yes")
-    monkeypatch.setattr("gmulab.training.train.fit", lambda *_, **__: pytest.fail("a network was trained"))
+    monkeypatch.setattr("gmulab.training.train.fit_together", lambda *_, **__: pytest.fail("a network was trained"))
     carry_out(Plan(load_config()))
     assert {file: file.read_text() for file in before} == before

@@ -17,9 +17,10 @@ from gmulab.models.catalogue import catalog
 from gmulab.nn import GMU
 from gmulab.separability.mcr2 import mcr2_loss
 from gmulab.training.batches import place
-from gmulab.training.loop import backward_pass, fit
+from gmulab.training.loop import fit
 from gmulab.training.replay import WARM_UP
 from gmulab.training.settings import Training
+from gmulab.training.trainer import backward_pass
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 CUDA = torch.device("cuda")

@@ -74,7 +74,8 @@ def test_a_damaged_search_is_named_and_repeated(tmp_path, damage):
         assert run(tmp_path, search=[1e-6, 0.1]) == weights
 
 
-def test_a_whole_search_is_not_repeated_even_if_it_has_no_checksum(tmp_path, capsys):
+def test_a_whole_search_is_not_repeated_even_if_it_has_no_checksum(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("gmulab.training.train.stack_size", lambda _: 1)
     weights, path = run(tmp_path, search=[1e-6, 0.1]), tmp_path / "search.json"
     for content in (path.read_text(), json.dumps(json.loads(path.read_text()) | {"checksum": None})):
         path.write_text(content)

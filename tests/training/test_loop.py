@@ -16,10 +16,11 @@ from gmulab.errors import GmulabError
 from gmulab.nn import GMU
 from gmulab.training.batches import as_inputs, batch_slices, even_slices
 from gmulab.training.checkpoint import Checkpoint
-from gmulab.training.loop import balanced_class_weights, fit
+from gmulab.training.loop import fit
 from gmulab.training.metrics import balanced_accuracy
 from gmulab.training.scoring import predict
 from gmulab.training.settings import Training
+from gmulab.training.trainer import balanced_class_weights
 
 CPU = torch.device("cpu")
 

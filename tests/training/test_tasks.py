@@ -9,7 +9,7 @@ from gmulab.data.dataset import Dataset, Split
 from gmulab.errors import GmulabError
 from gmulab.models.catalogue import specification
 from gmulab.training.evaluate import evaluate
-from gmulab.training.loop import History
+from gmulab.training.learner import History
 from gmulab.training.store import construct, load_model, save_model
 from gmulab.training.train import train
 

@@ -7,15 +7,14 @@ from torch import Tensor, nn
 
 from gmulab.models.vgg import vgg16
 
-# What a GMU outputs when its squared error is 1. At an error of 0 it outputs 1.
-_AT_UNIT_ERROR = math.exp(-1)
-
 
 class Rescale(nn.Module):
     """Maps a GMU's outputs at the errors 0 and 1 to +0.5 and -0.5."""
 
     def forward(self, outputs: Tensor) -> Tensor:
-        return (outputs - _AT_UNIT_ERROR) / (1 - _AT_UNIT_ERROR) - 0.5
+        # A GMU outputs exp(-error). TorchScript cannot read a global, so the constant is worked out here.
+        at_unit_error = math.exp(-1.0)
+        return (outputs - at_unit_error) / (1 - at_unit_error) - 0.5
 
 
 def rescaled_vgg16(input_shape: tuple[int, ...], classes: int, *, width: int = 64, **first: Any) -> nn.Module:

@@ -6,6 +6,8 @@ from torch import Tensor, nn
 
 
 class Square(nn.Module):
+    stacks_by = "features"
+
     def forward(self, x: Tensor) -> Tensor:
         return x.square()
 

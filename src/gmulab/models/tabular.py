@@ -15,6 +15,7 @@ class DebiasedBatchNorm(nn.BatchNorm1d):
     loop would score at chance. Training is unchanged, and so is evaluation after a few hundred steps.
     """
 
+    stacks_by = "features"
     running_mean: Tensor
     running_var: Tensor
     num_batches_tracked: Tensor
@@ -41,6 +42,8 @@ class DebiasedBatchNorm(nn.BatchNorm1d):
 
 class ResidualBlock(nn.Module):
     """Two linear layers with batch norm, around which the input is carried: (n, width) to (n, width)."""
+
+    stacks_by = "features"
 
     def __init__(self, width: int) -> None:
         super().__init__()

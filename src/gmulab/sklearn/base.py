@@ -26,11 +26,12 @@ from gmulab.sklearn.rows import Rows, checked_weights
 from gmulab.sklearn.saved import REMEDY, column_names, read_estimator, write_estimator
 from gmulab.training.batches import batch_slices, choose_device
 from gmulab.training.isolation import start_threads, usual_modes
-from gmulab.training.loop import Loss, fit
+from gmulab.training.loop import fit
 from gmulab.training.scoring import predict
 from gmulab.training.settings import Training
 from gmulab.training.stopping import early_stopped
 from gmulab.training.store import construct
+from gmulab.training.trainer import Loss
 
 # Each category costs thousands of weights, so a column of identifiers would otherwise exhaust the memory.
 MAX_CATEGORIES = 200

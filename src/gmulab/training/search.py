@@ -2,10 +2,13 @@
 
 import hashlib
 import json
+import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import torch
 from pydantic import BaseModel, ValidationError
 from torch import nn
@@ -13,12 +16,14 @@ from torch import nn
 from gmulab.data.dataset import Dataset
 from gmulab.errors import GmulabError
 from gmulab.storage import read_document, write_document
-from gmulab.training.loop import DivergedError, History
+from gmulab.training.learner import DivergedError, History
 from gmulab.training.metrics import score
 from gmulab.training.scoring import as_predictions, predict
 from gmulab.training.settings import Training
 
 Trained = tuple[nn.Module, History]
+# It trains at some rates for some epochs, and leaves out the rates that diverged.
+Attempt = Callable[[Sequence[float], int], dict[float, Trained]]
 # The score and the loss of each rate that has been tried, or None where training diverged.
 Scores = dict[str, dict[str, float] | None]
 
@@ -30,29 +35,34 @@ class _Stored(BaseModel):
 
 
 def search(
-    attempt: Callable[[float, int], Trained],
-    validate: Callable[[nn.Module], dict[str, float]],
-    settings: Training,
-    path: Path,
+    attempt: Attempt, validate: Callable[[nn.Module], dict[str, float]], settings: Training, path: Path, most: int = 1
 ) -> Trained:
-    """The result of `attempt(rate, epochs)` at the best rate. Scores are kept in `path`, so a restart repeats none."""
+    """The result of `attempt(rates, epochs)` at the best rate, where it takes up to `most` rates at once.
+
+    Scores are kept in `path`, so a restart repeats none but the best.
+    """
     epochs = min(settings.search_epochs or settings.epochs, settings.epochs)
     scores = _stored_scores(path)
+    stacks = math.ceil(len(settings.search) / most)
+    groups = [group.tolist() for group in np.array_split(settings.search, stacks)]
     trained: dict[float, Trained] = {}
-    for rate in settings.search:
-        if str(rate) in scores:
+    for rates in groups:
+        if all(str(rate) in scores for rate in rates):
             continue
-        try:
-            trained[rate] = attempt(rate, epochs)
-            scores[str(rate)] = validate(trained[rate][0])
-        except DivergedError:
-            scores[str(rate)] = None
+        with suppress(DivergedError):
+            trained |= attempt(rates, epochs)
+        scores |= {str(rate): validate(trained[rate][0]) if rate in trained else None for rate in rates}
         write_document(path, {"validation": scores, "checksum": _checksum(scores)})
     merits = {rate: (found["score"], -found["loss"]) for rate in settings.search if (found := scores[str(rate)])}
     if not merits:
         raise DivergedError(f"the loss is not finite at any rate in training.search, {list(settings.search)}")
     best = max(merits, key=merits.__getitem__)
-    return trained[best] if epochs == settings.epochs and best in trained else attempt(best, settings.epochs)
+    if epochs < settings.epochs:
+        return attempt([best], settings.epochs)[best]
+    if best not in trained:
+        # Alone, it would be rounded differently than in its stack.
+        trained = attempt(next(rates for rates in groups if best in rates), epochs)
+    return trained[best]
 
 
 def validation_scores(model: nn.Module, data: Dataset, settings: Training, device: torch.device) -> dict[str, float]:

@@ -14,7 +14,7 @@ from gmulab.references import resolve
 from gmulab.storage import FORMAT_VERSION, atomic, read_document, write_document
 from gmulab.training.batches import place
 from gmulab.training.isolation import in_float32, seeded, usual_modes
-from gmulab.training.loop import History
+from gmulab.training.learner import History
 from gmulab.training.regression import in_own_units
 from gmulab.training.settings import Selection
 from gmulab.training.weights import read_weights, write_weights

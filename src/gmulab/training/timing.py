@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 import torch
 from torch import Tensor, nn
 
-from gmulab.training.hardware import processor
+from gmulab.hardware import processor
 
 Step = Callable[[], object]
 

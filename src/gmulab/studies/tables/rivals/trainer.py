@@ -14,11 +14,12 @@ from gmulab.studies.tables.rivals.search import Predictor, Problem, Trial
 from gmulab.training.batches import even_slices
 from gmulab.training.calibration import CALIBRATION_ROWS, calibrate
 from gmulab.training.isolation import seeded
-from gmulab.training.loop import DivergedError, balanced_class_weights
+from gmulab.training.learner import DivergedError
 from gmulab.training.metrics import mean_loss
 from gmulab.training.scoring import as_predictions, predict
 from gmulab.training.settings import Training
 from gmulab.training.stopping import best_epoch, fit_until_stalled
+from gmulab.training.trainer import balanced_class_weights
 
 # The budget is CPU time, so no model may use a GPU.
 CPU = torch.device("cpu")
