@@ -3,7 +3,7 @@ gmu:
   title: The GMU paper
   full_title: Learning Structured Dependencies Using Generative Computational Units
   origin: paper
-  untested: No claim tests its timings, its GMU(8) on CIFAR-10, or what it says of the Pareto fronts in Figures 5 to 7.
+  untested: No claim tests its timings, or its GMU(8) on CIFAR-10.
   finding: vision_published
   questions:
     - text: A GMU first layer makes an image network more accurate
@@ -55,6 +55,13 @@ gmu:
         gaussian_fitted: on Gaussian classes, as we fitted them ({effect})
         gaussian_scaling: on Gaussian classes, as printed and over many sizes ({effect})
         gaussian_scaling_fitted: on Gaussian classes, as we fitted them and over many sizes ({effect})
+    - text: With as many parameters, GMUs beat ordinary networks
+      place: 7
+      claims:
+        sparse_neural_front: with a few nonlinear causes ({effect})
+        polynomial_front: on cubic boundaries ({effect})
+        gaussian_front: on Gaussian classes, as printed ({effect})
+        gaussian_front_fitted: on Gaussian classes, as we fitted them ({effect})
     - text: One GMU tells Fourier series from noise almost without error
       place: 8
       claims:
@@ -232,6 +239,39 @@ gmu:
       <<: [*fitted, *gaussian_scaling]
       text: On Gaussian classes, averaged over sizes and widths, a GMU(3)-MLP beats every MLP and ResNet (fitted reading)
       where: {metric: accuracy, dataset: gaussian_scaling, setting: "*fitted"}
+    sparse_neural_front: &front
+      text: On sparse neural tasks under shift, GMU-MLPs have a better Pareto front than MLPs and ResNets
+      source: Figure 5
+      study: synthetic
+      family: synthetic
+      caveat: Each side has four networks at each width, and its front takes the best of them on the test rows.
+      where: {metric: accuracy, dataset: sparse_neural, train_size: 1000}
+      a: {model: GMU(*)-MLP}
+      b: {model: [MLP, "R-[*]"]}
+      front: true
+      across: [setting, seed]
+      above: 0
+      margin: 0.02
+      evidence: gmu_figure5
+    polynomial_front:
+      <<: *front
+      text: On cubic boundaries, GMU-MLPs have a better Pareto front than MLPs and ResNets
+      source: Figure 6
+      where: {metric: accuracy, dataset: polynomial_scaling, train_size: 1000}
+      margin: 0.01
+      evidence: gmu_figure6
+    gaussian_front: &gaussian_front
+      <<: *front
+      text: On Gaussian classes, GMU-MLPs have a better Pareto front than MLPs and ResNets (as printed)
+      source: Figure 7
+      where: {metric: accuracy, dataset: gaussian_scaling, train_size: 1000}
+      without: {setting: "*fitted"}
+      evidence: gmu_figure7
+    gaussian_front_fitted:
+      <<: [*fitted, *gaussian_front]
+      text: On Gaussian classes, GMU-MLPs have a better Pareto front than MLPs and ResNets (fitted reading)
+      where: {metric: accuracy, dataset: gaussian_scaling, setting: "*fitted", train_size: 1000}
+      exploratory: This reading was fitted to Table 12.
     subspace_distance: &lone_unit
       <<: *synthetic
       text: One GMU learns a threshold on subspace distance better than wide networks do

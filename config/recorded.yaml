@@ -22,6 +22,14 @@ studies:
         spread_severities: true
         adaptation: {rows: 2000}
         training: {<<: *cycle, epochs: 6}
+  synthetic:
+    # Earlier runs, which fixed the claims, used the seeds 0 to 17.
+    tree: &fresh {seeds: [20, 21, 22, 23, 24]}
+    polynomial: *fresh
+    gaussian: *fresh
+    sparse_neural: {seeds: [20, 21, 22, 23, 24, 25]}
+    polynomial_scaling: *fresh
+    gaussian_scaling: *fresh
   separability_images:
     # Pilots used the seeds 0 to 14.
     seeds: [20, 21, 22]

@@ -159,17 +159,12 @@ scales:
     tree:
       width: 256
       training: {search: [0.0003, 0.003, 0.03]}
-      most_seeds:
-        {"*": 5, "d=10;*": 2, "d=50;*": 2, "d=100;*": 2, "*train=GS;*": 2, "*train=MG;*": 2, GMU(0)-MLP: 2,
-         GMU(1)-MLP: 2, GMU(2)-MLP: 2, GMU(4)-MLP: 2, GMU(5)-MLP: 2, GMU(6)-MLP: 2, GMU(7)-MLP: 2, GMU(8)-MLP: 2}
-    polynomial:
+      most_seeds: &five {"*": 5}
+    polynomial: &narrower
       width: 256
       training: &three_rates {search: [0.001, 0.01, 0.1]}
-      most_seeds: {"*": 5, GMU(*): 3}
-    gaussian:
-      width: 256
-      training: *three_rates
-      most_seeds: {"*": 3, "*=0.01": 2, "*=0.1": 2, "*=1": 2}
+      most_seeds: *five
+    gaussian: *narrower
     fourier:
       <<: &shorter
         training: {search: [0.003, 0.03, 0.3]}
@@ -179,10 +174,9 @@ scales:
     subspace_distance: {<<: *shorter, most_seeds: {GMU-1: 3, GMU-2: 3}}
     sparse_neural: &shorter_scaling
       <<: *shorter
-      models: [GMU(0)-MLP, GMU(1)-MLP, GMU(3)-MLP, MLP, "R-[1,1]"]
       train_sizes: [100, 300, 1000, 3000]
       widths: [16, 64, 256]
       training: *three_rates
-      most_seeds: {"*": 6, GMU(0)-MLP: 3, GMU(1)-MLP: 3}
-    polynomial_scaling: {<<: *shorter_scaling, most_seeds: {"*": 4, GMU(0)-MLP: 2, GMU(1)-MLP: 2}}
-    gaussian_scaling: {<<: *shorter_scaling, most_seeds: {"*": 5, GMU(0)-MLP: 3, GMU(1)-MLP: 2}}
+      most_seeds: {"*": 6}
+    polynomial_scaling: {<<: *shorter_scaling, most_seeds: *five}
+    gaussian_scaling: {<<: *shorter_scaling, most_seeds: *five}

@@ -19,10 +19,10 @@ from gmulab.studies.subspaces import samples
 from gmulab.studies.subspaces.bridge import measure as bridge
 from gmulab.studies.subspaces.bridge.needed import needed
 from gmulab.studies.subspaces.probing import tuned_accuracy
+from gmulab.studies.subspaces.separability import measure
 from gmulab.studies.subspaces.separability.phase_diagram import phase_shares
-from gmulab.studies.subspaces.separability.study import measure
 from gmulab.studies.subspaces.separability_images.encoder import crop_and_flip, geometry
-from gmulab.studies.subspaces.separability_probes.study import during
+from gmulab.studies.subspaces.separability_probes import during
 from gmulab.studies.subspaces.separability_probes.sweep import sweep_widths
 from gmulab.studies.subspaces.separability_spectra.figures import published_counts
 from gmulab.studies.subspaces.separability_spectra.measure import counts

@@ -6,8 +6,8 @@ from gmulab.data.context import Context
 from gmulab.frames import write_csv
 from gmulab.report.content import NotRun, Results
 from gmulab.report.published import published
-from gmulab.studies import cost
 from gmulab.studies.cost import measure, networks, tables
+from gmulab.studies.cost import study as cost
 from gmulab.studies.study import Catalog
 
 SETTINGS = {"rounds": 3, "tables": ["blood"], "table_batch": 2, "image_batches": {"MNIST": 4, "CIFAR-10": 0}}

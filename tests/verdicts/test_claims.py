@@ -233,3 +233,22 @@ def test_a_bad_claim_is_named(keys, message):
             [Overlay("claims.yaml", {"p": {"title": "", "claims": {"c": BASE | keys}}})],
             {"installed study": ["vision"]},
         )
+
+
+def sized(**networks):
+    """For each model, the accuracy at each count of parameters, on three seeds."""
+    return pd.DataFrame(
+        {"dataset": "toy", "model": model, "seed": seed, "width": size, "metric": metric, "value": value}
+        for model, scores in networks.items()
+        for size, score in scores.items()
+        for seed in range(3)
+        for metric, value in (("accuracy", score), ("parameters", size))
+    )
+
+
+def test_a_front_is_the_best_score_within_each_budget_that_both_sides_can_meet():
+    rows = sized(a={10: 0.9, 100: 0.8, 10_000: 0.5}, b={100: 0.6, 1000: 1.0})
+    found = finding(rows, where={"metric": "accuracy"}, front=True, above=0)
+    # From 100 to 1,000 parameters, a leads by 0.3. From there to 10,000, which is as far again, it trails by 0.1.
+    assert found.effect == pytest.approx(0.1, abs=0.002)
+    assert finding(sized(a={10: 0.7}, b={10: 0.9}), where={"metric": "accuracy"}, front=True, above=0).effect < 0

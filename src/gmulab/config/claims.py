@@ -59,6 +59,7 @@ class Claim(StrictModel):
     where: Filter = Field(default_factory=dict)
     without: Filter = Field(default_factory=dict)
     reach: float | None = None
+    front: bool = False
     a: Filter
     b: Filter | None = None
     effect: Literal["difference", "ratio"] = "difference"
@@ -86,7 +87,10 @@ class Claim(StrictModel):
             raise ValueError('"margin" is for a sampled difference from "b" that is claimed to be above or below 0')
         if self.also_across and (self.b is None or self.each or self.effect == "ratio"):
             raise ValueError('"also_across" is for a difference from "b" that has no parts')
-        if shared := set(self.across) & set(self.each):
+        if self.front and (self.b is None or self.effect == "ratio" or self.reach or self.also_across):
+            raise ValueError('"front" is for a plain difference from "b"')
+        shared = set(self.across) & set(self.each)
+        if shared:
             raise ValueError(f'"{shared.pop()}" cannot be in both "across" and "each"')
         return self
 

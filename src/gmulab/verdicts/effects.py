@@ -9,6 +9,7 @@ import pandas as pd
 from gmulab.config.claims import Claim, Filter, wildcard
 from gmulab.errors import GmulabError, did_you_mean
 from gmulab.report.labels import readable
+from gmulab.verdicts.fronts import lead_of_front, with_parameters
 
 NO_DATA = "this run lacked the data"
 
@@ -45,6 +46,9 @@ def effects(claim: Claim, metrics: pd.DataFrame) -> Effects:
         present = [name for name in claim.datasets if name in set(rows["dataset"])]
         rows = _matching(rows, {"dataset": tuple(present[:1] or claim.datasets)})
     sides = [(side, _matching(rows, side)) for side in (claim.a, claim.b) if side]
+    if claim.front:
+        leads = _leads_of_fronts(claim, *(with_parameters(own, metrics) for _, own in sides))
+        return Effects(leads, list(rows["dataset"].unique()), [])
     absent = [
         str(value)
         for side, own in sides
@@ -88,6 +92,18 @@ def _side(claim: Claim, side: Filter, rows: pd.DataFrame) -> pd.DataFrame:
     # Unlike pandas' mean, numpy's does not pass over a value that is missing.
     means = {"value": lambda values: values.to_numpy().mean(), "unreached": "any"}
     return rows.groupby(keys, sort=False).agg(means).reset_index()
+
+
+def _leads_of_fronts(claim: Claim, a: pd.DataFrame, b: pd.DataFrame) -> pd.DataFrame:
+    keys = [*claim.each, *claim.across]
+    _require(claim, a, keys)
+    if a["metric"].nunique() > 1:
+        raise GmulabError('a front needs one metric. Choose it under "where".')
+    rivals = dict(list(b.groupby(keys)))
+    leads = [(*key, lead_of_front(own, rivals[key])) for key, own in a.groupby(keys, sort=False) if key in rivals]
+    if not leads:
+        raise NoMatch("No network of one side has a partner with a count of parameters on the other.")
+    return pd.DataFrame(leads, columns=[*keys, "value"]).assign(unbounded=False)
 
 
 def _widths_needed(rows: pd.DataFrame, reach: float) -> pd.DataFrame:

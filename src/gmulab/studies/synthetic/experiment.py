@@ -6,7 +6,7 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
 
 from gmulab.config.claims import wildcard
-from gmulab.config.settings import distinct
+from gmulab.config.settings import Seeds, distinct
 from gmulab.strict import StrictModel
 from gmulab.studies.synthetic.networks import NetworkName
 from gmulab.studies.synthetic.rows import Row
@@ -65,7 +65,13 @@ class Experiment(StrictModel, Generic[RowKind]):
         return min((most for key, most in self.most_seeds.items() if wildcard(key).fullmatch(name)), default=math.inf)
 
 
-class Sweep(Experiment[RowKind], Generic[RowKind]):
+class Part(Experiment[RowKind], Generic[RowKind]):
+    """One of a study's several experiments. Its own `seeds`, if it has any, replace the study's."""
+
+    seeds: Seeds | None = None
+
+
+class Sweep(Part[RowKind], Generic[RowKind]):
     """An experiment repeated at each of `train_sizes`, and at each of `widths` with `train_size` rows."""
 
     train_sizes: tuple[TrainSize, ...] = Field(min_length=1)

@@ -4,9 +4,10 @@ import re
 from typing import Any, Literal
 
 from gmulab.config.settings import StudySettings
+from gmulab.seeds import seeds_of
 from gmulab.studies.study import Catalog, Study
 from gmulab.studies.synthetic.artifacts import against_baselines, figure, table
-from gmulab.studies.synthetic.experiment import Experiment, Sweep
+from gmulab.studies.synthetic.experiment import Part, Sweep
 from gmulab.studies.synthetic.planning import measurements
 from gmulab.studies.synthetic.rows import (
     FourierRow,
@@ -44,9 +45,9 @@ _READINGS = (
 
 class Settings(StudySettings):
     experiments: tuple[Name, ...]
-    tree: Experiment[TreeRow]
-    polynomial: Experiment[PolynomialRow]
-    gaussian: Experiment[GaussianRow]
+    tree: Part[TreeRow]
+    polynomial: Part[PolynomialRow]
+    gaussian: Part[GaussianRow]
     fourier: Sweep[FourierRow]
     subspace_distance: Sweep[SubspaceRow]
     sparse_neural: Sweep[SparseNeuralRow]
@@ -55,12 +56,16 @@ class Settings(StudySettings):
 
 
 def plan(settings: Settings, catalog: Catalog) -> Study:
-    def chosen(*names: Name) -> dict[str, Experiment[Any]]:
+    def chosen(*names: Name) -> dict[str, Part[Any]]:
         return {name: getattr(settings, name) for name in names}
 
     # A record needs none of these thousands of tasks.
     experiments = [] if catalog.recorded else chosen(*settings.experiments).items()
-    tasks = [task for named in experiments for task in measurements("synthetic", *named, settings.seed_list)]
+    tasks = [
+        task
+        for name, experiment in experiments
+        for task in measurements("synthetic", name, experiment, seeds_of(experiment.seeds or settings.seeds))
+    ]
     trees = (
         "Each class is a tree over the d inputs, in which a child is α times its parent, plus noise. Train and test "
         "name how each set is drawn. G: α is 1 and the noise is Gaussian. GS: the noise is skewed. GM1 and GM2: α is "
