@@ -3,8 +3,10 @@ dataset: wine
 seeds: 10
 tables:
   models: [tabular_resnet, gmu_s, gmu_d]
-  training: {epochs: 200, batch_size: 200, learning_rate: 5.0e-4, schedule: step, half_life: 50, class_weights: true}
+  width: 128
+  training: {epochs: 200, batch_size: 128, learning_rate: 3.0e-3, schedule: one_cycle, class_weights: true}
   max_steps: 4000
+  xgboost: {trees: 1000}
 images:
   width: 32
   training: {epochs: 15, batch_size: 100, learning_rate: 5.0e-3, schedule: cosine, class_weights: true}

@@ -20,6 +20,7 @@ from gmulab.engine.code import code_in
 from gmulab.engine.locks import busy_message, try_lock
 from gmulab.engine.logs import or_exit
 from gmulab.engine.metrics import RECORDED, gathered
+from gmulab.engine.resources import collect_garbage_rarely
 from gmulab.errors import GmulabError
 from gmulab.play.command import play
 from gmulab.project.layout import create_project, upgrade
@@ -29,7 +30,7 @@ from gmulab.runs.keep import keep as keep_results
 from gmulab.runs.keep import keepable, unplanned
 from gmulab.runs.recording import record_studies
 from gmulab.runs.reported import reported
-from gmulab.runs.status import Reasons, duration, study_status
+from gmulab.runs.status import Reasons, duration, seconds_by_device, study_status
 from gmulab.runs.trace import trace as trace_results
 from gmulab.studies.plan import Plan
 
@@ -66,14 +67,14 @@ def status(
         width = max(map(len, ["study", *schedule.by_study]))
         print(f"Scale: {schedule.scale}")
         print(f"{'study':{width}}  {'':5} {'done':>6} {'failed':>6} {'to do':>6}  compute left (rough)")
-        for study in schedule.by_study:
+        for study in schedule.usual:
             state = study_status(schedule, study)
             groups = (state.done, [task for task, _, _ in state.failed], state.to_do)
             runs, others = (
                 " ".join(f"{sum((task.rule == 'train') == trains for task in group):6}" for group in groups)
                 for trains in (True, False)
             )
-            on_cpu, with_gpu = state.seconds_left()
+            on_cpu, with_gpu = state.seconds_left(schedule.estimates)
             left = f"{duration(on_cpu)} on one core, or {duration(with_gpu)} with a GPU" if on_cpu else "none"
             print(f"{study:{width}}  runs  {runs}  {left}\n{'':{width}}  other {others}")
             _list([f"  failed: {task.name}: {error}\n    log: {log}" for task, error, log in state.failed], most)
@@ -86,6 +87,9 @@ def status(
                 print(f"  stale, because {reason}:")
                 _list(names, most)
             any_stale |= bool(stale)
+        on_gpu, cpu_only = seconds_by_device(schedule)
+        if on_gpu:
+            print(f"In all: {duration(on_gpu)} on one GPU, beside {duration(cpu_only)} on one core for other work.")
     if any_stale:
         print("If an edit to the code changed no result, `gmulab keep` carries the runs across it.")
 
@@ -268,4 +272,5 @@ def main() -> None:
     sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)  # type: ignore[union-attr]
     # Left to itself, SIGTERM ends Python at once, and half-written files would stay.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    collect_garbage_rarely()
     or_exit(app)

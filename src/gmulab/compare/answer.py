@@ -11,7 +11,7 @@ def answer(tests: pd.DataFrame, splits: int, metric: str) -> str:
     """`tests` are the rows that `judge` returns."""
     gmus = [model for model in tests.get("model", []) if role(model) == "gmu"]
     if not gmus:
-        return "Not tested: no GMU network was among the models."
+        return "Not tested: the models did not include both a GMU network and a rival."
     if splits < FEWEST_FOR_AN_INTERVAL:
         needed = f"a verdict needs at least {FEWEST_FOR_AN_INTERVAL} splits (--seeds)"
         return f"Undecided: {needed}, and this comparison has {splits}."

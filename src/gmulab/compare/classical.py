@@ -9,7 +9,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import torch
 import xgboost
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -22,12 +21,14 @@ from gmulab.deploy.fitted import TREES, Fitted
 from gmulab.models.catalogue import specification
 from gmulab.training.boosting import fit_trees
 from gmulab.training.metrics import mean_loss
-from gmulab.training.regression import standardize
+from gmulab.training.targets import standardize
 
 # From the strongest to the weakest, so that a tie goes to the simpler model.
 PENALTIES = (1000, 100, 10, 1, 0.1, 0.01)
 # The score of a class that the training rows lack.
 NEVER = -50.0
+# XGBoost stops after this many rounds with no lower validation loss.
+PATIENCE = 50
 
 
 def constant(context: Context, *, metric: str) -> None:
@@ -54,12 +55,11 @@ def boosted(
     context: Context,
     *,
     class_weights: bool,
-    stop_early: bool,
     trees: int,
     seed: int,
     **settings: Any,
 ) -> None:
-    """XGBoost. With `stop_early` it gets as many rounds as do best on the validation rows, up to `trees`."""
+    """XGBoost, with as many rounds as do best on the validation rows, up to `trees`."""
     data = context.dataset()
     description, scaled = _describe(data, data.splits["train"])
     # This base score adds nothing to the trees' sum, which the export relies on. For two classes it is a probability.
@@ -76,16 +76,13 @@ def boosted(
     def with_scaled_target(rows: Split) -> Split:
         return Split(rows.x, scaled(rows.y))
 
-    if stop_early:
-        inner = data.with_validation().splits
-        validation = with_scaled_target(inner["validation"])
-        trial = fit(
-            with_scaled_target(inner["train"]), rounds=trees, validation=validation, patience=max(1, trees // 4)
-        )
-        trees = trial.num_boosted_rounds()
+    inner = data.with_validation().splits
+    validation = with_scaled_target(inner["validation"])
+    trial = fit(with_scaled_target(inner["train"]), rounds=trees, validation=validation, patience=PATIENCE)
+    trees = trial.num_boosted_rounds()
     stored = fit(with_scaled_target(data.splits["train"]), rounds=trees).save_raw("ubj")
     context.notes.update(xgboost=xgboost.__version__, trees=trees)
-    Fitted(description, {TREES: torch.frombuffer(stored, dtype=torch.uint8)}).save(context.folder)
+    Fitted(description, {TREES: np.frombuffer(stored, np.uint8)}).save(context.folder)
 
 
 def _penalised(data: Dataset, rows: Split, penalty: float, class_weights: bool) -> Fitted:
@@ -119,7 +116,7 @@ def _guess(data: Dataset, rows: Split, metric: str) -> Fitted:
 
 
 def _layer(data: Dataset, rows: Split, weight: np.ndarray, bias: np.ndarray) -> Fitted:
-    weights = {"weight": torch.tensor(weight, dtype=torch.float32), "bias": torch.tensor(bias, dtype=torch.float32)}
+    weights = {"weight": weight.astype(np.float32), "bias": bias.astype(np.float32)}
     return Fitted({**specification("linear"), **_describe(data, rows)[0]}, weights)
 
 

@@ -28,9 +28,12 @@ def compare(
     ] = None,
     task: Annotated[Literal["classification", "regression"] | None, Option(help="[default: from the target]")] = None,
     metric: Annotated[Metric | None, Option(help="[default: balanced_accuracy, or r2 in regression]")] = None,
+    models: Annotated[
+        str | None, Option(metavar="A,B", help="Only these models, such as linear,xgboost,gmu_s.  [default: all]")
+    ] = None,
     seeds: Annotated[int | None, Option(min=1, help="How many splits.  [default: 10]")] = None,
     epochs: Annotated[int | None, Option(min=1, help="[default: up to 200 for tables, 15 for images]")] = None,
-    width: Annotated[int | None, Option(min=4, help="A multiple of 4.  [default: 512 tables, 32 images]")] = None,
+    width: Annotated[int | None, Option(min=4, help="A multiple of 4.  [default: 128 tables, 32 images]")] = None,
     cores: Annotated[int | None, Option(min=1, help="How many jobs at once.  [default: all cores]")] = None,
     read_only: Annotated[bool, Option("--read-only", help="Say what was read, and stop. Needs no --out.")] = False,
     drop: Annotated[list[str] | None, _repeatable("COLUMN", "Leave a column out.")] = None,
@@ -73,4 +76,7 @@ def compare(
         "max_size": max_size,
     }
     given = {key: value for key, value in reading.items() if value is not None}
-    run(data, out, given, metric=metric, seeds=seeds, epochs=epochs, width=width, cores=cores, read_only=read_only)
+    settings: dict[str, Any] = {"seeds": seeds, "epochs": epochs, "metric": metric}
+    if models is not None:
+        settings["models"] = [name.strip() for name in models.split(",") if name.strip()] or [models]
+    run(data, out, given, settings, width=width, cores=cores, read_only=read_only)

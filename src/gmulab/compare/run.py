@@ -9,16 +9,17 @@ from typing import Any
 from gmulab.compare.folder import WORK, check_folder, mark, set_aside
 from gmulab.compare.input_data import InputData, read_input
 from gmulab.compare.outputs import write_results
+from gmulab.compare.progress import Watcher, showing
 from gmulab.compare.splits import splitting
 from gmulab.compare.study import metrics_of
 from gmulab.compare.tables import BY_DEFAULT
-from gmulab.compare.workspace import Prepared, absolute_mirrors, prepare, run_snakemake, usual_settings
+from gmulab.compare.workspace import Prepared, absolute_mirrors, available_cores, prepare, run_snakemake, usual_settings
 from gmulab.data.account import account_text, printable
 from gmulab.data.listing import as_text
 from gmulab.engine.task import Task
 from gmulab.errors import GmulabError
 from gmulab.outputs import claimed
-from gmulab.runs.status import StudyStatus, duration
+from gmulab.runs.status import StudyStatus
 from gmulab.seeds import seeds_of
 from gmulab.storage import digest_of
 
@@ -27,22 +28,20 @@ def run(
     data: str,
     out: Path | None,
     reading: Mapping[str, Any],
+    options: Mapping[str, Any],
     *,
-    metric: str | None,
-    seeds: int | None,
-    epochs: int | None,
     width: int | None,
     cores: int | None,
     read_only: bool,
 ) -> None:
+    """`reading` has the options for the data, and `options` the study's settings, of which those unset are None."""
     if width and width % 4:
         raise GmulabError(f"--width must be a multiple of 4, one share for each order of GMU, not {width}.")
-    if metric in BY_DEFAULT["regression"]:
+    if options["metric"] in BY_DEFAULT["regression"]:
         reading = {"problem": "regression", **reading}
     if out is None and not read_only:
         raise GmulabError("name a folder for the results with --out, or add --read-only to see what would be read.")
-    settings: dict[str, Any] = {"seeds": seeds, "epochs": epochs, "metric": metric}
-    settings = {key: value for key, value in settings.items() if value}
+    settings = {key: value for key, value in options.items() if value}
     if width:
         settings |= {"tables": {"width": width}, "images": {"width": width}}
     if out:
@@ -64,15 +63,18 @@ def run(
         check_folder(out, Path(data).expanduser())
         mark(out)
         work = out.absolute() / WORK
-        prepared = prepare(work, input_data.entry, settings)
+        cores = cores or available_cores()
+        prepared = prepare(work, input_data.entry, settings, cores)
         source = _source(input_data.entry, chosen, prepared)
         earlier = set_aside(out, source)
         if earlier:
             print(f"The results of the earlier comparison, with its models, are now in {as_text(earlier)}.")
         status = prepared.status
         print(f"\n{_outlook(status)}")
-        run_snakemake(work, cores)
-        write_results(out, data, input_data, metric, how, [*status.done, *_left(status)], source)
+        tasks = [*status.done, *_left(status)]
+        with showing(Watcher(work, tasks, metric, cores)):
+            run_snakemake(work, cores)
+        write_results(out, data, input_data, metric, how, tasks, source)
     warnings = _warnings(input_data)
     if warnings:
         print("", *warnings, sep="\n")
@@ -112,7 +114,6 @@ def _outlook(status: StudyStatus) -> str:
     done = sum(task.rule == "train" for task in status.done)
     to_do = sum(task.rule == "train" for task in _left(status))
     if not to_do:
-        return f"All {done} networks are already trained."
-    time = duration(status.seconds_left()[0])
+        return f"All {done} networks are already trained." if done else "Fitting the models."
     kept = f" ({done} more are done)" if done else ""
-    return f"Training {to_do} networks{kept}: very roughly {time} on one core. --seeds and --epochs bound the work."
+    return f"Training {to_do} networks{kept}. The first to finish will tell how long the rest take on this machine."

@@ -1,5 +1,6 @@
 """The task that trains a network for as long as validation rows say is best."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,12 +12,22 @@ from gmulab.seeds import derive_seed
 from gmulab.training.batches import choose_device
 from gmulab.training.checkpoint import Checkpoint
 from gmulab.training.metrics import mean_loss
-from gmulab.training.regression import in_own_units, standardize
+from gmulab.training.regression import in_own_units
 from gmulab.training.scoring import as_predictions, predict
 from gmulab.training.settings import Training
-from gmulab.training.stopping import early_stopped
+from gmulab.training.stopping import fit_until_stalled
 from gmulab.training.store import construct
+from gmulab.training.targets import standardize
 from gmulab.training.train import train
+
+# The trial ends after this many steps with no lower validation loss, but after at least 3 epochs and at most 40.
+PATIENCE_STEPS = 200
+PATIENCE_EPOCHS = (3, 40)
+# A rate that rises and falls needs this many times the epochs of one that stays at its peak.
+STRETCH = 1.5
+# A network grows overconfident long before it stops learning, and calibration will undo that. So the validation loss
+# is taken at the best of these scales for its outputs.
+SCALES = tuple(2 ** (power / 2) for power in range(-6, 5))
 
 
 def with_validation(context: Context) -> Dataset:
@@ -25,9 +36,19 @@ def with_validation(context: Context) -> Dataset:
 
 
 def train_stopped(context: Context, *, model: Mapping[str, Any], training: Mapping[str, Any], seed: int) -> None:
-    """Find the best epoch without the validation rows, and then train to that epoch with them."""
-    data = with_validation(context)
+    """Find the best length without the validation rows, and then train for that long with them."""
     settings = Training(**training)
+    # Such a schedule depends on the length, so the trial keeps its peak rate.
+    anneals = settings.schedule in ("one_cycle", "cosine")
+    trial = settings.model_copy(update={"schedule": "constant"}) if anneals else settings
+    epochs = _best_epoch(context, model, trial, seed)
+    if anneals:
+        epochs = min(settings.epochs, max(PATIENCE_EPOCHS[0], math.ceil(STRETCH * epochs)))
+    train(context, model=model, training={**training, "epochs": epochs}, seed=seed, hooks={})
+
+
+def _best_epoch(context: Context, model: Mapping[str, Any], settings: Training, seed: int) -> int:
+    data = with_validation(context)
     device = choose_device(context.device)
     inner = data.splits["train"]
     validation = data.splits["validation"]
@@ -38,12 +59,13 @@ def train_stopped(context: Context, *, model: Mapping[str, Any], training: Mappi
 
     def loss(network: nn.Module) -> float:
         outputs = predict(in_own_units(network, target), validation.x, device)
-        return mean_loss(validation.y, as_predictions(outputs, data.regression), settings.class_weights)
+        scaled = (as_predictions(scale * outputs, data.regression) for scale in ([1] if data.regression else SCALES))
+        return min(mean_loss(validation.y, predictions, settings.class_weights) for predictions in scaled)
 
     description = {**model, "input_shape": inner.input_shape, "classes": data.classes}
-    trial = construct(description, derive_seed(seed, "weights"))
+    network = construct(description, derive_seed(seed, "weights"))
+    fewest, most = PATIENCE_EPOCHS
+    patience = min(most, max(fewest, PATIENCE_STEPS * settings.batch_size / len(inner)))
     checkpoint = Checkpoint(context.folder / "checkpoint-stopping.pt", context.checkpoint_seconds)
-    best = early_stopped(
-        trial, inner, settings, loss, classes=data.classes, seed=seed, device=device, checkpoint=checkpoint
-    )
-    train(context, model=model, training=best.model_dump(mode="json"), seed=seed, hooks={})
+    options = {"classes": data.classes, "seed": seed, "device": device, "checkpoint": checkpoint}
+    return fit_until_stalled(network, inner, settings, loss, patience, **options)

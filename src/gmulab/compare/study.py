@@ -5,6 +5,7 @@ from typing import Any, Literal, get_args
 
 from pydantic import Field, PositiveInt
 
+from gmulab.compare.lineup import CLASSICAL, chosen_models
 from gmulab.compare.tables import BALANCED, BY_DEFAULT, CALIBRATION, REFIT, TableBench, needs_inner_split, selection_of
 from gmulab.config.datasets import Source
 from gmulab.config.datasets.image_folders import ImageFolder
@@ -13,11 +14,12 @@ from gmulab.config.settings import DatasetName, StudySettings
 from gmulab.engine.calls import call
 from gmulab.engine.task import Cost, Name, Task
 from gmulab.errors import GmulabError
+from gmulab.models.roles import role
 from gmulab.strict import StrictModel
 from gmulab.studies.images.bench import CLEAN, ShiftedBench
 from gmulab.studies.images.settings import Shifted
 from gmulab.studies.study import Artifact, Catalog, Study
-from gmulab.studies.tables.recipe import Recipe, epochs_text, training_rows, with_epochs
+from gmulab.studies.tables.recipe import Boosting, Recipe, epochs_text, training_rows, with_epochs
 from gmulab.training.settings import Training
 
 ON_REQUEST = True
@@ -42,6 +44,8 @@ class Settings(StudySettings):
     dataset: DatasetName
     metric: Metric | None = None
     epochs: PositiveInt | None = None
+    # These replace the usual models.
+    models: tuple[str, ...] | None = Field(default=None, min_length=1)
     tables: Recipe
     images: Images
 
@@ -54,11 +58,15 @@ class Round:
     fitted: dict[str, Task]
     test_sets: dict[str, tuple[Task, Cost]]
 
-    def outputs(self, model: str, setting: str) -> Task:
+    def outputs(self, model: str, setting: str, is_shown: bool = False) -> Task:
+        """The command prints the scores of those that are shown, as they come."""
         run = self.fitted[model]
         data, cost = self.test_sets[setting]
         applying = call("gmulab.compare.held_out:held_out_outputs", selection=selection_of(run))
-        return Task("evaluate", run.name, applying, {"run": run, "data": data}, cost=cost)
+        if run.cost.gpu_seconds is None:
+            cost = replace(cost, gpu_seconds=None)
+        labels = {"tested": model} if is_shown else {}
+        return Task("evaluate", run.name, applying, {"run": run, "data": data}, labels, cost)
 
 
 @dataclass(frozen=True)
@@ -134,7 +142,11 @@ def _scoring(settings: Settings, experiment: Experiment, model: str, metrics: li
     """The task whose rows are the scores of `model` on every split."""
     seeds = list(settings.seed_list)
     names = list(experiment.rounds[seeds[0]].test_sets)
-    inputs = {f"{seed} {name}": experiment.rounds[seed].outputs(model, name) for seed in seeds for name in names}
+    inputs = {
+        f"{seed} {name}": experiment.rounds[seed].outputs(model, name, is_shown=name == names[0])
+        for seed in seeds
+        for name in names
+    }
     if experiment.inner:
         inputs["inner"] = experiment.inner.outputs(model, names[0])
     scoring = call(
@@ -185,9 +197,14 @@ def _method(width: int | None, training: Training, stops_early: bool = False) ->
 def _on_table(settings: Settings, table: TableSource, metric: str) -> Experiment:
     training = _adapted(settings.tables.training, settings.epochs, training_rows(table), metric)
     steps = None if settings.epochs else settings.tables.max_steps
-    recipe = settings.tables.model_copy(update={"training": training, "max_steps": steps})
+    usual = ["linear", *settings.tables.all_models]
+    models = chosen_models(settings.models, usual, "tables")
+    networks = tuple(model for model in models if model not in CLASSICAL)
+    boosting = (settings.tables.xgboost or Boosting()) if "xgboost" in models else None
+    changes = {"training": training, "max_steps": steps, "models": networks, "xgboost": boosting}
+    recipe = settings.tables.model_copy(update=changes)
     seeds = settings.seed_list
-    bench = TableBench(settings.dataset, table, recipe, metric, seeds)
+    bench = TableBench(settings.dataset, table, recipe, metric, seeds, linear="linear" in models)
     testing = recipe.workloads(table).test.cost(1, 100)
 
     def round_of(seed: int | None, inner: bool = False) -> Round:
@@ -196,7 +213,8 @@ def _on_table(settings: Settings, table: TableSource, metric: str) -> Experiment
 
     rounds = {seed: round_of(seed) for seed in (*seeds, None)}
     inner = round_of(seeds[0], inner=True) if table.classes and needs_inner_split(seeds, bench.in_time_order) else None
-    pairs = [(model, other) for model in recipe.challengers for other in dict.fromkeys([*recipe.baselines, "linear"])]
+    rivals = [*recipe.baselines, *["linear"] * bench.linear]
+    pairs = [(model, rival) for model in recipe.challengers for rival in rivals]
     tuning = "The linear model's penalty was chosen on validation rows, and nothing else was tuned."
     method = f"{_method(recipe.width, bench.training, bench.stops_early)} {tuning}"
     return Experiment(rounds, inner, pairs, method, bench.in_time_order)
@@ -209,6 +227,7 @@ def _on_images(settings: Settings, folder: ImageFolder, metric: str) -> Experime
     training = _adapted(images.training, settings.epochs, folder.rows[0], metric)
     suite = images.suite or ("mnist" if folder.shape[0] == 1 else "cifar")
     setup = Shifted(dataset=name, width=images.width, training=training, suite=suite, corruptions=images.corruptions)
+    models = chosen_models(settings.models, IMAGE_MODELS, "images")
     # This reads the folder for its checksum, which each copy below then inherits.
     folder.task(name)
 
@@ -216,15 +235,16 @@ def _on_images(settings: Settings, folder: ImageFolder, metric: str) -> Experime
         split_seed = 0 if folder.comes_split and seed is not None else seed
         source = folder.model_copy(update={"split_seed": split_seed, "inner": inner})
         bench = ShiftedBench(setup, Catalog({name: source}))
-        trained = {model: bench.train(model, seed or 0) for model in IMAGE_MODELS}
+        trained = {model: bench.train(model, seed or 0) for model in models}
         if inner or seed is None:
             place = CALIBRATION if inner else REFIT
             trained = {model: replace(run, name=Name(place, name, model, 0)) for model, run in trained.items()}
         sets = {CLEAN: bench.clean} if inner else bench.test_sets
-        costs = {setting: bench.score(trained["cnn"], data, setting).cost for setting, data in sets.items()}
+        costs = {setting: bench.score(trained[models[0]], data, setting).cost for setting, data in sets.items()}
         return Round(bench.data, trained, {setting: (data, costs[setting]) for setting, data in sets.items()})
 
     rounds = {seed: round_of(seed) for seed in (*seeds, None)}
     inner = round_of(seeds[0], inner=True) if needs_inner_split(seeds, folder.comes_split) else None
-    pairs = [("gmu_cnn", "cnn"), ("gmu_cnn", "normalized_cnn")]
+    rivals = [model for model in models if role(model) in ("baseline", "control")]
+    pairs = [(model, rival) for model in models if model not in rivals for rival in rivals]
     return Experiment(rounds, inner, pairs, f"{_method(images.width, training)} No model was tuned.")

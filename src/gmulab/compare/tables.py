@@ -20,8 +20,6 @@ BY_DEFAULT = {
 }
 # Under these every class counts the same, so classes are weighted in training too.
 BALANCED = ("balanced_accuracy", "f1_macro")
-# Training to the end, as the GMU paper does, costs little accuracy. It ruins these, so they stop early.
-STOPPED = (*BY_DEFAULT["regression"], "log_loss")
 
 
 def selection_of(run: Task) -> Selection:
@@ -37,14 +35,17 @@ def needs_inner_split(seeds: Sequence[int], ordered_or_fixed: bool) -> bool:
 class TableBench:
     """Every model on each split of one table. `metric` is the one that decides."""
 
-    def __init__(self, name: str, table: TableSource, recipe: Recipe, metric: str, seeds: Sequence[int]) -> None:
+    def __init__(
+        self, name: str, table: TableSource, recipe: Recipe, metric: str, seeds: Sequence[int], linear: bool
+    ) -> None:
         self.name = name
         self.table = table
         self.recipe = recipe
         self.metric = metric
         self.seeds = seeds
         self.training = recipe.training_on(table)
-        self.stops_early = metric in STOPPED and not self.training.search
+        self.linear = linear
+        self.stops_early = not self.training.search
         self.in_time_order = bool(getattr(table, "time", None))
 
     def fit(self, seed: int | None, *, inner: bool = False) -> tuple[Task, dict[str, Task]]:
@@ -67,10 +68,9 @@ class TableBench:
         guessing = call("gmulab.compare.classical:constant", metric=self.metric)
         solving = call("gmulab.compare.classical:linear", class_weights=weighted)
         solving_cost = Cost(0.5 + cells / 2e5, memory_mb=3000 + cells // 30_000)
-        fitted = {
-            "constant": Task("measure", name_of("constant"), guessing, {"data": data}, cost=Cost(0.1)),
-            "linear": Task("measure", name_of("linear"), solving, {"data": data}, cost=solving_cost),
-        }
+        fitted = {"constant": Task("measure", name_of("constant"), guessing, {"data": data}, cost=Cost(0.1))}
+        if self.linear:
+            fitted["linear"] = Task("measure", name_of("linear"), solving, {"data": data}, cost=solving_cost)
         if self.recipe.xgboost:
             fitted["xgboost"] = self.recipe.xgboost.task(
                 "gmulab.compare.classical:boosted",
@@ -78,7 +78,6 @@ class TableBench:
                 self.table,
                 data,
                 class_weights=weighted,
-                stop_early=self.stops_early,
             )
         for model in self.recipe.models:
             fitted[model] = self._network(name_of(model), data)

@@ -10,6 +10,7 @@ from contextlib import chdir, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
+import joblib
 import psutil
 import yaml
 
@@ -32,6 +33,7 @@ SCALE = "custom"
 # Seeds derive from this name. It is fixed, so that the same table gives the same result under any file name.
 DATASET = "your_data"
 SECONDS_TO_STOP = 10
+SHORTEST_PACK_SECONDS = 30
 
 
 class Prepared(NamedTuple):
@@ -60,7 +62,11 @@ def usual_settings() -> dict[str, Any]:
     return {"seeds": 1, **read_overlay(base_config() / "studies" / f"{STUDY}.yaml").values, **own}
 
 
-def prepare(work: Path, entry: Mapping[str, Any], settings: Mapping[str, Any]) -> Prepared:
+def available_cores() -> int:
+    return joblib.cpu_count()
+
+
+def prepare(work: Path, entry: Mapping[str, Any], settings: Mapping[str, Any], cores: int = 1) -> Prepared:
     """Write the project's config, and plan the comparison. Users' text goes only here, never to a shell."""
     _write_config(work / "config", entry, settings)
     # The user's own modules are in the folder that we are about to leave.
@@ -68,9 +74,12 @@ def prepare(work: Path, entry: Mapping[str, Any], settings: Mapping[str, Any]) -
     with chdir(work):
         config = load_config()
         status = study_status(Plan(config).schedule, STUDY)
+    # Each job takes seconds to start, so there is about one for each core.
+    seconds = sum(task.cost.cpu_seconds for task in status.to_do if task.rule == "train")
+    _write_scale(work / "config", max(SHORTEST_PACK_SECONDS, 1.15 * seconds / cores))
     source = config.sources[DATASET]
     study = cast(Settings, config.studies[STUDY])
-    used = study.tables.models if isinstance(source, TableSource) else ()
+    used = study.models or (study.tables.models if isinstance(source, TableSource) else ())
     own_models = {name: specification(name) for name in used if name in config.settings.models}
     return Prepared(status, source.task(DATASET).params.get("checksum"), own_models)
 
@@ -95,8 +104,13 @@ def _write_config(config: Path, entry: Mapping[str, Any], settings: Mapping[str,
     shutil.rmtree(config, ignore_errors=True)
     _copy(workflow_root() / "config", ("claims.yaml", "datasets/*.yaml", "published/*.*"), config)
     _copy(base, ("scales/*.yaml", f"studies/{STUDY}.yaml"), config)
-    write_text(config / "scales" / f"{SCALE}.yaml", "description: A comparison on one dataset.\nseeds: 1\n")
+    _write_scale(config, SHORTEST_PACK_SECONDS)
     write_text(config / "config.yaml", yaml.safe_dump(values))
+
+
+def _write_scale(config: Path, pack_seconds: float) -> None:
+    values = {"description": "A comparison on one dataset.", "seeds": 1, "pack_seconds": round(pack_seconds)}
+    write_text(config / "scales" / f"{SCALE}.yaml", yaml.safe_dump(values))
 
 
 def _copy(source: Path, patterns: Iterable[str], target: Path) -> None:
@@ -107,10 +121,10 @@ def _copy(source: Path, patterns: Iterable[str], target: Path) -> None:
                 shutil.copyfile(file, partial)
 
 
-def run_snakemake(work: Path, cores: int | None) -> None:
-    """Build the study, showing only the count of finished jobs. The rest of the output goes to snakemake.log."""
+def run_snakemake(work: Path, cores: int) -> None:
+    """Build the study. Snakemake's output goes to snakemake.log."""
     command = [sys.executable, "-m", "snakemake", STUDY, "--snakefile", str(workflow_root() / "Snakefile")]
-    command += ["--cores", str(cores or "all")]
+    command += ["--cores", str(cores)]
     environment = _environment()
     log = work / "snakemake.log"
     failures = []
@@ -119,10 +133,7 @@ def run_snakemake(work: Path, cores: int | None) -> None:
         try:
             for line in child.stdout:
                 file.write(line)
-                progress = re.match(r"(\d+ of \d+) steps", line)
-                if progress:
-                    print(f"{progress[1]} jobs done", file=sys.stderr)
-                elif re.match(r"\S+ failed: ", line):
+                if re.match(r"\S+ failed: ", line):
                     failures.append(line.strip())
         except KeyboardInterrupt:
             _stop(child)

@@ -6,15 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from torch import Tensor
-
 from gmulab.deploy.fitted import Fitted
 from gmulab.errors import GmulabError, did_you_mean
 from gmulab.migrations import current_bundle
 from gmulab.models.roles import label
 from gmulab.permissions import closed_now
 from gmulab.storage import atomic, check_version
-from gmulab.training.weights import read_weights, write_weights
+from gmulab.training.arrays import Arrays, read_arrays, write_arrays
 
 FILE = "models.safetensors"
 KEY = "gmulab_models"
@@ -36,7 +34,7 @@ class Bundle:
     source: str | None = None
 
     def save(self, folder: Path) -> None:
-        tensors = {f"{name}/{key}": each for name, model in self.models.items() for key, each in model.weights.items()}
+        arrays = {f"{name}/{key}": each for name, model in self.models.items() for key, each in model.weights.items()}
         models = {name: model.description for name, model in self.models.items()}
         content = {
             "format_version": VERSION,
@@ -46,7 +44,7 @@ class Bundle:
             "source": self.source,
         }
         with atomic(folder / FILE) as partial:
-            write_weights(partial, tensors, {KEY: json.dumps(content)})
+            write_arrays(partial, arrays, {KEY: json.dumps(content)})
             # safetensors makes every file private, and predictions would then all have to be private too.
             partial.chmod(0o666 & ~closed_now())
 
@@ -56,13 +54,13 @@ class Bundle:
         path = place / FILE if place.is_dir() else place
         if not path.exists():
             raise GmulabError(_why_absent(place))
-        tensors, metadata = read_weights(path, "Give the --out folder of `gmulab compare`, or run that again.")
+        arrays, metadata = read_arrays(path, "Give the --out folder of `gmulab compare`, or run that again.")
         if KEY not in metadata:
             raise GmulabError(f"{path} was not written by `gmulab compare`. Give that command's --out folder.")
         content = json.loads(metadata[KEY])
         check_version(content["format_version"], path, VERSION)
         content = current_bundle(content)
-        models = {name: Fitted(about, _weights_of(name, tensors)) for name, about in content["models"].items()}
+        models = {name: Fitted(about, _weights_of(name, arrays)) for name, about in content["models"].items()}
         return cls(models, content["labels"], content["inputs"], content["source"])
 
     @property
@@ -79,9 +77,9 @@ class Bundle:
         raise GmulabError(f'--model "{wanted}" is not in this comparison{did_you_mean(wanted, self.models)}.')
 
 
-def _weights_of(model: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+def _weights_of(model: str, arrays: Arrays) -> Arrays:
     prefix = f"{model}/"
-    return {key.removeprefix(prefix): tensor for key, tensor in tensors.items() if key.startswith(prefix)}
+    return {key.removeprefix(prefix): array for key, array in arrays.items() if key.startswith(prefix)}
 
 
 def _why_absent(place: Path) -> str:

@@ -44,6 +44,9 @@ def run_tasks(tasks: Sequence[Description], machine: Context, log: str, report: 
     # All code is loaded first, so that an edit made while the job runs changes nothing.
     modules = [_load(task) for task in tasks]
     for number, (task, code) in enumerate(zip(tasks, modules, strict=True), 1):
+        if any(Path(folder, FAILURE).exists() for folder in task["inputs"].values()):
+            failed = True
+            continue  # It scores a run of this job, whose own failure has been reported.
         try:
             print(task["name"], file=sys.stderr, flush=True)
             with task_lock(task["digest"]) if task["folder"].startswith("results/runs/") else nullcontext():

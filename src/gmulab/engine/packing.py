@@ -21,7 +21,7 @@ _LONGEST_LIST = 80
 
 @dataclass(eq=False)
 class Job:
-    """Tasks of one rule, which `studies` need, that run in turn in one process.
+    """Tasks that `studies` need, which run in turn in one process. They are of one rule, or score its runs.
 
     The only output that Snakemake knows of is a receipt, so it never deletes a result, even when the job fails.
     """
@@ -29,7 +29,8 @@ class Job:
     scale: str
     studies: Sequence[str]
     tasks: Sequence[Task]
-    pending: bool = True
+    cost: Cost
+    pending: bool
 
     @property
     def rule(self) -> str:
@@ -48,10 +49,10 @@ class Job:
         digest = digest_of([task.path for task in self.tasks], self.pending)
         return f"{state_folder(self.scale)}/{self.rule}/{about}/{digest}"
 
-    @cached_property
-    def cost(self) -> Cost:
-        gpu_seconds = sum(task.cost.gpu_seconds or 0 for task in self.tasks)
-        return Cost(_seconds(self.tasks), gpu_seconds or None, max(task.cost.memory_mb for task in self.tasks))
+
+def total_cost(costs: Sequence[Cost]) -> Cost:
+    gpu_seconds = sum(cost.gpu_seconds or 0 for cost in costs)
+    return Cost(sum(cost.cpu_seconds for cost in costs), gpu_seconds or None, max(cost.memory_mb for cost in costs))
 
 
 def kind_of(task: Task) -> Hashable:
@@ -75,7 +76,8 @@ def pack(
         if current and _seconds(current) + _seconds(group) > seconds:
             yield current
             current = []
-        current += group
+        # Seed by seed, so that the models can be compared on the first seeds while the others run.
+        current += sorted(group, key=lambda task: task.name.seed or 0)
     if current:
         yield current
 

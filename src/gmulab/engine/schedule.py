@@ -1,11 +1,12 @@
 """A scale's tasks and steps, set against the results on disk: which are left to do, and in which jobs."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 
 from gmulab.engine.calls import plain_call
-from gmulab.engine.packing import Job, grouped, kind_of, pack
+from gmulab.engine.estimates import Estimates
+from gmulab.engine.packing import Job, grouped, kind_of, pack, total_cost
 from gmulab.engine.paths import AREAS, RECORD
 from gmulab.engine.records import Record, whole_record
 from gmulab.engine.steps import Step, expected_provenance, point_at
@@ -82,12 +83,44 @@ class Schedule:
             folder = task.folder(self.scale)
             return tuple(study for study, tasks in self.by_study.items() if folder in tasks)
 
+        followers = grouped((task for task in self.tasks.values() if self._follows(task, studies)), self._run_of)
+        following = {task for tasks in followers.values() for task in tasks}
+        leaders = (task for task in self.tasks.values() if task not in following)
         jobs = []
-        for tasks in grouped(self.tasks.values(), lambda t: (self.pending(t), studies(t), kind_of(t))).values():
+        for tasks in grouped(leaders, lambda t: (self.pending(t), studies(t), kind_of(t))).values():
             needing = studies(tasks[0])
-            packs = pack(tasks, min(self._pack_seconds[study] for study in needing))
-            jobs += [Job(self.scale, needing, each, self.pending(tasks[0])) for each in packs]
+            for leading in pack(tasks, min(self._pack_seconds[study] for study in needing)):
+                packed = [each for task in leading for each in (task, *followers.get(task.folder(self.scale), ()))]
+                jobs.append(self._job(needing, packed))
         return {task.folder(self.scale): job for job in jobs for task in job.tasks}
+
+    def _job(self, studies: Sequence[str], tasks: Sequence[Task]) -> Job:
+        is_pending = self.pending(tasks[0])
+        costs = [self.estimates.cost(task) if is_pending else task.cost for task in tasks]
+        return Job(self.scale, studies, tasks, total_cost(costs), is_pending)
+
+    def _follows(self, task: Task, studies: Callable[[Task], Hashable]) -> bool:
+        """Whether `task` scores a run that is still to be made, and can do so in the run's own job."""
+        run = task.sources.get("run")
+        if task.rule != "evaluate" or run is None or run.rule not in ("train", "measure") or not self.pending(run):
+            return False
+        data = [source for source in task.sources.values() if source is not run]
+        # A download that only the scores need must not hold the run up if it fails.
+        extra = (source for name, source in task.datasets.items() if name not in run.datasets)
+        return (
+            all(AREAS[source.rule] == "data" for source in data)
+            and not any(source.downloads and self.pending(source) for source in extra)
+            and (task.cost.gpu_seconds is None) == (run.cost.gpu_seconds is None)
+            and studies(task) == studies(run)
+        )
+
+    def _run_of(self, task: Task) -> str:
+        return task.sources["run"].folder(self.scale)
+
+    @cached_property
+    def estimates(self) -> Estimates:
+        records = ((task, self.record(folder)) for folder, task in self.tasks.items())
+        return Estimates((task, record) for task, record in records if record)
 
     def jobs(self, tasks: Sequence[Task]) -> list[Job]:
         return list(dict.fromkeys(self.job_of[task.folder(self.scale)] for task in tasks))
@@ -96,10 +129,12 @@ class Schedule:
         """The jobs whose results a job or a step reads."""
         if isinstance(work, Job):
             sources = (source for task in work.tasks for source in task.sources.values())
-            return self.jobs([source for source in sources if work.pending or not self.deleted(source)])
+            own = {task.folder(self.scale) for task in work.tasks}
+            others = (source for source in sources if source.folder(self.scale) not in own)
+            return self.jobs([source for source in others if work.pending or not self.deleted(source)])
         if work.rule == "run" and self.pending(work.tasks[0]):
             # A run that is asked for by its path is trained without the rest of its pack.
-            return [Job(self.scale, work.fields["study"], work.tasks)]
+            return [self._job(work.fields["study"], work.tasks)]
         return self.jobs(work.tasks)
 
     def _find_pointer(self, path: str, study: str) -> Step:

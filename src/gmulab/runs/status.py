@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gmulab.config.overlays import differences
+from gmulab.engine.estimates import Estimates
 from gmulab.engine.locks import try_lock
 from gmulab.engine.paths import FAILURE, RECORD
 from gmulab.engine.records import Record, damage, read_record
@@ -26,10 +27,18 @@ class StudyStatus:
     failed: list[tuple[Task, str, str]]
     to_do: list[Task]
 
-    def seconds_left(self) -> tuple[float, float]:
-        """Estimates for the unfinished tasks: on one CPU core, and with a GPU for all that can use one."""
-        costs = [task.cost for task in (*self.to_do, *(task for task, _, _ in self.failed))]
+    def seconds_left(self, estimates: Estimates) -> tuple[float, float]:
+        """For the unfinished tasks: on one CPU core, and with a GPU for all that can use one."""
+        costs = [estimates.cost(task) for task in (*self.to_do, *(task for task, _, _ in self.failed))]
         return sum(cost.cpu_seconds for cost in costs), sum(cost.gpu_seconds or cost.cpu_seconds for cost in costs)
+
+
+def seconds_by_device(schedule: Schedule) -> tuple[float, float]:
+    """The time left for `snakemake all` in work that can use a GPU, and in the rest. A shared run counts once."""
+    tasks = {folder: task for study in schedule.usual for folder, task in schedule.by_study[study].items()}
+    costs = [schedule.estimates.cost(task) for task in tasks.values() if schedule.pending(task)]
+    on_gpu = sum(cost.gpu_seconds or 0 for cost in costs)
+    return on_gpu, sum(cost.cpu_seconds for cost in costs if cost.gpu_seconds is None)
 
 
 def duration(seconds: float) -> str:

@@ -19,7 +19,8 @@ from gmulab.sklearn.saved import array_from_json, array_to_json
 from gmulab.training.batches import batch_slices
 from gmulab.training.decisions import Decision
 from gmulab.training.probabilities import Calibration, fit_calibration
-from gmulab.training.regression import in_own_units, standardize
+from gmulab.training.regression import in_own_units
+from gmulab.training.targets import standardize
 
 __all__ = ["GMUClassifier", "GMURegressor"]
 

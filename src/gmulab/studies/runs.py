@@ -17,9 +17,10 @@ from gmulab.training.settings import Selection, Training
 
 _CONVOLUTION_OPTIONS = {"stride", "padding", "bias", "dilation", "groups", "padding_mode"}
 HOOKS = ("initialise", "augment", "loss", "observe")
-# Round figures for estimates only: (multiply-adds a second, seconds of overhead a step).
+# For estimates only: (multiply-adds a second, seconds of overhead a step). The GPU's are fitted to whole steps on an
+# H100, which docs/performance.md lists. Finished runs then correct both, through `gmulab.engine.estimates`.
 _CPU_CORE = (2.5e10, 1e-3)
-_GPU = (1.5e12, 6e-3)
+_GPU = (4.5e13, 4e-4)
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,8 @@ class Workload:
 
     def cost(self, passes: float, batch_size: int) -> Cost:
         """The cost of that many forward passes. An epoch of training counts as three."""
-        work, steps = passes * self.rows * self.multiply_adds, passes * math.ceil(self.rows / batch_size) / 3
+        work = passes * self.rows * self.multiply_adds
+        steps = passes * math.ceil(self.rows / batch_size) / 3
         cpu, gpu = (0.1 + work / speed + steps * overhead for speed, overhead in (_CPU_CORE, _GPU))
         # The libraries, two copies of the data, and activations at about a byte per twenty multiply-adds.
         megabytes = 3000 + (2 * self.rows * self.row_bytes + batch_size * self.multiply_adds / 20) / 1e6

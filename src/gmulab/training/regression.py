@@ -2,10 +2,7 @@
 
 from collections.abc import Mapping
 
-import numpy as np
 from torch import Tensor, nn
-
-from gmulab.errors import GmulabError
 
 
 class Unstandardize(nn.Module):
@@ -20,19 +17,6 @@ class Unstandardize(nn.Module):
 
     def extra_repr(self) -> str:
         return f"mean={self.mean:g}, deviation={self.deviation:g}"
-
-
-def standardize(y: np.ndarray, weights: np.ndarray | None = None) -> tuple[np.ndarray, dict[str, float]]:
-    """The float32 standard scores of `y` (n,), and the `mean` and `deviation` that undo them."""
-    y = y.astype(np.float64)
-    with np.errstate(over="ignore", invalid="ignore"):
-        mean = float(np.average(y, weights=weights))
-        deviation = float(np.sqrt(np.average((y - mean) ** 2, weights=weights)))
-    if not np.isfinite(deviation):
-        raise GmulabError(
-            "the target holds a gap, an infinity or a value past 1e150. Remove those rows, or rescale it."
-        )
-    return ((y - mean) / (deviation or 1)).astype(np.float32), {"mean": mean, "deviation": deviation}
 
 
 def in_own_units(network: nn.Module, target: Mapping[str, float] | None) -> nn.Module:

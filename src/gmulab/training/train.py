@@ -14,11 +14,12 @@ from gmulab.seeds import derive_seed
 from gmulab.training.batches import choose_device
 from gmulab.training.checkpoint import Checkpoint
 from gmulab.training.loop import fit_together
-from gmulab.training.regression import in_own_units, standardize
+from gmulab.training.regression import in_own_units
 from gmulab.training.search import Trained, search, validation_scores
 from gmulab.training.settings import Training
 from gmulab.training.stack import stack_size
 from gmulab.training.store import construct, save_model
+from gmulab.training.targets import standardize
 
 
 def train(
