@@ -1,6 +1,6 @@
 """What `gmulab predict` costs beyond pandas and the network itself: `python -m benchmarks.predicting`.
 
-The network is GMU-S at the default width, untrained. Each size runs in a process of its own, on one thread, and times
+The network is GMU-S at the paper's width, untrained. Each size runs in a process of its own, on one thread, and times
 are CPU seconds after the imports. Exits with 1 if a target is missed.
 """
 
@@ -27,6 +27,7 @@ from gmulab.deploy.fitted import Fitted
 from gmulab.deploy.predicting import run
 from gmulab.models.catalogue import specification
 from gmulab.training.store import construct
+from gmulab.training.weights import as_arrays
 
 COLUMNS = 51  # The last is the target, which predicting ignores.
 MOST_RATIO, MOST_MEGABYTES, MOST_GROWTH = 3, 2000, 12
@@ -38,7 +39,7 @@ def prepare(folder: Path, content: str) -> None:
     assert input_data.table
     data = encode(input_data.table, None, [0])
     description = {**specification("gmu_s"), "input_shape": data.splits["train"].input_shape, "classes": 2}
-    model = Fitted(description, construct(description).state_dict())
+    model = Fitted(description, as_arrays(construct(description).state_dict()))
     Bundle({"gmu_s": model}, input_data.labels, input_data.inputs | {"encoder": data.details["encoder"]}).save(folder)
 
 

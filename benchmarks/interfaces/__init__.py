@@ -1,0 +1,1 @@
+"""Everything that users call, each beside a peer or a floor: `python -m benchmarks.interfaces`."""
