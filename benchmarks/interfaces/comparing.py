@@ -1,5 +1,6 @@
 """The default `gmulab compare` against default CatBoost. Its defaults were chosen on other tables than these."""
 
+import shutil
 from collections.abc import Iterator
 from statistics import mean
 
@@ -20,8 +21,11 @@ MOST_NEW_ROWS = 5000
 
 
 def times(setup: Setup) -> Iterator[Row]:
+    # CatBoost is several times slower on categories than on numbers, so each size has a table of each kind.
     yield _time(setup, "credit-g", 700)
+    yield _time(setup, "sylvine", 700)
     yield _time(setup, "bank-marketing", 5000)
+    yield _time(setup, "sylvine", 5000)
 
 
 def time_of_large(setup: Setup) -> Iterator[Row]:
@@ -63,6 +67,7 @@ def _time(setup: Setup, name: str, rows: int) -> Row:
 
 def _compare(setup: Setup, name: str, table: pd.DataFrame) -> float:
     table.to_parquet(setup.folder / f"{name}.parquet")
+    shutil.rmtree(setup.folder / name, ignore_errors=True)
     return gmulab(setup.folder, "compare", f"{name}.parquet", "--target", TARGET, "--out", name, "--cores", 1)
 
 

@@ -85,7 +85,10 @@ def test_an_image_model_takes_floats_from_0_to_1(pictured, tmp_path):
 
 
 def test_a_model_that_disagrees_is_named_and_not_written(regressed, tmp_path, monkeypatch):
-    monkeypatch.setattr("gmulab.deploy.fitted.as_predictions", lambda outputs, regression: outputs[:, 0] + 0.01)
+    def shifted(model, x):
+        return model.outputs(x) + 0.01 * model.description["target"]["deviation"]
+
+    monkeypatch.setattr("gmulab.deploy.fitted.Fitted.predict", shifted)
     with pytest.raises(GmulabError, match=r'the model "xgboost" cannot be exported: .* differs from it by 0\.01'):
         exported(regressed[0], tmp_path, "xgboost")
     assert not list(tmp_path.iterdir())

@@ -134,7 +134,7 @@ def test_an_edit_to_a_network_is_scored_again_even_if_its_weights_are_the_same(c
 def test_keep_lists_and_then_carries_runs_across_edits_and_says_so(copied, no_training):
     before, scores = record(), METRICS.read_text()
     for edit in range(2):
-        copied.edit("training/train", "    data, settings", "    pass\n    data, settings")
+        copied.edit("training/train", "    data = context", "    pass\n    data = context")
         assert "stale, because its code changed: gmulab.training.train:\n    tabular/iris/" in gmulab("status")
         assert "4 results of other settings or code stay" in gmulab("prune")
         listed = gmulab("keep")
@@ -151,7 +151,7 @@ def test_keep_lists_and_then_carries_runs_across_edits_and_says_so(copied, no_tr
 
 def test_keep_refuses_other_settings_and_damaged_runs(copied):
     cut(folder() / "last_epoch.safetensors")
-    copied.edit("training/train", "    data, settings", "    pass\n    data, settings")
+    copied.edit("training/train", "    data = context", "    pass\n    data = context")
     assert "gmu_s" not in (listed := gmulab("keep")) and "Found 2 results" in listed
     shutil.rmtree(METRICS.parent)
     assert "made 2 of these stale, so `gmulab keep` can save them" in gmulab("prune")
@@ -161,7 +161,7 @@ def test_keep_refuses_other_settings_and_damaged_runs(copied):
 
 
 def test_keep_can_be_repeated_after_a_full_disk(copied, no_training):
-    copied.edit("training/train", "    data, settings", "    pass\n    data, settings")
+    copied.edit("training/train", "    data = context", "    pass\n    data = context")
     with pytest.raises(OSError, match="File too large"), files_up_to(1000):
         gmulab("keep", "--yes")
     assert "Kept 4 results" in gmulab("keep", "--yes") and left() == []

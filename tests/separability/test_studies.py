@@ -11,6 +11,7 @@ from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset, Split
 from gmulab.engine.calls import hook
 from gmulab.errors import GmulabError
+from gmulab.models.catalogue import specification
 from gmulab.separability import is_separable
 from gmulab.separability.mcr2 import mcr2_loss
 from gmulab.separability.thresholds import draw_trial
@@ -131,7 +132,7 @@ def test_the_ridge_is_chosen_on_validation_points_alone():
 
 def test_figure6_s_epoch_zero_is_the_run_s_own_start(tmp_path):
     data, frozen = union(), Training(epochs=1, optimizer="sgd", learning_rate=1e-30).model_dump()
-    model, observe = models.specification("gaussian_relu_mlp", width=8), hook(during.probe_layers)
+    model, observe = specification("gaussian_relu_mlp", width=8), hook(during.probe_layers)
     train(given(data, tmp_path), model=model, training=frozen, seed=3, hooks={"observe": observe})
     curves = pd.DataFrame(during.probe_curves(given(data, run=tmp_path), seed=3)).dropna(subset="layer")
     start, end = (curves[curves["epoch"] == epoch]["value"].tolist() for epoch in (0, 1))

@@ -11,10 +11,11 @@ from pathlib import Path
 import pytest
 
 from gmulab.config.load import load_config
+from gmulab.errors import GmulabError
 from gmulab.migrations import current_model
 from gmulab.models.catalogue import specification
 from gmulab.runs import load_network
-from gmulab.studies.plan import Plan
+from gmulab.studies.plan import Plan, Project
 from tests.running import carry_out, gmulab
 
 STORED = Path(__file__).with_name("version2")
@@ -41,7 +42,10 @@ def test_its_folder_upgrades_and_keeps_every_run(tmp_path, monkeypatch):
     }
     assert len(before) == 2 and {"GMU", "GMUConv2d"} <= layers
 
+    with pytest.raises(GmulabError, match="gmulab init --upgrade"):
+        Project({})
     assert "config/config.yaml: updated, with your edits" in gmulab("init", "--upgrade", ".")
+    assert Project({}).scale == "smoke"
     assert "stale, because an earlier release made it" in gmulab("status")
     gmulab("keep", "--yes")
     monkeypatch.setattr("gmulab.training.train.fit_together", lambda *_, **__: pytest.fail("a network was trained"))

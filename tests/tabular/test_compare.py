@@ -1,5 +1,7 @@
 """`gmulab compare`, through the real Snakemake."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -71,7 +73,7 @@ def test_stopping_ends_a_snakemake_that_ignores_the_signal(tmp_path, monkeypatch
     def interrupt(*_, **__):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("gmulab.compare.workspace.print", interrupt, raising=False)
+    monkeypatch.setattr("gmulab.compare.workspace.re", SimpleNamespace(match=interrupt))
     monkeypatch.setattr("gmulab.compare.workspace.SECONDS_TO_STOP", 0.1)
     with pytest.raises(GmulabError, match="stopped"):
         run_snakemake(tmp_path, 1)

@@ -6,8 +6,8 @@ import pytest
 import torch
 from torch import nn
 
+from gmulab import products
 from gmulab.nn import GMU
-from gmulab.nn.ops import products
 from gmulab.training.settings import Training
 from gmulab.training.trainer import backward_pass
 

@@ -14,6 +14,8 @@ METRICS = "metrics.csv"
 PROVENANCE = "metrics.json"
 # It exists while there are results that DVC's stages have not seen. They depend on its folder, and remove it.
 NEW_RESULTS = "workflow/.new-results.json"
+# The files as `gmulab init` laid them out, from which an upgrade tells the user's edits.
+ORIGINALS = ".gmulab-init.zip"
 # The folder under results/ that holds each rule's tasks.
 AREAS = {"data": "data", "corrupt": "data", "train": "runs", "evaluate": "measurements", "measure": "measurements"}
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import yaml
+from pydantic import ValidationError
 
 from gmulab.errors import GmulabError, did_you_mean
 from gmulab.models.entries import Layer, Model, Specification
@@ -17,6 +18,15 @@ if TYPE_CHECKING:
 
 # A user's layer "whiten" gives the models whiten_cnn, whiten_vgg16 and so on.
 BACKBONES = ("cnn", "vgg16", "norb_cnn", "resnet18")
+# The labels of baselines that are not networks of ours, and so have no entry.
+OTHER_MODELS = {
+    "constant": "Constant",
+    "xgboost": "XGBoost",
+    "catboost": "CatBoost",
+    "tabm": "TabM",
+    "tabnet": "TabNet",
+    "autogluon": "AutoGluon",
+}
 _FOLDER = Path(__file__).parent
 
 
@@ -52,8 +62,9 @@ def declare(layers: Mapping[str, Any], models: Mapping[str, Any]) -> None:
         for name, layer in own_layers.items()
         for backbone in BACKBONES
     }
-    for kind, own, taken in (("layer", own_layers, ours.layers), ("model", with_layers | own_models, ours.models)):
-        for name in own.keys() & taken.keys():
+    taken_models = {*ours.models, *OTHER_MODELS}
+    for kind, own, taken in (("layer", own_layers, ours.layers), ("model", with_layers | own_models, taken_models)):
+        for name in own.keys() & set(taken):
             raise GmulabError(f'gmulab has its own {kind} "{name}". Give yours another name.')
     _declared = Catalogue({**ours.layers, **own_layers}, {**ours.models, **with_layers, **own_models})
 
@@ -63,7 +74,10 @@ def catalogue() -> Catalogue:
     if _declared is None:
         file = Path("config/config.yaml")
         config = _read(file) if in_project() and file.is_file() else {}
-        declare(config.get("layers") or {}, config.get("models") or {})
+        try:
+            declare(config.get("layers") or {}, config.get("models") or {})
+        except ValidationError as error:
+            raise GmulabError(f"{file}: an entry under layers or models is wrong. {error}") from None
     return _declared or shipped()
 
 

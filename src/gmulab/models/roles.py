@@ -6,11 +6,8 @@ from contextvars import ContextVar
 from types import MappingProxyType
 from typing import Literal
 
-from gmulab.models.catalogue import catalog
+from gmulab.models.catalogue import OTHER_MODELS, catalog
 
-# Baselines that are not networks of ours, and so have no entry.
-_OTHERS = {"xgboost": "XGBoost", "constant": "Constant"}
-_OTHERS |= {"catboost": "CatBoost", "tabm": "TabM", "tabnet": "TabNet", "autogluon": "AutoGluon"}
 # A model is tested against each one of an earlier role.
 _ORDER = ("baseline", "control", "gmu", "candidate")
 
@@ -41,7 +38,7 @@ def _description(model: str) -> Sequence[str]:
     if model in _described.get():
         return _described.get()[model]
     entry = catalog().get(model)
-    return (entry.label or model, entry.role) if entry else (_OTHERS.get(model, model), "baseline")
+    return (entry.label or model, entry.role) if entry else (OTHER_MODELS.get(model, model), "baseline")
 
 
 def selection(model: str) -> Literal["last_epoch", "lowest_loss"]:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import count
 from pathlib import Path
 
-from gmulab.engine.paths import workflow_root
+from gmulab.engine.paths import ORIGINALS, workflow_root
 from gmulab.errors import GmulabError
 from gmulab.permissions import closed_bits, closing_new_files
 from gmulab.project.merging import carry_edits
@@ -16,8 +16,6 @@ from gmulab.storage import FORMAT_VERSION, atomic, check_version, text_digest, w
 
 # hatch_build.py reads the same list, so that a wheel carries these files.
 CONTENTS = Path(__file__).with_name("files.txt").read_text().split()
-# The files as they were laid out, from which an upgrade tells the user's edits.
-ORIGINALS = ".gmulab-init.zip"
 # Outside a checkout, the package's source is not there for DVC to watch.
 _SOURCE_DEPENDENCY = "      - src/gmulab\n"
 _SLURM_PROFILE = Path("profiles/slurm")

@@ -13,6 +13,7 @@ from gmulab.engine.calls import plain_call
 from gmulab.engine.metrics import Measurement, collect, study_of
 from gmulab.engine.paths import METRICS, PROVENANCE, config_folder
 from gmulab.engine.resources import Machine, on_cluster
+from gmulab.engine.rules import check_rules
 from gmulab.engine.schedule import Schedule
 from gmulab.engine.steps import Step
 from gmulab.errors import GmulabError
@@ -28,6 +29,7 @@ class Project:
     """config/ with the command line's `overrides`, as the Snakefile uses it. Some may come from `configfiles`."""
 
     def __init__(self, overrides: Mapping[str, Any], configfiles: Sequence[Path] = ()) -> None:
+        check_rules()
         overrides = with_names_as_written(overrides, configfiles)
         chosen = load_config({"scale": "paper", **overrides} if on_cluster() else overrides)
         self.scale, self.studies = chosen.settings.scale, chosen.chosen_studies()

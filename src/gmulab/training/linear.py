@@ -1,4 +1,4 @@
-"""Large linear layers, trained through `gmulab.nn.ops.products` on the processors where that is faster."""
+"""Large linear layers, trained through `gmulab.products` on the processors where that is faster."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from gmulab.nn.ops.products import gains, product
+from gmulab.products import gains, product
 
 
 def large_layers(model: nn.Module, batch_size: int) -> list[nn.Linear]:

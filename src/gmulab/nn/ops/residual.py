@@ -12,9 +12,9 @@ import torch
 from torch import Tensor
 
 from gmulab.nn.ops.basis import whitener
-from gmulab.nn.ops.products import add_product_, product
 from gmulab.nn.ops.vectors import MIN_VARIANCE
 from gmulab.nn.runtime import differentiate, eager, without_autocast
+from gmulab.products import add_product_, product
 
 # An x - b whose spread is less than this share of b's own is lost in the rounding of float64, and counts as flat.
 MIN_RELATIVE_SPREAD = 1e-12
