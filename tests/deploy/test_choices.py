@@ -43,8 +43,8 @@ def test_a_model_that_does_not_exist_for_the_data_is_refused(compare, data, want
         compare(data, "--target", "outcome", "--models", wanted)
 
 
-def test_the_scores_so_far_are_those_of_the_finished_splits(classified):
-    out, _ = classified
+def test_the_scores_so_far_are_those_of_the_finished_splits(compare, data):
+    out, _ = compare(data, "--target", "outcome", "--models", "gmu_s", "--seeds", 2, "--epochs", 2)
     with chdir(out / "work"):
         tasks = list(Plan(load_config()).schedule.tasks.values())
     scores = pd.read_csv(out / "metrics.csv").query("metric == 'balanced_accuracy' and model == 'gmu_s'")
@@ -58,7 +58,7 @@ def test_the_scores_so_far_are_those_of_the_finished_splits(classified):
 @pytest.mark.parametrize("model", ["linear", "xgboost"])
 def test_a_model_that_is_no_network_predicts_without_torch(classified, visits, tmp_path, model):
     visits.to_csv(tmp_path / "new.csv", index=False)
-    program = "import sys; sys.modules['torch'] = None; from gmulab.cli import main; main()"
+    program = "import sys; from gmulab.cli import app; app(standalone_mode=False); assert 'torch' not in sys.modules"
     arguments = ["predict", classified[0], "new.csv", "--out", "out.csv", "--model", model]
     subprocess.run([sys.executable, "-c", program, *arguments], cwd=tmp_path, check=True)
     assert len(pd.read_csv(tmp_path / "out.csv")) == len(visits)
