@@ -11,6 +11,7 @@ dependencies:
       - Jinja2==3.1.6
       - liac-arff==2.5.0
       - matplotlib==3.11.2
+      - ml_dtypes==0.7.0
       - mlxtend==0.25.0
       - numpy==2.4.6
       - openml==0.15.1
@@ -31,6 +32,7 @@ dependencies:
       - scipy==1.17.1
       - seaborn==0.13.2
       - tifffile==2026.3.3
+      - timm==1.0.32
       - torch==2.14.1
       - torchvision==0.29.1
       - tqdm==4.70.2

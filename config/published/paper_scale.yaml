@@ -1,7 +1,7 @@
 # A digest of the settings that each study's file gives the paper scale. If the file is edited, its results no longer
 # count as following the paper. tests/verdicts/test_comparison.py shows the new digests after an intended change.
 bridge: "1dbcde1822c4"
-compare: "670900fe3a69"
+compare: "d40f785b809f"
 cost: "573872784dfa"
 depth: "1739cc4513e9"
 dropout: "356058b88131"

@@ -9,6 +9,7 @@ tables:
   xgboost: {trees: 1000}
 images:
   width: 32
+  backbone: timm/convnext_tiny.in12k_ft_in1k
   training: {epochs: 15, batch_size: 100, learning_rate: 5.0e-3, schedule: cosine, class_weights: true}
 
 scales:
@@ -16,4 +17,4 @@ scales:
     seeds: 2
     epochs: 2
     tables: {width: 16, xgboost: {trees: 3}}
-    images: {width: 2, corruptions: [brightness, fog]}
+    images: {width: 2, backbone: null, corruptions: [brightness, fog]}

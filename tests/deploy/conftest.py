@@ -64,4 +64,4 @@ def pictured(compare, tmp_path_factory):
             for number in range(count):
                 pixels = rng.integers(low, low + 100, (9, 9, 3), np.uint8)
                 Image.fromarray(pixels).save(folder / part / label / f"{number}.png")
-    return compare(folder, "--image-size", 8, "--seeds", 2, "--epochs", 12)
+    return compare(folder, "--models", "cnn,gmu_cnn,normalized_cnn", "--image-size", 8, "--seeds", 2, "--epochs", 12)

@@ -53,10 +53,11 @@ def test_a_folder_without_models_gets_them_from_another_run(first_comparison):
     assert runs and {path: path.read_bytes() for path in runs} == runs
 
 
-def test_the_second_releases_hash_still_tells_one_comparison_from_another(first_comparison):
+def test_the_second_releases_models_are_set_aside_since_their_recipe_was_another(first_comparison):
     shutil.rmtree("out")
     compare_in_process("iris.csv", *OPTIONS)
-    for source, is_another in ((SOURCE, False), (SOURCE[::-1], True)):
-        replace(Bundle.load(Path("out")), source=source).save(Path("out"))
-        compare_in_process("iris.csv", *OPTIONS)
-        assert Path("out/earlier").exists() == is_another
+    compare_in_process("iris.csv", *OPTIONS)
+    assert not Path("out/earlier").exists()
+    replace(Bundle.load(Path("out")), source=SOURCE).save(Path("out"))
+    compare_in_process("iris.csv", *OPTIONS)
+    assert Bundle.load(Path("out/earlier/1")).source == SOURCE[:12]

@@ -37,7 +37,8 @@ def scores(results: Results, pairs: Sequence[Sequence[str]], metric: str) -> Tab
     for name, part in quality.items():
         (frame,) = part.values()
         columns[TITLES[name] + (", clean" if CORRUPTED in frames else "")] = _texts(frame, digits(part, name))
-    shown = {"": pd.DataFrame(columns).rename(index=label).rename_axis("Model")}
+    models = next(iter(frames.values())).columns
+    shown = {"": pd.DataFrame(columns, index=models).fillna("not run").rename(index=label).rename_axis("Model")}
     if not tests.empty:
         shown["Differences"] = _differences(tests, frames, places)
     notes = [_method(metric, count_splits(frames))]
@@ -50,6 +51,11 @@ def scores(results: Results, pairs: Sequence[Sequence[str]], metric: str) -> Tab
             "Corrupted is the mean over the corruptions, which no network saw in training. The control is a "
             "convolution on normalised, dithered patches: it has the GMU-CNN's preprocessing, but no GMU."
         )
+        if len(frames[CORRUPTED].columns) < len(models):
+            notes.append(
+                "These corruptions are made for small images, so the heads are not scored on them. "
+                "`gmulab robustness` scores the winner at its own resolution."
+            )
     cells = [_cells(part, name) for name, part in {metric: frames, **quality}.items()]
     return Table(shown, pd.concat([*cells, tests], ignore_index=True), notes)
 
@@ -121,7 +127,8 @@ def splits(results: Results, metric: str) -> Plot:
         ax.plot(places, frame.T, color="#bbbbbb", linewidth=0.7)
         for place, model in enumerate(frame):
             ax.plot([place] * len(frame), frame[model], linestyle="none", **series(place))
-        ax.set_xticks(places, [label(model) for model in frame])
+        slant = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"} if len(frames) > 1 else {}
+        ax.set_xticks(places, [label(model) for model in frame], **slant)
         ax.set(title=setting.capitalize(), xlim=(-0.4, len(places) - 0.6))
     axes[0, 0].set_ylabel(TITLES[metric])
     return Plot(figure, pd.concat(frames, names=["setting"]).stack().rename("value").reset_index())

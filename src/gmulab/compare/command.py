@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from gmulab.compare.study import Metric
+from gmulab.compare.settings import Metric
 from gmulab.data.defaults import MAX_SIZE_MB
 
 
@@ -48,6 +48,9 @@ def compare(
     sheet: Annotated[str | None, Option(help="The sheet of a workbook.")] = None,
     header_row: Annotated[int | None, Option(min=0, help="The line with the column names. 0: there is none.")] = None,
     image_size: Annotated[int | None, Option(min=8, help="Images' side in pixels.  [default: 32]")] = None,
+    backbone: Annotated[
+        str | None, Option(metavar="timm/NAME", help="For images: another pretrained model, or a folder with one.")
+    ] = None,
     drop_rare_classes: Annotated[bool, Option("--drop-rare-classes", help="Leave out classes of under 5.")] = False,
     max_size: Annotated[float, Option(metavar="MB", help="The most that the encoded data may take.")] = MAX_SIZE_MB,
 ) -> None:
@@ -79,4 +82,4 @@ def compare(
     settings: dict[str, Any] = {"seeds": seeds, "epochs": epochs, "metric": metric}
     if models is not None:
         settings["models"] = [name.strip() for name in models.split(",") if name.strip()] or [models]
-    run(data, out, given, settings, width=width, cores=cores, read_only=read_only)
+    run(data, out, given, settings, width=width, backbone=backbone, cores=cores, read_only=read_only)

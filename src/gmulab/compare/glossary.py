@@ -9,6 +9,9 @@ _IN_PROSE = {
     "tabular_resnet": "the ResNet",
     "cnn": "the CNN",
     "normalized_cnn": "the control",
+    "gain_control_cnn": "the gain-control CNN",
+    "pretrained_linear": "the linear head",
+    "pretrained_gmu": "the GMU head",
     "linear": "the linear model",
     "constant": "the constant guess",
 }
@@ -22,6 +25,9 @@ _MEANINGS = {
     "cnn": "an ordinary convolutional network",
     "gmu_cnn": "the CNN with GMUs as its first layer, which see normalised patches with faint noise",
     "normalized_cnn": "the CNN on those same patches but with no GMUs, to show what the GMUs add",
+    "gain_control_cnn": "the CNN with a first layer that evens out local brightness and contrast, and has no GMUs",
+    "pretrained_linear": "logistic regression on the features of a pretrained network, which is not trained further",
+    "pretrained_gmu": "one GMU for each class, on those same features",
 }
 _BY_ROLE = {
     "baseline": "an ordinary network",

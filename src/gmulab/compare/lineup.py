@@ -16,12 +16,12 @@ def chosen_models(wanted: Sequence[str] | None, usual: Sequence[str], inputs: Li
         return list(usual)
     dimensions = 1 if inputs == "tables" else 3
     known = [name for name, model in catalog().items() if len(model.example) == dimensions]
-    known += CLASSICAL if inputs == "tables" else ()
+    known += [*usual, *CLASSICAL] if inputs == "tables" else usual
     names = {label(name).casefold(): name for name in usual} | {name.casefold(): name for name in known}
     # The constant guess is always among a table's models.
     asked = [text for text in wanted if (text.casefold(), inputs) != ("constant", "tables")]
     for text in asked or ["constant"]:
         if text.casefold() not in names:
-            raise GmulabError(f'there is no model "{text}" for {inputs}{did_you_mean(text, [*usual, *known])}')
+            raise GmulabError(f'there is no model "{text}" for {inputs}{did_you_mean(text, known)}')
     chosen = [names[text.casefold()] for text in asked]
     return [name for name in dict.fromkeys([*usual, *chosen]) if name in chosen]

@@ -10,6 +10,7 @@ import pandas as pd
 from gmulab.compare.answer import answer
 from gmulab.compare.folder import WORK
 from gmulab.compare.glossary import GMU, glossary
+from gmulab.compare.heads import BACKBONE, HEADS
 from gmulab.compare.input_data import InputData
 from gmulab.compare.scoring import DECISIONS
 from gmulab.compare.tables import REFIT, selection_of
@@ -135,11 +136,13 @@ def _store_models(out: Path, input_data: InputData, tasks: Sequence[Task], ranke
     work = out / WORK
     refits = {task.name.model: task for task in tasks if task.name.study == REFIT}
     scorings = {task.name.model: task for task in tasks if task.name.study == STUDY}
+    backbones = [Fitted.load(work / task.folder(SCALE)) for task in tasks if task.name.study == BACKBONE]
 
     def load(model: str) -> Fitted:
         refit = refits[model]
         decision = read_document(work / scorings[model].folder(SCALE) / DECISIONS)["final"]
-        return Fitted.load(work / refit.folder(SCALE), selection_of(refit)).deciding(decision)
+        fitted = Fitted.load(work / refit.folder(SCALE), selection_of(refit)).deciding(decision)
+        return fitted.on_backbone(backbones[0]) if model in HEADS else fitted
 
     inputs = input_data.inputs
     if input_data.table:

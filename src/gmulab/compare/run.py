@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from gmulab.compare.backbone import usable_backbone
 from gmulab.compare.folder import WORK, check_folder, mark, set_aside
 from gmulab.compare.input_data import InputData, read_input
 from gmulab.compare.outputs import write_results
@@ -14,6 +15,7 @@ from gmulab.compare.splits import splitting
 from gmulab.compare.study import metrics_of
 from gmulab.compare.tables import BY_DEFAULT
 from gmulab.compare.workspace import Prepared, absolute_mirrors, available_cores, prepare, run_snakemake, usual_settings
+from gmulab.config.overlays import merge
 from gmulab.data.account import account_text, printable
 from gmulab.data.listing import as_text
 from gmulab.engine.task import Task
@@ -31,6 +33,7 @@ def run(
     options: Mapping[str, Any],
     *,
     width: int | None,
+    backbone: str | None,
     cores: int | None,
     read_only: bool,
 ) -> None:
@@ -49,7 +52,12 @@ def run(
 
     input_data = _read(data, reading, out)
     print(account_text(input_data.read), *_warnings(input_data), sep="\n")
-    chosen = usual_settings() | settings
+    if input_data.images and not read_only:
+        backbone = usable_backbone(backbone, merge(usual_settings(), settings))
+        settings = merge(settings, {"images": {"backbone": backbone}})
+    elif backbone and not input_data.images:
+        raise GmulabError("--backbone is for images, and this is a table. Leave it out.")
+    chosen = merge(usual_settings(), settings)
     metric = metrics_of(chosen.get("metric"), regression=not input_data.labels)[0]
     seed_list, how = splitting(input_data, seeds_of(chosen["seeds"]), metric)
     if len(seed_list) < len(seeds_of(chosen["seeds"])):
@@ -94,7 +102,7 @@ def _read(data: str, reading: Mapping[str, Any], out: Path | None) -> InputData:
 def _source(entry: Mapping[str, Any], settings: Mapping[str, Any], prepared: Prepared) -> str:
     """A hash of what makes this comparison another than the last. Renaming the data, or adding splits, does not.
 
-    Users' folders store it, so a change to what is hashed would set all their results aside.
+    Users' folders store it, so a change to what is hashed, or to a default, sets their results aside.
     """
     described = [{**entry, "path": prepared.checksum}, {**settings, "seeds": None}]
     if prepared.own_models:

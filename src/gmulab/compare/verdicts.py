@@ -36,8 +36,8 @@ TITLES = {
 # A lead over guessing that the test cannot confirm is still mentioned if it is this share of the way to no errors.
 LARGE_LEAD = 0.25
 _OPENINGS = {
-    BETTER: "{model} is better than {against}{where}",
-    WORSE: "{model} is worse than {against}{where}",
+    BETTER: "{subject} is better than {against}{where}",
+    WORSE: "{subject} is worse than {against}{where}",
     NO_DIFFERENCE: "There is no difference between {model} and {against}{where}",
     INCONCLUSIVE: "The test of {model} against {against}{where} is inconclusive",
 }
@@ -103,6 +103,7 @@ def judge(scores: Scores, pairs: Sequence[Sequence[str]], metric: str) -> pd.Dat
         }
         for setting, frame in headline(scores).items()
         for model, against in pairs
+        if model in frame and against in frame
     )
     if tests.empty:
         return tests
@@ -162,13 +163,15 @@ def _is_within_margin(test: pd.Series, splits: int) -> bool:
 def _sentence(test: pd.Series, scores: Scores, metric: str) -> str:
     places = digits(scores, metric)
     model = in_prose(test["model"])
+    # Some sentences start with it.
+    subject = model.replace("the ", "The ", 1) if model.startswith("the ") else model
     against = in_prose(test["against"])
     own = scores[test["setting"]][test["model"]]
     rivals = scores[test["setting"]][test["against"]]
     where = f" on {test['setting']} images" if test["setting"] else ""
     if test["verdict"] == UNTESTED:
-        return f"{model} scored {_values(own, places)}{where}, while {against} scored {_values(rivals, places)}."
-    opening = _OPENINGS[test["verdict"]].format(model=model, against=against, where=where)
+        return f"{subject} scored {_values(own, places)}{where}, while {against} scored {_values(rivals, places)}."
+    opening = _OPENINGS[test["verdict"]].format(subject=subject, model=model, against=against, where=where)
     spread = "the same on every split"
     if test["low"] < test["high"]:
         spread = f"95% interval {test['low']:+z.{places}f} to {test['high']:+z.{places}f}"

@@ -14,7 +14,7 @@ import joblib
 import psutil
 import yaml
 
-from gmulab.compare.study import Settings
+from gmulab.compare.settings import Settings
 from gmulab.config.datasets.tables import TableSource
 from gmulab.config.load import load_config
 from gmulab.config.overlays import merge, read_overlay
@@ -59,7 +59,7 @@ def absolute_mirrors() -> list[Path]:
 def usual_settings() -> dict[str, Any]:
     """The study's settings before the command's options, as they are written."""
     own = (read_overlay(base_config() / "config.yaml").values.get("studies") or {}).get(STUDY) or {}
-    return {"seeds": 1, **read_overlay(base_config() / "studies" / f"{STUDY}.yaml").values, **own}
+    return merge({"seeds": 1, **read_overlay(base_config() / "studies" / f"{STUDY}.yaml").values}, own)
 
 
 def available_cores() -> int:

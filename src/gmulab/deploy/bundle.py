@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from gmulab.deploy.fitted import Fitted
+from gmulab.deploy.fitted import OF_BACKBONE, WITH_HEAD, Fitted
 from gmulab.errors import GmulabError, did_you_mean
 from gmulab.migrations import current_bundle
 from gmulab.models.roles import label
@@ -17,7 +17,8 @@ from gmulab.training.arrays import Arrays, read_arrays, write_arrays
 FILE = "models.safetensors"
 KEY = "gmulab_models"
 # Version 1 has no calibration, and its schema has no code page, spellings, ranges or sizes.
-VERSION = 2
+# Version 2 has no pretrained backbone.
+VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,11 @@ class Bundle:
     source: str | None = None
 
     def save(self, folder: Path) -> None:
-        arrays = {f"{name}/{key}": each for name, model in self.models.items() for key, each in model.weights.items()}
+        arrays = {
+            f"{_owner(name, model.description, key)}/{key}": each
+            for name, model in self.models.items()
+            for key, each in model.weights.items()
+        }
         models = {name: model.description for name, model in self.models.items()}
         content = {
             "format_version": VERSION,
@@ -60,12 +65,20 @@ class Bundle:
         content = json.loads(metadata[KEY])
         check_version(content["format_version"], path, VERSION)
         content = current_bundle(content)
-        models = {name: Fitted(about, _weights_of(name, arrays)) for name, about in content["models"].items()}
+        models = {name: Fitted(about, _weights_of(name, about, arrays)) for name, about in content["models"].items()}
         return cls(models, content["labels"], content["inputs"], content["source"])
 
     @property
     def takes_images(self) -> bool:
         return "shape" in self.inputs
+
+    def inputs_of(self, model: str) -> Mapping[str, Any]:
+        """`inputs`, with the shape of the images that `model` takes. A backbone has a resolution of its own."""
+        return (
+            {**self.inputs, "shape": self.models[model].description["input_shape"]}
+            if self.takes_images
+            else self.inputs
+        )
 
     def choose(self, wanted: str | None) -> str:
         """The model that --model names, by its name or its label in the report. By default, the winner."""
@@ -77,9 +90,14 @@ class Bundle:
         raise GmulabError(f'--model "{wanted}" is not in this comparison{did_you_mean(wanted, self.models)}.')
 
 
-def _weights_of(model: str, arrays: Arrays) -> Arrays:
-    prefix = f"{model}/"
-    return {key.removeprefix(prefix): array for key, array in arrays.items() if key.startswith(prefix)}
+def _owner(model: str, description: Mapping[str, Any], key: str) -> str:
+    """The heads share their backbone, whose weights are stored once, under no model's name."""
+    return "" if description.get("builder") == WITH_HEAD and key.startswith(OF_BACKBONE) else model
+
+
+def _weights_of(model: str, description: Mapping[str, Any], arrays: Arrays) -> Arrays:
+    keys = {name: name.partition("/")[2] for name in arrays}
+    return {key: arrays[name] for name, key in keys.items() if name == f"{_owner(model, description, key)}/{key}"}
 
 
 def _why_absent(place: Path) -> str:

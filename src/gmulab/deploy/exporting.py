@@ -40,7 +40,7 @@ def run(folder: Path, out: Path, wanted: str | None) -> None:
         with writing(out) as partial:
             partial.write_bytes(content)
     print(f"Wrote {label(name)}{'' if wanted else ', the winner,'} to {as_text(out)}")
-    print(*map(printable, _interface(bundle)), sep="\n")
+    print(*map(printable, _interface(bundle, name)), sep="\n")
     print(f"On {TRIAL_ROWS} random inputs, onnxruntime differs from `gmulab predict` by at most {difference:.1g}.")
 
 
@@ -54,8 +54,8 @@ def _is_export(path: Path) -> bool:
 def _checked_graph(bundle: Bundle, name: str) -> tuple[bytes, float]:
     """The model as ONNX, and how far its answers are from those of `gmulab predict`."""
     try:
-        content = to_onnx(bundle.models[name], bundle.labels, bundle.inputs).SerializeToString()
-        difference = _difference(content, bundle.models[name], bundle.inputs)
+        content = to_onnx(bundle.models[name], bundle.labels, bundle.inputs_of(name)).SerializeToString()
+        difference = _difference(content, bundle.models[name], bundle.inputs_of(name))
         problem = "" if difference <= TOLERANCE else f"onnxruntime differs from it by {difference:.2g}"
     except Exception as error:  # A model of the user's own can fail in any of three libraries.
         problem = str(error).strip().partition("\n")[0].removesuffix(".")
@@ -85,9 +85,10 @@ def _difference(content: bytes, model: Fitted, inputs: Mapping[str, Any]) -> flo
     return float(np.abs(outputs - model.predict(x)).max() / model.description.get("target", {}).get("deviation", 1))
 
 
-def _interface(bundle: Bundle) -> list[str]:
+def _interface(bundle: Bundle, model: str) -> list[str]:
     if bundle.takes_images:
-        lines = [f"Input {IMAGES}: float32 from 0 to 1, shaped (n, {', '.join(map(str, bundle.inputs['shape']))})"]
+        shape = ", ".join(map(str, bundle.inputs_of(model)["shape"]))
+        lines = [f"Input {IMAGES}: float32 from 0 to 1, shaped (n, {shape})"]
     else:
         lines = ["Inputs, each shaped (n,):"]
         for name, entry in bundle.inputs["schema"]["columns"].items():

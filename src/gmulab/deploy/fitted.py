@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
 # The name of the one array of an XGBoost model, which holds the bytes of that library's own format.
 TREES = "trees"
+# The builder of a head on a pretrained backbone, and how the names of that backbone's weights begin.
+WITH_HEAD = "gmulab.models.pretrained:with_head"
+OF_BACKBONE = "backbone."
 _LINEAR = "gmulab.models.synthetic:linear"
 
 
@@ -53,6 +56,16 @@ class Fitted:
     def deciding(self, decision: Mapping[str, Any]) -> Self:
         """This model with the `decision` that was stored as JSON."""
         return replace(self, description={**self.description, "decision": decision})
+
+    def on_backbone(self, backbone: "Fitted") -> Self:
+        """This model of a `backbone`'s features, as a model of images."""
+        (features,) = self.description["input_shape"]
+        head = {key: self.description[key] for key in ("builder", "options")}
+        options = {"backbone": backbone.description["backbone"], "features": features, "head": head}
+        whole = {"builder": WITH_HEAD, "options": options, "input_shape": backbone.description["input_shape"]}
+        weights = {OF_BACKBONE + name: value for name, value in backbone.weights.items()}
+        weights |= {f"head.{name}": value for name, value in self.weights.items()}
+        return replace(self, description={**self.description, **whole}, weights=weights)
 
     @property
     def has_trees(self) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from gmulab.deploy.fitted import WITH_HEAD
 from gmulab.errors import GmulabError
 from gmulab.migrations import current_model
 from gmulab.models.catalogue import catalogue
@@ -48,6 +49,9 @@ def calibrated(network: nn.Module, calibration: Calibration, classes: int) -> nn
 
 def _check_declared(description: Mapping[str, Any]) -> None:
     """A file must not be able to name just any function to call."""
+    if description["builder"] == WITH_HEAD:
+        _check_declared(description["options"]["head"])
+        return
     known = {model.builder for model in catalogue().models.values()}
     known |= {layer.reference for layer in catalogue().layers.values()}
     references = [description["builder"]]

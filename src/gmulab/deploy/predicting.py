@@ -54,7 +54,7 @@ def run(
         raise GmulabError(f"these models take a table, and {data} is a folder with no Parquet parts. Give a file.")
     with reserved(out, folder, data, is_ours=partial(holds_predictions, kept=keep)):
         if bundle.takes_images:
-            kept, outputs = predict_images(model, bundle.inputs, data)
+            kept, outputs = predict_images(model, bundle.inputs_of(name), data)
         else:
             reading = checked_options(ReadOptions, options, "a table")
             kept, outputs = predict_rows(model, bundle.inputs, data, reading, keep, allow)

@@ -18,14 +18,16 @@ if TYPE_CHECKING:
 
 # A user's layer "whiten" gives the models whiten_cnn, whiten_vgg16 and so on.
 BACKBONES = ("cnn", "vgg16", "norb_cnn", "resnet18")
-# The labels of baselines that are not networks of ours, and so have no entry.
+# The label and role of each model that no builder of ours makes from scratch, and that so has no entry.
 OTHER_MODELS = {
-    "constant": "Constant",
-    "xgboost": "XGBoost",
-    "catboost": "CatBoost",
-    "tabm": "TabM",
-    "tabnet": "TabNet",
-    "autogluon": "AutoGluon",
+    "constant": ("Constant", "baseline"),
+    "xgboost": ("XGBoost", "baseline"),
+    "catboost": ("CatBoost", "baseline"),
+    "tabm": ("TabM", "baseline"),
+    "tabnet": ("TabNet", "baseline"),
+    "autogluon": ("AutoGluon", "baseline"),
+    "pretrained_linear": ("Linear head", "baseline"),
+    "pretrained_gmu": ("GMU head", "gmu"),
 }
 _FOLDER = Path(__file__).parent
 

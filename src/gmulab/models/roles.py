@@ -38,7 +38,7 @@ def _description(model: str) -> Sequence[str]:
     if model in _described.get():
         return _described.get()[model]
     entry = catalog().get(model)
-    return (entry.label or model, entry.role) if entry else (OTHER_MODELS.get(model, model), "baseline")
+    return (entry.label or model, entry.role) if entry else OTHER_MODELS.get(model, (model, "baseline"))
 
 
 def selection(model: str) -> Literal["last_epoch", "lowest_loss"]:

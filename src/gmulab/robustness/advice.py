@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from gmulab.robustness.intervals import share_interval
 from gmulab.robustness.options import Options
-from gmulab.robustness.page import clean_interval, wide_table
+from gmulab.robustness.page import wide_table
 
 # A corruption is worth acting on if it costs this much accuracy at some severity.
 LARGE_LOSS = 0.05
@@ -31,6 +32,7 @@ class Circumstances:
     near_guessing: bool
     suite_misfits: bool
     has_our_layer: bool
+    has_batch_norm: bool = False
 
 
 def next_steps(scores: pd.DataFrame, options: Options, circumstances: Circumstances) -> list[str]:
@@ -50,6 +52,10 @@ def next_steps(scores: pd.DataFrame, options: Options, circumstances: Circumstan
             "so these scores give no reason to change the model."
         )
         return steps
+    if circumstances.has_batch_norm and not options.adapt:
+        steps.append(
+            "Add --adapt, to see how much of the loss goes if batch norm is fitted to a few unlabelled images."
+        )
     steps.append(_on_training(harmful, scores.severity.iloc[1:].nunique()))
     if set(harmful.index) - GEOMETRIC and not circumstances.has_our_layer:
         steps.append(_on_layers(circumstances.examples))
@@ -60,7 +66,7 @@ def _to_measure_better(clean: float, options: Options, circumstances: Circumstan
     steps = []
     if circumstances.suite_misfits:
         steps.append("Leave out --suite, to get corruptions whose strength suits images of this size.")
-    low, high = clean_interval(clean, circumstances.scored)
+    low, high = share_interval(clean, circumstances.scored)
     if high - low > WIDE_INTERVAL:
         remedy = "Raise --limit, or leave it out" if circumstances.is_sample else "Add test images"
         steps.append(f"{remedy}. The clean accuracy's interval is {100 * (high - low):.0f} points wide.")

@@ -10,7 +10,10 @@ from gmulab.robustness import BATCH_SIZE
 
 def robustness(
     model: Annotated[
-        Path, Argument(help="A comparison's or a run's folder, an ONNX file, or a program from torch.export.save.")
+        Path,
+        Argument(
+            help="timm/NAME, a comparison's or a run's folder, an ONNX file, or a program from torch.export.save."
+        ),
     ],
     images: Annotated[Path, Argument(help="A folder with one subfolder of test images for each class.")],
     out: Annotated[Path, Option(metavar="DIR", help="Where the table and the page go.")],
@@ -46,6 +49,14 @@ def robustness(
     limit: Annotated[int | None, Option(min=1, help="Score only so many images, drawn at random.")] = None,
     batch_size: Annotated[int, Option(min=1, help="The most images that the model is given at once.")] = BATCH_SIZE,
     seed: Annotated[int, Option(min=0, help="Seeds the corruptions and --limit.")] = 0,
+    adapt: Annotated[
+        bool, Option("--adapt", help="Also score it with batch norm fitted to unlabelled images.")
+    ] = False,
+    strength: Annotated[
+        float | None,
+        Option(min=0.01, max=1, help="How far --adapt moves the statistics.  [default: 1/3, or 1 for gmulab's models]"),
+    ] = None,
+    save: Annotated[bool, Option("--save", help="Write the adapted model to DIR/adapted.pt2.")] = False,
 ) -> None:
     """Measure how a model's accuracy falls on corrupted images."""
     from gmulab.robustness.options import Options
@@ -67,5 +78,8 @@ def robustness(
         limit=limit,
         batch_size=batch_size,
         seed=seed,
+        adapt=adapt or save or strength is not None,
+        strength=strength,
+        save=save,
     )
     run(model.expanduser(), images.expanduser(), out.expanduser(), options)

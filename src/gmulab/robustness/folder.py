@@ -1,6 +1,7 @@
 """A labelled folder that is looked through once, and then read a part at a time. Only the files' names are held."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,6 +26,8 @@ class Folder:
     resampling: Image.Resampling
     ranges: Ranges
     notes: list[str]
+    # The model's own way to bring an image to that shape, if it has one.
+    resizing: Callable[[Image.Image], Image.Image] | None = None
 
     def read(self, part: slice) -> np.ndarray:
         return np.stack([self._read_one(self.path / name) for name in self.files[part]])
@@ -34,6 +37,8 @@ class Folder:
             image = decode_image(path, self.ranges)
         except UnreadableImageError as error:
             raise GmulabError(f"{path} has changed since the start, and is now {error}. Start again.") from None
+        if self.resizing:
+            image = self.resizing(image)
         size = (self.shape[0], self.shape[1])
         return fit_image(image, size, grey=len(self.shape) == 2, crop=self.crop, resampling=self.resampling)
 
@@ -48,6 +53,7 @@ def survey(
     resampling: Image.Resampling,
     grey: bool,
     ranges: Ranges | None,
+    resizing: Callable[[Image.Image], Image.Image] | None = None,
 ) -> Folder:
     """Try each of the files `names`, so that a fault shows before the long work. Failures are added to `left_out`.
 
@@ -67,10 +73,12 @@ def survey(
     if not files:
         raise GmulabError(f"the class folders of {path} hold no readable image.{why_left_out(left_out)}")
     note = f"The model takes {'grey' if len(shape) == 2 else 'colour'} images of {shape[1]} x {shape[0]} pixels."
-    if crop or set(sizes) != {(shape[1], shape[0])}:
+    if resizing:
+        note += f" These are resized and cropped as the model's own settings say, from {sizes_text(sizes)}."
+    elif crop or set(sizes) != {(shape[1], shape[0])}:
         how = f"cropped to their central {crop:.1%} and resized" if crop else "stretched"
         note += f" These are {how}, from {sizes_text(sizes)}, with {resampling.name.lower()} interpolation."
-    return Folder(path, files, shape, crop, resampling, ranges, [note, *ranges_notes(ranges)])
+    return Folder(path, files, shape, crop, resampling, ranges, [note, *ranges_notes(ranges)], resizing)
 
 
 def sample(names: list[str], limit: int | None, seed: int) -> list[str]:

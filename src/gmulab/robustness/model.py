@@ -1,11 +1,13 @@
 """A model as the command sees it, whatever file it came from."""
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
+from torch import nn
 
 from gmulab.data.images.depth import Ranges
 from gmulab.errors import GmulabError
@@ -34,6 +36,12 @@ class Model:
     axis_names: tuple[str, ...] = ()
     # Dynamic quantisation rounds to the range of the whole batch, so an image's scores vary a little with the others.
     rounds_by_batch: bool = False
+    # A torch model's module, and a function that writes it as a program, given a path, its input's shape and metadata.
+    module: nn.Module | None = None
+    save: Callable[[Path, Sequence[int], Mapping[str, str]], None] | None = None
+    # A timm model's own way to resize and crop an image, and the ways in which its classes may be named.
+    resizing: Callable[[Image.Image], Image.Image] | None = None
+    spellings: Sequence[list[str]] = ()
 
 
 def not_one_batch(path: Path, inputs: list[str]) -> GmulabError:

@@ -9,8 +9,8 @@ from gmulab.deploy.bundle import FILE, Bundle
 from gmulab.errors import GmulabError
 from gmulab.nn import GainControlConv2d, GMUConv2d, NormalizedConv2d
 from gmulab.robustness.model import Model
+from gmulab.robustness.modules import of_module
 from gmulab.robustness.onnx_files import open_onnx
-from gmulab.robustness.predictors import call_module
 from gmulab.robustness.program_archives import is_program
 from gmulab.robustness.programs import open_program
 from gmulab.runs.network import find_run, load_network
@@ -18,6 +18,11 @@ from gmulab.storage import read_document
 
 
 def open_model(path: Path) -> Model:
+    is_named = path.parts[:1] == ("timm",) and len(path.parts) == 2 and not path.exists()
+    if is_named or (path / "config.json").is_file():
+        from gmulab.robustness.timm_models import open_timm  # timm is slow to import.
+
+        return open_timm(path.as_posix())
     if not path.exists():
         raise GmulabError(f"{path} does not exist. Check the path.")
     if path.name in ("model.json", "run.json") or (path / "model.json").is_file() or (path / "run.json").is_file():
@@ -52,12 +57,7 @@ def _of_network(network: torch.nn.Module, shape: list[int]) -> Model:
     has_our_layer = any(
         isinstance(part, GMUConv2d | NormalizedConv2d | GainControlConv2d) for part in network.modules()
     )
-    return Model(
-        lambda batch: call_module(network, torch.from_numpy(batch)),
-        tuple(shape),
-        is_ours=True,
-        has_our_layer=has_our_layer,
-    )
+    return replace(of_module(network, shape), is_ours=True, has_our_layer=has_our_layer)
 
 
 def _winner(comparison: Path) -> Model:
@@ -67,4 +67,5 @@ def _winner(comparison: Path) -> Model:
     winner = bundle.models[bundle.choose(None)]
     # It is scored on the class that `gmulab predict` gives.
     network = winner.calibrated_network() if winner.decision.likeliest else winner.network
-    return replace(_of_network(network, bundle.inputs["shape"]), classes=bundle.labels, ranges=bundle.inputs["ranges"])
+    model = _of_network(network, winner.description["input_shape"])
+    return replace(model, classes=bundle.labels, ranges=bundle.inputs["ranges"])

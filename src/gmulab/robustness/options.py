@@ -21,3 +21,6 @@ class Options:
     limit: int | None
     batch_size: int
     seed: int
+    adapt: bool = False
+    strength: float | None = None
+    save: bool = False

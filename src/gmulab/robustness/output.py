@@ -1,4 +1,4 @@
-"""The command's --out folder, and its three files."""
+"""The command's --out folder, and its files."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -13,14 +13,15 @@ from gmulab.storage import atomic, read_document, write_document
 MARKER = "robustness.json"
 TABLE = "robustness.csv"
 PAGE = "index.html"
+ADAPTED = "adapted.pt2"
 
 
-def check_folder(out: Path, images: Path, inputs: Sequence[Path]) -> None:
+def check_folder(out: Path, images: Path, inputs: Sequence[Path], saves: bool = False) -> None:
     """Refuse an `out` in which anything but this command's earlier result would be replaced."""
     if images.is_dir() and out.resolve().is_relative_to(images.resolve()):
         raise GmulabError(f"--out {out} is inside the image folder, where it would count as a class. Choose another.")
     try:
-        taken = [name for name in (MARKER, TABLE, PAGE) if (out / name).exists()]
+        taken = [name for name in (MARKER, TABLE, PAGE, *[ADAPTED] * saves) if (out / name).exists()]
     except OSError as error:
         raise GmulabError(f"--out {out} cannot be used as a folder: {error.strerror}. Choose another.") from None
     if (out / "compare.json").exists() or (out / FILE).exists():
@@ -28,6 +29,8 @@ def check_folder(out: Path, images: Path, inputs: Sequence[Path]) -> None:
     for path in inputs:
         if path.exists() and any(path.samefile(out / name) for name in taken):
             raise GmulabError(f"the results would replace {path}, which this command reads. Choose another --out.")
+    if ADAPTED in taken:
+        raise GmulabError(f"{out / ADAPTED} exists, and a saved model is never replaced. Move it, or change --out.")
     if taken and not (_is_ours(out) and all((out / name).is_file() for name in taken)):
         raise GmulabError(f"{out} has {' and '.join(taken)}, which this command did not write. Choose another --out.")
 

@@ -8,17 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from PIL import Image
-from scipy.stats import binomtest
 
 from gmulab.corruptions import corrupt
 from gmulab.corruptions.suites import IDENTITY
 from gmulab.report.pages import render
-from gmulab.robustness.scoring import CLEAN, LARGE_SIDE
+from gmulab.robustness.intervals import VALIDATION, mean_interval, share_interval, standard
+from gmulab.robustness.scoring import CLEAN, LARGE_SIDE, Hits
 
 SUITE_TITLES = {"mnist": "MNIST-C", "cifar": "CIFAR-10-C", "imagenet": "ImageNet-C"}
-# Hendrycks and Dietterich set these four aside for tuning, so published means do not include them.
-_EXTRA = ["gaussian_blur", "saturate", "spatter", "speckle_noise"]
-VALIDATION = {"mnist": [], "cifar": _EXTRA, "imagenet": _EXTRA}
 
 
 def wide_table(scores: pd.DataFrame) -> pd.DataFrame:
@@ -32,15 +29,17 @@ def table_text(scores: pd.DataFrame) -> str:
     table = wide_table(scores)
     if len(table.columns) > 1:
         table["mean"] = table.mean(axis=1)
+    if "accuracy_adapted" in scores:
+        table["adapted"] = _adapted_means(scores)
     return table.rename_axis(index=None).to_string(float_format="{:.1%}".format)
 
 
-def clean_interval(accuracy: float, images: int) -> tuple[float, float]:
-    return binomtest(round(accuracy * images), images).proportion_ci(method="wilson")
+def _adapted_means(scores: pd.DataFrame) -> pd.Series:
+    return scores.groupby("corruption")["accuracy_adapted"].mean()
 
 
 def clean_sentence(accuracy: float, images: int) -> str:
-    low, high = clean_interval(accuracy, images)
+    low, high = share_interval(accuracy, images)
     return f"Accuracy on the clean images is {accuracy:.1%} (95% interval: {low:.1%} to {high:.1%})."
 
 
@@ -49,14 +48,18 @@ def standard_means(scores: pd.DataFrame, suite: str) -> pd.Series:
     return wide_table(scores).mean(axis=1).drop([*VALIDATION[suite], IDENTITY], errors="ignore")
 
 
-def corrupted_sentences(scores: pd.DataFrame, suite: str) -> list[str]:
+def corrupted_sentences(hits: Hits, suite: str) -> list[str]:
     sentences = []
+    scores = hits.table()
     means = standard_means(scores, suite)
+    if len(means):
+        low, high = mean_interval(hits.plain[standard(scores.corruption, suite)].mean(axis=0), least=0)
+        average = f"{means.mean():.1%} (95% interval: {low:.1%} to {high:.1%})"
     if len(means) == 1:
-        sentences.append(f"Under {SUITE_TITLES[suite]}'s {means.index[0]} it averages {means.mean():.1%}.")
+        sentences.append(f"Under {SUITE_TITLES[suite]}'s {means.index[0]} it averages {average}.")
     elif len(means) > 1:
         sentences.append(
-            f"Under {len(means)} of {SUITE_TITLES[suite]}'s corruptions it averages {means.mean():.1%}, "
+            f"Under {len(means)} of {SUITE_TITLES[suite]}'s corruptions it averages {average}, "
             f"from {means.iloc[0]:.1%} for {means.index[0]} to {means.iloc[-1]:.1%} for {means.index[-1]}."
         )
     validation = wide_table(scores).mean(axis=1).filter(VALIDATION[suite])
@@ -64,6 +67,27 @@ def corrupted_sentences(scores: pd.DataFrame, suite: str) -> list[str]:
         sentences.append(
             f"The standard mean leaves out the corruptions for validation. Under {', '.join(validation.index)} "
             f"it averages {validation.mean():.1%}."
+        )
+    return sentences
+
+
+def adapted_sentences(hits: Hits, suite: str) -> list[str]:
+    """What adaptation gains on corrupted images and costs on clean ones, as differences on the same images."""
+    assert hits.adapted is not None
+    corruptions = np.array([setting.corruption for setting in hits.settings])
+    is_clean = corruptions == CLEAN.corruption
+    is_counted = standard(corruptions, suite) if standard(corruptions, suite).any() else ~is_clean
+    sentences = []
+    for rows, opening in (
+        (is_counted, "each corruption in turn, its mean"),
+        (is_clean, "clean images, its accuracy on them"),
+    ):
+        before = hits.plain[rows].mean(axis=0)
+        after = hits.adapted[rows].mean(axis=0)
+        low, high = mean_interval(after - before, least=-1)
+        sentences.append(
+            f"Adapted to {opening} goes from {before.mean():.1%} to {after.mean():.1%}: "
+            f"{100 * (after - before).mean():+z.1f} points (95% interval: {100 * low:+z.1f} to {100 * high:+z.1f})."
         )
     return sentences
 
@@ -83,7 +107,15 @@ def page(scores: pd.DataFrame, example: np.ndarray, summary: Sequence[str], run:
     enlarged = min(example.shape[:2]) < LARGE_SIDE
     validation = VALIDATION[run["suite"]]
     return render(
-        "robustness.html", summary=summary, run=run, rows=rows, clean=clean, enlarged=enlarged, validation=validation
+        "robustness.html",
+        summary=summary,
+        run=run,
+        rows=rows,
+        clean=clean,
+        enlarged=enlarged,
+        validation=validation,
+        adapted=_adapted_means(scores).to_dict() if "accuracy_adapted" in scores else {},
+        widest=(scores["high"] - scores["low"]).max(),
     )
 
 

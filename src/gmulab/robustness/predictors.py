@@ -86,8 +86,8 @@ def checked_outputs(outputs: Any, images: int) -> np.ndarray:
     return array[:, 0]
 
 
-def count_correct(outputs: Any, labels: np.ndarray) -> int:
-    """How many of a model's `outputs`, which are labels or scores, agree with `labels` (n,)."""
+def are_correct(outputs: Any, labels: np.ndarray) -> np.ndarray:
+    """Which of a model's `outputs`, which are labels or scores, agree with `labels` (n,)."""
     array = checked_outputs(outputs, len(labels))
     if array.ndim == 2:
         classes = array.shape[1]
@@ -102,7 +102,7 @@ def count_correct(outputs: Any, labels: np.ndarray) -> int:
             f"the model returns labels such as {array.tolist()[0]!r}, which never equal yours, "
             f"such as {labels.tolist()[0]!r}. Use names for both, or numbers for both."
         )
-    return int((array == labels).sum())
+    return array == labels
 
 
 def _call_on_images(module: nn.Module, images: np.ndarray) -> np.ndarray:

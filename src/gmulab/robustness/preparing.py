@@ -1,5 +1,6 @@
 """What the options and the model's file settle, before any image is read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -34,6 +35,7 @@ class Prepared:
     numbers: dict[str, int]
     rule: str
     order_is_assumed: bool
+    classes: list[str] | None
 
 
 def prepare(model: Model, files: list[str], folders: list[str], options: Options) -> Prepared:
@@ -51,7 +53,8 @@ def prepare(model: Model, files: list[str], folders: list[str], options: Options
     if options.classes:
         names: list[str] | None = read_class_names(Path(options.classes).expanduser(), outputs)
     else:
-        names = model.classes or declared_classes(model.metadata)
+        names = model.classes or declared_classes(model.metadata) or _closest(model.spellings, folders)
+    classes = names
     returns_text = infer_dtype(feeder(feeder.noise(1)).ravel()) == "string"
     prefer_sorted = model.is_ours and names is None
     if returns_text:
@@ -60,7 +63,12 @@ def prepare(model: Model, files: list[str], folders: list[str], options: Options
     elif names and not options.classes and are_output_numbers(folders, names):
         names = None
     numbers, rule = match_classes(folders, outputs, names, prefer_sorted=prefer_sorted)
-    return Prepared(feeder, scale_source, _resampling(model), numbers, rule, order_is_assumed=names is None)
+    return Prepared(feeder, scale_source, _resampling(model), numbers, rule, names is None, classes)
+
+
+def _closest(spellings: Sequence[list[str]], folders: list[str]) -> list[str] | None:
+    """The list of classes that has the most of the `folders`' names."""
+    return max(spellings, key=lambda names: len(set(names) & set(folders)), default=None)
 
 
 def _known_scale(feeder: Feeder, options: Options) -> tuple[Scale, str | None]:

@@ -1,6 +1,7 @@
 """A program from torch.export.save as a model."""
 
 import sys
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -36,6 +37,10 @@ def open_program(path: Path) -> Model:
         args, kwargs = pytree.tree_unflatten(leaves, program.call_spec.in_spec)
         return call_module(module, *args, **kwargs)
 
+    def save(target: Path, shape: Sequence[int], metadata: Mapping[str, str]) -> None:
+        """The module shares its buffers with the program, which keeps its own shape and metadata."""
+        torch.export.save(program, target, extra_files=dict(extra_files))
+
     batch, *axes = examples[0].shape
     fewest, most = _batch_sizes(program, batch)
     return Model(
@@ -45,6 +50,8 @@ def open_program(path: Path) -> Model:
         fewest=fewest,
         most=most,
         metadata={Path(name).stem: text for name, text in extra_files.items()},
+        module=module,
+        save=save,
         rounds_by_batch=any("choose_qparams" in str(node.target) for node in program.graph.nodes),
     )
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,19 +14,29 @@ from gmulab.data.images.folder import class_of, list_classes, why_left_out
 from gmulab.data.listing import as_text
 from gmulab.errors import GmulabError
 from gmulab.robustness import trials
+from gmulab.robustness.adapting import Adapter, check_adaptable, set_apart, setting_to_save
 from gmulab.robustness.advice import Circumstances, next_steps
+from gmulab.robustness.batch_norm import has_batch_norm
 from gmulab.robustness.feeding import Feeder
 from gmulab.robustness.folder import Folder, sample, shuffled, survey
 from gmulab.robustness.guessing import guessing_warnings
 from gmulab.robustness.model import Model
 from gmulab.robustness.model_files import open_model
 from gmulab.robustness.options import Options
-from gmulab.robustness.output import PAGE, TABLE, check_folder, claimed_folder, write_results
-from gmulab.robustness.page import clean_sentence, corrupted_sentences, page, standard_means, table_text
+from gmulab.robustness.output import ADAPTED, PAGE, TABLE, check_folder, claimed_folder, write_results
+from gmulab.robustness.page import (
+    adapted_sentences,
+    clean_sentence,
+    corrupted_sentences,
+    page,
+    standard_means,
+    table_text,
+)
 from gmulab.robustness.preparing import Prepared, prepare
 from gmulab.robustness.scales import HOW_TO_GIVE, Scale
 from gmulab.robustness.scoring import (
     CLEAN,
+    Hits,
     RivalDiffersError,
     Scorer,
     Setting,
@@ -33,20 +44,27 @@ from gmulab.robustness.scoring import (
     strength_warnings,
     suite_for,
 )
+from gmulab.storage import atomic
 
 # The advice looks at this many images to tell what kind they are.
 EXAMPLES = 32
 
 
 def run(model_path: Path, images: Path, out: Path, options: Options) -> None:
-    inputs = [model_path, *([Path(options.classes).expanduser()] if options.classes else [])]
-    check_folder(out, images, inputs)
+    # A model from timm has no file.
+    inputs = [path for path in (model_path, options.classes and Path(options.classes).expanduser()) if path]
+    inputs = [path for path in inputs if path.exists()]
+    check_folder(out, images, inputs, options.save)
     files, classes, left_out = list_classes(images)
     prepared = prepare(open_model(model_path), files, classes, options)
     shape = prepared.feeder.shape
     suite = options.suite or suite_for(shape)
     settings = settings_of(suite, options.corruptions, options.severities)
 
+    apart: list[str] = []
+    if options.adapt:
+        check_adaptable(prepared.feeder.model)
+        apart, files = set_apart(files, options.limit, options.seed)
     chosen = sample(files, options.limit, options.seed)
     folder = _survey(images, chosen, left_out, prepared, options, prepared.feeder.model.ranges)
     _check_ranges(prepared.feeder.model, folder)
@@ -57,17 +75,24 @@ def run(model_path: Path, images: Path, out: Path, options: Options) -> None:
         f"Folders are matched to the model's outputs {prepared.rule}.",
         *folder.notes,
     ]
+    unlabelled = _survey(images, apart, left_out, prepared, options, folder.ranges) if apart else None
+    if unlabelled:
+        notes.append(f"The model adapts to {len(unlabelled.files)} other images, whose labels are not used.")
     warnings = strength_warnings(suite, shape)
     print("\n".join(map(printable, [*notes, *warnings])) + why_left_out(left_out), flush=True)
 
     # The page shows an image, so a private file counts even if its folder is open to all.
-    sources = [*inputs, *(images / name for name in folder.files)]
+    sources = [*inputs, *(images / name for name in (*folder.files, *apart))]
     with claimed_folder(out, sources):
-        check_folder(out, images, inputs)  # Another command may have written there since the first look.
+        # Another command may have written there since the first look.
+        check_folder(out, images, inputs, options.save)
         feeder, finding = _try_on_clean_images(prepared, folder, files, options)
-        scorer = Scorer(feeder, suite, options.seed, feeder.model.most, progress=True)
+        adapter = None
+        if unlabelled:
+            adapter = Adapter(feeder, unlabelled.read(slice(None)), suite, options.seed, options.strength)
+        scorer = Scorer(feeder, suite, options.seed, feeder.model.most, progress=True, adapted=adapter)
         clean = scorer.score(folder.read, labels, shape, [CLEAN])
-        accuracy = clean.accuracy.iloc[0]
+        accuracy = float(clean.plain.mean())
         scale_note = _scale_note(feeder, prepared.scale_source, finding)
         opening = clean_sentence(accuracy, len(labels))
         outputs = feeder.classes() or len(prepared.numbers)
@@ -80,8 +105,12 @@ def run(model_path: Path, images: Path, out: Path, options: Options) -> None:
             # This comes first, so that a wrong setting shows before the long work.
             print(scale_note, opening, *doubts, sep="\n", flush=True)
             corrupted = scorer.score(folder.read, labels, shape, settings)
-        scores = pd.concat([clean, corrupted], ignore_index=True)
-        conclusions = corrupted_sentences(scores, suite)
+        hits = clean + corrupted
+        scores = hits.table()
+        conclusions = corrupted_sentences(hits, suite)
+        if adapter:
+            conclusions += adapted_sentences(hits, suite)
+            conclusions.append(_mismatch_sentence(adapter, scorer, scores, folder, labels))
         circumstances = Circumstances(
             examples=folder.read(slice(EXAMPLES)),
             scored=len(labels),
@@ -89,12 +118,14 @@ def run(model_path: Path, images: Path, out: Path, options: Options) -> None:
             near_guessing=bool(doubts),
             suite_misfits=bool(warnings),
             has_our_layer=feeder.model.has_our_layer,
+            has_batch_norm=has_batch_norm(feeder.model.module),
         )
         steps = next_steps(scores, options, circumstances)
 
         means = standard_means(scores, suite)
         record = asdict(options) | {
             "suite": suite,
+            "strength": adapter and adapter.strength,
             "pixel_scale": None if feeder.model.takes_bytes else asdict(feeder.scale),
             "pixel_scale_source": prepared.scale_source or "clean accuracy",
             "mean_accuracy": means.mean() if len(means) else None,
@@ -109,9 +140,33 @@ def run(model_path: Path, images: Path, out: Path, options: Options) -> None:
         }
         html = page(scores, circumstances.examples[0], [opening, *conclusions], record)
         write_results(out, scores.to_csv(index=False), html, record)
+        if adapter and options.save:
+            with atomic(out / ADAPTED) as partial:
+                adapter.save(partial, setting_to_save(settings), prepared.classes)
     print("", table_text(scores), "", *conclusions, sep="\n")
     print("", "What to do next:", *(f"- {step}" for step in steps), sep="\n")
     print(f"\nReport: {as_text(out / PAGE)}\nEvery score: {as_text(out / TABLE)}")
+    if options.save:
+        print(f"The model, adapted to {_in_words(setting_to_save(settings))}: {as_text(out / ADAPTED)}")
+
+
+def _in_words(setting: Setting) -> str:
+    return "the images as they are" if setting == CLEAN else f"{setting.corruption} at severity {setting.severity}"
+
+
+def _mismatch_sentence(
+    adapter: Adapter, scorer: Scorer, scores: pd.DataFrame, folder: Folder, labels: np.ndarray
+) -> str:
+    """What it costs to adapt to one kind of image and then meet clean ones."""
+    corrupted = scores[1:]
+    best = corrupted.iloc[(corrupted.accuracy_adapted - corrupted.accuracy).argmax()]
+    setting = Setting(best.corruption, int(best.severity))
+    scorer = replace(scorer, predict=lambda images: adapter(setting, images), adapted=None, progress=False)
+    accuracy = scorer.score(folder.read, labels, folder.shape, [CLEAN]).plain.mean()
+    return (
+        f"An adapted model is for its own kind of image. The one that gained most, under {_in_words(setting)}, "
+        f"scores {accuracy:.1%} on clean images."
+    )
 
 
 def _survey(
@@ -124,9 +179,9 @@ def _survey(
 ) -> Folder:
     shape = prepared.feeder.shape
     resampling = prepared.resampling
-    return survey(
-        images, names, left_out, shape, crop=options.crop, resampling=resampling, grey=options.grey, ranges=ranges
-    )
+    resizing = None if options.crop or options.image_size else prepared.feeder.model.resizing
+    choices: dict[str, Any] = {"crop": options.crop, "grey": options.grey}
+    return survey(images, names, left_out, shape, resampling=resampling, ranges=ranges, resizing=resizing, **choices)
 
 
 def _check_ranges(model: Model, folder: Folder) -> None:
@@ -166,12 +221,13 @@ def _try_on_clean_images(
 
 def _score_on_each_scale(
     feeder: Feeder, rivals: Sequence[Scale], scorer: Scorer, folder: Folder, labels: np.ndarray, settings: list[Setting]
-) -> pd.DataFrame:
+) -> Hits:
     """The scores, provided that it makes no difference whether the scale is the feeder's or one of its `rivals`."""
     scorer = replace(scorer, rivals=[replace(feeder, scale=scale) for scale in rivals])
     try:
         # The clean accuracy must agree too, though it is already known for the feeder.
-        return scorer.score(folder.read, labels, folder.shape, [*settings, CLEAN]).iloc[:-1]
+        replace(scorer, adapted=None).score(folder.read, labels, folder.shape, [CLEAN])
+        return scorer.score(folder.read, labels, folder.shape, settings)
     except RivalDiffersError as error:
         raise GmulabError(
             "the model's file does not give the scale of its pixels, and clean accuracy cannot tell "

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,8 @@ from tqdm import tqdm
 from gmulab.corruptions import corrupter, suites
 from gmulab.corruptions.batches import batch_length, check_images
 from gmulab.errors import GmulabError
-from gmulab.robustness.predictors import count_correct
+from gmulab.robustness.intervals import share_interval
+from gmulab.robustness.predictors import are_correct
 
 # Between the 32 pixels and the 224 that the suites' strengths were chosen for.
 LARGE_SIDE = 96
@@ -38,10 +40,31 @@ class RivalDiffersError(Exception):
 
 
 @dataclass(frozen=True)
+class Hits:
+    """Whether each image was right under each of `settings`, as (settings, images), without and with adaptation."""
+
+    settings: list[Setting]
+    plain: np.ndarray
+    adapted: np.ndarray | None
+
+    def __add__(self, other: "Hits") -> "Hits":
+        adapted = None if self.adapted is None or other.adapted is None else np.vstack([self.adapted, other.adapted])
+        return Hits(self.settings + other.settings, np.vstack([self.plain, other.plain]), adapted)
+
+    def table(self) -> pd.DataFrame:
+        """One row for each setting."""
+        accuracies = self.plain.mean(axis=1)
+        low, high = np.transpose([share_interval(accuracy, self.plain.shape[1]) for accuracy in accuracies])
+        table = pd.DataFrame(self.settings).assign(accuracy=accuracies, low=low, high=high)
+        return table if self.adapted is None else table.assign(accuracy_adapted=self.adapted.mean(axis=1))
+
+
+@dataclass(frozen=True)
 class Scorer:
     """`predict` takes up to `batch_size` uint8 images, and returns their labels or scores.
 
     Its `rivals` see the same images, and scoring stops as soon as one of them is found to get another result.
+    So does `adapted`, which is also told their setting.
     """
 
     predict: Callable[[np.ndarray], Any]
@@ -50,43 +73,50 @@ class Scorer:
     batch_size: int
     progress: bool
     rivals: Sequence[Callable[[np.ndarray], Any]] = ()
+    adapted: Callable[[Setting, np.ndarray], Any] | None = None
 
     def score(
         self, read: Callable[[slice], np.ndarray], labels: np.ndarray, shape: Sequence[int], settings: Sequence[Setting]
-    ) -> pd.DataFrame:
-        """One row for each setting. `read` returns a slice of the images, each of which has this `shape`."""
+    ) -> Hits:
+        """`read` returns a slice of the images, each of which has this `shape`."""
         if self.batch_size < 1:
             raise GmulabError(f"batch_size must be at least 1, not {self.batch_size}.")
-        corrupters = [self.corrupter(setting) for setting in settings]
+        corrupters = [corrupter_of(setting, self.suite, self.seed) for setting in settings]
         # Parts of whole corruption batches get the same random draws as the whole set would.
         length = batch_length(shape) * max(1, self.batch_size // batch_length(shape))
-        correct = np.zeros(len(settings), int)
+        plain = np.zeros((len(settings), len(labels)), bool)
+        adapted = np.zeros_like(plain)
         correct_of_rivals = np.zeros((len(settings), len(self.rivals)), int)
         with self._progress_bar(len(labels) * len(settings)) as bar:
             for part in _slices(len(labels), length):
                 images = read(part)
-                truth = labels[part]
-                for index, corrupt in enumerate(corrupters):
+                for index, (setting, corrupt) in enumerate(zip(settings, corrupters, strict=True)):
                     corrupted = corrupt(images)
-                    for batch in _slices(len(images), self.batch_size):
-                        correct[index] += count_correct(self.predict(corrupted[batch]), truth[batch])
-                        for number, rival in enumerate(self.rivals):
-                            correct_of_rivals[index, number] += count_correct(rival(corrupted[batch]), truth[batch])
-                        bar.update(len(truth[batch]))
-                    gaps = np.abs(correct_of_rivals[index] - correct[index]) / len(labels)
+                    if self.adapted:
+                        adapted[index, part] = self._hits(partial(self.adapted, setting), corrupted, labels[part])
+                    plain[index, part] = self._hits(self.predict, corrupted, labels[part])
+                    for number, rival in enumerate(self.rivals):
+                        correct_of_rivals[index, number] += self._hits(rival, corrupted, labels[part]).sum()
+                    bar.update(len(images))
+                    gaps = np.abs(correct_of_rivals[index] - plain[index].sum()) / len(labels)
                     if (gaps > MOST_GAP).any():
-                        raise RivalDiffersError(settings[index], int(gaps.argmax()))
-        return pd.DataFrame(settings).assign(accuracy=correct / len(labels))
+                        raise RivalDiffersError(setting, int(gaps.argmax()))
+        return Hits(list(settings), plain, adapted if self.adapted else None)
 
-    def corrupter(self, setting: Setting) -> Callable[[np.ndarray], np.ndarray]:
-        """Clean images are copied, since `predict` may write to what it is given."""
-        return np.array if setting == CLEAN else corrupter(setting.corruption, self.suite, setting.severity, self.seed)
+    def _hits(self, predict: Callable[[np.ndarray], Any], images: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        batches = _slices(len(images), self.batch_size)
+        return np.concatenate([are_correct(predict(images[batch]), labels[batch]) for batch in batches])
 
     def _progress_bar(self, total: int) -> tqdm:
         # A log file keeps every update, so it gets few.
         seconds = 0.2 if sys.stderr.isatty() else 20
         options = {"mininterval": seconds, "maxinterval": 2 * seconds, "smoothing": 0, "disable": not self.progress}
         return tqdm(desc="Scoring", total=total, unit=" images", **options)
+
+
+def corrupter_of(setting: Setting, suite: str, seed: int) -> Callable[[np.ndarray], np.ndarray]:
+    """Clean images are copied, since a model may write to what it is given."""
+    return np.array if setting == CLEAN else corrupter(setting.corruption, suite, setting.severity, seed)
 
 
 def settings_of(suite: str, corruptions: Sequence[str] | None, severities: Sequence[int] | None) -> list[Setting]:

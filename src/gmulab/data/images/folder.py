@@ -46,6 +46,7 @@ class Images:
     ranges: Ranges
     parts: np.ndarray
     own_split: tuple[str, ...]
+    files: list[str]
 
     def describe(self) -> dict[str, Any]:
         """What was read, as JSON."""
@@ -82,6 +83,7 @@ class Images:
         rows = self.rows(seed, inner=inner)
         splits = {name: Split(self.x[part], y[part]) for name, part in rows.items()}
         details: dict[str, Any] = self.describe() | {"test_rows": rows["test"].tolist() if "test" in rows else []}
+        details["train_rows"] = rows["train"].tolist()
         return Dataset(splits, len(self.labels.categories), details=details)
 
 
@@ -93,12 +95,14 @@ def read_images(folder: Path, size: int, *, drop_rare_classes: bool = False, max
     refuse_oversize(len(files) * size**2 * 3 / 2**20, max_size, f"{folder} has {len(files):,} images. Use fewer")
     ranges = find_ranges(folder / name for name in files)
     x = np.empty((len(files), size, size, 3), np.uint8)
+    names: list[str] = []
     labels: list[str] = []
     parts: list[str] = []
     sizes: Counter[tuple[int, int]] = Counter()
     for name, image in readable_images(folder, files, ranges, dropped):
         x[len(labels)] = fit_image(image, (size, size), grey=False)
         labels.append(class_of(name.partition("/")[2] if tops else name))
+        names.append(name)
         parts.append(class_of(name))
         sizes[image.size] += 1
     counts = pd.Series(labels, dtype=object).value_counts().sort_index()
@@ -113,15 +117,17 @@ def read_images(folder: Path, size: int, *, drop_rare_classes: bool = False, max
     x = x[kept, ..., 0] if grey else x[kept]
     notes = [f"Read as {'grey' if grey else 'colour'} images of {size} x {size} pixels, from {sizes_text(sizes)}."]
     notes += [*ranges_notes(ranges), *(_contrast_notes(x) if ranges else [])]
-    labelled, placed = pd.Categorical(np.array(labels, dtype=object)[kept]), np.array(parts)[kept]
-    return Images(x, labelled, dropped, notes, ranges, placed, _own_split(folder, tops, placed, labelled))
+    labelled = pd.Categorical(np.array(labels, dtype=object)[kept])
+    placed = np.array(parts)[kept]
+    own_split = _own_split(folder, tops, placed, labelled)
+    return Images(x, labelled, dropped, notes, ranges, placed, own_split, [names[index] for index in kept])
 
 
 def image_folder(
     context: Context, *, path: str, checksum: str, split_seed: int | None, inner: bool = False, **options: Any
 ) -> Dataset:
     """The data task. The splits of one folder share a job, which reads it once."""
-    return _read_once(Path(path), checksum, **options).split(split_seed, inner=inner)
+    return read_once(Path(path), checksum, **options).split(split_seed, inner=inner)
 
 
 def list_classes(folder: Path) -> tuple[list[str], list[str], dict[str, str]]:
@@ -207,7 +213,7 @@ def sizes_text(sizes: Counter[tuple[int, int]]) -> str:
 
 
 @lru_cache(1)
-def _read_once(folder: Path, checksum: str, **options: Any) -> Images:
+def read_once(folder: Path, checksum: str, **options: Any) -> Images:
     check_unchanged(folder, checksum)
     images = read_images(folder, **options)
     print(account_text(images.describe()))
