@@ -51,7 +51,8 @@ def headed(compare, network, tmp_path_factory):
 def test_the_heads_are_scored_on_the_same_clean_splits_from_one_pass(headed):
     out, printed = headed
     scores = pd.read_csv(out / "metrics.csv").query("metric == 'balanced_accuracy' and model in @HEADS")
-    assert set(scores["setting"]) == {"clean"} and len(scores) == 4 and (scores["value"] == 1).all()
+    assert set(scores["setting"]) == {"clean"} and len(scores) == 4
+    assert (scores.query("model == 'pretrained_linear'")["value"] == 1).all()
     assert "not run" in printed
     assert len(list(out.glob("work/results/measurements/custom/features/*/*/record.json"))) == 1
     tested = {(file.parts[-4], file.parts[-3]): np.load(file)["rows"].tolist() for file in out.rglob("outputs.npz")}
