@@ -70,6 +70,7 @@ def test_every_kind_of_file_scores_as_a_direct_loop_over_corrupt(files, model, t
     robustness(files / model, files / "photos", tmp_path, **options)
     images = IMAGES[np.argsort(np.array(NAMES)[predict(IMAGES)], kind="stable")]
     scores = pd.read_csv(tmp_path / "robustness.csv").values.tolist()
+    scores = [row[:3] for row in scores]
     assert scores.pop(0) == ["clean", 0, 1] and len(scores) == 10 and min(row[2] for row in scores) < 1
     for name, severity, accuracy in scores:
         correct = predict(corrupt(images, name, suite="cifar", severity=severity)) == predict(images)

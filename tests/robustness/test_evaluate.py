@@ -36,7 +36,8 @@ def test_it_equals_a_direct_loop_over_corrupt(suite, batch_size, monkeypatch):
         return labels
 
     scores = evaluate(predict, IMAGES, LABELS, suite=suite, seed=7, batch_size=batch_size)
-    assert list(scores) == ["corruption", "severity", "accuracy"] and scores.values.tolist() == expected
+    assert list(scores) == ["corruption", "severity", "accuracy", "low", "high"]
+    assert scores.values[:, :3].tolist() == expected
 
 
 def test_labels_names_scores_and_tensors_give_the_same_result():

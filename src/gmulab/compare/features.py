@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 
 from gmulab.data.context import Context
 from gmulab.data.dataset import Dataset, Split
@@ -12,7 +13,7 @@ from gmulab.data.images.decoding import decode_image, fit_image
 from gmulab.data.images.folder import read_once
 from gmulab.models.pretrained import Backbone, describe_backbone, load_pretrained
 from gmulab.storage import FORMAT_VERSION, read_document, write_document
-from gmulab.training.batches import choose_device, place
+from gmulab.training.batches import choose_device
 from gmulab.training.scoring import predict
 from gmulab.training.weights import read_weights, write_weights
 
@@ -37,7 +38,7 @@ def features(context: Context, *, path: str, checksum: str, **options: Any) -> D
     backbone = Backbone(**description["backbone"])
     backbone.load_state_dict(read_weights(context.inputs["backbone"] / WEIGHTS, "Run the comparison again.")[0])
     device = choose_device(context.device)
-    place(backbone, device).eval()
+    backbone.to(device, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
     channels, height, width = description["input_shape"]
     decoded = (decode_image(Path(path, name), images.ranges) for name in images.files)
     resized = (fit_image(image, (height, width), grey=channels == 1) for image in decoded)

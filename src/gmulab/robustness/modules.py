@@ -26,6 +26,6 @@ def of_module(network: nn.Module, shape: Sequence[int | None]) -> Model:
 
 
 def _export(network: nn.Module, path: Path, shape: Sequence[int], metadata: Mapping[str, str]) -> None:
-    frozen = freeze(copy.deepcopy(network).cpu())
+    frozen = freeze(copy.deepcopy(network).to("cpu", memory_format=torch.contiguous_format))  # type: ignore[call-overload]
     program = torch.export.export(frozen, (torch.rand(2, *shape),), dynamic_shapes=[{0: torch.export.Dim.AUTO}])
     torch.export.save(program, path, extra_files={f"{key}.txt": text for key, text in metadata.items()})

@@ -164,7 +164,7 @@ def _mismatch_sentence(
     scorer = replace(scorer, predict=lambda images: adapter(setting, images), adapted=None, progress=False)
     accuracy = scorer.score(folder.read, labels, folder.shape, [CLEAN]).plain.mean()
     return (
-        f"An adapted model is for its own kind of image. The one that gained most, under {_in_words(setting)}, "
+        f"An adapted model is for its own kind of image. Adapted to {_in_words(setting)}, where adapting did best, it "
         f"scores {accuracy:.1%} on clean images."
     )
 

@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 from typing import Any
 
+import torch
 from timm.data import ImageNetInfo, create_transform, infer_imagenet_subset, resolve_model_data_config
 from torchvision.transforms import Compose
 
@@ -17,6 +18,7 @@ def open_timm(name: str) -> Model:
     network = load_pretrained(name)
     if not network.num_classes:
         raise GmulabError(f"{name} gives features, and has no classes. `gmulab compare --backbone` fits a head to it.")
+    network.to(memory_format=torch.channels_last)
     config = resolve_model_data_config(network)
     metadata = {key: json.dumps(config[key]) for key in ("mean", "std", "input_size")}
     channels, *sides = config["input_size"]
