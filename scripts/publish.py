@@ -41,9 +41,7 @@ def opening(summary: Summary) -> str:
     """A heading, a few sentences, and a table with a row for each conclusion."""
     records = {study: read_provenance(Path("results", RECORDED, study)) for study in gathered(RECORDED)}
     found = filter(None, (finding(RECORDED, name, records) for name in summary.findings))
-    quoted = [
-        f"**{each['heading']}.** {each['text']}\n\n![{each['title']}](figures/{each['name']}.png)" for each in found
-    ]
+    quoted = [f"**{each['heading']}.** {each['text']}" for each in found]
     rows = []
     for conclusion in summary.conclusions:
         details = "<br>".join(filter(None, [*conclusion.phrases.values(), conclusion.remark]))

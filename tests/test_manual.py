@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+INDEX = ROOT / "docs/README.md"
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def examples(page):
@@ -20,10 +21,28 @@ def test_examples_run(page, tmp_path, monkeypatch):
     exec(compile("\n".join(examples(page)), str(page), "exec"), {})
 
 
-def test_links_lead_somewhere():
-    links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())]
-    assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
-    assert {f"docs/{page.name}" for page in PAGES[1:]} <= {link for page, link in links if page == PAGES[0]}
+def anchors(page):
+    """As GitHub names a page's headings."""
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def links(page):
+    """The file and the anchor of each link within the project."""
+    found = re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text())
+    return [((page.parent / name).resolve() if name else page, anchor) for name, anchor in found]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_somewhere(page):
+    broken = [
+        (file, anchor) for file, anchor in links(page) if not file.exists() or anchor and anchor not in anchors(file)
+    ]
+    assert broken == []
+
+
+def test_the_index_lists_every_page():
+    assert set(ROOT.glob("docs/**/*.md")) - {file for file, _ in links(INDEX)} == {INDEX}
 
 
 def test_the_pages_that_code_and_config_cite_exist():

@@ -53,7 +53,7 @@ def _estimators(setup: Setup) -> Iterator[Row]:
         peer = f"scikit-learn's {mlp.__name__}, as large"
         for count in (500, 5000):
             ours = gmu(epochs=EPOCHS, random_state=0)
-            theirs = make_pipeline(StandardScaler(), mlp(LAYERS, max_iter=EPOCHS, random_state=0))
+            theirs = make_pipeline(StandardScaler(), mlp(hidden_layer_sizes=LAYERS, max_iter=EPOCHS, random_state=0))
             fits = [seconds(partial(model.fit, x[:count], y[:count])) for model in (ours, theirs)]
             yield Row(f"`{name}.fit` on {count:,} rows", peer, *fits)
         predictions = [seconds(partial(model.predict, x)) for model in (ours, theirs)]
