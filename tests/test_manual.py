@@ -36,7 +36,7 @@ def links(page):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     broken = [
-        (file, anchor) for file, anchor in links(page) if not file.exists() or anchor and anchor not in anchors(file)
+        (file, anchor) for file, anchor in links(page) if not file.exists() or (anchor and anchor not in anchors(file))
     ]
     assert broken == []
 
