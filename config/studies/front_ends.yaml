@@ -1,4 +1,4 @@
-# Why a GMU first layer is robust, and what else does as well. docs/front-ends.md describes each key.
+# Why a GMU first layer is robust, and what else does as well. docs/robust-layers.md describes each key.
 arms:
   convolution: {label: Convolution, model: cnn, textured: true}
   gmu: {label: GMU, model: gmu_cnn, textured: true}

@@ -1,4 +1,4 @@
-# gmulab's own first layer. docs/robust-layer.md describes each key.
+# gmulab's own first layer. docs/robust-layers.md describes each key.
 arms:
   convolution: {label: Convolution, layer: convolution}
   gmu: {label: GMU, layer: gmu}

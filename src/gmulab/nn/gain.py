@@ -1,4 +1,4 @@
-"""A first layer for photographs: an ordinary convolution behind contrast gain control. docs/robust-layer.md has why."""
+"""A first layer for photographs: an ordinary convolution behind contrast gain control. See docs/robust-layers.md."""
 
 import math
 from collections.abc import Callable, Sequence

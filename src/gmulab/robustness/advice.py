@@ -1,4 +1,4 @@
-"""What to do next, given the scores. docs/front-ends.md and docs/robust-layer.md have the evidence for the layers."""
+"""What to do next, given the scores. docs/robust-layers.md has the evidence for the layers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
