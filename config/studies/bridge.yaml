@@ -1,4 +1,4 @@
-# Random features against GMUs, which is in neither paper. docs/bridge.md describes each key.
+# Random features against GMUs, which is in neither paper. docs/separability.md describes each key.
 subspaces:
   union: {dimension: 64, rank: 4, classes: 4, per_class: 2000}
   ranks: [2, 4, 8, 16, 24]

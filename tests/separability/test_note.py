@@ -1,4 +1,4 @@
-"""The two results of docs/lemma.md."""
+"""The two results on the lemma in docs/separability.md."""
 
 import numpy as np
 import pytest

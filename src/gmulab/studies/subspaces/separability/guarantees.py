@@ -59,7 +59,7 @@ def _trials(trials: Trials, *names: str | int) -> Iterator[tuple[int, np.random.
 
 
 def _enough(ranks: Sequence[int]) -> int:
-    """The width that docs/lemma.md proves to suffice."""
+    """The width that docs/separability.md proves to suffice."""
     return sum(rank * (rank + 1) // 2 for rank in ranks)
 
 
