@@ -13,7 +13,7 @@ WARM_UP = 0.2
 
 
 class Training(StrictModel):
-    """The defaults are the GMU paper's. docs/training.md describes each key."""
+    """The defaults are the GMU paper's. docs/configuration.md describes each key."""
 
     epochs: PositiveInt = 200
     batch_size: int = Field(default=200, ge=2)
