@@ -47,11 +47,13 @@ def log_losses(setup: Setup) -> Iterator[Row]:
         new.to_parquet(setup.folder / "new.parquet")
         gmulab(setup.folder, "predict", name, "new.parquet", "--out", f"{name}.csv")
         rival = _catboost(known)
-        labels = list(rival.classes_)
+        # scikit-learn takes the columns to be in the order of the sorted labels.
+        labels = sorted(rival.classes_)
         probabilities = pd.read_csv(setup.folder / f"{name}.csv")[[f"probability_{label}" for label in labels]]
         truth = new[TARGET].astype(str)
         ours = log_loss(truth, probabilities, labels=labels)
-        theirs = log_loss(truth, rival.predict_proba(_inputs(new)), labels=labels)
+        rivals = pd.DataFrame(rival.predict_proba(_inputs(new)), columns=rival.classes_)
+        theirs = log_loss(truth, rivals[labels], labels=labels)
         ratios.append(ours / theirs)
         yield Row(f"The winner's log loss on {name}", "CatBoost's", ours, theirs)
     yield Row(f"The mean of those {len(ratios)} ratios", "CatBoost's", mean(ratios), 1, 1.03)

@@ -42,7 +42,7 @@ def headed(compare, network, tmp_path_factory):
     config = {"architecture": "test_convnext", "num_classes": 0, "pretrained_cfg": own}
     (folder / "tiny/config.json").write_text(json.dumps(config))
     photos = save_images(folder / "photos", IMAGES, CLASSES)
-    models = ",".join(["cnn", *HEADS])
+    models = "cnn,pretrained_gmu"
     done = compare(photos, "--backbone", folder / "tiny", "--models", models, *QUICK)
     shutil.rmtree(folder / "tiny")
     return done
@@ -55,8 +55,11 @@ def test_the_heads_are_scored_on_the_same_clean_splits_from_one_pass(headed):
     assert (scores.query("model == 'pretrained_linear'")["value"] == 1).all()
     assert "not run" in printed
     assert len(list(out.glob("work/results/measurements/custom/features/*/*/record.json"))) == 1
-    tested = {(file.parts[-4], file.parts[-3]): np.load(file)["rows"].tolist() for file in out.rglob("outputs.npz")}
-    assert all(rows == tested["cnn", seed] for (_, seed), rows in tested.items() if _ in HEADS)
+    for seed in ("seed0", "seed1"):
+        rows = [np.load(file)["rows"].tolist() for file in out.rglob(f"{seed}/*/outputs.npz")]
+        # Only the clean sets list their rows.
+        first, *others = filter(None, rows)
+        assert others == [first, first]
 
 
 def test_the_one_file_predicts_and_exports_as_timm_and_the_head_do(headed, network, tmp_path):
@@ -106,3 +109,10 @@ def test_with_no_network_the_heads_are_left_out_and_the_rest_goes_on(compare, tm
     assert list(Bundle.load(out).models) == ["gain_control_cnn"]
     with pytest.raises(GmulabError, match="cannot be downloaded"):
         compare(photos, "--models", "pretrained_linear", *QUICK)
+
+
+def test_a_head_is_not_adapted(headed, tmp_path):
+    bundle = Bundle.load(headed[0])
+    replace(bundle, models={HEADS[0]: bundle.models[HEADS[0]]}).save(tmp_path)
+    with pytest.raises(GmulabError, match="winner is a head"):
+        gmulab("robustness", tmp_path, headed[0].parent / "photos", "--adapt", "--out", tmp_path / "check")

@@ -70,6 +70,7 @@ def test_finished_runs_correct_the_estimates_of_those_most_like_them_on_their_ow
         (task("train", "a"), record(15, "cpu", threads=4)),
         (task("train", "b", model="other"), record(10, "cpu")),
         (task("train", "c", seed=1), record(5, "H100")),
+        (task("train", "e", seed=3), record(0.1, "cpu") | {"resumed": True}),
         (task("evaluate", "d"), record(1000)),
     ]
     estimates = Estimates(finished)
@@ -94,3 +95,22 @@ def test_the_planned_time_of_a_step_is_within_twice_what_an_h100_took(multiply_a
     steps = 1000
     planned = runs.Workload(200 * steps, 1, multiply_adds).cost(3, 200).gpu_seconds * 1000 / steps
     assert all(0.5 < planned / milliseconds < 2 for milliseconds in measured)
+
+
+def test_a_note_of_failure_that_is_left_beside_a_finished_result_holds_nothing_up():
+    run = task("train", "run")
+    scoring = task("evaluate", "score", inputs={"run": run})
+    run_tasks([run.describe("smoke")], Context(Path()), "", print)
+    Path(run.folder("smoke"), "failure.json").touch()
+    assert not run_tasks([scoring.describe("smoke")], Context(Path()), "", print).failed
+
+
+@pytest.mark.parametrize(("cluster", "seconds"), [("1", 50), ("0", 1)])
+def test_finished_runs_change_a_request_to_the_cluster_but_not_the_local_choice_of_device(
+    monkeypatch, cluster, seconds
+):
+    monkeypatch.setenv("GMULAB_CLUSTER", cluster)
+    run = task("train", "run")
+    schedule = schedule_of(one=[run])
+    schedule.estimates = Estimates([(task("train", "earlier"), record(50, "H100"))])
+    assert schedule.jobs([run])[0].cost.gpu_seconds == seconds

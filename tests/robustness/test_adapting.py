@@ -80,6 +80,7 @@ def test_adapting_repairs_a_model_whose_images_have_shifted():
     ("model", "images", "options", "message"),
     [
         (nn.Sequential(nn.Flatten(), nn.LayerNorm(192)), BRIGHT, {}, "no batch norm"),
+        (build("tabular_resnet", (4,), 2, width=4), torch.rand(20, 4), {}, "cannot adapt"),
         (threshold(), BRIGHT[:5], {}, "at least 16 images"),
         (threshold(), BRIGHT, {"strength": 2}, "at most 1"),
         (threshold(), torch.full((16, 3, 8, 8), torch.nan), {}, "not finite"),
@@ -124,3 +125,18 @@ def test_the_interval_of_a_mean_is_students_and_never_has_no_width():
     assert mean_interval(values, -1) == pytest.approx(tuple(stats.ttest_1samp(values, 0).confidence_interval()))
     low, high = mean_interval(np.zeros(20), -1)
     assert low < -0.05 and high > 0.05
+
+
+def test_a_fixed_batch_is_not_filled_with_one_image(folder, tmp_path):
+    fixed = save_program(tmp_path / "fixed.pt2", threshold(), (torch.rand(400, 3, 8, 8),))
+    checked(fixed, folder, tmp_path / "out", strength=1, normalize="0..1", corruption=["pixelate"])
+    assert (pd.read_csv(tmp_path / "out/robustness.csv").accuracy_adapted == 1).all()
+
+
+def test_a_model_that_adapting_makes_worse_is_not_saved(program, tmp_path):
+    # All of these are of one class, so centring them sends half to the other.
+    images = BRIGHT - (60 * CLASSES[:, None, None, None]).astype(np.uint8)
+    one_class = save_images(tmp_path / "one", images, [1] * len(images))
+    with pytest.raises(GmulabError, match="made the model worse"):
+        checked(program, one_class, tmp_path / "out", strength=1, save=True, normalize="0..1", corruption=["pixelate"])
+    assert sorted(file.suffix for file in (tmp_path / "out").glob("[!.]*")) == [".csv", ".html", ".json"]

@@ -128,6 +128,8 @@ class Mixing(nn.ReLU):
         [nn.Linear(4, 4), nn.LayerNorm(4, elementwise_affine=False)],
         [nn.BatchNorm1d(4), nn.Linear(4, 4)],
         [nn.Linear(4, 4), GMU(4, 4, 1)],
+        [nn.BatchNorm1d(4, affine=False), nn.Linear(4, 4)],
+        [nn.utils.spectral_norm(nn.Linear(4, 4))],
         [nn.Linear(500, 500)],
     ],
 )

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from gmulab.compare.heads import GMU_HEAD, LINEAR_HEAD
 from gmulab.errors import GmulabError, did_you_mean
 from gmulab.models.catalogue import catalog
 from gmulab.models.roles import label
@@ -16,12 +17,16 @@ def chosen_models(wanted: Sequence[str] | None, usual: Sequence[str], inputs: Li
         return list(usual)
     dimensions = 1 if inputs == "tables" else 3
     known = [name for name, model in catalog().items() if len(model.example) == dimensions]
-    known += [*usual, *CLASSICAL] if inputs == "tables" else usual
+    known = list(dict.fromkeys([*usual, *known, *(CLASSICAL if inputs == "tables" else ())]))
     names = {label(name).casefold(): name for name in usual} | {name.casefold(): name for name in known}
-    # The constant guess is always among a table's models.
     asked = [text for text in wanted if (text.casefold(), inputs) != ("constant", "tables")]
-    for text in asked or ["constant"]:
+    if not asked:
+        raise GmulabError("the constant guess is always among a table's models. Name another model too.")
+    for text in asked:
         if text.casefold() not in names:
             raise GmulabError(f'there is no model "{text}" for {inputs}{did_you_mean(text, known)}')
     chosen = [names[text.casefold()] for text in asked]
+    if GMU_HEAD in chosen:
+        # Against networks from scratch alone, the GMU head would get the credit for its backbone.
+        chosen.append(LINEAR_HEAD)
     return [name for name in dict.fromkeys([*usual, *chosen]) if name in chosen]

@@ -9,6 +9,7 @@ from typing import Any
 from gmulab.compare.backbone import usable_backbone
 from gmulab.compare.folder import WORK, check_folder, mark, set_aside
 from gmulab.compare.input_data import InputData, read_input
+from gmulab.compare.lineup import CLASSICAL, chosen_models
 from gmulab.compare.outputs import write_results
 from gmulab.compare.progress import Watcher, showing
 from gmulab.compare.splits import splitting
@@ -17,6 +18,7 @@ from gmulab.compare.tables import BY_DEFAULT
 from gmulab.compare.workspace import Prepared, absolute_mirrors, available_cores, prepare, run_snakemake, usual_settings
 from gmulab.config.overlays import merge
 from gmulab.data.account import account_text, printable
+from gmulab.data.checksum import checksum
 from gmulab.data.listing import as_text
 from gmulab.engine.task import Task
 from gmulab.errors import GmulabError
@@ -58,6 +60,9 @@ def run(
     elif backbone and not input_data.images:
         raise GmulabError("--backbone is for images, and this is a table. Leave it out.")
     chosen = merge(usual_settings(), settings)
+    if input_data.table and options.get("models"):
+        # Planning would refuse a wrong name too, but would blame the config.
+        chosen_models(options["models"], [*CLASSICAL, *chosen["tables"]["models"]], "tables")
     metric = metrics_of(chosen.get("metric"), regression=not input_data.labels)[0]
     seed_list, how = splitting(input_data, seeds_of(chosen["seeds"]), metric)
     if len(seed_list) < len(seeds_of(chosen["seeds"])):
@@ -105,6 +110,9 @@ def _source(entry: Mapping[str, Any], settings: Mapping[str, Any], prepared: Pre
     Users' folders store it, so a change to what is hashed, or to a default, sets their results aside.
     """
     described = [{**entry, "path": prepared.checksum}, {**settings, "seeds": None}]
+    backbone = Path(settings["images"].get("backbone") or "")
+    if entry["kind"] == "image_folder" and backbone.is_absolute():
+        described.append({"backbone": checksum(backbone)})
     if prepared.own_models:
         described.append(prepared.own_models)
     return digest_of(*described)

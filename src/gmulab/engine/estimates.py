@@ -18,7 +18,8 @@ class Estimates:
         for task, record in finished:
             # Only training notes its device, so other work that could have used a GPU tells nothing.
             device = record["notes"].get("device", "cpu" if task.cost.gpu_seconds is None else None)
-            if device is None:
+            # A resumed task's seconds are those of its last attempt alone.
+            if device is None or record.get("resumed"):
                 continue
             on_gpu = device != "cpu"
             for kind in _kinds(task, on_gpu):

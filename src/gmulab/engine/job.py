@@ -44,7 +44,7 @@ def run_tasks(tasks: Sequence[Description], machine: Context, log: str, report: 
     # All code is loaded first, so that an edit made while the job runs changes nothing.
     modules = [_load(task) for task in tasks]
     for number, (task, code) in enumerate(zip(tasks, modules, strict=True), 1):
-        if any(Path(folder, FAILURE).exists() for folder in task["inputs"].values()):
+        if any(map(_has_failed, task["inputs"].values())):
             failed = True
             continue  # It scores a run of this job, whose own failure has been reported.
         try:
@@ -63,6 +63,10 @@ def run_tasks(tasks: Sequence[Description], machine: Context, log: str, report: 
                 # A failed graph capture or a failed kernel makes every later use of CUDA in this process fail too.
                 return Outcome(failed, left=len(tasks) - number)
     return Outcome(failed)
+
+
+def _has_failed(folder: str) -> bool:
+    return Path(folder, FAILURE).exists() and not Path(folder, RECORD).exists()
 
 
 def _uses_cuda() -> bool:
@@ -109,6 +113,7 @@ class _Runner:
         with suppress(GmulabError):
             if read_document(attempt)["read"] != read:
                 shutil.rmtree(context.folder)  # Its checkpoint is of other data.
+        is_resumed = attempt.exists()
         write_document(attempt, {"read": read})
         # A process that is killed cannot say so afterwards.
         write_document(context.folder / FAILURE, {"error": _STOPPED, "log": self._log, "running": True})
@@ -126,6 +131,7 @@ class _Runner:
             "finished": datetime.now(UTC).isoformat(timespec="seconds"),
             "seconds": round(time.perf_counter() - started, 3),
             "cpu_seconds": round(time.process_time() - cpu_started, 3),
+            "resumed": is_resumed,
             "threads": context.threads,
             "notes": context.notes,
             "rows": [{**context.provenance, **row} for row in rows],

@@ -9,6 +9,7 @@ from gmulab.engine.estimates import Estimates
 from gmulab.engine.packing import Job, grouped, kind_of, pack, total_cost
 from gmulab.engine.paths import AREAS, RECORD
 from gmulab.engine.records import Record, whole_record
+from gmulab.engine.resources import on_cluster
 from gmulab.engine.steps import Step, expected_provenance, point_at
 from gmulab.engine.task import Task, with_upstream
 from gmulab.errors import GmulabError, did_you_mean
@@ -96,7 +97,9 @@ class Schedule:
 
     def _job(self, studies: Sequence[str], tasks: Sequence[Task]) -> Job:
         is_pending = self.pending(tasks[0])
-        costs = [self.estimates.cost(task) if is_pending else task.cost for task in tasks]
+        # Locally the cost chooses the device, which must not change when an interrupted command is resumed.
+        is_corrected = is_pending and on_cluster()
+        costs = [self.estimates.cost(task) if is_corrected else task.cost for task in tasks]
         return Job(self.scale, studies, tasks, total_cost(costs), is_pending)
 
     def _follows(self, task: Task, studies: Callable[[Task], Hashable]) -> bool:

@@ -11,8 +11,9 @@ from gmulab.errors import GmulabError
 from gmulab.robustness import STRENGTH, batch_norm
 from gmulab.robustness.feeding import Feeder
 from gmulab.robustness.folder import shuffled
+from gmulab.robustness.intervals import mean_interval
 from gmulab.robustness.model import Model
-from gmulab.robustness.scoring import CLEAN, Setting, corrupter_of
+from gmulab.robustness.scoring import CLEAN, Hits, Setting, corrupter_of
 from gmulab.training.batches import even_slices
 
 MOST_IMAGES = 128
@@ -24,6 +25,11 @@ def check_adaptable(model: Model) -> None:
         raise GmulabError(
             "--adapt cannot change an ONNX file, whose batch norm is usually folded into its weights. "
             "Give the model as a program from torch.export.save, or call gmulab.robustness.adapt on its module."
+        )
+    if model.is_head:
+        raise GmulabError(
+            "this comparison's winner is a head, which was fitted to its backbone's features as they are. Adapting the "
+            "backbone would change them under it. Add images of the new kind to your folder, and compare again."
         )
     if not batch_norm.has_batch_norm(model.module):
         raise GmulabError(batch_norm.NO_BATCH_NORM)
@@ -66,20 +72,30 @@ class Adapter:
 
     def _measure(self, setting: Setting) -> batch_norm.Statistics:
         images = corrupter_of(setting, self._suite, self._seed)(self._images)
-        most = self._feeder.model.most
+        model = self._feeder.model
         # A lone spare row would make a batch that is one too long.
-        batches = (images[part][:most] for part in even_slices(len(images), most))
+        parts = (images[part][: model.most] for part in even_slices(len(images), model.most))
+        # The feeder would fill a short batch with one image, which would then outweigh all the others.
+        batches = (part.take(np.arange(max(len(part), model.fewest)), axis=0, mode="wrap") for part in parts)
         return batch_norm.measure(self._feeder, batches, self.strength)
 
-    def save(self, path: Path, setting: Setting, classes: Sequence[str] | None) -> None:
+    def save(self, path: Path, setting: Setting, classes: Sequence[str] | None, crop: float | None) -> None:
         """Write the model as adapted to `setting`, with what `gmulab robustness` needs to open it again."""
         feeder = self._feeder
         assert feeder.model.save
-        described = {"mean": feeder.scale.mean, "std": feeder.scale.std, "classes": classes}
+        described = {"mean": feeder.scale.mean, "std": feeder.scale.std, "classes": classes, "crop_pct": crop}
         metadata = {key: json.dumps(value) for key, value in described.items() if value}
         metadata["interpolation"] = feeder.model.metadata.get("interpolation", "bicubic")
         with batch_norm.applied(self._statistics(setting)):
             feeder.model.save(path, (feeder.channels, *feeder.shape[:2]), metadata)
+
+
+def is_harmed(hits: Hits, setting: Setting) -> bool:
+    """Whether adapting is shown to lower the accuracy under `setting`."""
+    assert hits.adapted is not None
+    row = hits.settings.index(setting)
+    _, high = mean_interval(hits.adapted[row].astype(float) - hits.plain[row], least=-1)
+    return high < 0
 
 
 def setting_to_save(settings: Sequence[Setting]) -> Setting:

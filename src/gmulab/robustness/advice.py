@@ -32,7 +32,7 @@ class Circumstances:
     near_guessing: bool
     suite_misfits: bool
     has_our_layer: bool
-    has_batch_norm: bool = False
+    can_adapt: bool = False
 
 
 def next_steps(scores: pd.DataFrame, options: Options, circumstances: Circumstances) -> list[str]:
@@ -52,7 +52,7 @@ def next_steps(scores: pd.DataFrame, options: Options, circumstances: Circumstan
             "so these scores give no reason to change the model."
         )
         return steps
-    if circumstances.has_batch_norm and not options.adapt:
+    if circumstances.can_adapt and not options.adapt:
         steps.append(
             "Add --adapt, to see how much of the loss goes if batch norm is fitted to a few unlabelled images."
         )

@@ -37,6 +37,9 @@ def adapted_copy(model: nn.Module, images: Any, strength: float) -> nn.Module:
     with as_function(adapted) as on_images:
         run = partial(_on_tensor, adapted) if is_prepared else on_images
         statistics = batch_norm.measure(run, batches, strength)
+    buffers = {buffer.data_ptr() for buffer in adapted.buffers()}
+    if any(stored.data_ptr() not in buffers for stored, _ in statistics):
+        raise GmulabError("this model's batch norm does not use its stored statistics as they are, so it cannot adapt.")
     if not all(torch.isfinite(value).all() for _, value in statistics):
         raise GmulabError("the statistics of these images are not finite. Check them for NaN.")
     batch_norm.apply(statistics)

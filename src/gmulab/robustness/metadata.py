@@ -54,6 +54,11 @@ def declared_scale(metadata: Metadata) -> Scale | None:
     return scales.pop() if len(scales) == 1 else None
 
 
+def declared_crop(metadata: Metadata) -> float | None:
+    """The share of the centre that is kept, under timm's name for it."""
+    return next((share for share in _numbers(metadata, "crop_pct") or () if 0 < share <= 1), None)
+
+
 def declares_bgr(metadata: Metadata) -> bool:
     return _text(metadata, "Image.BitmapPixelFormat").lower() == "bgr8"
 

@@ -39,6 +39,8 @@ class Model:
     # A torch model's module, and a function that writes it as a program, given a path, its input's shape and metadata.
     module: nn.Module | None = None
     save: Callable[[Path, Sequence[int], Mapping[str, str]], None] | None = None
+    # Its last layer was fitted to the features of a backbone that was then frozen, batch norm included.
+    is_head: bool = False
     # A timm model's own way to resize and crop an image, and the ways in which its classes may be named.
     resizing: Callable[[Image.Image], Image.Image] | None = None
     spellings: Sequence[list[str]] = ()

@@ -6,6 +6,7 @@ from pathlib import Path
 import torch
 
 from gmulab.deploy.bundle import FILE, Bundle
+from gmulab.deploy.fitted import WITH_HEAD
 from gmulab.errors import GmulabError
 from gmulab.nn import GainControlConv2d, GMUConv2d, NormalizedConv2d
 from gmulab.robustness.model import Model
@@ -68,4 +69,5 @@ def _winner(comparison: Path) -> Model:
     # It is scored on the class that `gmulab predict` gives.
     network = winner.calibrated_network() if winner.decision.likeliest else winner.network
     model = _of_network(network, winner.description["input_shape"])
-    return replace(model, classes=bundle.labels, ranges=bundle.inputs["ranges"])
+    is_head = winner.description["builder"] == WITH_HEAD
+    return replace(model, is_head=is_head, classes=bundle.labels, ranges=bundle.inputs["ranges"])

@@ -13,7 +13,13 @@ from gmulab.errors import GmulabError
 from gmulab.robustness.classes import are_output_numbers, as_scores, match_classes, read_class_names
 from gmulab.robustness.feeding import Feeder
 from gmulab.robustness.layout import feeder_for
-from gmulab.robustness.metadata import declared_classes, declared_resampling, declared_scale, declares_bgr
+from gmulab.robustness.metadata import (
+    declared_classes,
+    declared_crop,
+    declared_resampling,
+    declared_scale,
+    declares_bgr,
+)
 from gmulab.robustness.model import Model
 from gmulab.robustness.options import Options
 from gmulab.robustness.scales import HOW_TO_GIVE, UNIT_SCALE, Scale, scale_of_options
@@ -36,6 +42,7 @@ class Prepared:
     rule: str
     order_is_assumed: bool
     classes: list[str] | None
+    crop: float | None
 
 
 def prepare(model: Model, files: list[str], folders: list[str], options: Options) -> Prepared:
@@ -63,7 +70,8 @@ def prepare(model: Model, files: list[str], folders: list[str], options: Options
     elif names and not options.classes and are_output_numbers(folders, names):
         names = None
     numbers, rule = match_classes(folders, outputs, names, prefer_sorted=prefer_sorted)
-    return Prepared(feeder, scale_source, _resampling(model), numbers, rule, names is None, classes)
+    crop = options.crop or declared_crop(model.metadata)
+    return Prepared(feeder, scale_source, _resampling(model), numbers, rule, names is None, classes, crop)
 
 
 def _closest(spellings: Sequence[list[str]], folders: list[str]) -> list[str] | None:

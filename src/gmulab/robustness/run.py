@@ -14,7 +14,7 @@ from gmulab.data.images.folder import class_of, list_classes, why_left_out
 from gmulab.data.listing import as_text
 from gmulab.errors import GmulabError
 from gmulab.robustness import trials
-from gmulab.robustness.adapting import Adapter, check_adaptable, set_apart, setting_to_save
+from gmulab.robustness.adapting import Adapter, check_adaptable, is_harmed, set_apart, setting_to_save
 from gmulab.robustness.advice import Circumstances, next_steps
 from gmulab.robustness.batch_norm import has_batch_norm
 from gmulab.robustness.feeding import Feeder
@@ -118,7 +118,7 @@ def run(model_path: Path, images: Path, out: Path, options: Options) -> None:
             near_guessing=bool(doubts),
             suite_misfits=bool(warnings),
             has_our_layer=feeder.model.has_our_layer,
-            has_batch_norm=has_batch_norm(feeder.model.module),
+            can_adapt=has_batch_norm(feeder.model.module) and not feeder.model.is_head,
         )
         steps = next_steps(scores, options, circumstances)
 
@@ -140,14 +140,18 @@ def run(model_path: Path, images: Path, out: Path, options: Options) -> None:
         }
         html = page(scores, circumstances.examples[0], [opening, *conclusions], record)
         write_results(out, scores.to_csv(index=False), html, record)
-        if adapter and options.save:
+        to_save = setting_to_save(settings)
+        saves = options.save and not is_harmed(hits, to_save)
+        if adapter and saves:
             with atomic(out / ADAPTED) as partial:
-                adapter.save(partial, setting_to_save(settings), prepared.classes)
+                adapter.save(partial, to_save, prepared.classes, prepared.crop)
     print("", table_text(scores), "", *conclusions, sep="\n")
     print("", "What to do next:", *(f"- {step}" for step in steps), sep="\n")
     print(f"\nReport: {as_text(out / PAGE)}\nEvery score: {as_text(out / TABLE)}")
-    if options.save:
-        print(f"The model, adapted to {_in_words(setting_to_save(settings))}: {as_text(out / ADAPTED)}")
+    if saves:
+        print(f"The model, adapted to {_in_words(to_save)}: {as_text(out / ADAPTED)}")
+    elif options.save:
+        raise GmulabError(f"adapting to {_in_words(to_save)} made the model worse, so it was not saved.")
 
 
 def _in_words(setting: Setting) -> str:
@@ -180,7 +184,7 @@ def _survey(
     shape = prepared.feeder.shape
     resampling = prepared.resampling
     resizing = None if options.crop or options.image_size else prepared.feeder.model.resizing
-    choices: dict[str, Any] = {"crop": options.crop, "grey": options.grey}
+    choices: dict[str, Any] = {"crop": None if resizing else prepared.crop, "grey": options.grey}
     return survey(images, names, left_out, shape, resampling=resampling, ranges=ranges, resizing=resizing, **choices)
 
 

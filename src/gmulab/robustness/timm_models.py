@@ -21,6 +21,8 @@ def open_timm(name: str) -> Model:
     network.to(memory_format=torch.channels_last)
     config = resolve_model_data_config(network)
     metadata = {key: json.dumps(config[key]) for key in ("mean", "std", "input_size")}
+    if config["crop_mode"] == "center":
+        metadata["crop_pct"] = json.dumps(config["crop_pct"])
     channels, *sides = config["input_size"]
     shape = (channels, *(sides if network.pretrained_cfg.get("fixed_input_size") else (None, None)))
     # The last two steps make a tensor and normalise it, which must come after the corruption.

@@ -70,7 +70,9 @@ def stack_size(network: nn.Module) -> int:
     """How many copies of `network` are worth training together. It is 1 if they cannot be stacked."""
     layers = [layer for layer in network.modules() if not _is_input_norm(layer, network)]
     weighted = _weighted(network)
-    is_understood = all(map(_kind, layers)) and bool(weighted) and _kind(weighted[0]) == "units"
+    # Weight norm and the like work through hooks, which may mix a layer's units.
+    is_hooked = any(layer._forward_hooks or layer._forward_pre_hooks for layer in layers)
+    is_understood = all(map(_kind, layers)) and not is_hooked and bool(weighted) and _kind(weighted[0]) == "units"
     # After the first layer each member has inputs of its own, and only a linear layer is made to keep them apart.
     if not is_understood or any(_kind(layer) == "units" and type(layer) is not nn.Linear for layer in weighted[1:]):
         return 1
@@ -90,7 +92,8 @@ def _is_input_norm(layer: nn.Module, network: nn.Module) -> bool:
 
 
 def _weighted(network: nn.Module) -> list[nn.Module]:
-    return [layer for layer in network.modules() if list(layer.parameters(recurse=False))]
+    """The layers that have weights or statistics of their own."""
+    return [layer for layer in network.modules() if [*layer.parameters(recurse=False), *layer.buffers(recurse=False)]]
 
 
 class _BlockLinear(nn.Linear):

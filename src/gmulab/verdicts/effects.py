@@ -9,6 +9,7 @@ import pandas as pd
 from gmulab.config.claims import Claim, Filter, wildcard
 from gmulab.errors import GmulabError, did_you_mean
 from gmulab.report.labels import readable
+from gmulab.training.metrics import METRICS
 from gmulab.verdicts.fronts import lead_of_front, with_parameters
 
 NO_DATA = "this run lacked the data"
@@ -97,8 +98,9 @@ def _side(claim: Claim, side: Filter, rows: pd.DataFrame) -> pd.DataFrame:
 def _leads_of_fronts(claim: Claim, a: pd.DataFrame, b: pd.DataFrame) -> pd.DataFrame:
     keys = [*claim.each, *claim.across]
     _require(claim, a, keys)
-    if a["metric"].nunique() > 1:
-        raise GmulabError('a front needs one metric. Choose it under "where".')
+    metrics = a["metric"].unique()
+    if len(metrics) > 1 or any(name in METRICS and not METRICS[name].higher_is_better for name in metrics):
+        raise GmulabError('a front needs one metric, in which higher is better. Choose it under "where".')
     rivals = dict(list(b.groupby(keys)))
     leads = [(*key, lead_of_front(own, rivals[key])) for key, own in a.groupby(keys, sort=False) if key in rivals]
     if not leads:
