@@ -37,6 +37,8 @@ def product(a: Tensor, b: Tensor) -> Tensor:
 
 def add_product_(total: Tensor, a: Tensor, b: Tensor, alpha: float = 1) -> Tensor:
     """Add `alpha` times `product(a, b)` to `total`, in place."""
-    if gains(a, a.numel() * b.shape[1]):
-        return total.add_(product(a, b), alpha=alpha)
-    return total.addmm_(a, b, alpha=alpha)
+    if not gains(a, a.numel() * b.shape[1]):
+        return total.addmm_(a, b, alpha=alpha)
+    # oneDNN copies a left side that does not lie row by row, which the transposed product may spare.
+    is_transposed = not a.is_contiguous() and b.T.is_contiguous()
+    return total.add_(product(b.T, a.T).T if is_transposed else product(a, b), alpha=alpha)

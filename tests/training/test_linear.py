@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 from gmulab import products
-from gmulab.nn import GMU
+from gmulab.nn import GMU, GMUConv2d
 from gmulab.training.settings import Training
 from gmulab.training.trainer import backward_pass
 
@@ -45,3 +45,17 @@ def test_the_gradients_of_a_step_are_those_of_torch_in_float64(forced):
     for ours, theirs in zip(model.parameters(), wide.parameters(), strict=True):
         torch.testing.assert_close(ours.grad, theirs.grad.float(), rtol=1e-3, atol=1e-6)
     assert not any("forward" in vars(layer) for layer in model.modules())
+
+
+@pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last])
+def test_a_stem_with_long_patches_has_the_values_and_gradients_of_float64(forced, layout):
+    torch.manual_seed(0)
+    stem = GMUConv2d(3, 4, 7, 3, 2, 3, dither=0)
+    wide = pickle.loads(pickle.dumps(stem)).double()
+    x = torch.rand(2, 3, 12, 12).contiguous(memory_format=layout)
+    grad = torch.randn(2, 4, 6, 6).contiguous(memory_format=layout)
+    outputs = [stem(x), wide(x.double())]
+    for y in outputs:
+        y.backward(grad.to(y.dtype))
+    torch.testing.assert_close(outputs[0], outputs[1].float(), rtol=1e-4, atol=1e-5)
+    torch.testing.assert_close(stem.weight.grad, wide.weight.grad.float(), rtol=1e-3, atol=1e-4)

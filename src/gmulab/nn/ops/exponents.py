@@ -10,8 +10,11 @@ import torch
 from torch import Tensor
 
 from gmulab.nn.runtime import eager
+from gmulab.products import add_product_
 
 Product = Callable[[Tensor, Tensor], Tensor]
+# With fewer values in a patch, laying the operands out for `gmulab.products` costs more than that saves.
+LONG_PATCH = 64
 
 
 class Pairs:
@@ -72,7 +75,8 @@ class Coordinates:
         """Add the gradients to the arguments, once `exponent` has been overwritten with its own gradient."""
         slope = self.exponent
         self.coordinates.unflatten(0, self.matrix.shape[:2]).mul_(slope)
-        matrix_grad.flatten(0, 1).addmm_(self.coordinates, self.x.T, alpha=2)
+        add = add_product_ if len(self.x) >= LONG_PATCH else Tensor.addmm_
+        add(matrix_grad.flatten(0, 1), self.coordinates, self.x.T, alpha=2)
         if x_grad is not None:
             x_grad.addmm_(self.matrix.flatten(0, 1).T, self.coordinates, alpha=2)
 

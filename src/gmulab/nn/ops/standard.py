@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from gmulab.nn.ops.exponents import Exponent, Product
+from gmulab.nn.ops.exponents import LONG_PATCH, Exponent, Product
 from gmulab.nn.runtime import differentiate, eager, without_autocast
+from gmulab.products import product
 
 # Values in use at once. On a CPU this is for each thread: enough to outweigh the cost of a call, and few enough for the
 # last cache. A GPU wants few, large kernels; there the limit only bounds memory.
@@ -51,16 +52,17 @@ def _transposed(matrix: Tensor) -> Tensor:
     return matrix.movedim(-1, 0).contiguous().movedim(0, -1)
 
 
-def _product(channels_last: bool) -> Product:
-    """Matrix multiplication whose result (units, n) is laid out like the layer's output."""
-    return (lambda matrix, x: (x.T @ matrix.T).T) if channels_last else torch.mm
+def _product(channels_last: bool, matrix: Tensor) -> Product:
+    """Multiplication by `matrix`, whose result (units, n) is laid out like the layer's output."""
+    multiply = product if eager() and matrix.shape[-1] >= LONG_PATCH else torch.mm
+    return (lambda matrix, x: multiply(x.T, matrix.T).T) if channels_last else multiply
 
 
 def _whole(layout: Layout, matrix: Tensor, pieces: Iterable[Piece]) -> Tensor:
     """The outputs in one go, for a compiler to fuse or autograd to differentiate."""
     patches, lengths = zip(*pieces, strict=True)
     x, length = torch.cat([x.flatten(1) for x in patches], 1), torch.cat([length.flatten() for length in lengths])
-    y = layout.form(x, length, matrix, _product(layout.channels_last)).exponent.exp2()
+    y = layout.form(x, length, matrix, _product(layout.channels_last, matrix)).exponent.exp2()
     return y.unflatten(1, (layout.shape[0], layout.shape[2])).transpose(0, 1).clone()
 
 
@@ -77,10 +79,11 @@ def _places(y: Tensor, pieces: Iterable[Piece]) -> Iterator[tuple[Tensor, Piece]
 def _streamed(layout: Layout, matrix: Tensor, pieces: Iterable[Piece]) -> Tensor:
     _, units, positions = layout.shape
     strides = (units * positions, 1, units) if layout.channels_last else (units * positions, positions, 1)
-    y, product = matrix.new_empty_strided(layout.shape, strides), _product(layout.channels_last)
+    y = matrix.new_empty_strided(layout.shape, strides)
+    multiply = _product(layout.channels_last, matrix)
     for part, piece in _places(y, pieces):
         for out, x, lengths in _tiles(matrix, part, *piece):
-            torch.exp2(layout.form(x, lengths, matrix, product).exponent.view(out.shape), out=out)
+            torch.exp2(layout.form(x, lengths, matrix, multiply).exponent.view(out.shape), out=out)
     return y
 
 
@@ -110,7 +113,7 @@ class _Streamed(torch.autograd.Function):
             for (part, piece), patch_grad in zip(places, patch_grads, strict=True):
                 tensors = piece if patch_grad is None else (*piece, patch_grad)
                 for slope, x, lengths, *x_grad in _tiles(matrix, part, *tensors):
-                    step = ctx.layout.form(x, lengths, matrix, _product(last))
+                    step = ctx.layout.form(x, lengths, matrix, _product(last, matrix))
                     step.exponent.exp2_().view(slope.shape).mul_(slope)
                     step.backward(matrix_grad, *x_grad)
         return (
