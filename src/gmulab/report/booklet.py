@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -17,36 +18,37 @@ from gmulab.storage import atomic, read_document
 
 
 def booklet(scale: str, sections: Sequence[Mapping[str, Any]], verdicts: str, scatter: str, out: str) -> None:
+    sections = [{"title": "Verdicts", "artifacts": [verdicts, scatter]}, *sections]
+    names = [name for section in sections for name in section["artifacts"]]
+    details = {name: read_document(Path(caption_file(scale, name))) for name in names}
+    with styled():
+        printed = _as_pdf({name: _texts(each) for name, each in details.items()})
     writer = PdfWriter()
-    for section in [{"title": "Verdicts", "artifacts": [verdicts, scatter]}, *sections]:
+    for section in sections:
         heading = None
         for name in section["artifacts"]:
-            details = read_document(Path(caption_file(scale, name)))
             first_page = len(writer.pages)
-            if details["plotted"]:
-                _add_figure(writer, Path("figures", scale, f"{name}.pdf"), details)
+            if details[name]["plotted"]:
+                _add_figure(writer, Path("figures", scale, f"{name}.pdf"), caption=printed[name][0])
             else:
-                _add_table(writer, details)
+                for page in printed[name]:
+                    writer.add_page(page)
             heading = heading or writer.add_outline_item(title=section["title"], page_number=first_page)
-            writer.add_outline_item(title=details["title"], page_number=first_page, parent=heading)
+            writer.add_outline_item(title=details[name]["title"], page_number=first_page, parent=heading)
     with atomic(Path(out)) as partial:
         writer.write(partial)
 
 
-def _add_table(writer: PdfWriter, details: Mapping[str, Any]) -> None:
-    """The table is laid out afresh, because its own file is one page of any height."""
-    panels = [Panel(**panel) for panel in details["panels"]]
-    with styled():
-        printed = _as_pdf(pages(details["title"], details["caption"], panels))
-    for page in printed:
-        writer.add_page(page)
+def _texts(details: Mapping[str, Any]) -> list[Figure]:
+    """A figure's caption, or a table's pages. A table is laid out afresh, as its own file is one page of any height."""
+    if details["plotted"]:
+        return [picture(details["title"], details["caption"], [], least_width=500)]
+    return pages(details["title"], details["caption"], [Panel(**panel) for panel in details["panels"]])
 
 
-def _add_figure(writer: PdfWriter, file: Path, details: Mapping[str, Any]) -> None:
+def _add_figure(writer: PdfWriter, file: Path, caption: PageObject) -> None:
     """A page with the figure, shrunk to fit, above its caption. It lies on its side if that shrinks the figure less."""
     figure = PdfReader(file).pages[0]
-    with styled():
-        (caption,) = _as_pdf([picture(details["title"], details["caption"], [], least_width=500)])
 
     def factor(width: float, height: float) -> float:
         room = height - 2 * MARGIN - caption.mediabox.height
@@ -62,9 +64,11 @@ def _add_figure(writer: PdfWriter, file: Path, details: Mapping[str, Any]) -> No
     page.compress_content_streams()
 
 
-def _as_pdf(figures: Sequence[Figure]) -> list[PageObject]:
+def _as_pdf(figures: Mapping[str, Sequence[Figure]]) -> dict[str, list[PageObject]]:
+    """A page for each figure. They share one file, since embedding the fonts takes longer than most pages do."""
     file = io.BytesIO()
     with PdfPages(file) as document:
-        for figure in figures:
+        for figure in chain.from_iterable(figures.values()):
             document.savefig(figure)
-    return list(PdfReader(file).pages)
+    printed = iter(PdfReader(file).pages)
+    return {name: list(islice(printed, len(own))) for name, own in figures.items()}

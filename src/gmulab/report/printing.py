@@ -6,11 +6,14 @@ All lengths are in points.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
+from typing import Any
 
 from matplotlib import rc_context
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont
-from matplotlib.lines import Line2D
+from matplotlib.path import Path
+from matplotlib.transforms import IdentityTransform
 
 from gmulab.report.layout import Part, Pieces, Typeface, fit, lines, measure, words
 from gmulab.report.tables import Panel
@@ -167,25 +170,37 @@ def _drawn(strips: Sequence[_Strip], size: tuple[float, float], margin: float) -
     # With any layout engine, even an idle one, saving would draw everything twice.
     with rc_context({"figure.constrained_layout.use": False}):
         figure = Figure(figsize=(size[0] / 72, size[1] / 72))
-    inches = figure.dpi_scale_trans
-    top = size[1] - margin
-    for strip in strips:
-        for text in strip.texts:
-            figure.text(
-                (margin + text.x) / 72,
-                (top - 0.8 * _LINE) / 72,
-                text.text.rstrip(),
-                ha="left" if text.left_aligned else "right",
-                fontproperties=_font(text.bold),
-                parse_math=False,
-                transform=inches,
-            )
-        if strip.rule_length:
-            ends = [margin / 72, (margin + strip.rule_length) / 72]
-            level = [top / 72, top / 72]
-            figure.add_artist(Line2D(ends, level, color="black", linewidth=strip.rule_thickness, transform=inches))
-        top -= strip.height
+    figure.add_artist(_Strips(strips, margin, top=size[1] - margin))
     return figure
+
+
+class _Strips(Artist):
+    """Draws straight on a PDF's renderer, whose unit is the point. matplotlib's Text would measure each cell again."""
+
+    def __init__(self, strips: Sequence[_Strip], left: float, top: float) -> None:
+        super().__init__()
+        self._strips = strips
+        self._left = left
+        self._top = top
+
+    def draw(self, renderer: Any) -> None:
+        typeface = _typeface()
+        fonts = {bold: _font(bold) for bold in (False, True)}
+        pen = renderer.new_gc()
+        top = self._top
+        for strip in self._strips:
+            for text in strip.texts:
+                shown = text.text.rstrip()
+                measured = typeface.header if text.bold else typeface.cell
+                x = self._left + text.x - (0 if text.left_aligned else measured(shown))
+                if shown:
+                    renderer.draw_text(pen, x, top - 0.8 * _LINE, shown, fonts[text.bold], 0)
+            if strip.rule_length:
+                pen.set_linewidth(strip.rule_thickness)
+                rule = Path([(self._left, top), (self._left + strip.rule_length, top)])
+                renderer.draw_path(pen, rule, IdentityTransform())
+            top -= strip.height
+        pen.restore()
 
 
 def _font(bold: bool) -> FontProperties:
