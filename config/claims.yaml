@@ -145,20 +145,19 @@ gmu:
       above: 0
       margin: 0.02
       evidence: gmu_table10
-      exploratory: *rerun
     trees_shifted: &trees
       <<: *synthetic
       text: On trees under shift, a GMU(3)-MLP beats the MLP and both ResNets (fitted reading)
       caveat: The shift has one coefficient for each sample.
       where: {metric: accuracy, dataset: tree, setting: ["*train=G;test=GM1", "*train=G;test=GM2"]}
       across: [seed]
-      exploratory: This reading of the shift was chosen with the published values in view, and in the record it was run twice.
+      exploratory: This reading of the shift was chosen with the published values in view.
     trees_shifted_printed:
       <<: *trees
       text: On trees under shift, a GMU(3)-MLP beats the MLP and both ResNets (as printed)
       caveat: The shift has one coefficient for each edge, which left every network near chance in the pilot.
       where: {metric: accuracy, dataset: tree, setting: "*train=G;test=GM*;alpha=per_edge"}
-      exploratory: *rerun
+      exploratory: ""
     trees_quadratic: &rival
       <<: *synthetic
       text: On trees with no shift, a GMU(3)-MLP beats a quadratic layer
@@ -209,6 +208,7 @@ gmu:
       a: {model: GMU(0)-MLP}
       b: {model: [Linear, MLP, "R-[1,1]", "R-[2,1]", "R-[2,2]"]}
       evidence: gmu_table12
+      exploratory: *rerun
     gaussian_fitted:
       <<:
         - &fitted
@@ -239,6 +239,7 @@ gmu:
       <<: [*fitted, *gaussian_scaling]
       text: On Gaussian classes, averaged over sizes and widths, a GMU(3)-MLP beats every MLP and ResNet (fitted reading)
       where: {metric: accuracy, dataset: gaussian_scaling, setting: "*fitted"}
+      exploratory: This reading was fitted to Table 12.
     sparse_neural_front: &front
       text: On sparse neural tasks under shift, GMU-MLPs have a better Pareto front than MLPs and ResNets
       source: Figure 5
@@ -276,6 +277,7 @@ gmu:
       <<: *synthetic
       text: One GMU learns a threshold on subspace distance better than wide networks do
       source: Figure 4
+      exploratory: *rerun
       where: {metric: accuracy, dataset: subspace_distance}
       a: {model: GMU-3}
       b: {model: [Perceptron, mu-RBF-512, MLP-256, MLP-512]}
