@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 
 import pytest
 
@@ -65,6 +66,9 @@ def test_jobs_ask_for_what_they_need_and_a_cancelled_one_resumes(tmp_path):
     project.run("scancel", running)
     output, _ = process.communicate(timeout=900)
     assert process.returncode == 0, output[-6000:]
+    # The job that trained the network also scored it. Scores that are made again get a job of their own.
+    shutil.rmtree(project.folder / "results/measurements/smoke/toy")
+    project.run(*SLURM, *QUICK_POLLING, "--config", "scale=smoke")
 
     submitted = sorted(set(project.run("squeue", "-h", "-t", "all", "-o", "%i").split()) - earlier, key=int)
     jobs = [dict(re.findall(r"(\S+?)=(\S*)", project.run("scontrol", "show", "job", job))) for job in submitted]
