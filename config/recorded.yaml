@@ -62,3 +62,6 @@ studies:
       mnist: *single
       fashion_mnist: *single
       cifar10: *single
+  design:
+    # The official archive could not be had where the record was made.
+    experiments: {imagenette: {dataset: imagenette_copy}}

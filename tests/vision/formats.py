@@ -7,6 +7,7 @@ import tarfile
 import zipfile
 
 import numpy as np
+from PIL import Image
 from scipy.io import savemat
 
 
@@ -79,6 +80,36 @@ def cifar10(_):
     return {"archive": archive}, {"train": (x, y), "test": test}
 
 
+def cifar100(_):
+    def records(x, y):
+        planes = (b"".join(image[..., colour].tobytes() for colour in range(3)) for image in x)
+        return b"".join(bytes([label // 5, label]) + image for label, image in zip(y, planes, strict=True))
+
+    splits = {"train": labelled(15, 32, 32, 3, classes=100), "test": labelled(10, 32, 32, 3, classes=100)}
+    members = {f"{name}.bin": records(*splits[name]) for name in ("test", "train")}
+    members["fine_label_names.txt"] = b"apple"
+    return {"archive": tar({f"cifar-100-binary/{name}": content for name, content in members.items()}, "w:gz")}, splits
+
+
+def png(pixels):
+    return written(lambda file: Image.fromarray(pixels).save(file, "PNG"))
+
+
+def imagenette(_):
+    """Its pictures are wider than they are high, and already as high as they are to be, so only their sides go."""
+    members = {"imagenette2-160/noisy_imagenette.csv": b"path", "imagenette2-160/train/n0/._a.JPEG": b"junk"}
+    splits = {}
+    for split, folder, rows in (("train", "train", 20), ("test", "val", 10)):
+        x = images(rows, 128, 160, 3)
+        y = np.arange(rows) * 10 // rows
+        x[0] = x[0, ..., :1]
+        for index in reversed(range(rows)):
+            pixels = x[index] if index else x[0, ..., 0]
+            members[f"imagenette2-160/{folder}/n{y[index]}/{index:02}.JPEG"] = png(pixels)
+        splits[split] = (x[:, :, 16:144], y)
+    return {"archive": tar(members, "w:gz")}, splits
+
+
 def svhn(_):
     def mat(x, y):
         return written(
@@ -130,5 +161,16 @@ def cluttered_norb(_):
 
 WRITERS = {"fashion_mnist": mnist} | {
     writer.__name__: writer
-    for writer in (mnist, cifar10, svhn, smallnorb, cifar10_sample, mnist_c, cifar10_c, cluttered_norb)
+    for writer in (
+        mnist,
+        cifar10,
+        cifar100,
+        imagenette,
+        svhn,
+        smallnorb,
+        cifar10_sample,
+        mnist_c,
+        cifar10_c,
+        cluttered_norb,
+    )
 }

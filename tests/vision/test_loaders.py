@@ -31,7 +31,8 @@ def load(sources, tmp_path):
 def test_each_format_is_read_exactly_after_every_faulty_url(name, sources, publish, load):
     files, expected = WRITERS[name](sources[name])
     data = load(name, **publish(name, files, [*FAULTS, "good"]))
-    assert list(data.splits) == list(expected) and data.classes == (5 if "norb" in name else 10)
+    assert list(data.splits) == list(expected)
+    assert data.classes == {"smallnorb": 5, "cluttered_norb": 5, "cifar100": 100}.get(name, 10)
     for split, (x, y) in zip(data.splits.values(), expected.values(), strict=True):
         np.testing.assert_array_equal(split.x, x, strict=True)
         np.testing.assert_array_equal(split.y, y.astype(np.int64), strict=True)
@@ -62,6 +63,8 @@ def test_cifar10_c_is_mapped_in_place_and_no_member_is_written_out(sources, publ
         ("mnist", "test_labels", gzip.compress(b"\0\0\x08\1\0\0\0\x0a\1\2"), "holds 2 values"),
         ("smallnorb", "test_labels", formats.idx_file(np.arange(5)), "not a NORB matrix"),
         ("cifar10", "archive", formats.tar({"cifar-10-batches-py/data_batch_1": b"x"}), "binary version"),
+        ("cifar100", "archive", formats.tar({"cifar-100-python/train": b"x"}), "binary version"),
+        ("imagenette", "archive", formats.tar({"a/b/c.png": formats.png(formats.images(9, 9))}), "train/CLASS/IMAGE"),
         ("cifar10_c", "archive", formats.tar({"CIFAR-10-C/labels.npy": "elsewhere.npy"}), "holds no file"),
         ("cifar10_c", "archive", formats.tar({"CIFAR-10-C/labels.npy": formats.npy([None])}), "Python objects"),
         ("cifar10_sample", "archive", formats.written(lambda file: np.savez(file, x_train=0)), "lacks .* x_test"),

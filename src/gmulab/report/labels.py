@@ -10,6 +10,10 @@ DATASETS = {
     "fashion_mnist": "Fashion-MNIST",
     "cifar10": "CIFAR-10",
     "cifar10_sample": "a sample of CIFAR-10",
+    "cifar100": "CIFAR-100",
+    "cifar100_copy": "a copy of CIFAR-100",
+    "imagenette": "Imagenette",
+    "imagenette_copy": "a copy of Imagenette",
     "svhn": "SVHN",
     "smallnorb": "smallNORB",
 }

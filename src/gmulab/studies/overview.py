@@ -13,8 +13,8 @@ from gmulab.studies.study import Artifact, Study
 FORMATS = {"table": ("pdf", "png", "csv", "tex", "md"), "figure": ("pdf", "png", "csv")}
 # The order in which a reader meets the studies. Any other comes last.
 READING_ORDER = (
-    "leaderboard", "vision", "vision_scale", "front_ends", "robust_layer", "vision_ablation", "depth", "transfer",
-    "tabular", "dropout", "rivals", "sparse_linear", "synthetic", "theory", "cost", "separability",
+    "leaderboard", "design", "vision", "vision_scale", "front_ends", "robust_layer", "vision_ablation", "depth",
+    "transfer", "tabular", "dropout", "rivals", "sparse_linear", "synthetic", "theory", "cost", "separability",
     "separability_spectra", "separability_probes", "separability_images", "bridge",
 )  # fmt: skip
 VERDICTS = Artifact(

@@ -3,6 +3,7 @@ bridge: gmulab.studies.subspaces.bridge.study:plan
 compare: gmulab.compare.study:plan
 cost: gmulab.studies.cost.study:plan
 depth: gmulab.studies.images.depth.study:plan
+design: gmulab.studies.images.design.study:plan
 dropout: gmulab.studies.tables.dropout.study:plan
 front_ends: gmulab.studies.images.front_ends.study:plan
 leaderboard: gmulab.studies.images.leaderboard.study:plan

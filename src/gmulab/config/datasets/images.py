@@ -15,6 +15,8 @@ _SPLITS = ("train_images", "train_labels", "test_images", "test_labels")
 _FORMATS = {
     "idx": ("gmulab.data.images.published:idx", _SPLITS),
     "cifar10": ("gmulab.data.images.published:cifar10", ("archive",)),
+    "cifar100": ("gmulab.data.images.archives:cifar100", ("archive",)),
+    "image_archive": ("gmulab.data.images.archives:class_folders", ("archive",)),
     "svhn": ("gmulab.data.images.published:svhn", ("train", "test")),
     "smallnorb": ("gmulab.data.images.published:small_norb", _SPLITS),
     "image_npz": ("gmulab.data.images.published:npz", ("archive",)),
@@ -67,7 +69,16 @@ class Published(Source):
 
 
 class PublishedImages(Published, ImageSource):
-    kind: Literal["idx", "svhn", "smallnorb", "image_npz"]
+    kind: Literal["idx", "cifar100", "svhn", "smallnorb", "image_npz"]
+
+
+class ImageArchive(Published, ImageSource):
+    """An archive of class folders, whose images are brought to `shape`."""
+
+    kind: Literal["image_archive"] = "image_archive"
+
+    def task(self, name: str, **options: Any) -> Task:
+        return super().task(name, shape=self.shape, **options)
 
 
 class Cifar10(Published, ImageSource):

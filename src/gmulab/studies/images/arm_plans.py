@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, model_validator
+from pydantic import Field, JsonValue, NonNegativeFloat, NonNegativeInt, model_validator
 
 from gmulab.config.settings import ModelName
 from gmulab.engine.calls import Call, hook
@@ -20,8 +20,24 @@ CONVOLUTION = "convolution"
 
 
 class Noise(StrictModel):
+    """Blur, random contrast and noise, in that order, on a `share` of the images."""
+
     deviation: NonNegativeFloat
     contrast: float = Field(default=1, gt=0, le=1)
+    blur: float = Field(default=0, ge=0, le=1)
+    share: float = Field(default=1, gt=0, le=1)
+
+    @property
+    def augmenting(self) -> Call:
+        steps = [hook("gmulab.training.recipes:blur", deviation=self.blur)] if self.blur else []
+        steps.append(hook("gmulab.training.noise:add_noise", deviation=self.deviation, contrast=self.contrast))
+        return _in_turn(steps, self.share)
+
+
+def _in_turn(steps: Sequence[Call], share: float = 1) -> Call:
+    if len(steps) == 1 and share == 1:
+        return steps[0]
+    return hook("gmulab.training.recipes:in_turn", steps=steps, share=share)
 
 
 class Arm(StrictModel):
@@ -30,7 +46,9 @@ class Arm(StrictModel):
     label: str = ""
     model: ModelName | None = None
     layer: str | None = None
+    options: dict[str, JsonValue] = Field(default_factory=dict)
     dither: NonNegativeFloat | None = None
+    flip: bool = False
     augmentation: Noise | Literal["augmix"] | None = None
     augmix: bool = False
 
@@ -44,9 +62,12 @@ class Arm(StrictModel):
 
     @property
     def augmenting(self) -> Call | None:
+        steps = [hook("gmulab.training.recipes:flip")] if self.flip else []
         if isinstance(self.augmentation, Noise):
-            return hook("gmulab.training.noise:add_noise", **self.augmentation.model_dump())
-        return hook("gmulab.training.noise:augmix") if self.augmentation or self.augmix else None
+            steps.append(self.augmentation.augmenting)
+        elif self.augmentation or self.augmix:
+            steps.append(hook("gmulab.training.noise:augmix"))
+        return _in_turn(steps) if steps else None
 
 
 class ArmExperiment(Shifted):
@@ -73,7 +94,9 @@ class ArmBench:
         return seeds[: self.experiment.most_seeds.get(name)]
 
     def train(self, name: str, arm: Arm, seed: int) -> Task:
-        options: dict[str, Any] = {} if arm.dither is None else {"dither": arm.dither}
+        options: dict[str, Any] = dict(arm.options)
+        if arm.dither is not None:
+            options["dither"] = arm.dither
         model = arm.model or self.experiment.layers.get(str(arm.layer))
         if model is None:
             known = {*self.experiment.layers, *catalogue().layers}

@@ -44,9 +44,15 @@ class Bench:
         if variant:
             self.name += f"_{variant[0]}"
             self.data = Task("data", Name(dataset=self.name), variant[1], {"data": self.data})
+        train_rows, test_rows = self.source.rows
+        if setup.held_out:
+            holding = call("gmulab.data.images.held_out:held_out", rows=setup.held_out)
+            self.data = Task("data", Name(dataset=f"{self.name}-held_out"), holding, {"data": self.data})
+            train_rows = max(2, train_rows - setup.held_out)
+            test_rows = setup.held_out
         self.clean = self.view(self.data, "test")
-        self.train_rows = min(self.source.rows[0], setup.train_rows or sys.maxsize)
-        self.test_rows = min(self.source.rows[1], setup.test_rows or sys.maxsize)
+        self.train_rows = min(train_rows, setup.train_rows or sys.maxsize)
+        self.test_rows = min(test_rows, setup.test_rows or sys.maxsize)
 
     def view(self, data: Task, split: str, shape: Sequence[int] | None = None) -> Task:
         """`split` of `data` as a test set of this setup."""
@@ -122,6 +128,8 @@ class Bench:
 
     def subset(self, tester: "Bench") -> Labels:
         """The label by which a score says so if it used only part of this training set or of `tester`'s test set."""
+        if tester.setup.held_out:
+            return {"subset": f"{self.train_rows:,} training and {tester.test_rows:,} held-out training images"}
         used = (("training", self.train_rows, self.source.rows[0]), ("test", tester.test_rows, tester.source.rows[1]))
         subset = " and ".join(f"{rows:,} {part}" for part, rows, total in used if rows < total)
         return {"subset": f"{subset} images" if subset else ""}
@@ -133,7 +141,7 @@ class Bench:
         pixels = self.setup.crop**2 if self.setup.crop else math.prod(self.source.shape[1:])
         width = self.setup.width or USUAL_WIDTH
         products, other = WORK.get(network["builder"], USUAL_WORK)
-        work = pixels * width * (products * width + other)
+        work = pixels * width * (products * width + other) / network["options"].get("stride", 1) ** 2
         return runs.Workload(rows, math.prod(self.source.shape), work)
 
 

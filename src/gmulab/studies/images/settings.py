@@ -32,6 +32,7 @@ class Setup(StrictModel):
     training: Training = Training()
     train_rows: int | None = Field(default=None, ge=2)
     test_rows: int | None = Field(default=None, ge=2)
+    held_out: int | None = Field(default=None, ge=2)
     crop: PositiveInt | None = None
     augmentation: Augmentation = Augmentation()
 
@@ -39,7 +40,7 @@ class Setup(StrictModel):
 class Shifted(Setup):
     """A setup with corrupted test sets: the `released` ones if it names any, and otherwise those of `suite`."""
 
-    suite: Literal["mnist", "cifar"] | None = None
+    suite: Literal["mnist", "cifar", "imagenet"] | None = None
     released: DatasetName | None = None
     corruptions: tuple[str, ...] | None = None
     spread_severities: bool = False
@@ -48,6 +49,10 @@ class Shifted(Setup):
     def _has_a_source(self) -> Self:
         if self.corruptions and not (self.suite or self.released):
             raise ValueError('"corruptions" needs a "suite" to generate them from, or a "released" set')
+        if self.suite == "imagenet" and self.corruptions is None:
+            raise ValueError('the suite "imagenet" is not in the paper, so list its "corruptions"')
+        if self.held_out and self.released:
+            raise ValueError('a "released" set is made from the test images, so with "held_out" set it to null')
         if self.spread_severities and self.released:
             raise ValueError('"spread_severities" applies to regenerated corruptions, so set "released" to null')
         return self
