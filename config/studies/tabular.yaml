@@ -21,6 +21,6 @@ scales:
   workstation:
     datasets:
       [credit-g, anneal, kr-vs-kp, mfeat-factors, vehicle, kc1, phoneme, cnae-9, blood-transfusion, Australian, car,
-       segment, jasmine, sylvine, adult, bank-marketing, jungle_chess, connect-4, skin-segmentation]
+       segment, jasmine, sylvine, adult, bank-marketing, jungle_chess, connect-4, skin-segmentation, walking-activity]
     width: 256
     max_steps: 3000

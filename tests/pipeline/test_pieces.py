@@ -259,3 +259,19 @@ def test_listed_experiments_add_up_but_are_not_split_by_seed(run):
     run(experiments=["tree"], seeds=[4], **SYNTHETIC)
     with pytest.raises(GmulabError, match='"seeds" is'):
         add(**SYNTHETIC)
+
+
+def test_a_table_can_be_added_to_a_study_of_tables_if_it_was_trained_alike(run):
+    for commit, table in zip("ab", ["iris", "wine"], strict=True):
+        run(commit, study="tabular", datasets=[table])
+        add(study="tabular")
+    recorded = Path("results/recorded/tabular")
+    whole = run(study="tabular")
+    assert (recorded / "metrics.csv").read_bytes() == (whole / "metrics.csv").read_bytes()
+    ours, theirs = read_provenance(recorded), read_provenance(whole)
+    assert all(ours[key] == theirs[key] for key in ("settings", "sources", "datasets"))
+    assert sorted(map(str, ours["differences"])) == sorted(map(str, theirs["differences"]))
+
+    run(study="tabular", datasets=["digits"], training={"epochs": 3})
+    with pytest.raises(GmulabError, match='"training" is'):
+        add(study="tabular")

@@ -1,5 +1,7 @@
 """A study's recorded metrics, put together from runs that each made some of its experiments, arms or seeds.
 
+In a study of tables, each of its `datasets` counts as an experiment.
+
 A new piece replaces each combination of experiment, arm and seed that it has run, and all others stay as they were.
 """
 
@@ -27,11 +29,12 @@ class Metrics:
         self.seeds = set(seeds_of(self.settings["seeds"]))
         # An arm's name is the `model` of its rows.
         self.arms = {name: arm for name, arm in self.settings.get("arms", {}).items() if arm}
-        named = self.settings.get("experiments")
-        # `experiments` may only list names. Each is then a key of the study, and the `dataset` of its rows.
-        self.listed = isinstance(named, list) and all(isinstance(self.settings.get(str(name)), dict) for name in named)
+        self.key = "experiments" if "experiments" in self.settings else "datasets"
+        named = self.settings.get(self.key)
+        # The key may only list names. Each is then the `dataset` of its rows, and may have a key of its own.
+        self.listed = isinstance(named, list) and all(isinstance(name, str) for name in named)
         if self.listed:
-            named = {name: self.settings[name] | {"dataset": name} for name in named}
+            named = {name: self.settings.get(name, {}) | {"dataset": name} for name in named}
         self.experiments = {name: each for name, each in named.items() if each} if isinstance(named, dict) else {}
 
     def measured(self) -> dict[str, str]:
@@ -76,7 +79,7 @@ def joined(old: Metrics, new: Metrics) -> tuple[str, dict[str, Any]]:
 
     settings = _settings(old, new, kept, kept_arms)
     # The order of a single run, except that seeds stay in the order of their pieces.
-    datasets = [(kept | fresh).get(name) for name in settings["experiments"]]
+    datasets = [(kept | fresh).get(name) for name in settings[new.key]]
     places = {name: place for place, name in enumerate(settings.get("arms", ()))}
     rows.sort(key=lambda each: (datasets.index(each[0]["dataset"]), places.get(each[0]["model"], 0)))
     columns = {**COLUMNS, **{key: "" for row, _ in (*old.rows[:1], *new.rows[:1]) for key in row}}
@@ -102,7 +105,7 @@ def joined(old: Metrics, new: Metrics) -> tuple[str, dict[str, Any]]:
         "awaited": awaited,
         "datasets": old.provenance["datasets"] | new.provenance["datasets"],
         "exclude": [name for name in new.provenance["exclude"] if name not in kept.values()],
-        "differences": list(_differences(old, new, kept_keys, settings["experiments"])),
+        "differences": list(_differences(old, new, kept_keys, settings[new.key])),
         "sources": [f"{len(list(group))} {source}" for source, group in groupby(source for _, source in rows)],
     }
 
@@ -110,10 +113,10 @@ def joined(old: Metrics, new: Metrics) -> tuple[str, dict[str, Any]]:
 def _settings(old: Metrics, new: Metrics, kept: Collection[str], kept_arms: Mapping[str, Any]) -> dict[str, Any]:
     settings = new.settings | {"seeds": old.settings["seeds"]}
     if new.listed:
-        settings |= {name: old.settings[name] for name in kept}
-        settings["experiments"] = list(old.experiments | new.experiments)
+        settings |= {name: old.settings[name] for name in kept if name in old.settings}
+        settings[new.key] = list(old.experiments | new.experiments)
     else:
-        settings["experiments"] = settings["experiments"] | {name: old.experiments[name] for name in kept}
+        settings[new.key] = settings[new.key] | {name: old.experiments[name] for name in kept}
     if kept_arms:
         settings["arms"] = settings["arms"] | kept_arms
     return settings
@@ -127,7 +130,7 @@ def _differences(old: Metrics, new: Metrics, kept: Collection[str], names: Colle
 
     yield from filter(is_kept, old.provenance["differences"])
     for difference in new.provenance["differences"]:
-        if difference["key"] == "experiments":
+        if difference["key"] == new.key:
             if set(names) != set(difference["paper"]):
                 yield difference | {"ours": list(names)}
         elif not is_kept(difference):
@@ -145,9 +148,10 @@ def _skipped_seeds(old: Metrics, new: Metrics) -> dict[str, set[int]]:
 
 def _refuse_a_mismatch(old: Metrics, new: Metrics, shared: Collection[str]) -> None:
     """The `shared` experiments are to have rows from both."""
-    own = {key for key, value in new.settings.items() if new.listed and isinstance(value, dict)}
+    has_own_keys = new.listed and new.key == "experiments"
+    own = {key for key, value in new.settings.items() if has_own_keys and isinstance(value, dict)}
     for part in ("settings", "datasets"):
-        _refuse_a_difference(old.provenance[part], new.provenance[part], {"experiments", "arms", "seeds", *own})
+        _refuse_a_difference(old.provenance[part], new.provenance[part], {new.key, "arms", "seeds", *own})
     _refuse_a_difference(old.arms, new.arms)
     _refuse_a_difference(old.experiments, {name: new.experiments[name] for name in shared})
 
