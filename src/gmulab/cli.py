@@ -133,7 +133,7 @@ def prune(
     count = 0
     size = 0
     for overrides in _scales(scale, configfile):
-        # What `only` and `exclude` leave out is still wanted.
+        # Results that the settings `only` and `exclude` leave out are still wanted, so we plan without those settings.
         variants = ({**overrides, "exclude": []}, {**overrides, "exclude": [], "only": []})
         configs = [load_config(variant) for variant in variants]
         schedules = [Plan(config).schedule for config in configs]
@@ -216,7 +216,8 @@ def init(
         return
     for change in upgrade(folder):
         print(change)
-    # An earlier release made no spares, and the user's next command may be DVC's.
+    # A project from an earlier release has no spares: the hard links that restore results that DVC deletes. We make
+    # them now, because the user's next command may be DVC's.
     with chdir(folder):
         _at_idle_scales(spares.refresh)
     print(f"{folder} is up to date. There, `gmulab status` says which runs are stale, and `gmulab keep` saves them.")

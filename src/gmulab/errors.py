@@ -27,5 +27,8 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
 
 
 def install_command(extra: str) -> str:
-    """Adds an optional install. It names this Python, whose pip finds gmulab installed and fetches only the rest."""
+    """The shell command that installs the optional dependencies `extra`.
+
+    The command names this Python, whose pip finds gmulab already installed and fetches only what is missing.
+    """
     return shlex.join([sys.executable, "-m", "pip", "install", f"gmulab[{extra}]"])

@@ -7,15 +7,16 @@ import pandas as pd
 
 from gmulab.storage import atomic
 
-# A spreadsheet runs a cell that starts with one of these. A leading apostrophe stops it, and reading removes it.
+# A spreadsheet treats a cell that starts with one of these characters as a formula. We prevent that with a leading
+# apostrophe, which `read_csv` removes again.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-# A signed number is only a number there.
+# A spreadsheet reads a signed number as a plain number, so it needs no apostrophe.
 _NUMBER = re.compile(r"[-+]\d*\.?\d+")
 _TEXT_COLUMNS = ("table", "study", "dataset", "setting", "model", "metric", "column")
 
 
 def guarded(cell: object) -> object:
-    """`cell` as it is written to a CSV file."""
+    """`cell`, with an apostrophe in front if a spreadsheet would otherwise treat it as a formula."""
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
 
 
@@ -28,7 +29,7 @@ def _text_columns(frame: pd.DataFrame) -> list[str]:
 
 
 def guarded_frame(frame: pd.DataFrame) -> pd.DataFrame:
-    """`frame`, with its header, as it is written to a CSV file."""
+    """A copy of `frame` in which `guarded` has been applied to the header and to every cell of text."""
     safe = frame.copy(deep=False)
     for name in _text_columns(frame):
         safe[name] = frame[name].map(guarded)

@@ -1,6 +1,6 @@
-"""What earlier releases stored, brought to today's form. tests/stored has their files.
+"""Converting what earlier releases stored to the current format. tests/stored has examples of their files.
 
-A class that was pickled with other attributes mends itself in its own `__setstate__`.
+Old pickles are not converted here. A class whose attributes have changed does that in its own `__setstate__`.
 """
 
 from collections.abc import Mapping, Sequence
@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import numpy as np
 
-# Each moved so that a baseline's module does not import the GMU.
+# The old and the current name of each model builder that has moved. They live apart from the baselines so that a
+# baseline's module does not import the GMU.
 _BUILDERS = {
     "gmulab.models.attention:subspace_transformer": "gmulab.models.subspace_attention:subspace_transformer",
     "gmulab.models.depth_cnn:gmu_cnn": "gmulab.models.depth_gmu:gmu_cnn",
@@ -21,7 +22,7 @@ _BUILDERS = {
     "gmulab.models.synthetic:single_gmu": "gmulab.models.synthetic_gmu:single_gmu",
     "gmulab.models.tabular:gmu_resnet": "gmulab.models.tabular_gmu:gmu_resnet",
 }
-# A network's first layer was stored by its name alone.
+# Earlier releases stored only the name of a network's first layer. These are the full descriptions of those names.
 _UNITS = {
     "gmu": {"class": "gmulab.nn.conv:GMUConv2d", "options": {"order": 3}, "relu": False},
     "normalized": {"class": "gmulab.nn.control:NormalizedConv2d", "options": {}, "relu": True},
@@ -30,7 +31,7 @@ _UNITS = {
 
 
 def current_model(model: Mapping[str, Any]) -> dict[str, Any]:
-    """A network's `builder` and `options`, with whatever else `model` says of it."""
+    """`model` with its `builder` and `options` in the current format. Its other keys are kept as they are."""
     options = dict(model["options"])
     if model["builder"].startswith("gmulab.") and isinstance(options.get("unit"), str):
         name = options.pop("unit")
@@ -40,7 +41,7 @@ def current_model(model: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def current_params(params: Any) -> Any:
-    """A task's settings, in which networks may stand at any depth."""
+    """A task's settings, with `current_model` applied to every network's description, however deeply it is nested."""
     if isinstance(params, list):
         return [current_params(each) for each in params]
     if not isinstance(params, dict):
@@ -51,7 +52,10 @@ def current_params(params: Any) -> Any:
 
 
 def module_digests(record: Mapping[str, Any]) -> Mapping[str, str] | None:
-    """The digest of each module behind a result. Earlier releases stored none, or one for each "module:name"."""
+    """The digest of each module behind a result, or None if `record` is in an older format.
+
+    Earlier releases stored either no digests, or one for each "module:name".
+    """
     code = record.get("code")
     return None if not code or ":" in next(iter(code)) else code
 
@@ -65,7 +69,7 @@ def current_bundle(content: Mapping[str, Any]) -> dict[str, Any]:
         for column in inputs["encoder"]["columns"]:
             if "low" in column:
                 inputs["schema"]["columns"][column["name"]]["range"] = [column["low"], column["high"]]
-    # Earlier releases stored no hash of the data and settings, or all 64 digits of the one that now has 12.
+    # `source` is a 12-digit hash of the data and settings. Earlier releases stored none, or all 64 digits.
     source = current.get("source")
     current["source"] = source[:12] if source else None
     return current
@@ -85,7 +89,7 @@ def current_estimator(state: Mapping[str, Any]) -> dict[str, Any]:
         current["encoder"] = encoder_from_ranges(
             np.array(*arrays["data_min_"]), np.array(*arrays["data_range_"]), names
         )
-    # Classifiers have been calibrated since version 3.
+    # A classifier that was saved before format version 3 has no calibration.
     if state["format_version"] < 3 and "classes" in current:
         current["params"] = {**state["params"], "calibrate": False}
         current["calibration"] = {}
@@ -103,5 +107,8 @@ def encoder_from_ranges(low: "np.ndarray", extent: "np.ndarray", names: Sequence
 
 
 def rows_done(checkpoint: Mapping[str, Any], batch_size: int, rows: int) -> int:
-    """How many of an epoch's `rows` are behind a checkpoint. The first release filled every batch but the last."""
+    """How many of an epoch's `rows` had been trained on when `checkpoint` was saved.
+
+    The first release did not store this number. Its batches were all full but the last, so the step count gives it.
+    """
     return checkpoint.get("rows_done", min(checkpoint["step"] * batch_size, rows))

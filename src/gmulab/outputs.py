@@ -15,7 +15,10 @@ LOCK = ".gmulab-lock"
 
 @contextmanager
 def claimed(out: Path, inputs: Iterable[Path], *, folder: bool) -> Iterator[None]:
-    """Keep other commands off `out`, a file or a `folder`, and make what is written no more readable than `inputs`."""
+    """Lock `out` against other commands. It is a folder if `folder` is set, and otherwise a file.
+
+    Files that are created in the block are no more widely readable than `inputs`.
+    """
     bits = 0
     for path in inputs:
         for each in _one_of_each_kind(path):
@@ -41,13 +44,16 @@ def claimed(out: Path, inputs: Iterable[Path], *, folder: bool) -> Iterator[None
 
 
 def _one_of_each_kind(path: Path) -> list[Path]:
-    """`path` and, if it is a folder, one of its files for each set of permissions in each place where they lie."""
+    """`path` and, if it is a folder, enough of its files to cover all of their permissions.
+
+    One file is kept for each combination of parent folder, mode and group.
+    """
     if not path.is_dir():
         return [path]
     kinds = {}
     for name in list_files(path).files:
         file = path / name
-        # A link is guarded by the folders around its target.
+        # Who can read a symbolic link's target depends on the folders around the target.
         place = file.resolve().parent if file.is_symlink() else file.parent
         status = file.stat()
         kinds[place, status.st_mode, status.st_gid] = file

@@ -11,7 +11,7 @@ def closed_bits(source: Path, out: Path) -> int:
     """The permission bits that `out` must lack, so that nobody can read it who cannot read `source`."""
     source = source.resolve()
     out = out.resolve()
-    # A folder that holds both of them guards both alike, so it does not count.
+    # A folder that contains both `source` and `out` restricts access to both equally, so it can be ignored.
     guards = [source, *(folder for folder in source.parents if folder not in out.parents)]
     group = _group_of_new_files(out)
     closed = 0
@@ -19,7 +19,7 @@ def closed_bits(source: Path, out: Path) -> int:
         status = guard.stat()
         needed = stat.S_IXOTH if stat.S_ISDIR(status.st_mode) else stat.S_IROTH
         open_to_others = status.st_mode & needed
-        # To a file of another group, the members of our group are just others.
+        # If `guard` belongs to another group than `out` will, we judge `out`'s group by the bits for "others".
         open_to_group = status.st_mode & (needed << 3) if status.st_gid == group else open_to_others
         if not open_to_others:
             closed |= stat.S_IRWXO

@@ -1,7 +1,7 @@
 """Matrix products, by the faster of the two libraries that torch ships.
 
 torch gives float32 products to Intel's MKL, which leaves half of an AMD processor's AVX-512 width unused. oneDNN, which
-torch uses for convolutions, uses all of it. Anywhere else, these functions are torch's own.
+torch uses for convolutions, uses all of it. On other processors, these functions use torch's ordinary products.
 """
 
 from functools import cache
@@ -39,6 +39,6 @@ def add_product_(total: Tensor, a: Tensor, b: Tensor, alpha: float = 1) -> Tenso
     """Add `alpha` times `product(a, b)` to `total`, in place."""
     if not gains(a, a.numel() * b.shape[1]):
         return total.addmm_(a, b, alpha=alpha)
-    # oneDNN copies a left side that does not lie row by row, which the transposed product may spare.
+    # oneDNN copies a left operand that is not contiguous. Computing (bᵀ aᵀ)ᵀ avoids that if bᵀ is contiguous.
     is_transposed = not a.is_contiguous() and b.T.is_contiguous()
     return total.add_(product(b.T, a.T).T if is_transposed else product(a, b), alpha=alpha)

@@ -1,4 +1,4 @@
-"""Names of the form "module:name", by which layers, models, studies and tasks are known, ours and users' alike."""
+"""References of the form "module:name", which identify layers, models, studies and tasks, ours and users' alike."""
 
 import importlib
 import re
@@ -23,7 +23,7 @@ def in_project() -> bool:
 
 
 def use_project_modules() -> None:
-    """Let the project's own files be imported, as they are in a job, which `python -m` starts there."""
+    """Make the project's own files importable, as they are in a job, which runs `python -m` in the project's folder."""
     folder = str(Path.cwd())
     if in_project() and folder not in sys.path:
         sys.path.insert(0, folder)

@@ -14,7 +14,8 @@ from gmulab.errors import NO_ROOM, GmulabError, is_full_disk
 from gmulab.permissions import close, closed_bits
 
 FORMAT_VERSION = 1
-# safetensors and shutil quote the system. numpy has its own words when it cannot reserve a large file.
+# Messages that mean a full disk, each with its error number. safetensors and shutil repeat the operating system's
+# message. numpy has a message of its own for when it cannot reserve a large file.
 _FULL_DISK_WORDS = {
     **{os.strerror(number): number for number in NO_ROOM},
     "Not enough free space": errno.ENOSPC,
@@ -35,7 +36,7 @@ def atomic(path: Path) -> Iterator[Path]:
         if closed:
             partial.touch(0o666 & ~closed)
         yield partial
-        # Some libraries write a new file in the place of the one that they are given.
+        # Some libraries replace the file that they are given, which loses its permissions, so we set them again.
         close(partial, closed)
         partial.replace(path)
     except Exception as error:
@@ -47,7 +48,7 @@ def atomic(path: Path) -> Iterator[Path]:
 
 
 def _raise_if_full(error: Exception, partial: Path) -> None:
-    """Raise the system's own error if it was for want of room that writing `partial` ended in `error`."""
+    """Raise the operating system's OSError if a full disk caused `error`, which was raised while writing `partial`."""
     number = full_disk_number(str(error))
     if number:
         raise OSError(number, os.strerror(number), str(partial)) from error

@@ -10,7 +10,8 @@ __all__ = ["build"]
 
 
 def __getattr__(name: str) -> Any:
-    # The catalogue is imported when it is first used, so that it is no part of any network's code.
+    # The catalogue is imported on first use. Otherwise it would count as part of every network's code, and an edit to
+    # it would make every run stale.
     if name != "build":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return import_module(f"{__name__}.catalogue").build

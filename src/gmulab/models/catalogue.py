@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 # A user's layer "whiten" gives the models whiten_cnn, whiten_vgg16 and so on.
 BACKBONES = ("cnn", "vgg16", "norb_cnn", "resnet18")
-# The label and role of each model that no builder of ours makes from scratch, and that so has no entry.
+# The label and role of each model that has no entry in the catalogue, because no builder of ours makes it from scratch.
 OTHER_MODELS = {
     "constant": ("Constant", "baseline"),
     "xgboost": ("XGBoost", "baseline"),
@@ -72,7 +72,7 @@ def declare(layers: Mapping[str, Any], models: Mapping[str, Any]) -> None:
 
 
 def catalogue() -> Catalogue:
-    """Until something is declared, this has what the working directory's config/config.yaml declares."""
+    """Our layers and models, and the project's. If `declare` has not been called, it reads config/config.yaml."""
     if _declared is None:
         file = Path("config/config.yaml")
         config = _read(file) if in_project() and file.is_file() else {}
@@ -99,7 +99,7 @@ def specification(name: str, **options: Any) -> Specification:
 
 
 def with_unit_spelt_out(options: Mapping[str, Any], layers: Mapping[str, Layer]) -> dict[str, Any]:
-    """`options`, with all that a job needs to know of the layer that their `unit` names."""
+    """`options`, with the layer's name under "unit" replaced by the layer's full description, which a job needs."""
     others = dict(options)
     name = others.pop("unit")
     if name not in layers:

@@ -1,4 +1,4 @@
-"""The GMU paper's four-layer networks. `width` is the first layer's, and the later layers have twice as many."""
+"""The GMU paper's four-layer networks. `width` is the first layer's, and the later layers are twice as wide."""
 
 from typing import Any
 

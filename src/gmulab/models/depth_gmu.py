@@ -13,7 +13,10 @@ from gmulab.nn.conv import GMUConv2d
 def gmu_cnn(
     input_shape: tuple[int, ...], classes: int, *, layers: Collection[int], width: int = 16, order: int = 3
 ) -> nn.Module:
-    """The baseline with GMUs in `layers`, counted from 1. Those after the first are narrowed to match its size."""
+    """The baseline CNN with GMUs in `layers`, counted from 1.
+
+    GMU layers other than layer 1 are narrowed, so that the network has about as many parameters as the baseline.
+    """
     if not layers or not set(layers) <= set(LAYERS):
         raise GmulabError(f"layers must be some of {list(LAYERS)}, not {layers}.")
 
@@ -36,7 +39,10 @@ def _parameters(channels: Sequence[int], rows: Sequence[int], classes: int) -> i
 
 
 def _narrowed(channels: list[int], rows: Sequence[int], classes: int, layers: Sequence[int]) -> list[int]:
-    """`channels`, less as many of those of `layers`, taken in turn, as brings the size closest to the baseline's."""
+    """`channels`, with `layers` narrowed until the number of parameters is as close as it gets to the baseline's.
+
+    Each step removes one channel from the widest of `layers`.
+    """
     budget = _parameters(channels, [1] * len(LAYERS), classes)
     candidates = [channels]
     while layers and max(channels[layer] for layer in layers) > 1:

@@ -35,7 +35,7 @@ def first_block(
 
 
 def convolution_block(channels: int, width: int, kernel_size: int, padding: int) -> list[nn.Module]:
-    """Any later block."""
+    """A convolution, its batch norm and a ReLU, as used in every block after the first."""
     return [nn.Conv2d(channels, width, kernel_size, padding=padding), nn.BatchNorm2d(width), nn.ReLU(inplace=True)]
 
 

@@ -43,7 +43,7 @@ class CentreSurround(nn.Module):
 class LocalContrast(nn.Module):
     """Each pixel less its local mean, over the local deviation or, if that is larger, the image's mean deviation.
 
-    Unlike the control's normalisation, that floor keeps a blank area blank (Jarrett et al., 2009).
+    That lower limit keeps a blank area blank (Jarrett et al., 2009), which `NormalizedConv2d` does not.
     """
 
     def __init__(self, channels: int, sigma: float = 2.0) -> None:

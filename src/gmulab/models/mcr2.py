@@ -17,8 +17,9 @@ def mcr2_resnet18(input_shape: tuple[int, ...], classes: int, *, width: int = 64
     layers = [nn.Conv2d(input_shape[0], width, 3, padding=1, bias=False), nn.BatchNorm2d(width), nn.ReLU()]
     layers += [BasicBlock(width, width), BasicBlock(width, width)]
     for _ in range(3):
-        # A 1x1 convolution of stride 2, in two steps. As one, with under 8 channels in the channels-last layout,
-        # its backward pass crashes torch on processors that have only AVX2.
+        # This is a 1x1 convolution of stride 2, split into subsampling and convolving. The backward pass of the single
+        # strided layer crashes torch on processors that have only AVX2, if it has under 8 channels in the channels-last
+        # layout.
         project = nn.AvgPool2d(1, stride=2), nn.Conv2d(width, 2 * width, 1, bias=False)
         shortcut = nn.Sequential(*project, nn.BatchNorm2d(2 * width))
         layers += [BasicBlock(width, 2 * width, stride=2, downsample=shortcut), BasicBlock(2 * width, 2 * width)]
@@ -28,7 +29,7 @@ def mcr2_resnet18(input_shape: tuple[int, ...], classes: int, *, width: int = 64
 
 
 def mcr2_cnn(input_shape: tuple[int, ...], classes: int, *, width: int = 24, features: int = 128) -> nn.Module:
-    """Three convolutions and the same kind of head. A CPU can train this one on all of CIFAR-10 in minutes."""
+    """Three convolutions and a head like `mcr2_resnet18`'s. A CPU can train it on all of CIFAR-10 in minutes."""
     if len(input_shape) != 3 or min(input_shape[1:]) < 8:
         raise GmulabError(
             f"mcr2_cnn takes images shaped (channels, height, width), 8 or more a side, not {input_shape}."

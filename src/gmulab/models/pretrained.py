@@ -16,7 +16,7 @@ from gmulab.errors import GmulabError
 from gmulab.references import resolve
 
 HUB = "timm/"
-# With these, timm would read files. A stored model must not be able to ask for that.
+# These arguments make timm read files. A stored model must not be able to ask for that.
 _LOADING_ARGUMENTS = ("checkpoint_path", "pretrained", "cache_dir")
 
 

@@ -8,11 +8,12 @@ from typing import Literal
 
 from gmulab.models.catalogue import OTHER_MODELS, catalog
 
-# A model is tested against each one of an earlier role.
+# A model is tested against every model whose role comes earlier in this list.
 _ORDER = ("baseline", "control", "gmu", "candidate")
 
 
-# The label and role of each of a user's models, in a step that draws their results and has no other need of them.
+# The label and role of each of a user's models. This lets a step draw their results without having their full entries
+# in the catalogue.
 _described: ContextVar[Mapping[str, Sequence[str]]] = ContextVar("described", default=MappingProxyType({}))
 
 
@@ -42,7 +43,10 @@ def _description(model: str) -> Sequence[str]:
 
 
 def selection(model: str) -> Literal["last_epoch", "lowest_loss"]:
-    """The GMU paper's rule for images and tables. A control gets the GMU's, so the two differ in their unit alone."""
+    """Which epoch's weights are scored, by the GMU paper's rule for images and tables.
+
+    A control gets the same rule as the GMU, so that the two differ only in their first layer.
+    """
     return "lowest_loss" if role(model) in ("gmu", "control") else "last_epoch"
 
 

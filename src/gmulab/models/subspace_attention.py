@@ -12,7 +12,7 @@ from gmulab.nn.similarity import subspace_similarity
 class SubspaceDistance(nn.Module):
     """The logarithm of equation 8, with a subspace of `order` rows for each head.
 
-    At this sigma, order 0 gives the weights of `DotProduct` for keys of equal length.
+    sigma is chosen so that order 0 gives the same attention weights as `DotProduct` when all keys have equal length.
     """
 
     def __init__(self, d: int, order: int) -> None:

@@ -10,7 +10,8 @@ from gmulab.nn.linear import GMU
 
 def subspace_units(dimension: int, width: int, order: int) -> GMU:
     """GMUs whose error, for an input of length one, is the share of its squared length outside their subspace."""
-    # `normalize` would scale that share by a factor that varies with the input's mean, and drowns random units.
+    # `normalize` stays off. It would scale that share by a factor that varies with the input's mean, and that variation
+    # would swamp the signal of randomly initialised units.
     return GMU(dimension, width, order, bias=False, sigma=dimension**-0.5)
 
 

@@ -8,8 +8,8 @@ from gmulab.errors import GmulabError
 from gmulab.models.subspace import Square
 from gmulab.models.tabular import ResidualBlock
 
-# A GMU's outputs vary by 1e-3 or less, and the running variance starts at 1. At torch's momentum of 0.1, that start
-# would still dominate it at the end of a 50-step run.
+# A GMU's outputs vary by 1e-3 or less, and the running variance starts at 1. At torch's momentum of 0.1, that initial
+# value would still dominate the running variance at the end of a 50-step run.
 MOMENTUM = 0.3
 
 

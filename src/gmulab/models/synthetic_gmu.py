@@ -24,7 +24,7 @@ def gmu_mlp(
 
 
 def single_gmu(input_shape: tuple[int, ...], classes: int, *, order: int, **unit: Any) -> nn.Module:
-    """One unit and a threshold on its output. It starts out calling a close match class 0."""
+    """One unit and a threshold on its output. At first, inputs that match the unit are assigned to class 0."""
     head = nn.Linear(1, classes)
     # With a random sign, half of all runs would push the unit away from the class that it is able to match.
     head.load_state_dict({"weight": torch.linspace(1, -1, classes)[:, None], "bias": torch.zeros(classes)})

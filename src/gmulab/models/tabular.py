@@ -1,4 +1,4 @@
-"""The residual network for tables, and the parts that it shares with its GMU twins."""
+"""The residual network for tables, and the parts that it shares with the GMU networks for tables."""
 
 from typing import Any
 
@@ -11,8 +11,8 @@ from gmulab.errors import GmulabError
 class DebiasedBatchNorm(nn.BatchNorm1d):
     """Batch norm whose running statistics owe nothing to their starting values of 0 and 1.
 
-    GMU outputs vary so little that the start would drown them for a hundred steps, and a short run in a user's own
-    loop would score at chance. Training is unchanged, and so is evaluation after a few hundred steps.
+    GMU outputs vary so little that the initial variance would swamp theirs for a hundred steps, and a short run in a
+    user's own loop would score at chance. Training is unchanged, and so is evaluation after a few hundred steps.
     """
 
     stacks_by = "features"
@@ -26,7 +26,8 @@ class DebiasedBatchNorm(nn.BatchNorm1d):
         self.num_batches_tracked.clamp_(min=10_000)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        # torch's `update_bn` measures them afresh too, and ends by giving the momentum back.
+        # torch's `update_bn` also measures the statistics afresh. It sets the momentum to None while it does so and
+        # restores it at the end, which is how we notice.
         if name == "momentum" and value is not None and getattr(self, name, value) is None:
             self.on_calibrated()
         super().__setattr__(name, value)

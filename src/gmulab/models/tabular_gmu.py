@@ -15,7 +15,7 @@ def gmu_resnet(
     """GMU-S, whose first layer has equally many units of orders 0 to 3, or with `powers` GMU-D."""
     if width % len(ORDERS):
         raise GmulabError(f"width must be a multiple of {len(ORDERS)}, one share for each order, not {width}")
-    # A lone input has no deviation to be normalised by, so it is given a zero for company.
+    # A single feature has no standard deviation to normalise by, so we append a second feature that is always zero.
     padding = [nn.ZeroPad1d((0, 1))] if features(input_shape) == 1 else []
     first = MixedOrderGMU(input_shape[0] + len(padding), width // len(ORDERS), ORDERS, powers)
     return nn.Sequential(*padding, first, DebiasedBatchNorm(width), *trunk(width, classes, dropout))

@@ -1,4 +1,4 @@
-"""A layer without parameters, kept apart so that its users share no other code."""
+"""A layer without parameters. It has its own module, so that the networks that use it need not import each other."""
 
 from torch import Tensor, nn
 

@@ -1,4 +1,4 @@
-"""The control for every vision result: the convolutional GMU's preprocessing, without the GMU."""
+"""The control in the vision experiments: a convolution with the GMU's preprocessing of patches, but no GMU."""
 
 import math
 

@@ -17,7 +17,7 @@ from gmulab.nn.patches import Pair, Sliding, by_image, memory_format, pair, patc
 from gmulab.nn.runtime import eager, widest
 from gmulab.nn.units import Units, count
 
-# Below this, dividing by sigma² would magnify the rounding of the standard form past 1e-4.
+# Below this sigma, dividing by sigma² would magnify the rounding error of the fast float32 code past 1e-4.
 MIN_STANDARD_SIGMA = 0.2
 
 
@@ -93,7 +93,7 @@ class GMUConv2d(Units, Sliding):
         return respond_standard(layout, weights, self._standardised(windows)).unflatten(2, (rows, columns))
 
     def _by_convolution(self, images: Tensor, channels_last: bool) -> Tensor | None:
-        """The outputs, or None if some patch is too nearly flat for this form."""
+        """The outputs, computed as a convolution. None if some patch is too nearly flat for that to be accurate."""
         layout = memory_format(channels_last)
         images = images.contiguous(memory_format=layout)
         convolve = partial(functional.conv2d, stride=self.stride, padding=self.padding, dilation=self.dilation)

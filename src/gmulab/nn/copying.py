@@ -1,4 +1,4 @@
-"""Copies of networks whose weights are computed from other tensors, as pruning and weight norm have them."""
+"""Copying networks whose weights are computed from other tensors, as they are after pruning or weight norm."""
 
 import copy
 from collections.abc import Callable, Sequence
@@ -33,7 +33,7 @@ def plain_copy(model: nn.Module) -> nn.Module:
 
 
 def _remove_parametrizations(module: nn.Module) -> None:
-    # torch's own function edits the module's class, which a copy shares with its original.
+    # torch's `remove_parametrizations` would edit the module's class, which the copy shares with its original.
     values = {name: getattr(module, name) for name in module.get_submodule("parametrizations")._modules}
     module.__class__ = parametrize.type_before_parametrizations(module)
     del module.parametrizations
@@ -53,7 +53,7 @@ def _remove_weight_hooks(module: nn.Module) -> None:
 
 
 def _remove_loading_hooks(module: nn.Module) -> None:
-    """The norms also leave hooks that would look for their tensors in a state dict."""
+    """Remove the state-dict hooks of weight norm and spectral norm, which would look for tensors that are now gone."""
     for hooks in module._state_dict_hooks, module._load_state_dict_pre_hooks:
         for key, hook in list(hooks.items()):
             if getattr(getattr(hook, "hook", hook), "__module__", "").startswith("torch.nn.utils."):

@@ -20,9 +20,10 @@ from gmulab.nn.runtime import Memo, autocasting, eager, sparing, without_autocas
 
 
 class Frozen(nn.Module):
-    """`steps` in turn, computed in `dtype`, and then any `norm`, in the place of `layer`."""
+    """The replacement for `layer`. It runs `steps` in turn in `dtype`, and then `norm` if there is one."""
 
-    # Each has the type that its name says: that of the steps, and that of the output under autocast.
+    # Only the dtypes of these scalars matter. The steps compute in that of `precision`. Under autocast, the output has
+    # that of `result`.
     precision: Tensor
     result: Tensor
 
@@ -40,7 +41,7 @@ class Frozen(nn.Module):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
-        # Earlier releases pickled the layer without it.
+        # Pickles from earlier releases have no `result` buffer.
         if "result" not in self._buffers:
             self.register_buffer("result", self.precision.float(), persistent=False)
 
@@ -102,7 +103,8 @@ class Pattern(nn.Module):
 class Patches(nn.Module):
     """From images (..., channels, height, width) to the dithered patches (..., d, rows, columns) of `layer`.
 
-    With `relative`, each patch first loses its first element, which is exact and leaves room for the dither.
+    With `relative`, each patch's first element is subtracted from the patch. That is exact, and it keeps the small
+    dither from being rounded away when it is added to a bright patch.
     """
 
     def __init__(self, layer: Sliding, relative: bool) -> None:

@@ -42,6 +42,7 @@ def class_svd_(layer: GMU, x: Tensor, labels: Tensor) -> Tensor:
         if layer.constant:
             points = points - points.mean(1, keepdim=True)
         directions = torch.linalg.svd(points, full_matrices=False).Vh[:order]
-        # Length leaves the output alone but sets how fast an optimiser turns a row, so we keep the default's.
+        # A row's length does not affect the output, but it sets how fast an optimiser turns the row. So we use the
+        # typical length of a row under the default initialisation.
         layer.weight[unit, : len(directions)] = directions / math.sqrt(3 * units)
     return owners.to(layer.weight.device)

@@ -12,7 +12,8 @@ from gmulab.nn.runtime import eager, readable, true_float32, without_autocast, w
 from gmulab.nn.units import count
 
 Pair = int | Sequence[int]
-# The gradient of a patch's scale holds the cube of its inverse, which must not underflow.
+# The gradient of a patch's normalisation contains 1 / (its length)³. Inputs up to this size keep that from underflowing
+# in float32.
 MAX_FLOAT32_INPUT = 1e12
 
 
@@ -42,7 +43,11 @@ class Sliding(Dithered):
             raise ValueError('padding="same" needs a stride of 1; give the padding in pixels')
 
     def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
-        """Module.to(memory_format=...) only touches tensors of four dimensions, so one is offered to learn of it."""
+        """Note which memory format `Module.to(memory_format=...)` asks for.
+
+        That call changes only tensors of four dimensions, and the layer may have none. So we apply `fn` to a dummy
+        tensor and look at its strides.
+        """
         probe = torch.zeros(2, 2, 2, 2, device="cpu").contiguous(memory_format=memory_format(self._channels_last))
         self._channels_last = fn(probe).stride(1) == 1
         return super()._apply(fn, recurse)
@@ -55,9 +60,10 @@ class Sliding(Dithered):
             delattr(self, "_layout")
 
     def _fresh_noise(self, like: Tensor, d: int, batch: int, positions: int) -> Tensor:
-        """Element j of image i's patches gets row i + j of one table, which takes far fewer draws than a table each.
+        """Training noise (d, batch, positions), cut from one table to save most of the random draws.
 
-        The values that one image receives are still all independent, and no two images get the same patch of noise.
+        Element j of image i's patches gets row i + j of the table. The values that one image receives are still all
+        independent, and no two images get the same patch of noise.
         """
         table = torch.randn(batch + d, positions, dtype=like.dtype, device=like.device)
         return table.unfold(0, d, 1)[:batch].permute(2, 0, 1)
@@ -85,7 +91,8 @@ class Sliding(Dithered):
     def _slide(self, respond: Callable[[Tensor, bool], Tensor], x: Tensor, parameter: Tensor) -> Tensor:
         """Apply `respond` to `x` as nn.Conv2d would.
 
-        It maps a batch of images to (batch, units, rows, columns), and is told whether units should go last in memory.
+        `respond` maps a batch of images to (batch, units, rows, columns). Its second argument says whether the result
+        should be in the channels-last memory format.
         """
         if x.dim() not in (3, 4) or x.shape[-3] != self.in_channels:
             raise RuntimeError(f"expected images ([batch,] {self.in_channels}, height, width), not {tuple(x.shape)}")
@@ -108,7 +115,7 @@ def memory_format(channels_last: bool) -> torch.memory_format:
 
 
 def _beyond_float32(images: Tensor) -> bool:
-    """Whether float32 is known not to do, because products are set to round or because squares could overflow."""
+    """Whether these float32 `images` need float64, because products are set to lose bits or squares could overflow."""
     if images.dtype != torch.float32 or not readable(images) or not images.numel():
         return False
     values = images.detach()

@@ -1,4 +1,4 @@
-"""Whether a batch of images can be one of pixels that run from 0 to 1."""
+"""Checking that a batch of images plausibly has pixels that run from 0 to 1."""
 
 import torch
 from torch import Tensor
@@ -7,8 +7,8 @@ from torch.nn import functional
 
 from gmulab.nn.runtime import eager
 
-# The mean distance from 0..1 that is allowed. It is about 0.5 for photographs under ImageNet's normalisation, and 0.1
-# for those that have only lost their mean.
+# How far outside 0..1 the pixels may lie on average. That distance is about 0.5 for photographs under ImageNet's
+# normalisation, and 0.1 for photographs whose mean has been subtracted.
 MAX_EXCESS = 0.03
 REMEDY = (
     "Give the layer, or replace_first_layer, the mean and std with which the images were normalised, as for "
@@ -19,14 +19,14 @@ REMEDY = (
 def _is_standard_noise(values: Tensor) -> Tensor:
     """Whether `values` look like those of torch.randn, with which people try a network's shapes."""
     power = values.square().mean()
-    # Neighbours in a picture are alike, so there this is far below the power.
+    # In noise, `roughness` equals `power`. In a picture it is far smaller, because neighbouring pixels are alike.
     roughness = values.diff(dim=-1).square().mean() / 2
     tolerance = 0.02 + 7 * torch.ones_like(values).sum().rsqrt()
     return ((power - 1).abs() < tolerance) & ((roughness - 1).abs() < tolerance)
 
 
 def _out_of_range(pixels: Tensor) -> Tensor:
-    # Added noise and the overshoot of resizing average out over a few pixels. Another scale does not.
+    # Added noise and the overshoot of resizing average out over a few pixels. A wrong scale does not.
     blocks = functional.avg_pool2d(pixels, 4, ceil_mode=True)
     return (blocks - blocks.clamp(0, 1)).abs().mean() > MAX_EXCESS
 

@@ -42,7 +42,11 @@ class _WeightsInUse(TorchFunctionMode):
 
 
 def _telling_shapes(layer: nn.Conv2d | nn.Linear) -> list[tuple[int, ...]]:
-    """Input shapes at which one pixel less, and one pixel more, would change the size of a convolution's output."""
+    """Trial input shapes that reveal any extra padding or cropping by `layer`.
+
+    For a convolution, the output's size would change with one pixel less in the first shape, and with one pixel more in
+    the second.
+    """
     if isinstance(layer, nn.Linear):
         return [(2, layer.in_features)]
     padding = (0, 0) if isinstance(layer.padding, str) else layer.padding

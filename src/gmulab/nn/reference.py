@@ -1,4 +1,4 @@
-"""Equation 19 of the GMU paper as printed, residual and all: the yardstick for tests and benchmarks."""
+"""Equation 19 of the GMU paper as printed, with an explicit residual. It is the reference for tests and benchmarks."""
 
 import copy
 

@@ -41,12 +41,12 @@ def autocasting(x: Tensor) -> bool:
 
 
 def without_autocast(x: Tensor) -> AbstractContextManager[Any]:
-    """A residual is a difference of nearly equal sums, which 16 bits cannot hold."""
+    """Turn autocast off, because a residual is a difference of nearly equal sums, for which 16 bits are too few."""
     return torch.autocast(x.device.type, enabled=False) if autocasting(x) else nullcontext()
 
 
 def working_copy(x: Tensor, parameter: Tensor) -> Tensor:
-    """`x` in at least float32, once it is known to be an input that torch's own layers would take."""
+    """`x` in at least float32. It is an error if torch's own layers would refuse its dtype, given `parameter`'s."""
     if not x.is_floating_point() or (x.dtype != parameter.dtype and not autocasting(x)):
         raise RuntimeError(f"the input is {x.dtype} but the layer is {parameter.dtype}; convert one with .to()")
     return x.to(torch.promote_types(parameter.dtype, torch.float32))
@@ -67,7 +67,8 @@ def sparing(convert: Callable[[Tensor], Tensor], tensors: Iterable[Tensor | None
 
 def differentiate(function: Callable[..., Tensor], inputs: Sequence[Any], grad: Tensor) -> list[Tensor | None]:
     """Gradients of `function(*inputs)` that can be differentiated again, unlike those written by hand."""
-    # Fresh views keep the derivatives partial even where one input was computed from another.
+    # One input may have been computed from another. Fresh views keep autograd from following that link, so each result
+    # is a partial derivative.
     inputs = [x if x is None else x.view_as(x) for x in inputs]
     wanted = [x is not None and x.requires_grad for x in inputs]
     sources = list(compress(inputs, wanted))
@@ -91,10 +92,10 @@ def _same_values(a: Tensor, b: Tensor) -> bool:
 
 
 class Memo:
-    """Results that depend on some tensors, reused in inference for as long as those keep their values.
+    """A cache, used only in inference, for results that stay valid while certain tensors keep their values.
 
-    Values are compared because version counters miss writes through `.data` and through shared memory. On a GPU
-    that waits for the device, which costs less than launching the kernels of a new basis.
+    We compare the values, because torch's version counters miss writes through `.data` and through shared memory. On a
+    GPU the comparison waits for the device, but that costs less than computing a layer's basis again.
     """
 
     def __init__(self) -> None:
@@ -109,7 +110,10 @@ class Memo:
         self.state: tuple[Hashable, list[Tensor], dict[Hashable, Any]] = None, [], {}
 
     def get(self, compute: Callable[[], T], tensors: Sequence[Tensor], settings: Hashable, variant: Hashable = 0) -> T:
-        """`compute()`, which must depend only on the other arguments. Variants are kept side by side."""
+        """The result of `compute()`, which must depend only on `tensors`, `settings` and `variant`.
+
+        One result is cached for each `variant`. A change in `tensors` or `settings` discards them all.
+        """
         if torch.is_grad_enabled() or not _comparable(tensors[0]):
             return compute()
         key = (settings, *((tensor.dtype, tensor.shape, tensor.device) for tensor in tensors))

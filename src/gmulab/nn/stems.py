@@ -33,7 +33,10 @@ class BatchNormGMUConv2d(GMUConv2d):
 
     @torch.no_grad()
     def calibrate(self) -> None:
-        """Start the running statistics from white noise's. A variance of 1 would take over 100 steps to fade."""
+        """Set the norm's running statistics to those of the units' outputs on white noise.
+
+        torch's initial variance of 1 is far too large here, and would take over 100 steps to fade.
+        """
         training = self.training
         y = self.eval()._unrounded(white_noise((256, self.in_channels, *self._span()), self.weight))
         self.train(training)
@@ -41,7 +44,7 @@ class BatchNormGMUConv2d(GMUConv2d):
         self.norm.get_buffer("running_mean").copy_(y.mean((0, 2, 3)))
 
     def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *arguments: Any, **options: Any) -> None:
-        # A network that version 0.1 converted was trained without the norm.
+        # Weights saved by version 0.1 have no entries for the norm. That network was trained without it, so we drop it.
         if prefix + "dither_seed" in state_dict and not any(key.startswith(prefix + "norm.") for key in state_dict):
             self.norm = nn.Identity()
         super()._load_from_state_dict(state_dict, prefix, *arguments, **options)
@@ -55,7 +58,7 @@ class BatchNormGMUConv2d(GMUConv2d):
         return self._slide(self._respond_to_images, images, images)
 
     def _normed(self, y: Tensor) -> Tensor:
-        """The norm of `y`, computed in the type of its statistics, which torch wants its parameters to have too."""
+        """Apply the batch norm to `y` in the dtype of its statistics. torch needs its parameters in that dtype too."""
         statistics = dict(self.norm.named_buffers())
         dtype = statistics.get("running_mean", y).dtype
         y = y.to(dtype)

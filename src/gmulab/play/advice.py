@@ -1,7 +1,7 @@
 """What to tell a user who has no networks yet, in commands that work as typed.
 
-They name each program by its path. `make play` puts .venv on the PATH only for itself, so a bare name would not be
-found in the user's shell.
+The commands name each program by its path. `make play` puts .venv on the PATH only for itself, so a bare name would not
+be found in the user's shell.
 """
 
 import os

@@ -8,8 +8,9 @@ from gmulab.corruptions.suites import recipe
 from gmulab.seeds import derive_seed
 
 FULL_STRENGTH = 5
-# These move the image's content, so mixing their result with the clean image would show the content twice.
-# Each one's last argument is an angle, a distance or a factor. This is the value at which it does nothing.
+# These move the image's content, so mixing their result with the clean image would show the content twice. Instead we
+# weaken each one's last argument, which is an angle, a distance or a factor. This table gives the value at which that
+# argument has no effect.
 NEUTRAL = {"motion_blur": 0, "rotate": 0, "scale": 1, "shear": 0, "translate": 0}
 
 

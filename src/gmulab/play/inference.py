@@ -22,7 +22,7 @@ def respond(network: nn.Module, image: np.ndarray) -> Response:
 
     def keep(layer: nn.Module, inputs: object, output: object) -> None:
         if isinstance(output, Tensor):
-            # The ReLU that follows works in place.
+            # We copy the output, because the ReLU that follows changes it in place.
             seen.append(output[0].clone().numpy())
 
     with _first_layer(network).register_forward_hook(keep):

@@ -89,8 +89,8 @@ def _views(dimension: int, rank: int, trial: int) -> dict[int, View]:
     best_margin = 0.0
     for width in range(LEAST_WIDTH, MOST_WIDTH + 1):
         found = separating_hyperplane(weights[:width], *bases)
-        # The test returns any hyperplane that separates, and that may be a poor one. A narrower layer's still serves,
-        # with no weight on the new units, so the best so far is kept.
+        # The test returns any hyperplane that separates, and its margin may be poor. A narrower layer's hyperplane
+        # still separates if it gives the new units no weight, so we keep the best one so far.
         margin = 0.0 if found is None else _margin(found, weights[:width], bases)
         if found is not None and margin > best_margin:
             best_normal = found
@@ -104,7 +104,10 @@ def _views(dimension: int, rank: int, trial: int) -> dict[int, View]:
 
 
 def _margin(normal: np.ndarray, weights: np.ndarray, bases: np.ndarray) -> float:
-    """On a subspace the score is a quadratic form, so its extreme over unit vectors is an eigenvalue."""
+    """The least distance from the hyperplane over all unit vectors of both subspaces.
+
+    On a subspace the score is a quadratic form, so its extreme over unit vectors is an eigenvalue.
+    """
     least = []
     for sign, basis in zip((1, -1), bases, strict=True):
         block = weights @ basis

@@ -10,8 +10,8 @@ def slider(label: str, least: int, most: int, value: int, info: str | None = Non
 def nearest_allowed(typed: float | None, control: gr.Slider) -> int:
     """The value that the box will settle on when the user leaves it.
 
-    Each keystroke is an event, so the box may be empty or hold the 1 of 15. Gradio raises an error for those values,
-    so an event that reads a slider sets `preprocess=False` and calls this.
+    Each keystroke is an event, so the box may be empty, or hold 1 while the user is typing 15. Gradio raises an error
+    for those values, so an event that reads a slider sets `preprocess=False` and calls this.
     """
     if typed is None:
         return round(control.minimum)

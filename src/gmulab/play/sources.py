@@ -1,4 +1,4 @@
-"""The three ways to give an image. Each tab keeps its own, and the networks get that of the open tab."""
+"""Three tabs in which to pick, draw or upload an image. Each keeps its image, and the networks get the open tab's."""
 
 import html
 from pathlib import Path
@@ -58,7 +58,7 @@ class Sources:
 
     def _tab(self, name: str) -> gr.Tab:
         tab = gr.Tab(name)
-        # The browser notes the tab itself, since answers from the server could arrive out of order.
+        # The browser records which tab is open, because the server's replies could arrive out of order.
         tab.select(None, None, self._open_tab, js=f"() => '{name}'")
         return tab
 

@@ -1,4 +1,4 @@
-"""How any classifier's accuracy falls on corrupted images. Every `gmulab` command loads this, so it stays light."""
+"""How any classifier's accuracy falls on corrupted images. Every `gmulab` command loads this, so it imports little."""
 
 import warnings
 from collections.abc import Callable, Sequence

@@ -41,7 +41,10 @@ def check_adaptable(model: Model) -> None:
 
 
 def set_apart(files: list[str], limit: int | None, seed: int) -> tuple[list[str], list[str]]:
-    """The files to adapt to, and the others. They are a quarter of all, or what `limit` leaves over, up to 128."""
+    """The files to adapt to, and the remaining files.
+
+    We set apart a quarter of the files, or as many as `limit` leaves unscored if that is more, but at most 128.
+    """
     count = min(MOST_IMAGES, max(len(files) // 4, len(files) - (limit or len(files))))
     if count < batch_norm.FEWEST_IMAGES:
         raise GmulabError(
@@ -60,7 +63,7 @@ class Adapter:
         self._feeder = feeder
         self._images = images
         self._suite = suite
-        # The images that are scored must not share their noise with these.
+        # Another seed keeps these images from getting the same noise as the images that are scored.
         self._seed = seed + 1
         # Our networks' statistics were measured on clean images, so adapting in full costs them nothing there.
         self.strength = strength or (1.0 if feeder.model.is_ours else STRENGTH)
@@ -73,14 +76,18 @@ class Adapter:
     def _measure(self, setting: Setting) -> batch_norm.Statistics:
         images = corrupter_of(setting, self._suite, self._seed)(self._images)
         model = self._feeder.model
-        # A lone spare row would make a batch that is one too long.
+        # `even_slices` can give a batch one image too many, to avoid a last batch of one. We drop that image.
         parts = (images[part][: model.most] for part in even_slices(len(images), model.most))
-        # The feeder would fill a short batch with one image, which would then outweigh all the others.
+        # We fill a short batch by cycling through its images. The feeder would repeat only the last image, which would
+        # then dominate the statistics.
         batches = (part.take(np.arange(max(len(part), model.fewest)), axis=0, mode="wrap") for part in parts)
         return batch_norm.measure(self._feeder, batches, self.strength)
 
     def save(self, path: Path, setting: Setting, classes: Sequence[str] | None, crop: float | None) -> None:
-        """Write the model as adapted to `setting`, with what `gmulab robustness` needs to open it again."""
+        """Write the model as adapted to `setting`, with the metadata that `gmulab robustness` needs to open it again.
+
+        A model that was given as an exported program keeps only the metadata that it already had.
+        """
         feeder = self._feeder
         assert feeder.model.save
         described = {"mean": feeder.scale.mean, "std": feeder.scale.std, "classes": classes, "crop_pct": crop}
@@ -99,5 +106,5 @@ def is_harmed(hits: Hits, setting: Setting) -> bool:
 
 
 def setting_to_save(settings: Sequence[Setting]) -> Setting:
-    """The images as they are, unless the user has narrowed the check to one kind of damage."""
+    """The setting that a saved model is adapted to: the only one that the user chose, or else the clean images."""
     return settings[0] if len(settings) == 1 else CLEAN

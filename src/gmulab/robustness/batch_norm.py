@@ -26,10 +26,11 @@ def has_batch_norm(module: nn.Module | None) -> bool:
 
 
 def measure(run: Callable[[Any], object], batches: Iterable[Any], strength: float) -> Statistics:
-    """The statistics that lie between the stored ones and those that `run` meets, on average `strength` of the way.
+    """New batch-norm statistics, between the stored ones and those that `run` produces on `batches`.
 
-    Early layers move furthest. Damage to an image shows most there, whereas the statistics of late layers also depend
-    on which classes the images happen to have.
+    On average over the layers, they move by the share `strength` of the way. Early layers move furthest. Damage to an
+    image shows most there, whereas the statistics of late layers also depend on which classes the images happen to
+    have.
     """
     if not 0 < strength <= 1:
         raise GmulabError(f"the strength of adaptation must be above 0 and at most 1, not {strength}.")

@@ -84,7 +84,7 @@ def _by_name(folders: Sequence[str], outputs: int | None, listed: Sequence[str])
 
 
 def _normalized(name: str) -> str:
-    """An accent may be stored as one character or as two, and a pasted space may be one that does not break."""
+    """`name` in one standard spelling: an accent can be stored in two ways, and a pasted space can be non-breaking."""
     return unicodedata.normalize("NFC", name).replace("\N{NO-BREAK SPACE}", " ")
 
 

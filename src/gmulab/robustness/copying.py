@@ -31,7 +31,7 @@ def adapted_copy(model: nn.Module, images: Any, strength: float) -> nn.Module:
     order = np.random.default_rng(0).permutation(len(images))
     batches = (images[order[part]] for part in even_slices(len(images), BATCH_SIZE))
     adapted = copy.deepcopy(model)
-    # An exported program has one mode only, and refuses to be asked for it.
+    # An exported program is fixed in one mode, and its `eval` raises NotImplementedError.
     with suppress(NotImplementedError):
         adapted.eval()
     with as_function(adapted) as on_images:

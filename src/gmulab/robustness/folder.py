@@ -57,7 +57,8 @@ def survey(
 ) -> Folder:
     """Try each of the files `names`, so that a fault shows before the long work. Failures are added to `left_out`.
 
-    Colour images may be given to a model of grey ones only if `grey` allows it. `ranges` are those of training.
+    Colour images may be given to a model of grey ones only if `grey` allows it. `ranges` say how training scaled images
+    of more than 8 bits. Without them, the ranges are found from these files.
     """
     ranges = ranges or find_ranges(path / name for name in names)
     files: list[str] = []

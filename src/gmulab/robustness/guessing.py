@@ -29,7 +29,7 @@ def guessing_warnings(correct: int, images: int, classes: int, model: Model) -> 
 
 
 def _likely_causes(model: Model) -> str:
-    """It names only the options that the command accepts for this model."""
+    """Advice on why the accuracy may be so low. It names only options that the command accepts for this model."""
     causes = "The classes may be mismatched, or the images prepared otherwise than in training."
     if model.is_ours:
         return f"{causes} Check the folders' names, and that the images are like those that the model learnt from."

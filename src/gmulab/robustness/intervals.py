@@ -1,4 +1,4 @@
-"""95% intervals from which images a model got right. They cover the choice of images, and nothing else."""
+"""95% intervals from which images a model got right. They allow only for chance in the choice of test images."""
 
 from collections.abc import Sequence
 
@@ -24,7 +24,8 @@ def mean_interval(values: np.ndarray, least: float) -> tuple[float, float]:
     count = len(values)
     if count < 2:
         return least, 1.0
-    # If all the images agree, the spread is taken as if one more had not, since a few images prove no certainty.
+    # If all the values are equal, their deviation is zero, but a few images cannot prove certainty. We then use the
+    # deviation that they would have if one more image had differed from them by 1.
     deviation = max(values.std(ddof=1), 1 / np.sqrt(count + 1) if np.ptp(values) == 0 else 0)
     half = stats.t.ppf(0.975, count - 1) * deviation / np.sqrt(count)
     return float(max(least, values.mean() - half)), float(min(1, values.mean() + half))

@@ -18,7 +18,7 @@ def feeder_for(model: Model, size: int | None, layout: str | None) -> Feeder:
     for channels_first in _orders(model, layout):
         channels, height, width = _axes(model, channels_first)
         sides = _sides(model, height, width, size)
-        # Colour is tried first, since a model that takes both can only lose by grey.
+        # Colour is tried first, since a model that takes both would only lose information from grey images.
         if channels in (3, None):
             candidates.append(Feeder(model, (*sides, 3), channels_first))
         if channels in (1, None):
@@ -37,7 +37,7 @@ def _orders(model: Model, layout: str | None) -> list[bool]:
             f"the model takes batches shaped (n, {written}), which are not grey or RGB images. "
             "It must take (n, C, H, W), (n, H, W, C) or (n, H, W), where C is 1 or 3."
         )
-    # No side is as short as 1 or 3, so such an axis holds the channels.
+    # No image has a side of only 1 or 3 pixels, so an axis that is fixed at that size must hold the channels.
     orders = [first for first in orders if _axes(model, first)[0]] or orders
     if layout:
         if (layout == "nchw") not in orders:
@@ -91,7 +91,10 @@ def _the_one_that_runs(candidates: list[Feeder]) -> Feeder:
 
 
 def _takes_a_side_for_classes(feeder: Feeder) -> bool:
-    """A model that pools may run with its axes confused. Its number of scores then follows the size of the image."""
+    """Whether the number of scores changes with the size of the image, which shows that the layout is wrong.
+
+    A model that pools may run without an error even though its channels and one of its sides have been swapped.
+    """
     height, width, *channels = feeder.shape
     larger = replace(feeder, shape=(height + 1, width + 1, *channels))
     try:

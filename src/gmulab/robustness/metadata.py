@@ -47,10 +47,11 @@ def declared_scale(metadata: Metadata) -> Scale | None:
         mean = _numbers(metadata, key)
         std = _numbers(metadata, key.replace("mean", "std"))
         if mean and std and min(std) > 0:
-            # Pixels from 0 to 1 have no mean or deviation above 1, so such values count grey levels.
+            # Pixels from 0 to 1 have no mean or deviation above 1, so larger values must be for pixels from 0 to 255.
             white = 255 if max(*mean, *std) > 1 else 1
             scales.add(Scale(tuple(value / white for value in mean), tuple(value / white for value in std)))
-    # Beside a range, a mean may be ours to subtract, or may describe a step inside the graph.
+    # If the metadata gives both a range and a mean, we cannot tell whether we must subtract the mean or the graph does
+    # so itself. So scales that disagree count as no scale.
     return scales.pop() if len(scales) == 1 else None
 
 
@@ -64,7 +65,7 @@ def declares_bgr(metadata: Metadata) -> bool:
 
 
 def declared_sides(metadata: Metadata) -> tuple[int, int] | None:
-    """The (height, width) of training."""
+    """The (height, width) of the images that the model was trained on, if the metadata gives it."""
     for key in ("imgsz", "image_size", "input_size"):
         # The sides come last, after any batch and channels, and a square may have only one.
         sides = [int(side) for side in _numbers(metadata, key)[-2:]]
@@ -109,7 +110,8 @@ def _names_in_order(value: Any) -> list[str] | None:
         separator = next((mark for mark in "\n;|," if mark in value), ",")
         value = value.split(separator)
     if isinstance(value, dict):
-        # Keys in JSON are always text, so only the values can show by their type that they are the outputs.
+        # Invert a mapping from names to outputs. Keys in JSON are always text, so we recognise that direction by its
+        # integer values.
         if all(isinstance(output, int) for output in value.values()) and not isinstance(next(iter(value)), int):
             value = {output: name for name, output in value.items()}
         by_output = {str(output): name for output, name in value.items()}

@@ -15,9 +15,10 @@ from gmulab.errors import GmulabError
 
 @dataclass(frozen=True)
 class Model:
-    """`run` takes a batch of `fewest` to `most` inputs of this `shape`, in which None stands for a free axis.
+    """A model that can be run on batches of images, with what its file says about them.
 
-    The batch is uint8 if the model `takes_bytes`, and otherwise float32.
+    `run` takes a batch of `fewest` to `most` inputs of this `shape`, in which None stands for an axis of any size. The
+    batch is uint8 if the model `takes_bytes`, and otherwise float32.
     """
 
     run: Callable[[np.ndarray], np.ndarray]
@@ -39,7 +40,7 @@ class Model:
     # A torch model's module, and a function that writes it as a program, given a path, its input's shape and metadata.
     module: nn.Module | None = None
     save: Callable[[Path, Sequence[int], Mapping[str, str]], None] | None = None
-    # Its last layer was fitted to the features of a backbone that was then frozen, batch norm included.
+    # Whether it is a classifier that was fitted to the features of a frozen backbone, whose batch norm was frozen too.
     is_head: bool = False
     # A timm model's own way to resize and crop an image, and the ways in which its classes may be named.
     resizing: Callable[[Image.Image], Image.Image] | None = None

@@ -66,7 +66,7 @@ def _winner(comparison: Path) -> Model:
     if not bundle.takes_images:
         raise GmulabError(f"{comparison} compared models of a table. Give a model of images.")
     winner = bundle.models[bundle.choose(None)]
-    # It is scored on the class that `gmulab predict` gives.
+    # We pick the version of the network whose highest output is the class that `gmulab predict` gives.
     network = winner.calibrated_network() if winner.decision.likeliest else winner.network
     model = _of_network(network, winner.description["input_shape"])
     is_head = winner.description["builder"] == WITH_HEAD

@@ -40,8 +40,8 @@ def open_onnx(path: Path) -> Model:
     batch, *shape = (axis if isinstance(axis, int) and axis > 0 else None for axis in axes)
 
     output_types = {output.name: output.type for output in session.get_outputs()}
-    # Our exports choose a class to suit the comparison's metric, so it need not be the likeliest. They are known by
-    # their outputs, since tools such as quantisers replace the producer's name.
+    # Our exports choose their predicted class to suit the comparison's metric, so it need not be the likeliest class.
+    # We recognise them here by their outputs, since tools such as quantisers replace the producer's name.
     decides = PROBABILITIES in output_types and output_types.get(PREDICTION) == "tensor(string)"
     output = PREDICTION if decides else class_output(list(output_types))
     classes = json.loads(metadata["classes"]) if is_ours else None

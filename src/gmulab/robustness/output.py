@@ -37,7 +37,7 @@ def check_folder(out: Path, images: Path, inputs: Sequence[Path], saves: bool = 
 
 @contextmanager
 def claimed_folder(out: Path, inputs: Sequence[Path]) -> Iterator[None]:
-    """Claim `out`. If the block fails, the folders that were made for it are removed."""
+    """Lock `out` against other commands. If the block fails, the empty folders that were made for it are removed."""
     new_folders = [folder for folder in (out, *out.parents) if not folder.exists()]
     try:
         with claimed(out, inputs, folder=True):
@@ -54,7 +54,7 @@ def write_results(out: Path, table: str, page: str, record: Mapping[str, Any]) -
     with atomic(out / TABLE) as new_table, atomic(out / PAGE) as new_page:
         new_table.write_text(table, encoding="utf-8")
         new_page.write_text(page, encoding="utf-8")
-        # The marker lands first, since without it the other two would be taken for a user's own files.
+        # robustness.json is put in place first. Without it, a later run would take the other two for a user's files.
         write_document(out / MARKER, record)
 
 

@@ -30,7 +30,7 @@ def as_function(predict: Callable[..., Any]) -> Iterator[Callable[[np.ndarray], 
         yield predict
         return
     modes = [(module, module.training) for module in predict.modules()]
-    # An exported program has one mode only, and refuses to be asked for it.
+    # An exported program is fixed in one mode, and its `eval` raises NotImplementedError.
     with suppress(NotImplementedError):
         predict.eval()
     try:
@@ -54,12 +54,12 @@ def call_module(module: nn.Module, /, *args: Any, **kwargs: Any) -> np.ndarray:
 
 
 def class_output(names: Sequence[str]) -> str:
-    """The first of a model's outputs that is named as a classifier's is, or else the first of all."""
+    """The first of the output `names` that is in `CLASS_OUTPUTS`, or else the first of all."""
     return next((name for name in names if str(name).lower() in CLASS_OUTPUTS), names[0])
 
 
 def as_labels(outputs: np.ndarray) -> np.ndarray:
-    """Checked `outputs` as labels (n,)."""
+    """The labels (n,) for `outputs` that came from `checked_outputs`."""
     return outputs.argmax(1) if outputs.ndim == 2 else outputs
 
 

@@ -16,7 +16,10 @@ CPU = {"type": "cpu", "index": None}
 
 
 def is_program(path: Path) -> bool:
-    """Such programs are often saved as .pt, like weights and TorchScript, which are zip archives too."""
+    """Whether `path` came from torch.export.save.
+
+    We look inside, because such programs are often named .pt, like weights and TorchScript, which are zip archives too.
+    """
     if not zipfile.is_zipfile(path):
         return False
     with zipfile.ZipFile(path) as archive:

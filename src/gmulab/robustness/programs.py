@@ -38,7 +38,10 @@ def open_program(path: Path) -> Model:
         return call_module(module, *args, **kwargs)
 
     def save(target: Path, shape: Sequence[int], metadata: Mapping[str, str]) -> None:
-        """The module shares its buffers with the program, which keeps its own shape and metadata."""
+        """Save the program, which shares its buffers with `module` and so has any adapted statistics.
+
+        `shape` and `metadata` are ignored, because the program keeps its own.
+        """
         torch.export.save(program, target, extra_files=dict(extra_files))
 
     batch, *axes = examples[0].shape

@@ -81,7 +81,7 @@ def run(model_path: Path, images: Path, out: Path, options: Options) -> None:
     warnings = strength_warnings(suite, shape)
     print("\n".join(map(printable, [*notes, *warnings])) + why_left_out(left_out), flush=True)
 
-    # The page shows an image, so a private file counts even if its folder is open to all.
+    # The report shows one of the images, so the permissions of each file count, and not only those of its folder.
     sources = [*inputs, *(images / name for name in (*folder.files, *apart))]
     with claimed_folder(out, sources):
         # Another command may have written there since the first look.
@@ -102,7 +102,7 @@ def run(model_path: Path, images: Path, out: Path, options: Options) -> None:
             corrupted = _score_on_each_scale(feeder, finding.rivals, scorer, folder, labels, settings)
             print(scale_note, opening, *doubts, sep="\n")
         else:
-            # This comes first, so that a wrong setting shows before the long work.
+            # The clean accuracy is printed first, so that a wrong option shows before the corruptions are scored.
             print(scale_note, opening, *doubts, sep="\n", flush=True)
             corrupted = scorer.score(folder.read, labels, shape, settings)
         hits = clean + corrupted
@@ -189,7 +189,10 @@ def _survey(
 
 
 def _check_ranges(model: Model, folder: Folder) -> None:
-    """Earlier exports do not store which values of a deep image were black and white in training."""
+    """Refuse images of more than 8 bits if the export does not say which values were black and white in training.
+
+    Exports from earlier releases do not store that.
+    """
     if model.is_ours and model.metadata and model.ranges is None and folder.ranges:
         raise GmulabError(
             "some images have more than 8 bits, and this export does not say how training scaled such images. "
@@ -204,12 +207,16 @@ def _labels(folder: Folder, prepared: Prepared) -> np.ndarray:
 def _try_on_clean_images(
     prepared: Prepared, folder: Folder, files: list[str], options: Options
 ) -> tuple[Feeder, trials.Finding | None]:
-    """The feeder with its scale, and how that was found if nothing declared it. --limit does not bind these trials."""
+    """Use clean images to find the pixel scale and to check the order of the classes, where those are not known.
+
+    The results are the feeder with its scale, and how the scale was found, which is None if it was declared. These
+    trials may read more images than --limit allows for scoring.
+    """
     feeder = prepared.feeder
     if prepared.scale_source and not prepared.order_is_assumed:
         return feeder, None
     count = trials.CHECK_IMAGES if prepared.scale_source else trials.MOST_IMAGES
-    # The draw is that of --limit, so it starts with images that are known to be readable.
+    # --limit shuffles with the same seed, so this sample starts with images that are known to be readable.
     names = shuffled(files, options.seed)[:count]
     drawn = _survey(folder.path, names, {}, prepared, options, folder.ranges)
     trial = trials.Trial(drawn, _labels(drawn, prepared))

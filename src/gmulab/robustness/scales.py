@@ -9,9 +9,10 @@ from gmulab.errors import GmulabError
 
 @dataclass(frozen=True)
 class Scale:
-    """Pixels from 0 to 1 lose `mean` and are divided by `std`. Each has one value, or one for each channel.
+    """A scaling of pixels from 0 to 1: subtract `mean`, and divide by `std`.
 
-    If `bgr`, the colours are reversed first, so the values are in the model's order.
+    Each has one value, or one for each channel. If `bgr`, the colours are reversed first, so the values are in the
+    model's order.
     """
 
     mean: tuple[float, ...]

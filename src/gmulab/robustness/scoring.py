@@ -17,7 +17,8 @@ from gmulab.errors import GmulabError
 from gmulab.robustness.intervals import share_interval
 from gmulab.robustness.predictors import are_correct
 
-# Between the 32 pixels and the 224 that the suites' strengths were chosen for.
+# Images with sides of at least this many pixels count as large. It lies between 32 and 224, the sizes that the suites'
+# strengths were chosen for.
 LARGE_SIDE = 96
 # Two accuracies that are no further apart than this count as the same result.
 MOST_GAP = 0.01
@@ -33,7 +34,7 @@ CLEAN = Setting("clean", 0)
 
 @dataclass
 class RivalDiffersError(Exception):
-    """The rival at this position gets another accuracy under this `setting`."""
+    """The function at the index `rival` of `Scorer.rivals` differs in accuracy from `predict` under `setting`."""
 
     setting: Setting
     rival: int
@@ -61,10 +62,11 @@ class Hits:
 
 @dataclass(frozen=True)
 class Scorer:
-    """`predict` takes up to `batch_size` uint8 images, and returns their labels or scores.
+    """Scores `predict`, which takes up to `batch_size` uint8 images and returns their labels or scores.
 
-    Its `rivals` see the same images, and scoring stops as soon as one of them is found to get another result.
-    So does `adapted`, which is also told their setting.
+    `rivals` are other such functions, which get the same images. RivalDiffersError is raised as soon as the accuracy of
+    one differs from that of `predict` by more than `MOST_GAP`. `adapted` also gets the same images, along with their
+    setting, and its results are returned beside those of `predict`.
     """
 
     predict: Callable[[np.ndarray], Any]
@@ -82,7 +84,8 @@ class Scorer:
         if self.batch_size < 1:
             raise GmulabError(f"batch_size must be at least 1, not {self.batch_size}.")
         corrupters = [corrupter_of(setting, self.suite, self.seed) for setting in settings]
-        # Parts of whole corruption batches get the same random draws as the whole set would.
+        # Corruptions draw their random numbers a batch at a time. We read a whole number of those batches at once, so
+        # that each image gets the same draws as if the whole set were corrupted in one call.
         length = batch_length(shape) * max(1, self.batch_size // batch_length(shape))
         plain = np.zeros((len(settings), len(labels)), bool)
         adapted = np.zeros_like(plain)
@@ -115,7 +118,7 @@ class Scorer:
 
 
 def corrupter_of(setting: Setting, suite: str, seed: int) -> Callable[[np.ndarray], np.ndarray]:
-    """Clean images are copied, since a model may write to what it is given."""
+    """The function that applies `setting` to images. For CLEAN it copies them, since a model may write to its input."""
     return np.array if setting == CLEAN else corrupter(setting.corruption, suite, setting.severity, seed)
 
 

@@ -24,12 +24,12 @@ RANDOM_OPERATORS = {
     "RandomUniformLike",
 }
 TRIAL_IMAGES = 4
-# As a share of the largest score. Rounding stays below this.
+# Scores count as different if they are further apart than this share of the largest score. Rounding stays below it.
 TOLERANCE = 1e-3
 
 
 def check_program(module: nn.Module) -> None:
-    """Look through the graphs that torch.export has recorded in `module`, if it has any."""
+    """Refuse `module` if a graph that torch.export has recorded in it has an operator in training mode."""
     graphs = [part.graph for part in module.modules() if isinstance(part, fx.GraphModule)]
     for node in chain.from_iterable(graph.nodes for graph in graphs):
         if isinstance(node.target, torch._ops.OpOverload) and _trains(node.target, node):
@@ -37,7 +37,7 @@ def check_program(module: nn.Module) -> None:
 
 
 def check_onnx(model: onnx.ModelProto) -> None:
-    """`model` needs none of its external weights."""
+    """Refuse `model` if it has an operator in training mode. Its external weights need not have been loaded."""
     nodes = list(onnx_nodes(model))
     constants = {tensor.name: tensor for tensor in model.graph.initializer}
     constants |= {node.output[0]: node.attribute[0].t for node in nodes if node.op_type == "Constant"}

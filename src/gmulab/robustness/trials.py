@@ -24,11 +24,13 @@ CHECK_IMAGES = 256
 # This is strict because the search tests several scales, and tests them again after each round.
 SIGNIFICANCE = 0.002
 GUESSING_SIGNIFICANCE = 0.01
-# The steps from the best scale to its neighbours. A shift is a share of the range from black to white.
+# The best scale is checked against its neighbours, which have its mean shifted and its std multiplied by these. A shift
+# is a share of the range from black to white.
 MEAN_SHIFTS = (0, -0.25, 0.25)
 STD_FACTORS = (1, 0.5, 0.75, 1.5, 2)
 GREY_IMAGENET = Scale((0.449,), (0.226,))
-# Another order of the classes must add this much accuracy, which confusing a few similar classes does not.
+# The order of the classes is in doubt only if another order adds this much accuracy. A model that merely confuses a few
+# similar classes gains less.
 LEAST_GAIN = 0.1
 
 
@@ -55,7 +57,7 @@ class Finding:
 
 
 def find_scale(feeder: Feeder, trial: Trial) -> Finding:
-    """The usual scale under which the model does best. It stops if that one shows signs of not being the model's."""
+    """The usual scale under which the model does best. It is an error if there are signs that this scale is wrong."""
     hits = {scale: np.zeros(0, bool) for scale in _candidates(feeder, trial)}
     contenders = list(hits)
     rounds = math.ceil(len(trial.labels) / ROUND_IMAGES)
@@ -73,7 +75,8 @@ def find_scale(feeder: Feeder, trial: Trial) -> Finding:
             f"guessing the commonest class, which scores {_commonest_share(trial.labels):.1%}. {evidence}\n"
             f"{HOW_TO_GIVE} Check the order of its classes too (--classes)."
         )
-    # A stand-in only approaches the scale of training, so it can cast doubt but cannot be the answer.
+    # A candidate with no name is only our estimate of the scale used in training. It can cast doubt on the usual
+    # scales, but cannot be the answer.
     usual = [scale for scale in contenders if scale.name]
     if not usual:
         raise _no_usual_scale(evidence)
@@ -86,7 +89,7 @@ def check_class_order(feeder: Feeder, trial: Trial, rule: str) -> None:
     """Stop if the model does far better with its outputs matched to the folders in another way than by this `rule`."""
     predicted = np.concatenate([as_labels(feeder(images)) for images, _ in trial.rounds(CHECK_IMAGES)]).astype(int)
     labels = trial.labels[: len(predicted)]
-    # An order that is fitted to some images flatters those, so each half is scored by the other half's order.
+    # An order scores too well on the images that it was fitted to, so each half is scored with the other's order.
     rematched = np.zeros(len(labels), bool)
     even = np.arange(len(labels)) % 2 == 0
     for half in (even, ~even):
@@ -103,13 +106,14 @@ def check_class_order(feeder: Feeder, trial: Trial, rule: str) -> None:
 
 
 def _candidates(feeder: Feeder, trial: Trial) -> list[Scale]:
-    """The usual scales, and stand-ins for the scales that people compute from their own training images."""
+    """The usual scales, and estimates of the scales that people compute from their own training images."""
     bgr = feeder.scale.bgr
     scales = [replace(scale, bgr=bgr) for scale in USUAL_SCALES.values() if scale.fits(feeder.channels)]
     standardised = _standardising(trial.folder.read(slice(ROUND_IMAGES)), bgr)
     centred_bytes = replace(standardised, std=USUAL_SCALES["0..255"].std)
     for scale in [standardised, centred_bytes, *([GREY_IMAGENET] if feeder.channels == 1 else [])]:
-        # Most sets of photographs have nearly ImageNet's statistics, and could never be told from them.
+        # We skip an estimate that is near another candidate, since accuracy could not tell the two apart. Most sets of
+        # photographs have nearly ImageNet's statistics.
         if not any(_is_near(scale, other) for other in scales):
             scales.append(scale)
     return scales
@@ -120,16 +124,17 @@ def _is_near(scale: Scale, other: Scale) -> bool:
 
 
 def _check_neighbours(feeder: Feeder, best: Scale, trial: Trial, known_hits: np.ndarray) -> None:
-    """The best of the usual scales may still be wrong. If it is, a step away from it tends to score higher.
+    """Raise an error if a scale near `best` scores clearly higher, which suggests that `best` is not the model's.
 
-    `known_hits` are its results on the trial's first images.
+    `known_hits` are the results of `best` on the trial's first images.
     """
     labels = trial.labels[:CHECK_IMAGES]
     images = trial.folder.read(slice(CHECK_IMAGES))
     seen = min(len(known_hits), len(labels))
     right = np.append(known_hits[:seen], _hits(feeder, best, images[seen:], labels[seen:]))
     for scale in tqdm(_neighbours(best, images), "Checking the scale", leave=False, disable=None):
-        # A neighbour counts as right wherever the best is right, until it is tried there. Most fail even so.
+        # To save time, we first try a neighbour only on the images that `best` got wrong, and assume that it gets the
+        # others right. Most neighbours fail to beat `best` even then, and need no more images.
         hits = right.copy()
         hits[~right] = _hits(feeder, scale, images[~right], labels[~right])
         untried = np.flatnonzero(right)
@@ -178,7 +183,10 @@ def _is_better(first: np.ndarray, second: np.ndarray) -> bool:
 
 
 def _beats_guessing(hits: np.ndarray, labels: np.ndarray) -> bool:
-    """On a wrong scale a model often names one class for everything, which scores well if that class is common."""
+    """Whether `hits` are significantly better than always naming the commonest class.
+
+    On a wrong scale a model often names one class for everything, which scores well if that class is common.
+    """
     commonest = _commonest_share(labels[: len(hits)])
     return binomtest(int(hits.sum()), len(hits), commonest, alternative="greater").pvalue < GUESSING_SIGNIFICANCE
 

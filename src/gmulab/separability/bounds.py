@@ -38,8 +38,9 @@ def reconstructed_theorem_width(angles: ArrayLike, delta: float = 0.05) -> int:
 def reconstructed_corollary_width(bases: Sequence[ArrayLike] | np.ndarray, delta: float = 0.05) -> int:
     """Corollary 3.2: the width that separates each of K subspaces (d, r) from the rest with probability 1 - `delta`.
 
-    The proof sets the sum of the rest against any equally large subspace that holds the class. We complete the class
-    with directions orthogonal to all K subspaces, which adds only right angles and keeps the smallest angle.
+    The proof separates the sum of the other subspaces from any equally large subspace that contains the class's own. We
+    extend the class's subspace with directions orthogonal to all K subspaces, which adds only right angles and keeps
+    the smallest angle.
     """
     spans = [orthonormal(basis) for basis in bases]
     if len(spans) < 2 or len({span.shape for span in spans}) > 1:

@@ -20,7 +20,7 @@ from gmulab.separability.checks import SolverError, as_matrix
 from gmulab.separability.subspaces import angles_of_orthonormal, orthonormal
 
 MAX_STEPS = 200
-# Smaller principal angles count as zero, and so do eigenvalues that are a smaller share of a form's trace.
+# A principal angle below this counts as zero. So does an eigenvalue below this share of its form's trace.
 RESOLUTION = 1e-10
 STEP_LENGTHS = 2.0 ** np.arange(-8, 10.1, 0.25)
 

@@ -28,7 +28,7 @@ def projection_spectrum_error(bases: np.ndarray) -> float:
 
 
 def excess_bounds(angles: np.ndarray) -> tuple[float, float]:
-    """Lemma B.4: γ1 and γ2, between which it puts the eigenvalues of E[aaᵀ] - I."""
+    """Lemma B.4: γ1 and γ2, its lower and upper bounds on the eigenvalues of E[aaᵀ] - I."""
     sines, rank = np.sin(angles), len(angles)
     return float(np.sqrt(2 / np.pi / (rank + 1)) * sines.min()), float(np.linalg.norm(sines) / rank)
 
@@ -66,13 +66,20 @@ def moment_bound(rank: int, power: int) -> float:
 
 
 def tail_bound(rank: int, terms: int, delta: float) -> float:
-    """Lemma B.5: what the largest eigenvalue of a sum of `terms` such X exceeds with probability `delta` at most."""
+    """Lemma B.5: a bound on the largest eigenvalue of a sum of `terms` copies of Lemma B.6's X.
+
+    The copies are independent, and the bound is exceeded with a probability of at most `delta`.
+    """
     logarithm, scale, variance = math.log(rank / delta), 2 * rank, terms * moment_bound(rank, 2)
     return scale * logarithm + math.sqrt((scale * logarithm) ** 2 + 2 * variance * logarithm)
 
 
 def bernstein_ratios(bases: np.ndarray, rng: np.random.Generator, terms: int = 100) -> tuple[float, float]:
-    """What sampling finds over what Lemmas B.5 and B.6 allow: the 95th percentile, and the worst of five moments."""
+    """Two ratios of a sampled value to its bound, which are at most 1 if the lemmas hold.
+
+    The first is for Lemma B.5, at the 95th percentile. The second is for Lemma B.6, and is the largest over the moments
+    2 to 6.
+    """
     rank, (x, y) = bases.shape[2], rng.standard_normal((500 * terms, bases.shape[1])) @ bases
     a = x[np.square(x).sum(axis=1) > np.square(y).sum(axis=1)][: 200 * terms]
     centred = a[:, :, None] * a[:, None] - a.T @ a / len(a)

@@ -18,7 +18,7 @@ def _coding_rate(gram: Tensor, count: Tensor, epsilon_squared: float) -> Tensor:
 def mcr2_loss(z: Tensor, labels: Tensor, epsilon_squared: float = 0.5, *, classes: int | None = None) -> Tensor:
     """Minus the rate reduction, -R(Z) + Σ (m_j / m) R(Z_j), of features `z` (m, p) with `labels` (m,).
 
-    Given `classes`, a bound on labels that count from 0, a GPU need not stop to report which labels occur.
+    If the labels run from 0 to `classes` - 1, passing `classes` saves waiting for a GPU to report which labels occur.
     """
     with without_autocast(z):
         z = z.to(torch.promote_types(z.dtype, torch.float32))

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 from gmulab.errors import GmulabError
 from gmulab.separability.checks import SolverError, as_matrix
 
-# A fit ends when its gradient in whitened coordinates is this small, or a whole round gains this small a share.
+# A fit ends when its gradient in whitened coordinates is below the first of these, or when a whole round of L-BFGS
+# lowers the loss by a smaller share than the second.
 GRADIENT_TOLERANCE = 1e-7
 ROUND_TOLERANCE = 1e-4
 

@@ -53,7 +53,7 @@ def first_true(holds: Callable[[int], bool], values: Sequence[int], guess: int) 
 def projection_threshold(bases: np.ndarray, rng: np.random.Generator, limit: int = 10**7) -> int:
     """The first width, in steps of 2%, at which the projection classifier separates the orthonormal `bases` (2, d, r).
 
-    Unlike the exact test it can fail again at a greater width, so this figure flatters it.
+    Unlike the exact test it can fail again at a greater width, so this width is an optimistic figure.
     """
     rank = bases.shape[2]
     forms, width = np.zeros((2, rank, rank)), 0

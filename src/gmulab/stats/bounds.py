@@ -21,14 +21,18 @@ class Evidence:
 
 
 def deviation(sample: np.ndarray, resolution: float) -> float:
-    """Values that were rounded to `resolution` may all be equal by chance, so they get at least its spread."""
+    """The sample standard deviation, but at least that of the error from rounding to `resolution`.
+
+    Rounded values may all be equal by chance, and a deviation of zero would then claim certainty.
+    """
     return max(float(sample.std(ddof=1)), resolution / math.sqrt(12))
 
 
 def weigh(values: ArrayLike, above: float, below: float, test: str, resolution: float = 0.0) -> Evidence:
     """Test at least two `values` against each bound, of which one may be infinite, by "student" or "wilcoxon".
 
-    With both finite, these are the two one-sided tests of equivalence.
+    `above` is the lower bound and `below` the upper. With both finite, these are the two one-sided tests of
+    equivalence.
     """
     sample = np.asarray(values, dtype=np.float64)
     spread = deviation(sample, resolution)

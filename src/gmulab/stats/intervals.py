@@ -10,7 +10,8 @@ from scipy.special import stdtrit
 from gmulab.errors import GmulabError
 
 RESAMPLES = 10_000
-# A bootstrap cannot reach past the values' range, which with fewer than these holds the median under 95% of the time.
+# A bootstrap interval cannot reach outside the range of the values. With fewer values than this, that range contains
+# the true median less than 95% of the time.
 FEWEST_TO_RESAMPLE = 6
 
 

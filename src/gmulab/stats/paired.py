@@ -97,7 +97,10 @@ def _doubled_ranks(sizes: np.ndarray, noise: np.ndarray) -> np.ndarray:
 
 
 def _exact_tails(ranks: np.ndarray, observed: int) -> tuple[float, float]:
-    """The chances that a random half of `ranks` sums to at most, and to at least, `observed`."""
+    """The chances that the sum of a random subset of `ranks` is at most, and at least, `observed`.
+
+    Each rank is in the subset with a probability of one half.
+    """
     chances = np.zeros(ranks.sum() + 1)
     chances[0] = 1.0
     for rank in ranks:

@@ -15,7 +15,8 @@ MOST = 10_000
 def power_within(mean: float, deviation: float, n: int, above: float, below: float, level: float) -> float:
     """The chance that `n` normal values show their mean to lie between two bounds, of which one may be infinite.
 
-    `level` is two-sided. With two finite bounds the result is a slight underestimate, as is usual for that test.
+    `above` is the lower bound and `below` the upper. `level` is the two-sided significance level. With two finite
+    bounds the result is a slight underestimate, as is usual for that test.
     """
     gaps = [gap for gap in (mean - above, below - mean) if math.isfinite(gap)]
     critical = stdtrit(n - 1, 1 - level / 2)

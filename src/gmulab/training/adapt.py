@@ -40,7 +40,7 @@ def predict_adapting(
     if len(x) < 2:
         raise GmulabError(f"adaptation needs at least 2 test images, and there are {len(x)}")
     model = deepcopy(model).eval()
-    # Only these leave evaluation mode, so the dither stays fixed and dropout stays off.
+    # Only the batch norms leave evaluation mode, so the dither stays fixed and dropout stays off.
     norms = nn.ModuleList(each for each in model.modules() if isinstance(each, nn.BatchNorm1d | nn.BatchNorm2d))
     for norm in norms:
         norm.momentum = momentum  # type: ignore[assignment]

@@ -50,7 +50,7 @@ def read_arrays(path: Path, remedy: str) -> tuple[dict[str, np.ndarray], dict[st
 def _checksum(arrays: Arrays, metadata: Mapping[str, str]) -> str:
     digest = hashlib.sha256(json.dumps(metadata, sort_keys=True).encode())
     for name, value in sorted(arrays.items()):
-        # The format spells each type as torch does.
+        # Stored checksums include each dtype under torch's name for it, such as torch.float32.
         digest.update(f"{name}torch.{value.dtype}{list(value.shape)}".encode())
         digest.update(value.reshape(-1).view(np.uint8).data)
     return digest.hexdigest()

@@ -45,15 +45,16 @@ def _working_device(name: str | torch.device) -> torch.device:
 
 
 def widest_float(device: torch.device) -> torch.dtype:
-    """float64, which Apple's GPUs lack."""
+    """float64, or float32 on Apple's GPUs, which lack float64."""
     return torch.float32 if device.type == "mps" else torch.float64
 
 
 def place(model: nn.Module, device: torch.device | str) -> nn.Module:
     """Move `model` to `device`, with its convolutions in the channels-last layout, in which they are faster.
 
-    A user's module may call `view`, which that layout breaks. So such a first layer keeps the usual layout, and a
-    network that has one anywhere else keeps it throughout.
+    A user's module may call `view`, which that layout breaks. If only the first layer is a user's and a batch norm
+    follows it, the layout changes at that batch norm. Any other network with a user's module keeps the usual layout
+    throughout.
     """
     if _takes_any_layout(model):
         return model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -91,7 +92,7 @@ def as_inputs(x: Tensor) -> Tensor:
 
 
 def inference_batch_size(x: np.ndarray | Tensor) -> int:
-    """Small batches of images keep their feature maps in the processor's cache."""
+    """The batch size for scoring `x`. It is small for images, to keep their feature maps in the processor's cache."""
     return 1000 if x.ndim == 2 else 100
 
 

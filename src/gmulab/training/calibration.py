@@ -1,7 +1,7 @@
 """Batch norm's statistics, measured on the data once the weights have stopped moving.
 
-The running averages kept in training start at 0 and 1, and lag behind the weights. After a short run that start
-drowns any layer whose outputs vary little, as a GMU's do.
+The running averages kept in training start at 0 and 1, and lag behind the weights. After a short run, what is left of
+that initial variance swamps the true variance of any layer whose outputs vary little, as a GMU's do.
 """
 
 from collections.abc import Iterable, Iterator
@@ -14,7 +14,8 @@ from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _BatchNorm
 from torch.nn.modules.dropout import _DropoutNd
 
-# This bounds the cost. It is more than the 3,800 rows that a running average over batches of 200 is worth.
+# The most rows that are used, to bound the cost. A running average over batches of 200 is only as precise as a plain
+# mean of 3,800 rows.
 CALIBRATION_ROWS = 5000
 
 
@@ -22,8 +23,8 @@ CALIBRATION_ROWS = 5000
 def calibrate(model: nn.Module, batches: Iterable[Tensor]) -> None:
     """Give each batch norm its mean statistics over `batches` of inputs, and leave `model` in evaluation mode.
 
-    Nothing else in the model changes, and neither does a batch norm that the model keeps frozen in training.
-    One that corrects for its starting values by itself is told, through its method `on_calibrated`.
+    Nothing else in the model changes, and neither does a batch norm that the model keeps frozen in training. If a batch
+    norm has a method `on_calibrated`, we call it, so that the norm can stop correcting for its initial values.
     """
     # Dither stays as in training, since the later layers were fitted to it. Dropout would only inflate the variance.
     for module in model.train().modules():
@@ -54,6 +55,7 @@ def _averaging(norm: Any) -> Iterator[None]:
     with norm.register_forward_hook(lambda _, __, output: sizes.append(output.numel() // norm.num_features)):
         yield
     norm.momentum = momentum
-    # torch stores the sample variance, but trains with the batch's own. With few rows, that gap adds up over layers.
+    # torch stores the unbiased variance, but normalises with the biased one in training. With small batches the
+    # difference adds up over the layers, so we convert to the biased one.
     if sizes:
         norm.running_var *= 1 - 1 / mean(sizes)

@@ -27,7 +27,7 @@ def _check_archive(path: Path) -> None:
 
 
 class Checkpoint:
-    """One file, replaced atomically."""
+    """A run's saved state, in one file that is replaced atomically. It falls due every `seconds`, or on a signal."""
 
     def __init__(self, path: Path, seconds: float) -> None:
         self.path, self.seconds = path, seconds

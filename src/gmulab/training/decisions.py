@@ -15,10 +15,11 @@ OF_CLASSES = ("accuracy", "balanced_accuracy", "f1_macro")
 
 @dataclass(frozen=True)
 class Decision:
-    """With `likeliest`, the predicted class is the one with the highest calibrated probability.
+    """How a model's outputs become probabilities and a predicted class.
 
-    Otherwise it is the one with the highest output. A model that was trained with classes counting equally then
-    predicts rare classes more often than their probabilities would, which is what a balanced metric rewards.
+    With `likeliest`, the predicted class is the one with the highest calibrated probability. Otherwise it is the one
+    with the highest output. A model that was trained with classes counting equally then predicts rare classes more
+    often than their probabilities would, which is what a balanced metric rewards.
     """
 
     calibration: Calibration = field(default_factory=Calibration)

@@ -20,8 +20,9 @@ def evaluate(
 ) -> list[dict[str, Any]]:
     """Score the input "run" on the input "data". `splits` maps each setting's name to its split.
 
-    Each metric appears under its own name for the rule `selection`, and with a suffix for each of the two rules.
-    With `parameters`, the model's size is a metric too.
+    A selection rule says which epoch's weights are scored. Each metric is reported as METRIC_last_epoch and
+    METRIC_lowest_loss, and also under its plain name for the rule `selection`. With `parameters`, the model's size is a
+    metric too.
     """
     data, run, device = context.dataset(), context.inputs["run"], choose_device(context.device)
     predictions: dict[Path, dict[str, np.ndarray]] = {}

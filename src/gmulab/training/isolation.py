@@ -29,7 +29,7 @@ def seeded(device: torch.device, seed: int) -> Iterator[None]:
 @contextmanager
 def usual_modes(device: torch.device) -> Iterator[None]:
     """Gradients on, autocast off on `device`, and new tensors on the CPU. Only this thread is affected."""
-    # Any default device slows every operation, so the CPU is named only to overrule another.
+    # A `torch.device` block slows every operation, so we enter one only if the default device is not the CPU.
     on_cpu = nullcontext() if torch.get_default_device().type == "cpu" else torch.device("cpu")
     with on_cpu, torch.inference_mode(False), torch.enable_grad(), torch.autocast(device.type, enabled=False):
         yield
@@ -48,8 +48,11 @@ def in_float32() -> Iterator[None]:
 
 @contextmanager
 def without_denormals() -> Iterator[None]:
-    """As gradients vanish, Adam's moments become denormal numbers, which slow a CPU many times over."""
-    # torch cannot be asked for this setting, but it governs Python's arithmetic too.
+    """Flush denormal numbers to zero in this block.
+
+    As gradients vanish, Adam's moments become denormal, which slows a CPU many times over.
+    """
+    # torch has no getter for this setting. It affects Python's arithmetic too, so a division reveals it.
     previous = sys.float_info.min / 2 == 0
     torch.set_flush_denormal(True)
     try:
@@ -59,5 +62,5 @@ def without_denormals() -> Iterator[None]:
 
 
 def start_threads() -> None:
-    """Have torch start its worker threads now. Any that start inside `without_denormals` keep flushing for good."""
+    """Start torch's worker threads now. One that starts inside `without_denormals` flushes denormals for ever."""
     torch.ones(torch.get_num_threads() * 2**16)

@@ -30,7 +30,7 @@ class History:
 
 
 class Learner:
-    """`model`, trained as `training` says. In a stack, one that has `diverged` is left behind."""
+    """`model`, with its optimiser and history. Once it has `diverged`, the rest of its stack trains on without it."""
 
     def __init__(self, model: nn.Module, training: Training) -> None:
         self.model = model

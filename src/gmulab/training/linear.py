@@ -12,14 +12,17 @@ from gmulab.products import gains, product
 
 
 def large_layers(model: nn.Module, batch_size: int) -> list[nn.Linear]:
-    """The plain linear layers of `model` that would gain."""
+    """The plain linear layers of `model` that are faster through `gmulab.products` at this `batch_size`."""
     plain = [layer for layer in model.modules() if type(layer) is nn.Linear and "forward" not in vars(layer)]
     return [layer for layer in plain if gains(layer.weight, batch_size * layer.weight.numel())]
 
 
 @contextmanager
 def faster(layers: Sequence[nn.Linear]) -> Iterator[None]:
-    """The change lasts for one forward pass, so that a copy or a pickle of the model never holds it."""
+    """Have `layers` multiply through `gmulab.products` in this block.
+
+    Use it around one forward pass only, so that a copy or a pickle of the model never holds the patched `forward`.
+    """
     for layer in layers:
         vars(layer)["forward"] = partial(_forward, layer)
     try:

@@ -49,11 +49,11 @@ def fit_together(
     With no `classes` the task is regression. Batches and augmentation depend on `seed` alone, so models that share it
     see the same data. `augment(inputs, generator)` gets a generator on the device. With a `label`, progress is shown.
 
-    Two options are for a lone network. `observe(model, epoch)` adds columns to the curve after each epoch, counted
-    from 1, and training ends early once `stop(curve)` is true.
+    `observe` and `stop` are meant for a single network, not for a stack. `observe(model, epoch)` adds columns to the
+    curve after each epoch, counted from 1, and training ends early once `stop(curve)` is true.
 
-    Batch norm is calibrated in all weights that are kept or observed. The caller's random state and torch settings
-    are left as they were. It is an error if every network diverges.
+    Batch norm is calibrated in all weights that are kept or observed. The caller's random state and torch settings are
+    left as they were. It is an error if every network diverges.
     """
     if len(data) < 2:
         raise GmulabError(f"training needs at least 2 rows, and there are {len(data)}")

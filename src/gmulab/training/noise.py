@@ -1,4 +1,7 @@
-"""Augmentations that aim at robustness. Each changes a batch of images (n, C, H, W) from the trainer's generator."""
+"""Augmentations that aim at robustness.
+
+Each function changes a batch of images (n, C, H, W), and draws its random numbers from the trainer's generator.
+"""
 
 import torch
 from torch import Tensor
@@ -12,7 +15,8 @@ AUGMIX_IMAGES = 10
 def add_noise(images: Tensor, generator: torch.Generator, *, deviation: float, contrast: float) -> Tensor:
     """Gaussian noise, of a deviation up to `deviation` for each image.
 
-    First each image's contrast is scaled by a factor from `contrast` to 1, and it is moved within the range that frees.
+    First each image's contrast is scaled by a factor from `contrast` to 1, and its brightness is shifted by a random
+    amount that keeps it within 0 to 1.
     """
     scale, offset, strength = torch.rand(3, len(images), 1, 1, 1, generator=generator, device=images.device)
     scale = contrast + (1 - contrast) * scale

@@ -10,9 +10,11 @@ import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
-# This bounds the time of a fit. It is far more than one number for each class needs.
+# The most pairs of a row and a wrong class that a fit uses. This bounds its time, and is ample for fitting one number
+# per class.
 MOST_PAIRS = 60_000
-# Outputs that say nothing keep this much scale, so that they still rank the rows as before.
+# If the outputs do not predict the truth, the fitted scale may be zero or negative. We use at least this scale, so that
+# the rows keep their ranking.
 LEAST_SCALE = 1e-3
 PENALTY = 0.5
 
@@ -37,7 +39,7 @@ def fit_calibration(outputs: np.ndarray, truth: np.ndarray, weights: np.ndarray 
     Given that a row is of one of two classes, the log-odds of the first are the difference of their logits. So logistic
     regression on pairs of a true class and a wrong one finds the scale and the shifts.
     """
-    # Predicting uses this module too, and does without scikit-learn's models.
+    # This import is here because prediction also loads this module, and does not need scikit-learn's models.
     from sklearn.linear_model import LogisticRegression
 
     count, classes = outputs.shape
@@ -47,7 +49,7 @@ def fit_calibration(outputs: np.ndarray, truth: np.ndarray, weights: np.ndarray 
     right = truth[rows]
     wrong = (right + 1 + offsets) % classes
     leads = outputs[rows, right].astype(np.float64) - outputs[rows, wrong]
-    # In this unit, the penalty treats a model with small outputs as it does one with large outputs.
+    # We divide the leads by their typical size, so that the penalty does not depend on the scale of the outputs.
     unit = np.median(np.abs(leads)) / 4 or 1.0
     one_hot = sparse.eye_array(classes, format="csr")
     x = sparse.hstack([(leads / unit)[:, None], one_hot[right] - one_hot[wrong]], format="csr")

@@ -12,7 +12,7 @@ SECONDS_BETWEEN_LINES = 10.0
 class Progress:
     """Counts epochs from `done` to `total`. With no `label` it says nothing."""
 
-    # Where a job's output would have gone, had it not been sent to a log.
+    # The stream to draw the bar on, for a job whose output has been redirected to a log.
     console: ClassVar[TextIO | None] = None
 
     def __init__(self, label: str | None, total: int, done: int = 0) -> None:

@@ -1,4 +1,7 @@
-"""Augmentations of several steps. Each function changes a batch of images (n, C, H, W) from the trainer's generator."""
+"""Augmentations of several steps.
+
+Each function changes a batch of images (n, C, H, W), and draws its random numbers from the trainer's generator.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -36,7 +39,7 @@ def _blurring(size: int, sigma: Tensor) -> Tensor:
     """For each of `sigma` (n, 1, 1, 1), the matrix (size, size) that blurs a line of pixels."""
     place = torch.arange(size, device=sigma.device)
     distance = (place[:, None] - place).abs() / sigma
-    # Far weights would be so small that processors multiply them slowly.
+    # Weights beyond 4 deviations are set to zero. They could be denormal numbers, which processors multiply slowly.
     return (-0.5 * distance.square()).masked_fill(distance > 4, -torch.inf).softmax(-1)
 
 

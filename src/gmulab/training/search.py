@@ -22,7 +22,8 @@ from gmulab.training.scoring import as_predictions, predict
 from gmulab.training.settings import Training
 
 Trained = tuple[nn.Module, History]
-# It trains at some rates for some epochs, and leaves out the rates that diverged.
+# A function that trains at each of the given rates for the given number of epochs. Its result leaves out the rates that
+# diverged.
 Attempt = Callable[[Sequence[float], int], dict[float, Trained]]
 # The score and the loss of each rate that has been tried, or None where training diverged.
 Scores = dict[str, dict[str, float] | None]
@@ -30,16 +31,17 @@ Scores = dict[str, dict[str, float] | None]
 
 class _Stored(BaseModel):
     validation: Scores
-    # The first release stored none.
+    # Files from the first release have no checksum.
     checksum: str | None = None
 
 
 def search(
     attempt: Attempt, validate: Callable[[nn.Module], dict[str, float]], settings: Training, path: Path, most: int = 1
 ) -> Trained:
-    """The result of `attempt(rates, epochs)` at the best rate, where it takes up to `most` rates at once.
+    """The network and history from the learning rate that scores best in validation.
 
-    Scores are kept in `path`, so a restart repeats none but the best.
+    `attempt` is given up to `most` rates at once, which it trains side by side as a stack. Scores are kept in `path`,
+    so a restart trains again only the best rate, with the others of its stack if need be.
     """
     epochs = min(settings.search_epochs or settings.epochs, settings.epochs)
     scores = _stored_scores(path)
@@ -60,13 +62,16 @@ def search(
     if epochs < settings.epochs:
         return attempt([best], settings.epochs)[best]
     if best not in trained:
-        # Alone, it would be rounded differently than in its stack.
+        # We train the whole stack again, because training the best rate alone would round differently.
         trained = attempt(next(rates for rates in groups if best in rates), epochs)
     return trained[best]
 
 
 def validation_scores(model: nn.Module, data: Dataset, settings: Training, device: torch.device) -> dict[str, float]:
-    """R², or the accuracy, which is balanced if the classes are weighted; and the loss, which breaks ties."""
+    """The validation `score` by which a learning rate is chosen, and the `loss` that breaks ties.
+
+    The score is R² for a regression. Otherwise it is the accuracy, which is balanced if the classes are weighted.
+    """
     split = data.splits["validation"]
     outputs = predict(model, split.x, device)
     predictions = as_predictions(outputs, data.regression)

@@ -1,7 +1,7 @@
-"""Copies of one small network side by side, as a single wider network.
+"""Training copies of one small network side by side, as a single wider network that we call a stack.
 
-A small network's step is nearly all overhead, which a stack pays once. Each weight of a member is a slice of the
-stack's, so the members stay ordinary networks.
+A small network's step is nearly all overhead, which a stack pays only once. The copies are the stack's members. Each
+weight of a member is a slice of the stack's, so the members stay ordinary networks.
 
 A module of ours says that it can be stacked through its attribute `stacks_by`. "units" means that the first dimension
 of its weights runs over its outputs. "features" means that, apart from its children, it treats each feature alone.
@@ -14,7 +14,8 @@ from itertools import chain
 import torch
 from torch import Tensor, nn
 
-# A network with more weights than this is as fast on its own. A stack with more in all leaves the processor's cache.
+# A network with more weights than the first limit trains as fast on its own. A stack with more weights than the second
+# no longer fits in the processor's cache.
 MOST_WEIGHTS_EACH = 140_000
 MOST_WEIGHTS_IN_ALL = 420_000
 _TORCH_MODULES = {nn.Sequential: "features", nn.ReLU: "features", nn.BatchNorm1d: "features", nn.Linear: "units"}
@@ -73,7 +74,8 @@ def stack_size(network: nn.Module) -> int:
     # Weight norm and the like work through hooks, which may mix a layer's units.
     is_hooked = any(layer._forward_hooks or layer._forward_pre_hooks for layer in layers)
     is_understood = all(map(_kind, layers)) and not is_hooked and bool(weighted) and _kind(weighted[0]) == "units"
-    # After the first layer each member has inputs of its own, and only a linear layer is made to keep them apart.
+    # After the first layer each member has its own inputs. Of the layers that mix features, only nn.Linear has a
+    # stacked version (`_BlockLinear`) that keeps the members apart.
     if not is_understood or any(_kind(layer) == "units" and type(layer) is not nn.Linear for layer in weighted[1:]):
         return 1
     weights = sum(weight.numel() for weight in network.parameters())
@@ -81,12 +83,12 @@ def stack_size(network: nn.Module) -> int:
 
 
 def _kind(layer: nn.Module) -> str | None:
-    # A subclass may compute anything, so it inherits no permission.
+    # A subclass may compute anything, so only a `stacks_by` on the layer's own class counts.
     return _TORCH_MODULES.get(type(layer)) or vars(type(layer)).get("stacks_by")
 
 
 def _is_input_norm(layer: nn.Module, network: nn.Module) -> bool:
-    """The inputs are shared, so they may be standardised before the first layer."""
+    """Whether `layer` only standardises the network's input, which the members share and so need not stack."""
     is_first = type(network) is nn.Sequential and layer is network[0]
     return is_first and type(layer) is nn.LayerNorm and not layer.elementwise_affine
 

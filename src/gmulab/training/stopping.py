@@ -46,7 +46,7 @@ def fit_until_stalled(
 def early_stopped(
     model: nn.Module, data: Split, training: Training, validation_loss: ValidationLoss, **options: Any
 ) -> Training:
-    """`training`, cut at the epoch with the lowest `validation_loss(model)`. This trains `model` to find that out."""
+    """`training`, with `epochs` set to the epoch of the lowest `validation_loss(model)`. Finding it trains `model`."""
     patience = math.ceil(PATIENCE * training.epochs)
     epochs = fit_until_stalled(model, data, training, validation_loss, patience, **options)
     return training.model_copy(update={"epochs": epochs})

@@ -75,7 +75,7 @@ def train(
     if not settings.search:
         network, history = attempt([settings.learning_rate], settings.epochs)[settings.learning_rate]
     elif "validation" in data.splits:
-        # Stacks have been measured only on a CPU, for tables, and with no hooks.
+        # Training several rates side by side has been measured only on a CPU, for tables, and with no hooks.
         is_plain = device.type == "cpu" and len(split.input_shape) == 1 and not hooks and not settings.compile
         most = stack_size(fresh()) if is_plain else 1
         network, history = search(attempt, validate, settings, context.folder / "search.json", most)

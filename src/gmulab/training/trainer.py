@@ -31,7 +31,8 @@ def backward_pass(model: nn.Module, loss: Loss, training: Training, device: torc
     large = [] if training.compile else large_layers(model, training.batch_size)
 
     def backward(inputs: Tensor, labels: Tensor) -> Tensor:
-        # Inside another autocast block, even a disabled one, the cache would keep the first step's weights for ever.
+        # Autocast empties its cache of cast weights only when the outermost block ends. Inside a caller's block, even a
+        # disabled one, every step would reuse the first step's weights. So we turn the cache off.
         casting = torch.autocast(device.type, torch.bfloat16, training.precision == "bfloat16", cache_enabled=False)
         with casting, faster(large):
             outputs = forward(inputs)
@@ -92,7 +93,7 @@ class Trainer:
 
     @property
     def curve(self) -> list[dict[str, float]]:
-        """That of the first learner that is still being trained."""
+        """The training curve of the first learner that has not diverged."""
         return self.active[0].history.curve
 
     def run_epoch(self, checkpoint: Checkpoint | None) -> dict[Learner, dict[str, float]]:
@@ -108,7 +109,8 @@ class Trainer:
         for learner in self.active:
             if learner not in totals:
                 learner.diverged = True
-                # Weights that are not finite would send a whole stack of GMUs down their slow path.
+                # Non-finite weights would make the whole stack's GMU layer fall back to slow float64. So the diverged
+                # member gets a copy of a healthy member's weights.
                 learner.model.load_state_dict(next(iter(totals)).model.state_dict())
         rows = {
             learner: {"epoch": epoch + 1, "loss": total / self.rows_done, "learning_rate": learner.training.rate(epoch)}
@@ -120,7 +122,7 @@ class Trainer:
         return rows
 
     def calibrate(self, model: nn.Module) -> None:
-        """Always on the same inputs, so that the statistics depend on the weights alone."""
+        """Measure `model`'s batch-norm statistics, always on the same inputs, so that they depend only on weights."""
         rows = self._shuffled("calibration")[:CALIBRATION_ROWS]
         batches = even_slices(len(rows), inference_batch_size(self.x))
         with seeded(self.device, derive_seed(self.seed, "calibration noise")):
@@ -131,7 +133,7 @@ class Trainer:
             raise DivergedError("the weights or their statistics are not finite. Try a lower learning_rate.")
 
     def finish(self) -> None:
-        """Calibrate each learner's two sets of kept weights, and leave the last epoch's in its model."""
+        """Calibrate each learner's lowest-loss and last-epoch weights, and leave the last epoch's in its model."""
         if isinstance(self.network, Stack):
             self.network.release()
         for learner in self.active:

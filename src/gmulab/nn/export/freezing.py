@@ -106,9 +106,10 @@ def _control(layer: NormalizedConv2d, dtype: torch.dtype) -> list[nn.Module]:
 
 
 def _plain_norm(norm: _BatchNorm) -> nn.Module | None:
-    """torch's own batch norm in the place of a subclass, if that too only scales and shifts each channel.
+    """A plain torch batch norm that can replace `norm`, an instance of a subclass. None if no replacement applies.
 
-    TorchScript cannot compile a subclass that calls `super().forward`.
+    TorchScript cannot compile a subclass that calls `super().forward`. The subclass is replaced only if a trial shows
+    that it just scales and shifts each channel.
     """
     kind = next((kind for kind in _NORMS if isinstance(norm, kind)), None)
     if kind is None or type(norm) is kind or hooked(norm) or norm.running_mean is None:
@@ -122,12 +123,12 @@ def _plain_norm(norm: _BatchNorm) -> nn.Module | None:
         if y.shape != probe.shape or not alike or not torch.allclose(y, probe * scale + shift):
             return None
     except (TypeError, ValueError, RuntimeError, AttributeError):
-        # It takes or returns something else than batch norm does.
+        # The subclass takes other arguments than batch norm does, or returns another kind of result.
         return None
     plain = kind(norm.num_features, eps=2**-8, device=norm.running_mean.device, dtype=norm.running_mean.dtype)
     weight = scale.flatten(1)[:, 0]
     mean = norm.running_mean.to("cpu", torch.float64)
-    # With the mean folded into it, the bias could be too large for 16 bits to hold closely.
+    # We keep the mean separate. Folded into the bias, it could make the bias too large to be accurate in 16 bits.
     bias = shift.flatten(1)[:, 0] + weight * mean
     state = {"weight": weight, "bias": bias, "running_mean": mean, "running_var": torch.full_like(mean, 1 - plain.eps)}
     plain.load_state_dict(plain.state_dict() | state)
@@ -137,7 +138,8 @@ def _plain_norm(norm: _BatchNorm) -> nn.Module | None:
 def _pool_early(model: nn.Module) -> None:
     """Move a max pooling ahead of a GMU's exponential and its batch norm, which then have a quarter of the work.
 
-    Both keep the order of values. Only in a plain nn.Sequential is it certain that nothing else reads those outputs.
+    The result is the same as long as both functions are increasing. We do this only in a plain nn.Sequential, where it
+    is certain that nothing else reads the outputs before the pooling.
     """
     if type(model) is not nn.Sequential:
         return
@@ -149,7 +151,7 @@ def _pool_early(model: nn.Module) -> None:
         increasing = norm.running_mean is not None and (norm.weight is None or bool((norm.weight >= 0).all()))
         exponential = type(layer.steps[-1]) is Exp and layer.norm is None
         if increasing and exponential and not pool.return_indices and not any(map(hooked, list(model)[i : k + 1])):
-            # The same layer may serve elsewhere too.
+            # The same layer may be used elsewhere in the network, so we change a copy.
             pooled = copy.deepcopy(layer)
             pooled.steps.insert(-1, pool)
             model[i], model[k] = pooled, nn.Identity()

@@ -19,7 +19,7 @@ def centred_rows(rows: Tensor) -> Tensor:
     """`rows` (..., d), each less its mean."""
     # Taking one element off first is exact for a nearly flat row, whose mean would round its detail away.
     shifted = rows - rows[..., :1].detach()
-    # In this form the backward pass goes over the rows twice, and not four times.
+    # Written this way instead of with `mean`, the backward pass goes over the rows twice instead of four times.
     return shifted + shifted.sum(-1, keepdim=True) / -rows.shape[-1]
 
 
@@ -32,7 +32,8 @@ def whitener(gram: Tensor) -> tuple[Tensor, Tensor]:
     k = gram.shape[-1]
     wide = gram.to(widest(gram))
     lengths = wide.detach().diagonal(dim1=1, dim2=2)
-    # Rows so short that their squares underflow are left to the wide type, and there they count as zero.
+    # A row so short that its squares underflow counts as zero. Its unit reports an infinite amplification, so that a
+    # caller that tried float32 starts again in float64.
     vanishing = lengths < torch.finfo(gram.dtype).tiny ** 0.75
     ridge = torch.where(vanishing, 1.0, lengths * (8 * (k + 1) * torch.finfo(wide.dtype).eps))
     # Unlike cholesky, cholesky_ex does not wait for the device in order to raise.

@@ -1,7 +1,8 @@
 """The paper's convolutional unit without dither, as one convolution and a box filter, so that no patch is copied.
 
-A unit's basis sums to zero, so convolving with it gives the coordinates of the centred patch. That patch's squared
-length, its spread, is Σx² - (Σx)² / d. The difference cancels in a bright, nearly flat patch, so it is checked.
+A unit's basis sums to zero, so convolving with it gives the coordinates of the centred patch. We call the centred
+patch's squared length its spread, which is Σx² - (Σx)² / d. That difference loses its precision in a bright, nearly
+flat patch, so `spreads` checks for such patches.
 """
 
 import math
@@ -18,12 +19,15 @@ from gmulab.nn.runtime import differentiate, readable, without_autocast
 
 # With fewer channels the patches are cheap to copy, and are often those of a picture, which has flat areas.
 MIN_CHANNELS = 8
-# The most by which Σx² / (spread x sigma²) may magnify rounding, which then stays five times below 1e-4.
+# Rounding error is magnified by Σx² / (spread x sigma²). Up to this factor, the error stays below a fifth of 1e-4.
 MAX_CANCELLATION = 100.0
 
 
 def worth_convolving(images: Tensor) -> bool:
-    """Whether to try this form. Without oneDNN, torch may convolve by transforms that mix neighbours' rounding."""
+    """Whether to try computing the layer as a convolution of `images`.
+
+    It needs oneDNN. Without that, torch may use a transform that spreads rounding error between neighbouring patches.
+    """
     direct = readable(images) and torch.backends.mkldnn.is_available() and bool(torch.backends.mkldnn.enabled)
     return direct and images.shape[1] >= MIN_CHANNELS and len(images) > 0
 

@@ -1,7 +1,8 @@
-"""Minus the squared residual of a centred patch is a quadratic function of it, with two cheap forms.
+"""Two cheap ways to compute minus the squared residual of a centred patch, which is a quadratic function of it.
 
-Each is built from patches `x` (d, n), their squared `lengths` (n,) and its own `matrix`, and holds that value for every
-unit as `exponent`. Scaling has fixed the lengths, so they need no gradient.
+Each class is built from patches `x` (d, n), their squared `lengths` (n,) and the `matrix` from its own `matrix_for`.
+Its attribute `exponent` (units, n) holds the result. The patches have been scaled to a fixed length, so `lengths` needs
+no gradient.
 """
 
 from collections.abc import Callable
@@ -13,7 +14,7 @@ from gmulab.nn.runtime import eager
 from gmulab.products import add_product_
 
 Product = Callable[[Tensor, Tensor], Tensor]
-# With fewer values in a patch, laying the operands out for `gmulab.products` costs more than that saves.
+# With fewer values in a patch, rearranging the operands for `gmulab.products` costs more time than it saves.
 LONG_PATCH = 64
 
 

@@ -1,4 +1,8 @@
-"""The outputs of any kind of unit. The expanded residual cancels, so float32 is kept only where it suffices."""
+"""The outputs of any kind of unit.
+
+The residual is computed as a difference of large sums, which magnifies their rounding error. So a float32 result is
+kept only if a check shows that it is accurate enough. Otherwise we use float64, if the device has it.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,9 +16,11 @@ from gmulab.nn.ops.residual import Errors, Operands, fit, prepare, whitened
 from gmulab.nn.ops.vectors import centred, dithered
 from gmulab.nn.runtime import Memo, eager, readable, true_float32, widest
 
-# float32 rounds to 6e-8. Amplified this much, that is still five times less than the 1e-4 that is promised.
+# float32 has a relative rounding error of 6e-8. Amplified this much, it is still a fifth of the 1e-4 that the layers
+# promise.
 MAX_AMPLIFICATION = 300.0
-# Shorter vectors often fall close to some unit. Unless the layer is flat there, trying float32 first is wasted work.
+# Shorter vectors often lie close to some unit's bias or subspace, where float32 fails the check. Trying it first is
+# then wasted work, unless the output is insensitive there, as exp(-z) without normalisation is.
 MIN_FLOAT32_FEATURES = 12
 
 
@@ -35,17 +41,18 @@ class Form(NamedTuple):
 
 
 def _is_accurate(x: Tensor, operands: Operands, z: Tensor, divisor: Tensor, y: Tensor, activation: str) -> bool:
-    """Whether no output magnifies too far the relative rounding of the sums that cancelled in it."""
+    """Whether every output amplifies the rounding error of its sums by at most `MAX_AMPLIFICATION`."""
     input_size = (x * x).sum(0)
     bias_size = operands.bias_spread + x.shape[0] * operands.bias_level**2
     if activation == "exp" and not operands.normalizes:
-        # (1 + z) exp(-z) is at most 1, which usually settles it without a look at each output.
+        # (1 + z) exp(-z) is at most 1. That bound is usually enough to pass the check without looking at each output.
         largest = (input_size.amax() + bias_size).mul_(operands.conditioning).div_(divisor).amax()
         if largest <= MAX_AMPLIFICATION:
             return True
     size = (input_size + bias_size).mul_(operands.conditioning).div_(divisor)
     steepness = ACTIVATIONS[activation].steepness(z, y)
-    # The floor keeps a z that is mere rounding from vouching for itself.
+    # A z that is all rounding error could fall where the activation is flat, and so look accurate. The lower limit on
+    # the slope prevents that.
     amplification = torch.addcmul(steepness, steepness, z).clamp_min_(1e-3).mul_(size).amax()
     # A NaN fails this comparison too.
     return bool(amplification <= MAX_AMPLIFICATION)
@@ -69,7 +76,7 @@ def respond(
         vectors = flat if form.constant else dithered(x.to(dtype), noise, dither).flatten(1)
         if eager() and torch.is_grad_enabled():
             memo.clear()
-            # Rows that are shorter than the batch are cheap to whiten, even in the wide type.
+            # If there are more vectors than features, it is cheap to make the rows orthonormal first, even in float64.
             folds = vectors.shape[0] < vectors.shape[1]
             inputs = rows_and_bias(groups, bias, form, widest(x) if folds else dtype)
             with torch.no_grad():

@@ -1,8 +1,8 @@
 """The error z of any kind of unit, and its gradients, without the (units, n, d) residual.
 
-With W a unit's rows and T W orthonormal, the squared residual is ‖x - b‖² - ‖T W (x - b)‖², and both terms expand
-into matrix products with x. The first is kept in two parts: the `spread` of x - b about its mean, which also gives η,
-and that mean, its `level`.
+With W a unit's rows and T W orthonormal, the squared residual is ‖x - b‖² - ‖T W (x - b)‖², and both terms expand into
+matrix products with x. We split ‖x - b‖² into spread + d level². The `level` is the mean of x - b. The `spread` is the
+sum of its squared deviations from that mean, and also gives the standard deviation η.
 """
 
 from collections.abc import Sequence
@@ -21,14 +21,14 @@ MIN_RELATIVE_SPREAD = 1e-12
 
 
 class Span(NamedTuple):
-    """The `rows` (m, k, d) of a run of `units`, their `whitener` (m, k, k), and -rows @ bias as `offset` (m x k, 1)."""
+    """m consecutive `units`: their `rows` (m, k, d), `whitener` (m, k, k), and -rows @ bias as `offset` (m x k, 1)."""
 
     units: slice
     rows: Tensor
     # None if the rows are orthonormal already.
     whitener: Tensor | None
     offset: Tensor
-    # The whitener that made them so.
+    # If a whitener has been multiplied into `rows`, it is kept here for the backward pass.
     folded: Tensor | None = None
 
 
@@ -86,7 +86,10 @@ def prepare(normalize: Sequence[bool], sigma: float, bias: Tensor | None, *group
 
 
 def whitened(operands: Operands, dtype: torch.dtype | None = None) -> Operands:
-    """`operands` in `dtype`, with each whitener folded into its rows. That pays if they meet more vectors than d."""
+    """`operands` in `dtype`, with each span's rows multiplied by its whitener, which makes them orthonormal.
+
+    This saves time if the rows are then applied to more than d vectors.
+    """
     wide = operands.least.dtype
     dtype = dtype or wide
     spans = []
@@ -97,7 +100,7 @@ def whitened(operands: Operands, dtype: torch.dtype | None = None) -> Operands:
         spans.append(Span(units, rows.to(dtype), None, offset.to(dtype), inverse))
     if dtype == wide:
         return operands._replace(spans=spans)
-    # The rounding that a whitener has amplified is that of the wider type.
+    # The whitening was done in the wider type, so it amplified only that type's much smaller rounding error.
     conditioning = 1 + operands.conditioning * (torch.finfo(wide).eps / torch.finfo(dtype).eps)
     operands = operands._replace(spans=spans, conditioning=conditioning)
     return Operands._make(each.to(dtype) if isinstance(each, Tensor) else each for each in operands)
@@ -173,7 +176,8 @@ def _gradients(
     grad: Tensor, x: Tensor, flat: Tensor, bias: Tensor | None, operands: Operands, result: Fit, of_input: bool
 ) -> list[Tensor | None]:
     """The gradients of x, flat (if `of_input`), the bias and each group's rows, given `grad` of z."""
-    # Twice the gradients of the residual and of the spread. The signs switch off whatever was clamped.
+    # Twice the gradients of the residual and of the spread. Each `sign` is 0 where a value was clamped, which zeroes
+    # its gradient.
     of_residual = result.z.sign().mul_(grad).div_(result.divisor).mul_(2)
     of_spread = of_residual
     if operands.normalizes:

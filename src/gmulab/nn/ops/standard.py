@@ -1,7 +1,7 @@
 """The paper's convolutional unit: exp(-z) on standardised patches, where nothing large cancels and float32 suffices.
 
-It is worked through a few images at a time, so that its intermediates stay in the cache, and is worked out again in
-the backward pass instead of being stored. Powers are of 2, which is up to three times as fast on a CPU as exp.
+We process a few images at a time, so that intermediate results stay in the cache. The backward pass recomputes those
+results instead of storing them. We use exp2, which is up to three times as fast as exp on a CPU.
 """
 
 import itertools
@@ -16,15 +16,15 @@ from gmulab.nn.ops.exponents import LONG_PATCH, Exponent, Product
 from gmulab.nn.runtime import differentiate, eager, without_autocast
 from gmulab.products import product
 
-# Values in use at once. On a CPU this is for each thread: enough to outweigh the cost of a call, and few enough for the
-# last cache. A GPU wants few, large kernels; there the limit only bounds memory.
+# How many values one chunk may hold. On a CPU the limit is per thread: enough to outweigh the cost of a call, and few
+# enough to fit the last-level cache. A GPU is fastest with few, large kernels, so there the limit only bounds memory.
 CPU_CHUNK, GPU_CHUNK = 2_000_000, 2**27
 # Patches (d, images, positions) and their squared lengths (images, positions).
 Piece = tuple[Tensor, Tensor]
 
 
 class Layout(NamedTuple):
-    """The output's `shape` (batch, units, positions), whether units go last in memory, and the form that fills it."""
+    """The output's `shape` (batch, units, positions), its memory format, and the `form` that computes its exponents."""
 
     shape: tuple[int, int, int]
     channels_last: bool
@@ -32,7 +32,10 @@ class Layout(NamedTuple):
 
 
 def chunks(like: Tensor, images: int, rows: int, values_each: int) -> list[tuple[slice, slice]]:
-    """Slices that cut `images` x `rows`, of `values_each`, into several small images or part of a large one."""
+    """Pairs of slices (images, rows) that cut a batch into chunks, given that each row holds `values_each` values.
+
+    A chunk is several small images, or some rows of one large image.
+    """
     most = max(1, (CPU_CHUNK * torch.get_num_threads() if like.is_cpu else GPU_CHUNK) // values_each)
     together, length = max(1, most // rows), math.ceil(rows / math.ceil(rows / most))
     starts = itertools.product(range(0, max(1, images), together), range(0, rows, length))
@@ -40,8 +43,11 @@ def chunks(like: Tensor, images: int, rows: int, values_each: int) -> list[tuple
 
 
 def _tiles(matrix: Tensor, y: Tensor, *others: Tensor) -> Iterator[tuple[Tensor, ...]]:
-    """Chunks of `y` (units, images, positions), each with those of `others` (..., images, positions) as (..., n)."""
-    # Each position has the two sides of the matrix product, and its outputs.
+    """Chunks of `y` (units, images, positions), each followed by the matching chunks of `others`.
+
+    Each of `others` is (..., images, positions), and its chunks are flattened to (..., n).
+    """
+    # Each position needs memory for the input and the result of the matrix product, and for the units' outputs.
     values = matrix.shape[-1] + math.prod(matrix.shape[:-1]) + y.shape[0]
     for images, positions in chunks(y, y.shape[1], y.shape[2], values):
         yield y[:, images, positions], *(other[..., images, positions].flatten(-2) for other in others)
@@ -67,7 +73,10 @@ def _whole(layout: Layout, matrix: Tensor, pieces: Iterable[Piece]) -> Tensor:
 
 
 def _places(y: Tensor, pieces: Iterable[Piece]) -> Iterator[tuple[Tensor, Piece]]:
-    """Each of `pieces`, after its part (units, images, positions) of `y` (batch, units, positions)."""
+    """For each of `pieces`, the part of the output `y` that belongs to it, and the piece itself.
+
+    `y` is (batch, units, positions), and each part is a view (units, images, positions).
+    """
     done, y = 0, y.transpose(0, 1)
     for piece in pieces:
         images, positions = piece[1].shape
@@ -90,7 +99,7 @@ def _streamed(layout: Layout, matrix: Tensor, pieces: Iterable[Piece]) -> Tensor
 class _Streamed(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, layout: Layout, lengths: Sequence[Tensor], matrix: Tensor, *patches: Tensor) -> Tensor:
-        # The output is not saved, so the next layer may change it in place, as it may that of nn.Conv2d.
+        # The output is not saved for the backward pass, so the next layer may change it in place, as after nn.Conv2d.
         ctx.save_for_backward(matrix, *patches)
         ctx.layout, ctx.lengths = layout, lengths
         return _streamed(layout, matrix, zip(patches, lengths, strict=True))

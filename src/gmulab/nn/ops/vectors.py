@@ -22,9 +22,10 @@ def centred(x: Tensor, noise: Tensor | None = None, dither: float = 0.0) -> Tens
 
 
 def _less_mean(x: Tensor, noise: Tensor | None, dither: float) -> Tensor:
-    """The callers first subtract one element from each vector.
+    """Add the dither to `x` and subtract each vector's mean. `x` may be overwritten.
 
-    That is exact for a bright, nearly flat vector, whose mean would round away its detail and its dither.
+    The callers first subtract each vector's first element from it. That step is exact for a bright, nearly flat vector,
+    whereas subtracting its large mean directly would round away its detail and its dither.
     """
     if noise is not None:
         # Under vmap the noise may have a dimension that `x` lacks.
@@ -35,7 +36,7 @@ def _less_mean(x: Tensor, noise: Tensor | None, dither: float) -> Tensor:
 def standardised(x: Tensor, noise: Tensor | None, dither: float, deviation: float = 1.0) -> tuple[Tensor, Tensor]:
     """The dithered vectors `x` (d, ...), centred and scaled to a sample deviation of `deviation`. `x` is overwritten.
 
-    Also their squared lengths (...), which are all the same except where a vector is flat, and have no gradient.
+    The second result is their squared lengths (...). These have no gradient, and are all equal except for flat vectors.
     """
     x = _less_mean(x.sub_(x[0].detach().clone()), noise, dither)
     freedom, spread = x.shape[0] - 1, (x * x).sum(0)

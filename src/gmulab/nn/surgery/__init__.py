@@ -1,1 +1,1 @@
-"""Putting one of our layers into a network of someone else."""
+"""Putting one of our layers into someone else's network."""

@@ -13,7 +13,7 @@ from gmulab.nn.stems import BatchNormGMUConv2d
 
 # A fresh network may have been run a few times, to try its shapes.
 MAX_TRIAL_BATCHES = 9
-# Bounds on the cost of the singular values, for a network that no norm has given away.
+# If no norm shows signs of training, we look at the singular values of the weights. These limits bound the cost.
 MAX_LAYERS = 16
 MAX_SIDE = 512
 
@@ -36,7 +36,7 @@ def _norm_is_trained(norm: nn.Module) -> bool:
     batches = sum(map(int, _values(norm, "num_batches_tracked")))
     if batches:
         return batches > MAX_TRIAL_BATCHES
-    # Statistics that no batch has left here came from a checkpoint.
+    # This norm has counted no batches, so statistics that vary between channels must have come from a checkpoint.
     return any(map(_varies, _values(norm, "running_mean", "running_var")))
 
 
@@ -64,7 +64,7 @@ def _has_structure(layer: nn.Module) -> bool:
 @torch.no_grad()
 def sign_of_training(model: nn.Module, first: nn.Module) -> str | None:
     """What shows that `model`, whose first layer is `first`, has been trained; or None if nothing does."""
-    # These start from the statistics of noise.
+    # These norms are initialised from white noise, so their statistics vary even before training.
     calibrated = [module.norm for module in model.modules() if isinstance(module, BatchNormGMUConv2d)]
     for name, module in model.named_modules():
         if _is_norm(module) and module not in calibrated and _norm_is_trained(module):

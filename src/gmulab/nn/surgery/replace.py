@@ -1,4 +1,4 @@
-"""Putting a GMU layer, the control or gain control into an existing network."""
+"""Replacing the first layer of an existing network with a GMU layer, `NormalizedConv2d` or `GainControlConv2d`."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ from gmulab.nn.surgery.tracing import Entry, first_layers, is_layer
 
 # On patches of this many values, a fresh unit's outputs vary by less than 0.01.
 LARGE_PATCH = 100
-# The units that keep a convolution's weights as they are.
+# The values of `unit` whose layers start from an exact copy of the old convolution's weights.
 _CONVOLUTIONS: dict[str, Any] = {"normalized": NormalizedConv2d, "gain_control": GainControlConv2d}
 
 
@@ -74,7 +74,8 @@ def _needs_batch_norm(layer: nn.Conv2d, model: nn.Module, entry: Entry) -> bool:
     later = modules[modules.index(layer) + len(list(layer.modules())) :]
     declared = next((module for module in later if isinstance(module, _BatchNorm) or is_layer(module)), None)
     called = declared if entry.following is None else dict(model.named_modules()).get(entry.following)
-    # The declared order counts too, so that a stem keeps the norm that its saved weights may have.
+    # A batch norm must come next both in the order of declaration and in the order of calls. Weights may have been
+    # saved when only the declared order decided, and then they include the new layer's own norm.
     normed = isinstance(declared, _BatchNorm) and isinstance(called, _BatchNorm)
     embeds = min(layer.kernel_size) > 1 and layer.stride == layer.kernel_size
     return (embeds or layer.weight[0].numel() >= LARGE_PATCH) and not normed
@@ -86,7 +87,8 @@ def _start_from(layer: GMU | GMUConv2d, weight: Tensor) -> None:
         return
     old, fresh = weight.flatten(1).to(torch.promote_types(weight.dtype, torch.float32)), layer.weight[:, 0]
     length = (old - old.mean(1, keepdim=True) if layer.constant else old).norm(dim=1, keepdim=True)
-    # Length sets how fast an optimiser turns a row, so we keep the default's. A filter that has died has no direction.
+    # A row's length sets how fast an optimiser turns it, so we keep its freshly drawn length. An old filter that is
+    # nearly zero has no direction, so its unit keeps the random row.
     turned = old * fresh.norm(dim=1, keepdim=True) / length
     fresh.copy_(torch.where(length > 1e-4 * old.norm(dim=1).amax(), turned, fresh))
 
@@ -96,7 +98,8 @@ def _counterpart(
     model: nn.Module, entry: Entry, layer: nn.Linear | nn.Conv2d, order: int, unit: str, **options: Any
 ) -> nn.Module:
     weight, bias = effective_weights(layer)
-    # The `weight` of a pruned layer is no parameter, and stays behind when the layer is moved.
+    # A pruned layer's `weight` is not a parameter, so `.to()` does not move it. We ask a real parameter for the device
+    # and dtype.
     like = next(layer.parameters())
     options = {"device": like.device, "dtype": like.dtype, **options}
     if isinstance(layer, nn.Linear):
@@ -123,7 +126,7 @@ def _counterpart(
 
 
 def _computes_the_same(old: nn.Linear | nn.Conv2d, new: nn.Module) -> bool:
-    """The control is the old convolution again, if it neither normalises nor dithers by more than its default."""
+    """Whether `new` is a `NormalizedConv2d` that computes what `old` does, apart from at most the default dither."""
     if not isinstance(new, NormalizedConv2d):
         return False
     return not new.normalize and new.dither <= 1e-4 and (old.bias is None or new.bias is not None)

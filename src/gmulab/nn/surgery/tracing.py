@@ -1,7 +1,7 @@
 """Which layers of someone else's network its input reaches first.
 
-The order in which a module declares its layers says nothing of that. A copy is run instead of being traced
-symbolically, since many networks branch on their input's shape or values.
+The order in which a module declares its layers does not tell us. So we run a copy of the network on trial inputs.
+Symbolic tracing would not do, since many networks branch on their input's shape or values.
 """
 
 import inspect
@@ -36,9 +36,10 @@ MAX_GUESSES = 4
 
 @dataclass
 class Entry:
-    """A layer whose input has passed through no other. `following` is the next layer or batch norm, if that is known.
+    """A layer that the network's input reaches before it has passed through any other layer.
 
-    If a module's own code applies a parameter to the input, `name` is that of the parameter.
+    `following` names the next layer or batch norm to be called, if that is known. If a module's own code applies a
+    parameter to the input, `name` is the parameter's name.
     """
 
     name: str
@@ -57,7 +58,8 @@ def first_layers(model: nn.Module, prefix: str = "") -> list[Entry]:
         return [Entry(prefix)]
     if type(model).forward is nn.Sequential.forward:
         names = [name for name, child in model.named_children() if not _only_prepares(child)]
-        # The child may need what the ones before it make of the input, and then the whole is run.
+        # The first child that learns features may run only on the output of the children before it. If it fails on its
+        # own, we run the whole model instead.
         with suppress(ValueError, IndexError):
             return first_layers(model.get_submodule(names[0]), f"{prefix}.{names[0]}".lstrip("."))
     return _by_running(model, prefix)
@@ -86,7 +88,7 @@ class _Origin(IntEnum):
 
 
 class _Finished(Exception):
-    """Ends a run that has nothing more to show."""
+    """Raised to end a trial run early, once it has reached a first layer."""
 
 
 def _tensors(values: Any) -> list[Tensor]:
@@ -94,7 +96,7 @@ def _tensors(values: Any) -> list[Tensor]:
 
 
 def _storage(tensor: Tensor) -> StorageWeakRef | int:
-    """What a tensor has in common with its views."""
+    """A key that is the same for a tensor and for all of its views."""
     return StorageWeakRef(tensor.untyped_storage()) if tensor.layout == torch.strided else id(tensor)
 
 
@@ -160,7 +162,7 @@ class _Tracer(TorchDispatchMode):
         except RuntimeError:
             if not isinstance(layer, nn.Linear):
                 raise
-            # The input's size was a guess, and a branch may still be to come.
+            # The input's size was only a guess. We carry on with zeros, since the input may yet reach another layer.
             result = layer.weight.new_zeros(*_tensors((args, kwargs))[0].shape[:-1], layer.out_features)
         finally:
             self._inside_layer = False
@@ -173,7 +175,7 @@ class _Tracer(TorchDispatchMode):
             raise TypeError("it calls a layer through a stored function, which a copy of the model cannot follow")
         result = function(*args, **(kwargs or {}))
         name = function.overloadpacket.__name__
-        # The last two kinds take only a shape or a type from their argument.
+        # Operations such as `new_zeros` and `zeros_like` take only a shape or a type from their argument.
         if self._inside_layer or name.startswith("new_") or name.endswith("_like"):
             return result
         origin = self._origin(given)
@@ -191,7 +193,8 @@ class _Tracer(TorchDispatchMode):
         name = function.overloadpacket.__name__
         if torch.Tag.pointwise not in function.tags:
             return "norm" in name or name in ("cat", "_prelu_kernel")
-        # One that broadcasts the input against many units is a layer, such as one of radial basis functions.
+        # An elementwise operation counts as a layer if it broadcasts the input against the parameters of many units, as
+        # a layer of radial basis functions does.
         size = max(tensor.numel() for tensor in given if self._origin(tensor) == _Origin.INPUT)
         units = any(_is_matrix(tensor) for tensor in given if self._origin(tensor) == _Origin.PARAMETER)
         return not units or _tensors(result)[0].numel() <= size
