@@ -1,4 +1,4 @@
-"""The table of a study whose arms are each scored on every corruption."""
+"""The table for a study that scores each arm on every corruption. An arm is one way to build and train a network."""
 
 from collections.abc import Sequence
 
@@ -29,7 +29,7 @@ def scores(results: Results, labels: Labels) -> Table:
             numbers.append(cells)
     names = dict(labels)
     notes = [
-        "Cells are test accuracies. Corrupted is the mean over the corruptions that follow it, each of which shows "
+        "Cells are accuracies. Corrupted is the mean over the corruptions that follow it, each of which shows "
         "only its mean over seeds.",
         *seed_notes(metrics, ["dataset"], tiered=True, name=lambda model: f"“{names[model]}”"),
     ]
