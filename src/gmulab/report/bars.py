@@ -11,12 +11,15 @@ from gmulab.report.style import COLOURS, offset, panels, plain
 
 # The share of a row that its bars fill.
 _FILLED = 0.8
-# A shorter bar has its number beside it, since white digits would run off its end.
+# A bar shorter than this has its number printed beside it, because white digits would run off its end.
 _HOLDS_A_NUMBER = 0.1
 
 
 def bars(groups: Mapping[str, pd.DataFrame]) -> Figure:
-    """A panel for each group of `shared_cells`, which are accuracies, each of a `model` on a `test`."""
+    """A bar chart of accuracies, with one panel for each title in `groups`.
+
+    Each frame has rows as `marks.shared_cells` makes them, with the columns `model` and `test` (the test set).
+    """
     counts = [cells["model"].nunique() for cells in groups.values()]
     height = 0.62 + (0.3 * sum(counts) + 0.4) / len(groups)
     figure, axes = panels(len(groups), size=(5.2, height), sharex=True, height_ratios=counts)

@@ -40,14 +40,20 @@ def booklet(scale: str, sections: Sequence[Mapping[str, Any]], verdicts: str, sc
 
 
 def _texts(details: Mapping[str, Any]) -> list[Figure]:
-    """A figure's caption, or a table's pages. A table is laid out afresh, as its own file is one page of any height."""
+    """The text to print: a figure's caption, or all the pages of a table.
+
+    A table is laid out again on A4 pages, because the table's own PDF is a single page of unlimited height.
+    """
     if details["plotted"]:
         return [picture(details["title"], details["caption"], [], least_width=500)]
     return pages(details["title"], details["caption"], [Panel(**panel) for panel in details["panels"]])
 
 
 def _add_figure(writer: PdfWriter, file: Path, caption: PageObject) -> None:
-    """A page with the figure, shrunk to fit, above its caption. It lies on its side if that shrinks the figure less."""
+    """Add a page with the figure, shrunk to fit, above its caption.
+
+    The page is landscape only if that lets the figure be over a quarter larger.
+    """
     figure = PdfReader(file).pages[0]
 
     def factor(width: float, height: float) -> float:
@@ -65,7 +71,10 @@ def _add_figure(writer: PdfWriter, file: Path, caption: PageObject) -> None:
 
 
 def _as_pdf(figures: Mapping[str, Sequence[Figure]]) -> dict[str, list[PageObject]]:
-    """A page for each figure. They share one file, since embedding the fonts takes longer than most pages do."""
+    """Render each figure as a PDF page, and return the pages under the same names.
+
+    All the figures go into one PDF file, because embedding the fonts takes longer than drawing most pages.
+    """
     file = io.BytesIO()
     with PdfPages(file) as document:
         for figure in chain.from_iterable(figures.values()):

@@ -18,10 +18,12 @@ class NotRun(Exception):
 
 @dataclass(frozen=True)
 class Table:
-    """Grids of text by title ("" for a lone grid), each with its index as its first columns.
+    """A table, made of one or more panels, which are grids of text.
 
-    `data` is the numbers behind them, one row a cell, and becomes the CSV file. `bold` has the row numbers and column
-    names of the cells to stress in each panel. `findings` are sentences that open the study's own page.
+    `panels` maps each panel's title ("" if there is only one) to a frame, whose index is printed as the first columns.
+    `data` holds the numbers behind the panels, with one row for each cell, and becomes the CSV file. `bold` gives, for
+    each panel, the row number and column name of the cells to print in bold. `findings` are the sentences that open the
+    study's own HTML page.
     """
 
     panels: Mapping[str, pd.DataFrame]
@@ -42,7 +44,11 @@ class Plot:
 
 @dataclass(frozen=True)
 class Results:
-    """The results of an artifact's study, and the folders of its inputs."""
+    """What a table or figure is drawn from: its study's results, and the folders of its input tasks.
+
+    A "cell" is one measured quantity, such as one model's accuracy on one dataset. Its rows in metrics.csv differ only
+    in seed and value.
+    """
 
     scale: str
     study: str

@@ -35,9 +35,10 @@ def draw(
     origin: str = "",
     own_models: Mapping[str, Sequence[str]] | None = None,
 ) -> dict[str, Any]:
-    """Write the files, and return what the HTML report shows and `gmulab trace` follows.
+    """Write the files, and return the details that the HTML report shows and that `gmulab trace` reads.
 
-    `origin` names the scale that recorded results were run at. `own_models` has the label and role of users' models.
+    If the results are recorded ones (kept in git), `origin` names the scale that they were run at. `own_models` maps
+    each model that the user declared to its label and role.
     """
     with styled(), described_as(own_models or {}):
         try:

@@ -29,10 +29,11 @@ def grid(
     column_names: Mapping[Any, str] | Sequence[Any] | None = None,
     digits: int = 3,
 ) -> pd.DataFrame:
-    """The cells of `summary`, laid out by the values of its columns `rows` and `columns`.
+    """The cells of `summary` as a grid of text. `rows` and `columns` name the columns of `summary` to lay it out by.
 
-    The names choose and order the values and, if they are a mapping, relabel them. Absent cells say "not run".
-    A cell of two seeds shows both values. A column "mean" with no "low" and "high" beside it gives plain numbers.
+    `row_names` and `column_names` choose the values to show and their order. If they are mappings, they also give the
+    labels. A missing cell says "not run", and a cell with two seeds shows both values. If `summary` has no column
+    "low", each cell shows only its mean.
     """
     if summary.duplicated([rows, columns]).any():
         raise ValueError(f"several cells share one {rows} and {columns}: select fewer rows")
@@ -52,12 +53,12 @@ def what_was_run(panel: pd.DataFrame) -> pd.DataFrame:
 
 
 def not_run_notes(names: Sequence[str]) -> list[str]:
-    """The sentence that stands for the rows, columns or panels `names`, if there are any."""
+    """A note that lists the rows, columns or panels `names` as not run. There is no note if `names` is empty."""
     return [f"Not run: {'; '.join(names)}."] if names else []
 
 
 def wilcoxon_note(pair: str) -> str:
-    """The sentence that explains a `comparison_grid` of two-sided tests, which has a pair for each `pair`."""
+    """The note for a `comparison_grid` of two-sided tests. `pair` says what they pair by, such as "dataset"."""
     return f"Wilcoxon's tests are two-sided, with one pair of means over seeds for each {pair}. Only equal means tie."
 
 
@@ -77,7 +78,7 @@ def comparison_grid(comparisons: pd.DataFrame) -> pd.DataFrame:
 
 
 def interval_note(summary: pd.DataFrame) -> str:
-    """The sentence that says what the cells of `summary` are."""
+    """The note that says how many seeds the cells of `summary` have, and whether they have intervals."""
     counts = summary["n"]
     if counts.max() == 1:
         return "One seed, so there is no interval."
@@ -101,7 +102,7 @@ def count_range(counts: pd.Series) -> str:
 def _text(cell: Mapping[Any, Any], digits: int) -> str:
     if "low" not in cell:
         return f"{cell['mean']:z.{digits}f}"
-    # A column that is empty throughout is read as numbers.
+    # If no cell has seed values, pandas reads the empty column as NaN instead of as strings.
     values = cell.get("seed_values")
     if isinstance(values, str) and values:
         return ", ".join(f"{float(value):z.{digits}f}" for value in values.split())

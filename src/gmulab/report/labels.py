@@ -39,6 +39,6 @@ def readable(key: str) -> str:
 
 
 def heading(key: str) -> str:
-    """`readable`, at the start of a line."""
+    """The `readable` name of `key`, capitalised where needed to start a line."""
     name = readable(key)
     return name[0].upper() + name[1:] if key in DATASETS and key != "smallnorb" else name

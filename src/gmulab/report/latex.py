@@ -1,4 +1,4 @@
-"""A table as LaTeX, in 8-point type. One that a page cannot hold is continued in further floats.
+"""A table as LaTeX, in 8-point type. A table that is too tall for one page continues in further floats.
 
 All lengths are in points.
 """
@@ -14,10 +14,11 @@ from gmulab.report.layout import Column, Part, Pieces, Typeface, fit, lines, mea
 from gmulab.report.tables import Panel
 
 PACKAGES = r"\usepackage[T1]{fontenc}\usepackage{amsmath,amssymb,booktabs}"
-# The text block of the class `article`, which is narrower than most journals', less a little for errors of measuring.
+# The size of the text block of LaTeX's `article` class, which is narrower than that of most journals. A little is taken
+# off, because our measurements of text are approximate.
 _WIDTH = 340.0
 _HEIGHT = 500.0
-# The height of a later float's short caption.
+# The height of the short caption on each float that continues a table.
 _CONTINUED = 30.0
 _FEWEST_ROWS = 3
 _SIZE = 8
@@ -35,19 +36,19 @@ def latex(name: str, title: str, caption: str, panels: Sequence[Panel]) -> str:
     title = re.sub(r"^Table \d+: (.)", lambda start: start[1].upper(), title)
     label = re.sub(r"[^A-Za-z0-9_.-]", "-", name)
     heading = rf"\caption[{{{_escaped(title)}}}]{{{_escaped(f'{title}. {caption}')}}}\label{{tab:{label}}}"
-    # The caption is in the document's own type, which may be half as large again.
+    # The caption is set in the document's own font size, which may be 1.5 times the table's.
     caption_height = 2 * _LINE * typeface.cell(f"{title}. {caption}") / _WIDTH
     first, *others = _floats(fit(panels, _WIDTH, typeface), caption_height, typeface)
     body = _floating(heading, first, typeface)
     for parts in others:
-        # Every caption takes a number, and these are all one table.
+        # Every caption advances LaTeX's table counter, so we step it back to keep one number for the whole table.
         continued = rf"\addtocounter{{table}}{{-1}}\caption[]{{{_escaped(title)}, continued.}}"
         body += _floating(continued, parts, typeface)
     return "\n".join([f"% Needs {PACKAGES}", *body]) + "\n"
 
 
 def _floats(parts: Sequence[Part], caption_height: float, typeface: Typeface) -> list[list[Part]]:
-    """`parts`, shared out among floats that each fit a page. A part is cut only if no float could hold it."""
+    """Divide `parts` among floats that each fit a page. A part is split only if no float could hold it whole."""
     floats: list[list[Part]] = [[]]
     room = _HEIGHT - caption_height
     pending = list(parts)
@@ -90,7 +91,7 @@ def _header(part: Part) -> list[str]:
 
 
 def _rows(part: Part, typeface: Typeface) -> list[str]:
-    # Rows of several lines need more air between them than their own lines have.
+    # If any row wraps, extra space between the rows shows where each row ends.
     air = r"\addlinespace[3pt]" if any(_line_count(part, row, typeface) > 1 for row in part.rows) else ""
     return [(air if index else "") + _row(part, row, part.bold_columns(index)) for index, row in enumerate(part.rows)]
 
@@ -128,7 +129,7 @@ def _line_count(part: Part, row: Sequence[Pieces], typeface: Typeface) -> int:
 
 
 def _height(part: Part, typeface: Typeface) -> float:
-    """At most how tall `part` is."""
+    """An upper bound on the height of `part`."""
     rows = [[column.header for column in part.columns], *part.rows]
     count = sum(_line_count(part, row, typeface) for row in rows)
     # The title, the rules and the space around them take about three lines.
@@ -136,11 +137,15 @@ def _height(part: Part, typeface: Typeface) -> float:
 
 
 def _typeface() -> Typeface:
-    """Computer Modern, which is wider than Times. Its 8-point design is 7% wider than this 10-point one scaled down."""
+    """Measure text in Computer Modern. That font is wider than Times, so the table fits in either.
+
+    matplotlib ships the 10-point design. The 8-point design is 7% wider than that one scaled down, so we measure at a
+    slightly larger size.
+    """
     in_ascii = measure(str(Path(get_data_path(), "fonts", "ttf", "cmr10.ttf")), 1.08 * _SIZE)
 
     def width(text: str) -> float:
-        # The font file has other glyphs at these places. TeX's are about as wide as its plus sign.
+        # The font file has unrelated glyphs for these characters. TeX prints each about as wide as a plus sign.
         printed = re.sub(r'[<>|\\{}_"±–μσα†“”°]', "+", _MINUS.sub("+", text))
         unknown = sum("U+" in _escaped(character) for character in printed if not character.isascii())
         # A character that LaTeX lacks is printed as its code, such as <U+8868>.

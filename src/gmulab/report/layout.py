@@ -1,6 +1,7 @@
-"""A panel fitted to a page without shrinking its text: cells wrap, and columns that do not fit go to a further part.
+"""Fitting a table's panel to a page without shrinking its text.
 
-All lengths are in points.
+Cells wrap, and columns that still do not fit move to a further "part", which repeats the row labels. All lengths are in
+points.
 """
 
 import math
@@ -23,12 +24,14 @@ _WORD = re.compile(r"[^\W\d_]{2}")
 _BETWEEN_WORDS = re.compile(r"(?<= )|(?<=[\w)]{2}-)(?=[^\W\d_])")
 # Before an interval, or between two values, but never inside the brackets of an interval.
 _BETWEEN_NUMBERS = re.compile(r"(?<= )(?=[±\[(])|(?<=[,/] )(?![^\[]*\])")
-# As shares of the page's width: the most that one column can insist on, and the most that the row labels get.
+# Both are shares of the page's width. The first caps the minimum width of any one column, and the second caps the
+# minimum widths of all the row-label columns together.
 _WIDEST_COLUMN = 0.3
 _WIDEST_LABELS = 0.6
 # How much wider a text is in bold.
 _BOLDER = 1.17
-# A column is often exactly as wide as its widest text, which rounding must not make wrap.
+# A tolerance for comparing widths. A column is often exactly as wide as its widest text, and a rounding error must not
+# make that text wrap.
 _ROUNDING = 1e-6
 
 
@@ -43,7 +46,10 @@ class Typeface:
 
 @dataclass(frozen=True)
 class Column:
-    """No piece of a column is wider than its `width`. Only one that `wraps` has a text that is."""
+    """A column with its final `width`, which no single piece of text exceeds.
+
+    If `wraps` is true, the header or some cell is wider than that as a whole, and so takes several lines.
+    """
 
     header: Pieces
     cells: list[Pieces]
@@ -83,7 +89,10 @@ class Part:
 
 @dataclass(frozen=True)
 class _Needs:
-    """A column's text, and its widths: the least, the one at which no cell wraps, and the one at which nothing does."""
+    """A column's text, and the widths that it could use.
+
+    `least` is its minimum width. At `for_cells` no cell wraps, and at `for_all` the header does not wrap either.
+    """
 
     header: Pieces
     cells: list[Pieces]
@@ -125,7 +134,7 @@ def words(text: str, width: float, measured: Measure) -> Pieces:
 
 
 def lines(pieces: Pieces, width: float, measured: Measure) -> list[str]:
-    """`pieces`, joined into as few lines of `width` as they go into."""
+    """Join `pieces` into as few lines as possible, each no wider than `width`."""
     filled = [""]
     for piece in pieces:
         if filled[-1] and measured(filled[-1] + piece) > width + _ROUNDING:
@@ -185,7 +194,7 @@ def _pieces(text: str, tight: bool) -> Pieces:
 
 
 def _squeezed(labels: Sequence[_Needs], room: float) -> list[_Needs]:
-    """`labels`, with the widest narrowed until together they can make do with `room`."""
+    """The row-label columns, with the largest minimum widths lowered until they add up to at most `room`."""
     limit = max((label.least for label in labels), default=0)
     while limit > 1 and sum(min(label.least, limit) for label in labels) > room:
         limit -= 1
@@ -193,7 +202,7 @@ def _squeezed(labels: Sequence[_Needs], room: float) -> list[_Needs]:
 
 
 def _groups(needs: Sequence[_Needs], room: float, gap: float) -> list[list[_Needs]]:
-    """`needs` in as few runs as fit in `room`, with about as many columns in each."""
+    """Split the columns, in order, into the fewest groups that each fit in `room`, of similar sizes if possible."""
 
     def filled(most: int) -> list[list[_Needs]]:
         groups: list[list[_Needs]] = [[]]
@@ -210,7 +219,11 @@ def _groups(needs: Sequence[_Needs], room: float, gap: float) -> list[list[_Need
 
 
 def _columns(needs: Sequence[_Needs], room: float, typeface: Typeface) -> list[Column]:
-    """Share `room` out. What is to spare goes to cells of text, then to those of numbers, and last to the header."""
+    """Divide the width `room` among the columns.
+
+    Each column gets its minimum. Spare width then goes first to cells of text, then to cells of numbers, and last to
+    the headers.
+    """
     widths = [column.least for column in needs]
     for_text = [column.for_cells if column.left_aligned else column.least for column in needs]
     for wishes in (for_text, [column.for_cells for column in needs], [column.for_all for column in needs]):

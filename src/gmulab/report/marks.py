@@ -19,15 +19,17 @@ _UNDER_LINES = 1.9
 
 
 def on_panel_seeds(metrics: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
-    """The rows of the seeds that every cell of their panel has. The rows of a panel have equal `keys`."""
+    """Keep only the seeds that every cell in a panel has. A panel is a set of rows that agree in the columns `keys`."""
     numbered = metrics.assign(cell=metrics.groupby(_cell_keys(metrics), dropna=False).ngroup())
     return on_shared_seeds(numbered, keys, among="cell").drop(columns="cell")
 
 
 def shared_cells(metrics: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
-    """One row for each cell, over the seeds that its panel shares. Raises NotRun if there is none.
+    """One row for each cell, using only the seeds that all the cells of its panel have.
 
-    Beside `mean`, `low`, `high` and `n`, a row lists its `seeds` and their `values`, and counts the seeds `left_out`.
+    A cell is a set of rows that differ only in seed and value, and a panel is a set of rows that agree in the columns
+    `keys`. Besides `mean`, `low`, `high` and `n`, each row lists its `seeds` and their `values`, and counts the seeds
+    that were `left_out`. Raises NotRun if no cell remains.
     """
     metrics = metrics.reset_index(drop=True)
     names = _cell_keys(metrics)
@@ -75,7 +77,10 @@ def spread(
 
 
 def seeds_used(cells: pd.DataFrame, panels: Iterable[str] | None = None) -> str:
-    """Such as "3 seeds (10 to 12)". `panels` names each cell's panel, in case their seeds differ."""
+    """A phrase such as "3 seeds (10 to 12)".
+
+    `panels` gives the name of each cell's panel. If the panels have different seeds, the phrase says which has which.
+    """
     seeds = [tuple(each) for each in cells["seeds"]]
     if panels is None or len(set(seeds)) == 1:
         return " or ".join(map(_counted, dict.fromkeys(seeds)))
@@ -115,7 +120,8 @@ def _cell(runs: pd.DataFrame) -> dict[str, Any]:
         "high": interval.high if enough else math.nan,
         "n": interval.n,
         "seeds": [int(seed) for seed in runs["seed"]],
-        # The list is text in a figure's CSV file, where its last digits would differ from machine to machine.
+        # A figure's CSV file stores this list as text. We round it, because the last digits would differ from machine
+        # to machine.
         "values": [float(f"{value:.6g}") for value in runs["value"]],
     }
 

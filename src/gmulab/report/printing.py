@@ -38,7 +38,7 @@ class _Text:
 
 @dataclass(frozen=True)
 class _Strip:
-    """What takes up one `height` of a page: a line of texts, a rule, or nothing."""
+    """A horizontal slice of a page, `height` tall. It holds a line of texts, a ruled line, or blank space."""
 
     height: float
     texts: Sequence[_Text] = ()
@@ -50,7 +50,7 @@ _Block = list[_Strip]
 
 
 def picture(title: str, caption: str, panels: Sequence[Panel], least_width: float = 340) -> Figure:
-    """The whole table, with its caption below it. It is no wider than a page on its side, and of any height."""
+    """The whole table as one figure, with its caption below. It fits a landscape page's width, and has any height."""
     typeface = _typeface()
     parts = fit(panels, _best_page(panels, typeface)[0] - 2 * MARGIN, typeface)
     width = max([least_width, *(part.width for part in parts)])
@@ -117,7 +117,7 @@ class _Flow:
 
 
 def _best_page(panels: Sequence[Panel], typeface: Typeface) -> tuple[float, float]:
-    """A page lies on its side only if that keeps more columns side by side."""
+    """The size of page to use. It is landscape only if that splits the table into fewer parts."""
     return min(UPRIGHT, SIDEWAYS, key=lambda size: len(fit(panels, size[0] - 2 * MARGIN, typeface)))
 
 
@@ -148,7 +148,7 @@ def _rows(part: Part, typeface: Typeface) -> list[_Block]:
 def _row(
     part: Part, cells: Sequence[Pieces], typeface: Typeface, bold: bool = False, stressed: Sequence[int] = ()
 ) -> _Block:
-    """A header, which is all `bold`, or a row whose `stressed` columns are."""
+    """The strips of one row. `bold` makes all of it bold, as for a header, and `stressed` only the listed columns."""
     measured = typeface.header if bold else typeface.cell
     stacks = []
     left = 0.0
@@ -158,7 +158,7 @@ def _row(
         stacks.append([_Text(line, x, column.left_aligned, bold or index in stressed) for line in wrapped])
         left += column.width + part.gap
     strips = [_Strip(_LINE, [text for text in across if text]) for across in zip_longest(*stacks)]
-    # Rows of several lines need more air between them than their own lines have.
+    # A row that wraps gets extra space below it, to show where it ends.
     return [*strips, _Strip(_ROW_GAP if len(strips) == 1 or bold else 2 * _ROW_GAP)]
 
 
@@ -175,7 +175,10 @@ def _drawn(strips: Sequence[_Strip], size: tuple[float, float], margin: float) -
 
 
 class _Strips(Artist):
-    """Draws straight on a PDF's renderer, whose unit is the point. matplotlib's Text would measure each cell again."""
+    """Draws strips directly on the PDF renderer, whose unit is the point.
+
+    We avoid matplotlib's Text, because it would measure every cell a second time.
+    """
 
     def __init__(self, strips: Sequence[_Strip], left: float, top: float) -> None:
         super().__init__()

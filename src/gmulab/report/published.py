@@ -1,4 +1,4 @@
-"""The cells that the GMU paper prints, and which of our results answers each."""
+"""The numbers that the GMU paper prints in its tables, and which of our results corresponds to each."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -17,7 +17,10 @@ _COUNTERPARTS = "published/gmu_counterparts.yaml"
 
 
 class Reading(StrictModel):
-    """Another reading of the paper's text. Its results have the printed setting, followed by `suffix`."""
+    """An alternative interpretation of the paper's text.
+
+    In our results, its setting is the one that the paper prints, followed by `suffix`.
+    """
 
     suffix: str
     text: str

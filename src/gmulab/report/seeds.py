@@ -14,16 +14,17 @@ from gmulab.stats.summaries import FEWEST_FOR_AN_INTERVAL
 
 
 def on_shared_seeds(metrics: pd.DataFrame, keys: Sequence[str], among: str = "model") -> pd.DataFrame:
-    """The rows of `metrics` whose seed every model has, or every value of `among`, of those with the same `keys`."""
+    """Keep only the seeds that all the compared models have. `among` can name a column to use in place of "model"."""
     compared = _distinct(metrics, among, keys)
     with_this_seed = _distinct(metrics, among, [*keys, "seed"])
     return metrics[with_this_seed == compared]
 
 
 def seed_tiers(metrics: pd.DataFrame, keys: Sequence[str]) -> list[pd.DataFrame]:
-    """All the models on their shared seeds, then those that have more seeds on the seeds that these share, and so on.
+    """Split `metrics` into tiers, each of which compares some of the models on the seeds that they share.
 
-    With a panel for each tier, a model that has few seeds hides none of the evidence about the others.
+    The first tier has all the models. Each later tier drops the models with the fewest seeds, so that the rest can be
+    compared on more. A table with a panel for each tier thus shows all the evidence, even if one model has few seeds.
     """
     tiers = []
     while not metrics.empty:
@@ -37,9 +38,10 @@ def seed_tiers(metrics: pd.DataFrame, keys: Sequence[str]) -> list[pd.DataFrame]
 def seed_notes(
     metrics: pd.DataFrame, keys: Sequence[str], *, tiered: bool = False, name: Callable[[str], str] = readable
 ) -> list[str]:
-    """The sentences of a table's caption that say which seeds of `metrics` its cells have, and what they show of them.
+    """The sentences of a table's caption that say how many seeds its cells have, and how they are summarised.
 
-    The table shows `on_shared_seeds`, or every one of `seed_tiers` if it is `tiered`. `name` labels a model.
+    The table is taken to show `on_shared_seeds(metrics, keys)`, or all the `seed_tiers` if `tiered` is true. `name`
+    gives a model's label.
     """
     tiers = seed_tiers(metrics, keys)
     shown = tiers if tiered else tiers[:1]

@@ -60,16 +60,17 @@ def series(index: int) -> dict[str, Any]:
 
 
 def series_by_name(names: Iterable[Hashable], *, greys: bool = True) -> dict[Hashable, dict[str, Any]]:
-    """One `series` for each distinct name. Given the names of all its panels, a figure draws each alike throughout.
+    """A colour and marker for each distinct name.
 
-    Without `greys`, black and grey stay free for another meaning.
+    Pass the names from all of a figure's panels, so that a name looks the same in every panel. With `greys=False`,
+    black and grey are skipped, so that the figure can use them for something else.
     """
     styles = (style for style in map(series, itertools.count()) if greys or style["color"] not in COLOURS[-2:])
     return dict(zip(dict.fromkeys(names), styles, strict=False))
 
 
 def offset(index: int, count: int) -> float:
-    """Where the `index`th of `count` marks stands beside the others, between -0.5 and 0.5."""
+    """The shift, between -0.5 and 0.5, that places the `index`th of `count` marks side by side with the others."""
     return (index + 0.5) / count - 0.5
 
 
@@ -79,5 +80,5 @@ def mark_not_run(axes: Axes) -> None:
 
 
 def plain(text: str) -> str:
-    """A user's `text`, which matplotlib must not read as mathematics."""
+    """Escape the dollar signs in a user's `text`, so that matplotlib does not read it as mathematics."""
     return text.replace("$", r"\$")

@@ -9,7 +9,7 @@ import pandas as pd
 
 @dataclass(frozen=True)
 class Panel:
-    """A grid of text. Its first `labels` columns name the rows. `bold` has the row and column of some cells."""
+    """A grid of text. Its first `labels` columns name the rows. `bold` lists the (row, column) of each bold cell."""
 
     title: str
     header: list[str]

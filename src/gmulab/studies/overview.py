@@ -65,7 +65,7 @@ def drawing(
 
 
 def overview(config: Config, studies: Mapping[str, Study], names: Sequence[str], drawn: Sequence[Step]) -> list[Step]:
-    """The steps that span the studies `names`, and the pages of the `studies` that have their own."""
+    """The steps that combine the studies `names`, and a step for each of `studies` that has an HTML page of its own."""
     scale = config.settings.scale
     results, figures = f"results/{scale}", f"figures/{scale}"
     metrics, made, summaries = (

@@ -26,7 +26,10 @@ from gmulab.studies.trials import try_out_users_networks
 
 
 class Project:
-    """config/ with the command line's `overrides`, as the Snakefile uses it. Some may come from `configfiles`."""
+    """The Snakefile's view of the project: config/, with Snakemake's `overrides` applied.
+
+    The overrides come from the command line, or from the `configfiles` that it names.
+    """
 
     def __init__(self, overrides: Mapping[str, Any], configfiles: Sequence[Path] = ()) -> None:
         check_rules()
@@ -51,7 +54,7 @@ class Plan:
         self._config, self.settings, self.scale = config, config.settings, config.settings.scale
         self._catalogs = {name: Catalog(config.sources, name in config.recorded) for name in config.chosen_studies()}
         self.studies = {name: self._plan_study(name) for name in self._catalogs}
-        # Recorded metrics are files in git, which no step makes.
+        # A recorded study's metrics are files kept in git, so no step makes them.
         self.metrics = {name: self._metrics(name) for name in self.studies if name not in config.recorded}
         self.statistics = {name: self._statistics(name) for name in self.studies}
         self.drawn = [self._artifact(name, each) for name, study in self.studies.items() for each in study.artifacts]
@@ -92,7 +95,7 @@ class Plan:
         return Step("metrics", name, gathering, [out], f"{folder}/{PROVENANCE}", tasks=tasks, fields={"study": [name]})
 
     def _protocol(self, name: str) -> dict[str, Any]:
-        """All that is needed to plan the study again, whatever config/ says by then."""
+        """Everything needed to plan the study again later, even if config/ has changed by then."""
         used = self._catalogs[name].used
         plan = self._config.plans[name]
         own = self._own_entries(name)
@@ -134,10 +137,13 @@ class Plan:
 
 
 def _as_recorded(folder: str, study: Study, scale: str) -> Study:
-    """What can be drawn of `study` from the metrics in a record's `folder`."""
+    """Cut `study` down to what can be drawn from recorded metrics, which come without runs or datasets.
+
+    `folder` is the name of the folder of metrics, and `scale` is the scale that they were run at.
+    """
     suffix = folder.removeprefix(study_of(folder))
     if suffix:
-        # This is a further scale of the study, so its files need names of their own.
+        # A folder such as vision-paper holds the study at an additional scale, so its files need names of their own.
         artifacts = [
             replace(each, name=each.name + suffix, title=f"{each.title} ({scale} scale)")
             for each in study.artifacts

@@ -1,4 +1,4 @@
-"""The two tasks that most studies are made of."""
+"""The two tasks that most studies are made of: training a network, and evaluating it."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -17,36 +17,41 @@ from gmulab.training.settings import Selection, Training
 
 _CONVOLUTION_OPTIONS = {"stride", "padding", "bias", "dilation", "groups", "padding_mode"}
 HOOKS = ("initialise", "augment", "loss", "observe")
-# For estimates only: (multiply-adds a second, seconds of overhead a step). The GPU's are fitted to whole steps on an
-# H100, which docs/performance.md lists. Finished runs then correct both, through `gmulab.engine.estimates`.
+# Each pair is (multiply-adds per second, seconds of overhead per step), and is used only to estimate how long a task
+# takes. The GPU's pair is fitted to the times of whole steps on an H100, which docs/performance.md lists.
+# `gmulab.engine.estimates` corrects the estimates for both devices from the times of finished runs.
 _CPU_CORE = (2.5e10, 1e-3)
 _GPU = (4.5e13, 4e-4)
 
 
 @dataclass(frozen=True)
 class Workload:
-    """Roughly how large one pass over the data is: its rows, one row's size, and the network's multiply-adds a row."""
+    """The rough size of one pass over the data: the number of rows, and the bytes and multiply-adds for each row."""
 
     rows: int
     row_bytes: int
     multiply_adds: float
 
     def cost(self, passes: float, batch_size: int) -> Cost:
-        """The cost of that many forward passes. An epoch of training counts as three."""
+        """The cost of `passes` forward passes over the data. An epoch of training counts as three passes."""
         work = passes * self.rows * self.multiply_adds
         steps = passes * math.ceil(self.rows / batch_size) / 3
         cpu, gpu = (0.1 + work / speed + steps * overhead for speed, overhead in (_CPU_CORE, _GPU))
-        # The libraries, two copies of the data, and activations at about a byte per twenty multiply-adds.
+        # Memory holds the libraries, two copies of the data, and about one byte of activations for every twenty
+        # multiply-adds.
         megabytes = 3000 + (2 * self.rows * self.row_bytes + batch_size * self.multiply_adds / 20) / 1e6
         return Cost(cpu, gpu, math.ceil(megabytes))
 
 
 def network(model: str, width: int | None = None, **options: Any) -> Specification:
-    """The catalogue's `model` with `options`, which are checked. If its builder takes no `width`, it keeps its size."""
+    """The specification of the catalogue's `model` with `options`, which are checked against its builder.
+
+    `width` is ignored if the builder has no such parameter.
+    """
     if width and not has_fixed_size(model):
         options["width"] = width
     chosen = specification(model, **options)
-    # A user's own code is checked by running it, once it is known to be needed.
+    # A user's own builder is not checked here. `gmulab.studies.trials` runs it later, if some task needs it.
     if is_ours(chosen["builder"]):
         try:
             _check_options(chosen)
@@ -57,7 +62,7 @@ def network(model: str, width: int | None = None, **options: Any) -> Specificati
 
 def has_fixed_size(model: str) -> bool:
     builder = specification(model)["builder"]
-    # A record is drawn without the code that it was run with.
+    # The builder's module may be missing, because recorded results can be drawn without the code that made them.
     return locate(builder.partition(":")[0]) is not None and "width" not in signature_of(builder).names
 
 
@@ -66,7 +71,7 @@ def _check_options(model: Specification) -> None:
     backbones = {shipped().models[name].builder for name in BACKBONES}
     if model["builder"] not in backbones and "unit" not in model["options"]:
         return
-    # What the builder does not name goes to its first layer.
+    # The builder passes any option that is not among its own parameters on to its first layer.
     taken = signature_of(model["builder"]).names | {"unit"}
     passed_on = {key: value for key, value in model["options"].items() if key not in taken}
     unit = model["options"].get("unit")

@@ -1,4 +1,4 @@
-"""What a study declares, and what it is given to do so."""
+"""What a study's `plan` function returns (a Study), and the catalog of datasets that it is given."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -15,10 +15,11 @@ _NO_CALL: Call = {"function": "", "options": {}}
 
 @dataclass(frozen=True)
 class Artifact:
-    """A table or figure, figures/<scale>/<name>.*, made by a `call` that is given the results.
+    """A table or figure, which `call` draws from the results and which is saved as figures/<scale>/<name>.*.
 
-    It reads its own study's metrics and statistics, and the folders of `inputs`. A record has no such folders, so
-    there it is made by `without_runs`, or else left out. If it is not `planned`, the settings give it nothing to show.
+    It may read its own study's metrics and statistics, and the folders of the tasks in `inputs`. Recorded results
+    (those kept in git) have no task folders. For them, an artifact with `inputs` is drawn by `without_runs` if it has
+    that, and is otherwise left out. `planned` is false if the settings give the artifact nothing to show.
     """
 
     name: str
@@ -50,13 +51,16 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Study:
-    """The tasks whose rows make up metrics.csv, and what is made of those. Their inputs are planned with them."""
+    """A study's plan: the `measurements` whose rows make up metrics.csv, and the tables, figures and tests of them.
+
+    The tasks that the measurements depend on need not be listed, because they are found through the tasks' inputs.
+    """
 
     title: str
     measurements: Sequence[Task]
     artifacts: Sequence[Artifact] = ()
     comparisons: Sequence[Comparison] = ()
-    # In a record, the artifacts that cannot be drawn from metrics alone.
+    # For recorded results, the artifacts that are left out because they cannot be drawn from the metrics alone.
     needing_runs: Sequence[Artifact] = ()
     # Whether it also has a page of its own, figures/<scale>/<study>.html.
     page: bool = False
@@ -65,9 +69,10 @@ class Study:
 
 
 class Catalog:
-    """The datasets that config names. `used` holds those that were asked for.
+    """Gives a study the datasets that config declares. `used` collects those that the study has asked for.
 
-    For a study that is `recorded`, it reads no file, and its tasks cannot be run.
+    If the study is `recorded`, its metrics come from git. The catalog then reads no files, and its tasks are
+    placeholders that cannot be run.
     """
 
     def __init__(self, sources: Mapping[str, Source], recorded: bool = False) -> None:

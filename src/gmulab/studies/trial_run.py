@@ -43,7 +43,7 @@ def try_out(model: Specification, input_shape: tuple[int, ...], outputs: int | N
 
 
 def _train_and_store(network: nn.Module, description: dict[str, Any], precision: str) -> None:
-    """All that a run does with a network, on a few random rows."""
+    """Train, save and reload the network as a real run would, but on a few random rows."""
     channels, *sides = description["input_shape"]
     pixels = np.random.default_rng(0).integers(256, size=(_ROWS, *sides, channels), dtype=np.uint8)
     rows = Split(pixels if sides else (pixels / 255).astype(np.float32), np.arange(_ROWS) % 2)

@@ -14,12 +14,16 @@ from gmulab.models.entries import Specification
 from gmulab.references import is_ours
 from gmulab.storage import digest_of, write_text
 
-# A trial imports torch, so one that has passed leaves a file here and is not repeated until the code changes.
+# A trial is slow because it imports torch. So a trial that passes leaves a marker file in this folder, and is not
+# repeated until the network's code or settings change.
 _PASSED = Path(".gmulab/trials")
 
 
 def try_out_users_networks(tasks: Mapping[str, Sequence[Task]], config: Config) -> None:
-    """`tasks` has those of each study. The error names the user's layer or model."""
+    """Try each user-defined model or layer that the `tasks` need, and raise an error that names any that fails.
+
+    `tasks` maps each study to its tasks.
+    """
     builders = {model.builder: name for name, model in config.settings.models.items() if model}
     classes = {layer.reference: name for name, layer in config.settings.layers.items() if layer}
     if not (builders or classes):
@@ -41,7 +45,7 @@ def try_out_users_networks(tasks: Mapping[str, Sequence[Task]], config: Config) 
 
 
 def network_in(params: Mapping[str, Any]) -> Specification | None:
-    """The network that a task trains. A search for its settings holds it one level down."""
+    """The network that a task trains, if any. A tuning task of `rivals` keeps it in the options of its `fitting`."""
     options = params.get("fitting", {}).get("options", params)
     network = options.get("model")
     return cast(Specification, network) if isinstance(network, dict) and "builder" in network else None

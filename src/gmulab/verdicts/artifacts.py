@@ -7,7 +7,7 @@ from gmulab.report.style import panels, series
 from gmulab.verdicts.comparison import KEYS, MEASURED, SAME
 from gmulab.verdicts.wording import cells, sections, tally
 
-# The paper's tables under each label, in each panel.
+# Maps each panel of the scatter to its legend labels, and each label to the numbers of the paper's tables.
 GROUPS = {
     "Images": {"MNIST": ["4a", "5"], "Fashion-MNIST": ["6"], "CIFAR-10": ["4c", "7"], "Transfer": ["2"]},
     "Tables": {"OpenML": ["3", "13"]},

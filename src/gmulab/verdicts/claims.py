@@ -32,7 +32,10 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class Gathered:
-    """The metrics in the folder `name`, and how they were `made`. A record may hold a study in several."""
+    """One study's metrics from the folder `name`, with their provenance as `made`.
+
+    Recorded results may have several folders for one study, each from a different scale.
+    """
 
     name: str
     metrics: pd.DataFrame

@@ -31,7 +31,8 @@ COLUMNS = [
     "scale",
 ]
 _SOURCES = {"regenerated": "regenerated corruptions", UNVERIFIED: "another copy of the data"}
-# Keys that choose which cells are run, or that a cell's own labels describe better.
+# Changes to these settings are not listed as differences from the paper's protocol. They either only choose which cells
+# are run, or are described better by the cell's own labels.
 _SILENT = frozenset(
     {"seeds", "rows", "models", "datasets", "corruptions", "xgboost", "pack_seconds", "train_rows", "test_rows"}
     | {"released", "tables", "image_batches", "table_batch", "rounds", "most_seeds", "class_pca"}
@@ -47,7 +48,8 @@ def comparison(summaries: Sequence[str], out: str) -> None:
     entries = counterparts()
     files = {file.parent.name: file for file in map(Path, summaries)}
     made = {name: read_provenance(file.parent) for name, file in files.items()}
-    # Where a record has a study at several scales, the largest that has a cell answers it.
+    # Recorded results may have a study at several scales. Each published cell is compared with the largest scale that
+    # measured it.
     ours = [(study_of(name), _cells(files[name]), made[name]) for name in largest_first(made)]
     rows = []
     for cell in printed_cells().to_dict("records"):

@@ -28,7 +28,10 @@ _FIGURES = re.compile(r" ?(\([^()]*\{[^()]*\)|\{\w+\})")
 
 @dataclass(frozen=True)
 class Conclusion:
-    """A `statement`, with a phrase for each of its claims that has this `verdict`, and a `remark` on them all."""
+    """One row of the summary: a `statement`, and those of the claims behind it that got this `verdict`.
+
+    `phrases` maps the name of each such claim to its text. `remark` applies to all of them.
+    """
 
     verdict: str
     statement: str
@@ -47,7 +50,10 @@ class Conclusion:
 
 @dataclass(frozen=True)
 class Summary:
-    """What we say of one paper, or of our own claims. `findings` names figures whose first note it quotes."""
+    """The summary of one paper's claims, or of our own.
+
+    `findings` names figures. The summary quotes the first note in the caption of each.
+    """
 
     title: str
     full_title: str
@@ -58,7 +64,10 @@ class Summary:
 
 
 def summaries(papers: Papers, claims: pd.DataFrame) -> Iterator[Summary]:
-    """One for each paper, and then one for our claims from all the groups. `claims` is claims.csv."""
+    """A summary for each paper that has a tested claim, and then one that gathers all our own claims.
+
+    `claims` holds the rows of claims.csv.
+    """
     ours: list[tuple[int, Conclusion]] = []
     first = True
     for paper in papers.root.values():
@@ -82,7 +91,10 @@ def summaries(papers: Papers, claims: pd.DataFrame) -> Iterator[Summary]:
 
 
 def _conclusions(paper: Paper, claims: pd.DataFrame) -> list[tuple[int, Conclusion]]:
-    """Each question's conclusions, with its place. Of questions with one text, the first that was tested counts."""
+    """A conclusion for each verdict among each question's claims, paired with the question's `place` for sorting.
+
+    If several questions have the same text, only one is used: the first with a tested claim, or else the first of all.
+    """
     rows = {row.claim: row for row in claims.itertuples()}
 
     def is_tested(question: Question) -> bool:
@@ -108,7 +120,7 @@ def _conclusions(paper: Paper, claims: pd.DataFrame) -> list[tuple[int, Conclusi
 def _conclusion(
     verdict: str, statement: str, phrases: Mapping[str, str], remarks: Mapping[str, str], figure: str = ""
 ) -> Conclusion:
-    """A remark that is true of all the phrases is made once, after them."""
+    """Build a conclusion. If all its claims have the same remark, that is given once, after the phrases."""
     first, *others = remarks.values()
     if all(other == first for other in others):
         sentences = {name: _sentence(phrase) for name, phrase in phrases.items()}
@@ -118,7 +130,7 @@ def _conclusion(
 
 
 def _unasked(claims: pd.DataFrame, shown: set[str]) -> list[tuple[int, Conclusion]]:
-    """A paper's claims that fail or are undecided are shown even if no question names them, so that none is hidden."""
+    """Conclusions for a paper's failed or undecided claims that no question names, so that none of them is hidden."""
     left = claims[~claims["claim"].isin(shown) & ~claims["check"]]
     usual = _usual_scale(claims)
     found = []
@@ -157,13 +169,16 @@ def _usual_scale(claims: pd.DataFrame) -> str:
 
 
 def _phrase(template: str, claim: Claim, row: Any) -> str:
-    """`template` with its figures, or without the brackets that would hold them."""
+    """Fill the claim's numbers into `template`.
+
+    If the claim was not run, the placeholders are removed instead, along with any parentheses around them.
+    """
     if row.verdict == NOT_RUN:
         return _FIGURES.sub("", template)
     phrase = template.replace("{effect}", _effect(row)).replace("{wins}", wording.share_of_wins(row))
     beside = wording.text(row.beside)
     phrase = phrase.replace("{beside}", beside) if beside else phrase.replace("; {beside}", "")
-    # A stand-in must not pass for the dataset that the phrase names.
+    # If the claim was judged on a substitute for its first-choice dataset, the phrase must say so.
     if claim.datasets and row.data != claim.datasets[0]:
         phrase += f", judged by {readable(row.data)}"
     return phrase

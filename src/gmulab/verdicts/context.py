@@ -1,4 +1,4 @@
-"""What a reader needs beside a claim's effect: its unit, how the wins are spread, and figures such as its cost."""
+"""What a reader needs beside a claim's effect: what it was tested across, its wins and losses, and related numbers."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -21,7 +21,11 @@ def unit(claim: Claim) -> str:
 
 
 def wins(claim: Claim, metrics: pd.DataFrame) -> dict[str, Any]:
-    """The wins across the claim's datasets, or across its settings, where the paper's own test counts those."""
+    """Count the claim's wins and losses across datasets, or across settings if it has `also_across`.
+
+    `also_across` marks a claim that the paper itself tests across settings, such as corruptions. Such a claim also gets
+    the p-value of that test. The result is empty for a claim that neither count applies to.
+    """
     by_dataset = claim.across == ("dataset",) and claim.b is not None and claim.effect == "difference"
     if claim.each or not (claim.also_across or by_dataset):
         return {}
@@ -37,7 +41,10 @@ def wins(claim: Claim, metrics: pd.DataFrame) -> dict[str, Any]:
 
 
 def absent(claim: Claim, made: Mapping[str, Any]) -> str:
-    """For a claim across datasets, how many of the paper scale's were not run. `made` is the study's provenance."""
+    """For a claim across datasets, a sentence on how many of the paper's datasets were not run, if any.
+
+    `made` is the provenance of the study's metrics.
+    """
     for difference in made.get("differences", ()):
         if difference["key"] == "datasets" and claim.across == ("dataset",):
             lacking = set(difference["paper"]) - (set(difference["ours"]) - set(made["exclude"]))

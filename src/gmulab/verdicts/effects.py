@@ -24,10 +24,13 @@ class NoMatch(Exception):
 
 
 class Effects(NamedTuple):
-    """`values` has a row for each combination of the claim's `each` and `across`. A ratio's `value` is its logarithm.
+    """The effects that a claim is tested on.
 
-    With `reach`, `unbounded` marks a value that could be far enough off to break the claim. `absent` lists the
-    parts that the claim names and that were not run.
+    `values` has a row for each combination of the claim's `each` and `across` columns. For a ratio, the column `value`
+    holds its logarithm. The column `unbounded` matters only for a claim with `reach`. It marks a value that rests on a
+    guessed width, because no width tried reached the score, and whose true size could break the claim.
+
+    `absent` lists the parts that the claim names but that were not run.
     """
 
     values: pd.DataFrame
@@ -58,8 +61,8 @@ def effects(claim: Claim, metrics: pd.DataFrame) -> Effects:
         if not _has(own, column, [value]).any()
     ]
     a, *others = (_side(claim, side, own) for side, own in sides)
-    # A width that was never reached is larger than it is counted as, so it raises the effect on one side of the
-    # comparison and lowers it on the other.
+    # If no width reached the score, the true width may be larger than our guess. For side `a` that would raise the
+    # effect, which could break an upper bound. For side `b` it would lower the effect, which could break a lower bound.
     pairs = a.assign(unbounded=a["unreached"] & (claim.below is not None))
     for b in others:
         pairs = pairs.merge(
@@ -81,7 +84,8 @@ def mean_of(metrics: pd.DataFrame, where: Filter) -> float:
 
 
 def _side(claim: Claim, side: Filter, rows: pd.DataFrame) -> pd.DataFrame:
-    # A column that this side fixes, as in one model against each of several, cannot also pair it with the other.
+    # A claim may set one model against each of several. The side with the single model is then not grouped by that
+    # column, so that its rows pair with those of every model on the other side.
     keys = [key for key in claim.each if not claim.b or len(side.get(key, ())) != 1] + list(claim.across)
     _require(claim, rows, [*keys, *(["width"] if claim.reach else [])])
     if len(metrics := rows["metric"].unique()) > 1:
@@ -109,7 +113,10 @@ def _leads_of_fronts(claim: Claim, a: pd.DataFrame, b: pd.DataFrame) -> pd.DataF
 
 
 def _widths_needed(rows: pd.DataFrame, reach: float) -> pd.DataFrame:
-    """The least width at which each curve is at `reach`. If it never is, that counts as twice the widest."""
+    """The least width at which each curve of score against width is at least `reach`.
+
+    If no width reaches that score, we count twice the largest width tried, and mark the guess as `unreached`.
+    """
     curves = [column for column in rows if column not in ("setting", "width", "value")]
     widest, short = rows.groupby(curves, dropna=False)["width"].transform("max"), ~(rows["value"] >= reach)
     needed = rows.assign(value=rows["width"].mask(short, 2 * widest), unreached=short)

@@ -15,9 +15,10 @@ def with_parameters(rows: pd.DataFrame, metrics: pd.DataFrame) -> pd.DataFrame:
 
 
 def lead_of_front(a: pd.DataFrame, b: pd.DataFrame) -> float:
-    """How far the best `value` of `a` is above that of `b`, on average over budgets of `parameters`.
+    """How far the best score (`value`) in `a` is above the best in `b`, averaged over budgets of parameters.
 
-    The budgets run from the least at which both sides have a network to the size of the largest network.
+    At each budget, only the networks with at most that many `parameters` count. The budgets run from the smallest at
+    which both sides have a network, up to the size of the largest network.
     """
     smallest = max(a["parameters"].min(), b["parameters"].min())
     largest = max(a["parameters"].max(), b["parameters"].max())

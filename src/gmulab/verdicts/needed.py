@@ -15,7 +15,10 @@ from gmulab.verdicts.rule import INCONCLUSIVE, LEVEL, Parts, bounds, corrected
 
 
 def decide(family: Sequence[tuple[Claim, dict[str, Any]]]) -> list[dict[str, Any]]:
-    """Correct the findings on a `family` of claims together, and add what would decide each inconclusive one."""
+    """Apply Holm's correction to a `family` of claims, and estimate the seeds that each inconclusive claim needs.
+
+    The rows are changed in place, and also returned.
+    """
     rows = corrected([row for _, row in family])
     for claim, row in family:
         if row["verdict"] != INCONCLUSIVE or row["reason"]:
@@ -33,14 +36,16 @@ def decide(family: Sequence[tuple[Claim, dict[str, Any]]]) -> list[dict[str, Any
 
 
 def seeds_needed(claim: Claim, parts: Parts, per_seed: float, level: float) -> int | None:
-    """The seeds in all that give some verdict an 80% chance, at the corrected `level`. None if over 10,000 values do.
+    """The total number of seeds that gives an 80% chance of a verdict, at the corrected significance `level`.
 
-    A claim that is not tested across seeds gets the number of its own units, such as datasets.
+    The result is None if even 10,000 values would not be enough. For a claim that is not tested across seeds, the
+    result counts whatever it is tested across, such as datasets.
     """
     needed = values_needed(partial(_chance_of_a_verdict, claim, parts, level))
     if needed is None:
         return None
-    # The values in hand did not decide it, even if they had a good chance to.
+    # The values that we already have did not decide the claim, so ask for at least one more, whatever the estimate
+    # says.
     in_hand = min(map(len, parts.values()))
     return math.ceil(max(needed, in_hand + 1) / per_seed)
 

@@ -27,7 +27,7 @@ def page(
 ) -> None:
     names = [verdicts, scatter, *(name for section in sections for name in section["artifacts"])]
     drawn = {name: _with_data(scale, name) for name in names}
-    # One that was not run has only a caption, so the page just names it.
+    # A table or figure that was not run has only a caption, so the page just lists its title.
     artifacts = {name: item for name, item in drawn.items() if item["plotted"] or item["panels"]}
     not_run = {
         section["name"]: [
@@ -76,7 +76,10 @@ def _with_data(scale: str, name: str) -> dict[str, Any]:
 
 
 def finding(scale: str, figure: str, records: Mapping[str, Mapping[str, Any]]) -> dict[str, str] | None:
-    """The `name` of `figure` at the largest scale that has it, with its first note as a `text`."""
+    """Find `figure` at the largest scale that drew it with a note, or return None if no scale did.
+
+    The result has the figure's `name` and `title`, a `heading` that names the scale, and the first note as `text`.
+    """
     for study in largest_first(records):
         name = figure + study.removeprefix(study_of(study))
         caption = Path(caption_file(scale, name))

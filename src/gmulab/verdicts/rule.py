@@ -30,10 +30,12 @@ Parts = Mapping[str, np.ndarray]
 
 @dataclass(frozen=True)
 class Finding:
-    """The `verdict` that stands if the `pvalue`, where there is one, survives correction.
+    """What the data say of one claim, before Holm's correction.
 
-    `reason` says in a few words why there is no decision, if more values would not bring one. Otherwise `samples`
-    has the values of each part, of which each seed gave `per_seed`.
+    A supported or contradicted `verdict` that has a `pvalue` is provisional: `corrected` makes it inconclusive unless
+    the p-value passes. If the claim cannot be tested, or if more values would not decide it, `reason` says why in a few
+    words. If it was tested, `samples` holds the values of each part of the claim, and `per_seed` is how many values
+    each seed gave to a part.
     """
 
     verdict: str
@@ -56,7 +58,8 @@ class Finding:
 def judge(claim: Claim, metrics: pd.DataFrame, awaited: Collection[str] = ()) -> Finding:
     """What a study's `metrics` say of `claim`, before any correction for the other claims.
 
-    The `awaited` datasets lack some of their declared seeds. Testing now and again later would add false findings.
+    `awaited` names the datasets on which some declared seeds have yet to be run. A claim that uses one of them is not
+    tested, because testing both now and again later would raise the chance of a false finding.
     """
     try:
         found = effects(claim, metrics)
@@ -82,7 +85,10 @@ def judge(claim: Claim, metrics: pd.DataFrame, awaited: Collection[str] = ()) ->
 
 
 def corrected(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-    """`rows`, of which a supported or contradicted one is inconclusive unless it passes Holm's correction."""
+    """Apply Holm's correction to `rows` in place, and return them.
+
+    A supported or contradicted verdict becomes inconclusive if its corrected p-value is not below LEVEL.
+    """
     tested = [row for row in rows if not math.isnan(row["pvalue"])]
     for row, pvalue in zip(tested, holm([row["pvalue"] for row in tested]), strict=True):
         row["holm_pvalue"] = pvalue
@@ -96,7 +102,7 @@ def corrected(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def bounds(claim: Claim) -> tuple[float, float]:
-    """The claim's lower and upper bound, on the scale of its values. That of a ratio is logarithmic."""
+    """The claim's lower and upper bound. For a ratio these are logarithms, as the claim's values are."""
     scaled = math.log if claim.effect == "ratio" else float
     above = -math.inf if claim.above is None else scaled(claim.above)
     below = math.inf if claim.below is None else scaled(claim.below)
@@ -109,7 +115,7 @@ def _weigh(claim: Claim, values: pd.DataFrame, may_test: bool) -> Finding:
     parts = _parts(claim, values)
     above, below = bounds(claim)
     means = {part: float(sample.mean()) for part, sample in parts.items()}
-    # The smallest effect is the one that comes nearest to breaking the claim, or breaks it by most.
+    # The weakest part is the one that comes nearest to breaking the claim, or breaks it by the most.
     smallest = min(means, key=lambda part: min(means[part] - above, below - means[part]))
     unscaled = math.exp if claim.effect == "ratio" else float
 
@@ -143,7 +149,8 @@ def _by_test(claim: Claim, parts: Parts, smallest: str) -> Finding:
     tied = [part for part, reading in readings.items() if reading == NO_DIFFERENCE]
     untied = [each for part, each in evidence.items() if part not in tied]
 
-    # Support needs every part, which needs no correction. Any one part can contradict, which does.
+    # The claim is supported only if every part is, so the largest p-value serves without correction. Any single part
+    # can contradict the claim, so the smallest p-value is multiplied by the number of parts (Bonferroni).
     support = 1.0 if tied else max(each.inside for each in untied)
     against = len(parts) * min((each.outside for each in untied), default=1.0)
     if tied and set(readings.values()) <= {NO_DIFFERENCE, SUPPORTED}:
@@ -181,7 +188,7 @@ def _tie(claim: Claim, sample: np.ndarray) -> Evidence:
 
 
 def _given_premises(claim: Claim, metrics: pd.DataFrame, finding: Finding) -> Finding:
-    """A run that misses a premise is not a case of what the claim says, and so cannot contradict it."""
+    """Note each premise that the run did not meet. The claim does not cover such a run, which cannot contradict it."""
     for premise in claim.premises:
         value = mean_of(metrics, premise.where)
         if value >= premise.at_least:

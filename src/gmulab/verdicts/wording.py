@@ -21,7 +21,7 @@ _VERBS = {
 
 
 def text(cell: object) -> str:
-    """A cell of claims.csv, in which a column that is wholly empty is read as numbers."""
+    """A cell of claims.csv as text. pandas reads a wholly empty column as NaN, which becomes "" here."""
     return cell if isinstance(cell, str) else ""
 
 
@@ -37,7 +37,7 @@ def counts_in_words(claims: pd.DataFrame) -> str:
 
 
 def sections(claims: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """The claims under their headings, with those that we add to a paper's apart from its own."""
+    """The claims grouped by heading. The claims that we add on a paper's subject get a heading of their own."""
     found = {}
     for title, rows in claims.groupby("paper", sort=False):
         theirs = rows[rows["origin"] == "paper"]
@@ -61,7 +61,7 @@ def tally(claims: pd.DataFrame) -> list[str]:
 
 def cells(claim: Any) -> dict[str, str]:
     ran = claim.verdict != NOT_RUN
-    # No difference is read from the interval alone.
+    # The verdict "no difference" depends only on the interval, so no p-value is shown for it.
     tested = not math.isnan(claim.holm_pvalue) and claim.verdict != NO_DIFFERENCE
     return {
         "Claim": f"Check, not counted: {claim.text}" if claim.check else claim.text,

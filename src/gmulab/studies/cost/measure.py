@@ -21,7 +21,11 @@ def _build(model: Specification, input_shape: Sequence[int], classes: int) -> to
 def inference_times(
     context: Context, networks: Sequence[tuple[str, Specification]], batch: Sequence[int], classes: int, rounds: int
 ) -> list[dict[str, Any]]:
-    """The median time of each untrained network on a random `batch`, and its ratio to the first, with quartiles."""
+    """Time each untrained network on random inputs of the shape `batch`.
+
+    Each network gets its median time per sample. All but the first also get the median and quartiles, over the rounds,
+    of their time divided by the first network's.
+    """
     device = choose_device(context.device)
     torch.manual_seed(0)
     x = torch.rand(tuple(batch), device=device)

@@ -18,7 +18,10 @@ Networks = dict[str, Specification]
 
 
 class Family(NamedTuple):
-    """A baseline and the GMU network that is built in each of `orders`, with roughly their multiply-adds an image."""
+    """A baseline and its GMU network, which is built once for each of `orders`.
+
+    `multiply_adds` is a rough count for one image, used to estimate how long the timing task takes.
+    """
 
     baseline: str
     gmu: str
@@ -28,7 +31,7 @@ class Family(NamedTuple):
     multiply_adds: float = 0.0
 
     def networks(self, baseline_label: str, **options: Any) -> Networks:
-        """Their specifications by label, the baseline first."""
+        """The specification of each network in the family, by label, with the baseline first."""
         gmus = {f"GMU-{order}": network(self.gmu, order=order, **options) for order in self.orders}
         return {baseline_label: network(self.baseline, **options), **gmus}
 

@@ -14,7 +14,7 @@ from gmulab.studies.study import Artifact, Catalog, Study
 
 
 class Settings(StudySettings):
-    # One job, so that every row is timed on one machine.
+    # This is large enough to pack all the tasks into one job, so that every row is timed on the same machine.
     pack_seconds: PositiveFloat | None = 1e6
     rounds: PositiveInt
     tables: tuple[Annotated[str, one_of("row of Table 14", TABLES.keys)], ...] = tuple(TABLES)
@@ -24,7 +24,8 @@ class Settings(StudySettings):
 
 def plan(settings: Settings, catalog: Catalog) -> Study:
     def timing(dataset: str, networks: Networks, batch: Sequence[int], classes: int, multiply_adds: float) -> Task:
-        # A list, because a task's parameters do not keep the order of their keys.
+        # The networks are passed as a list, because a task's parameters do not keep the order of a dict's keys, and the
+        # baseline must come first.
         timed = call(
             f"{__package__}.measure:inference_times",
             networks=[*networks.items()],

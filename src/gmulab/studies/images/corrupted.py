@@ -9,7 +9,7 @@ from gmulab.data.dataset import Dataset, Split
 
 
 def corrupt_test_set(context: Context, *, name: str, suite: str) -> Dataset:
-    """The "test" split of the input "data" at each severity in turn, laid out as the released sets are."""
+    """A corrupted copy of the test split at each severity, joined in order of severity as in the released sets."""
     data, levels = context.dataset(), severities(suite)
     clean = data.splits["test"]
     images = np.concatenate([corrupt(clean.x, name, suite=suite, severity=level) for level in levels])
@@ -18,7 +18,7 @@ def corrupt_test_set(context: Context, *, name: str, suite: str) -> Dataset:
 
 
 def corrupt_in_turn(context: Context, *, name: str, suite: str) -> Dataset:
-    """The "test" split of the input "data", whose images take the severities in turn, so that each appears once."""
+    """One corrupted copy of the test split, in which successive images cycle through the severities."""
     data, levels = context.dataset(), severities(suite)
     images = np.array(data.splits["test"].x)
     for start, level in enumerate(levels[: len(images)]):

@@ -11,9 +11,9 @@ MEAN = "mean"
 
 
 def with_means(metrics: pd.DataFrame, fewest: int = 1) -> pd.DataFrame:
-    """`metrics`, and for each run the setting "mean": its mean over the corruptions.
+    """`metrics` with an extra row for each run, whose setting is "mean" and whose value is the mean over corruptions.
 
-    A run that was scored on fewer than `fewest` corruptions gets no mean.
+    A run that was scored on fewer than `fewest` corruptions gets no such row.
     """
     corrupted = metrics[~metrics["setting"].isin(["clean", "identity"])]
     runs = corrupted.groupby(["dataset", "model", "metric", "seed"], sort=False, as_index=False)
@@ -28,7 +28,7 @@ def figure_cells(metrics: pd.DataFrame, fewest: int = 1) -> pd.DataFrame:
 
 
 def datasets_note(cells: pd.DataFrame) -> str:
-    """The seeds that each dataset has."""
+    """The caption's sentences on which seeds each dataset has."""
     return seeds_note(cells, cells["dataset"].map(readable))
 
 

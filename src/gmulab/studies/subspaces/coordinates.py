@@ -1,8 +1,11 @@
-"""Where a row of metrics belongs. Tasks import this, so it stays apart from the planning code."""
+"""The columns that identify a row of metrics.
+
+This is a module of its own so that tasks can import it without importing the planning code.
+"""
 
 from typing import Any
 
 
 def cell(**coordinates: Any) -> dict[str, Any]:
-    """The columns that place a row of metrics: each coordinate, and a `setting` that spells them all out."""
+    """A column for each of `coordinates`, and a `setting` that joins them all, such as "rank=4;width=64"."""
     return {"setting": ";".join(f"{name}={value}" for name, value in coordinates.items()), **coordinates}

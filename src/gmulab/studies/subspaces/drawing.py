@@ -14,8 +14,8 @@ from gmulab.report.marks import curve, spread
 from gmulab.report.style import mark_not_run, plain, series
 
 SCORES = {"train_accuracy": "Training accuracy", "accuracy": "Test accuracy", "tuned_accuracy": "Test accuracy, tuned"}
-# Leaky ReLU scores as ReLU does, and GELU often as ELU does. So the first of each pair is broad and pale, with open
-# marks, and the second is dashed and drawn over it.
+# The curves of ReLU and leaky ReLU overlap, and those of ELU and GELU often do. To keep both of a pair visible, ReLU
+# and ELU are drawn broad and pale with open marks, and leaky ReLU and GELU are drawn dashed on top.
 _BENEATH = ("relu", "elu")
 _ABOVE = ("leaky_relu", "gelu")
 _MOST_LABELS = 6

@@ -70,7 +70,10 @@ def sampled(source: Task, per_class: int, seed: int, unit_norm: bool = False) ->
 
 
 def probe_cost(rows: int, classes: int, widths: Sequence[int], fits: int = 1) -> Cost:
-    """Whitening, a few hundred passes over the features, and a preconditioner for each class."""
+    """The estimated cost of fitting `fits` linear probes at each of `widths`.
+
+    A fit whitens the features, makes a few hundred passes over them, and builds a preconditioner for each class.
+    """
     seconds = fits * sum(0.02 + rows * (classes * (width + 40) + width**2 / 500) / 2e7 for width in widths)
     megabytes = 1500 + 8 * max(widths) * (6 * rows + (2 * classes + 6) * max(widths)) // 10**6
     return Cost(seconds, None, megabytes)

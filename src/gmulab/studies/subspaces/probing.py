@@ -16,7 +16,10 @@ Features = Mapping[str, np.ndarray]
 
 
 def random_layer(data: Dataset, activation: str, width: int, seed: int) -> Features:
-    """Each split's features. The N(0, 1 / d) weights are alike for all activations, and a wider layer extends them."""
+    """Each split's features under one random layer, whose weights are drawn from N(0, 1 / d).
+
+    For a given seed, all activations get the same weights, and a wider layer starts with the units of a narrower one.
+    """
     dimension = data.splits["train"].x.shape[1]
     rng = np.random.default_rng(derive_seed("random layer", seed))
     weights = rng.normal(scale=dimension**-0.5, size=(width, dimension))
@@ -24,21 +27,27 @@ def random_layer(data: Dataset, activation: str, width: int, seed: int) -> Featu
 
 
 def random_layers(data: Dataset, activation: str, widths: Sequence[int], seed: int) -> Iterator[tuple[int, Features]]:
-    """Each width with each split's features."""
+    """Yield each of the increasing `widths`, with every split's features at that width."""
     features = random_layer(data, activation, widths[-1], seed)
     for width in widths:
         yield width, {name: values[:, :width] for name, values in features.items()}
 
 
 def tuned_accuracy(data: Dataset, features: Features, ridges: Sequence[float]) -> float:
-    """The test accuracy of a probe with a bias and the best of `ridges` in validation. Ties go to the larger."""
+    """The test accuracy of a probe with a bias, at whichever of `ridges` is most accurate on the validation split.
+
+    Ties go to the larger penalty.
+    """
     probes = [fit_probe(features["train"], data.splits["train"].y, bias=True, ridge=ridge) for ridge in ridges[::-1]]
     best = max(probes, key=lambda probe: probe.accuracy(features["validation"], data.splits["validation"].y))
     return best.accuracy(features["test"], data.splits["test"].y)
 
 
 def probe_scores(data: Dataset, features: Features, ridges: Sequence[float]) -> dict[str, float]:
-    """The paper's probe, which has no bias or penalty, and with `ridges` also a probe tuned for test accuracy."""
+    """The training and test accuracy of the paper's probe, which has no bias or penalty.
+
+    If there are `ridges`, the scores also include the `tuned_accuracy`.
+    """
     probe = fit_probe(features["train"], data.splits["train"].y)
     scores = {
         "train_accuracy": probe.accuracy(features["train"], data.splits["train"].y),

@@ -1,4 +1,7 @@
-"""The vectors that probes and the bridge are fitted to. Both kinds have training, validation and test splits."""
+"""The data for the probes and the bridge: points on a union of subspaces, or rows sampled from a dataset.
+
+Both kinds have training, validation and test splits.
+"""
 
 import numpy as np
 

@@ -34,7 +34,10 @@ def figure(number: int, subject: str, caption: str, function: str, **experiments
 def comparisons(
     reference: str, others: Sequence[str], dataset: str, settings: Sequence[str], suffix: str = ""
 ) -> list[Comparison]:
-    """`reference` against each of `others` over the rows `settings`, in the family of the dataset's table."""
+    """Paired tests of `reference` against each of `others`, across the table rows `settings`.
+
+    All the tests on one `dataset` form one family for Holm's correction.
+    """
     where = {"dataset": [dataset], "setting": list(settings)}
     return [
         Comparison(f"{reference} against {other}{suffix}", reference, other, where=where, family=dataset)

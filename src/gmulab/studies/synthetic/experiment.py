@@ -53,7 +53,10 @@ class Experiment(StrictModel, Generic[RowKind]):
         return [{"train_size": self.train_size}]
 
     def training_for(self, n: int) -> Training:
-        """`training`, held between `min_steps` and `max_steps`, so that a small training set is no short run."""
+        """The training settings for `n` rows, with the epochs adjusted to give between `min_steps` and `max_steps`.
+
+        Without a minimum, a small training set would also get very few steps of training.
+        """
         usual, batches = self.training, math.ceil(n / self.training.batch_size)
         epochs = max(math.ceil(self.min_steps / batches), usual.epochs)
         epochs = min(epochs, math.ceil(self.max_steps / batches)) if self.max_steps else epochs
@@ -61,7 +64,7 @@ class Experiment(StrictModel, Generic[RowKind]):
         return usual.model_copy(update={"epochs": epochs, "search_epochs": probes})
 
     def seed_limit(self, name: str) -> float:
-        """How many of the study's seeds `most_seeds` allows the model, or the row's setting, `name`."""
+        """How many seeds `most_seeds` allows for `name`, which is either a model or a row's setting."""
         return min((most for key, most in self.most_seeds.items() if wildcard(key).fullmatch(name)), default=math.inf)
 
 

@@ -92,7 +92,11 @@ def _with_parameters(results: Results, cells: pd.DataFrame) -> pd.DataFrame:
 
 
 def _with_paired_intervals(accuracies: pd.DataFrame) -> pd.DataFrame:
-    """The cells of `accuracies`, with intervals that leave out what a seed does to all the networks alike."""
+    """The cells of `accuracies`, with intervals that are paired by seed.
+
+    Each seed draws a task that is harder or easier for all the networks. To remove that shared variation, the width of
+    an interval comes from the network's lead over the mean of all the networks on the same seed.
+    """
     cells = shared_cells(accuracies, PANEL)
     shared = on_panel_seeds(accuracies, PANEL)
     common = shared.groupby([*PANEL, "train_size", "width", "seed"])["value"].transform("mean")
@@ -103,7 +107,7 @@ def _with_paired_intervals(accuracies: pd.DataFrame) -> pd.DataFrame:
 
 
 def _references_note(results: Results, accuracies: pd.DataFrame) -> str:
-    """What the classifiers that learn nothing score, on the seeds that the figure shows."""
+    """The caption's sentences on what the majority-class and Bayes classifiers score, on the figure's seeds."""
     shown = on_panel_seeds(accuracies, PANEL)[[*PANEL, "seed"]].drop_duplicates()
     references = _matching(results.metrics(), metric="accuracy", model=list(REFERENCES)).merge(shown)
     sentences = []
@@ -132,14 +136,14 @@ def _curves(axes: Axes, cells: pd.DataFrame, x: str, styles: Mapping[Hashable, M
         mark_not_run(axes)
         return
     models = [str(model) for model in styles if model in set(cells["model"])]
-    # Networks share their training sizes, where one's bar would cover another's.
+    # All the networks have the same training sizes, so their marks are shifted apart to keep the error bars visible.
     room = (cells[x].max() / cells[x].min()) ** 0.06 if x == "train_size" and _has_bars(cells) else 1
     for index, model in enumerate(models):
         own = cells[cells["model"] == model].sort_values(x)
         dashes = "--" if role_of(model) == "baseline" else "-"
         places = own[x] * room ** offset(index, len(models))
         means(axes, own, places, shade=0.35, label=model, linestyle=dashes, **styles[model])
-    # With few seeds an interval can reach past what an accuracy can be.
+    # With few seeds, an interval can reach below 0 or above 1, which no accuracy can.
     low, high = axes.get_ylim()
     axes.set_ylim(max(low, 0), min(high, 1 + 0.02 * (high - low)))
     if x == "train_size":

@@ -66,7 +66,7 @@ def _entry(name: str, width: int, unit: Mapping[str, Any], standardize: bool) ->
 
 
 def multiply_adds(model: Specification, d: int, classes: int) -> int:
-    """Roughly what one input costs the specified `model`."""
+    """Roughly how many multiply-adds `model` needs for one input of `d` dimensions."""
     options = model["options"]
     width, rows = options.get("width", classes), options.get("order", 0) * options.get("degree", 1) + 1
     # A unit's elementwise work takes about as long as 100 more inputs would.
@@ -74,5 +74,6 @@ def multiply_adds(model: Specification, d: int, classes: int) -> int:
 
 
 def _unit(order: int, unit: Mapping[str, Any]) -> dict[str, Any]:
-    # Without a learned row, a normalised unit has the same error for any input, and only a bias can be learned.
+    # A unit of order 0 has no learned rows, so it needs a bias to learn anything. It must not normalise either, because
+    # its error would then be the same for every input.
     return {"order": order, **unit, **({} if order else {"normalize": False, "bias": True})}

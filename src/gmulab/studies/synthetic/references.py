@@ -1,4 +1,4 @@
-"""The accuracies that frame a table: always guessing one class, two classical models, and the best possible."""
+"""Reference accuracies for the tables: the majority class, logistic regression, PCA per class, and Bayes."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,7 +8,8 @@ import numpy as np
 from gmulab.data.context import Context
 from gmulab.data.synthetic import draw_problem
 
-# Inverse strengths of the ridge penalty. The best direction can have a millionth of the largest variance.
+# Inverse strengths of the ridge penalty (scikit-learn's C). The range is wide because the direction that best separates
+# the classes can have only a millionth of the largest variance.
 PENALTIES = np.logspace(-2, 6, 5)
 MOST_COMPONENTS = 32
 
@@ -23,7 +24,10 @@ def rates(context: Context, *, task: str, seed: int, options: Mapping[str, Any])
 
 
 def converged_linear(context: Context) -> list[dict[str, Any]]:
-    """Logistic regression by Newton's method, which poor conditioning does not slow, at the best-validated penalty."""
+    """The test accuracy of logistic regression, with the penalty that does best on the validation split.
+
+    It is solved by Newton's method, because poorly conditioned inputs do not slow that method down.
+    """
     from sklearn.linear_model import LogisticRegression  # Only one table needs it, and it takes a second to load.
 
     splits = {**context.dataset().splits, **context.dataset("test").splits}
@@ -34,7 +38,10 @@ def converged_linear(context: Context) -> list[dict[str, Any]]:
 
 
 def class_pca(context: Context, *, standardize: bool) -> list[dict[str, Any]]:
-    """The class whose principal subspace is nearest. Validation picks the rank, and whether to centre each class."""
+    """The test accuracy of assigning each row to the class whose principal subspace is nearest.
+
+    The validation split picks the rank, and whether to subtract each class's mean first.
+    """
     splits = {**context.dataset().splits, **context.dataset("test").splits}
     x = {name: split.x.astype(float) for name, split in splits.items()}
     if standardize:
@@ -50,7 +57,10 @@ def class_pca(context: Context, *, standardize: bool) -> list[dict[str, Any]]:
 
 
 def nearest_subspace(train: np.ndarray, y: np.ndarray, x: np.ndarray, centre: float) -> np.ndarray:
-    """The labels (ranks, n) of the rows `x` at each rank from 0 up, with `centre` times each class's mean taken off."""
+    """The class with the nearest principal subspace for each row of `x`, at each rank from 0 up, as (ranks, n).
+
+    `centre` is 1 to subtract each class's mean before fitting its subspace, and 0 not to.
+    """
     classes, ranks = np.unique(y), min(MOST_COMPONENTS, x.shape[1] - 1)
     errors = np.empty((len(classes), ranks + 1, len(x)))
     for own, label in zip(errors, classes, strict=True):

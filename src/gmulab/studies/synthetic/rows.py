@@ -114,7 +114,7 @@ class TreeRow(Row):
 
 
 class PolynomialRow(Row):
-    """`setup` is the degree."""
+    """`setup` is the paper's name for the degree of the polynomial."""
 
     task = "polynomial"
     setup: PositiveInt
@@ -126,7 +126,12 @@ class PolynomialRow(Row):
 
 
 class GaussianRow(Row):
-    """`N_mu` is the number of classes. As `fitted`, each has its own covariance, and `sigma_mu` is a variance."""
+    """Gaussian classes, of which there are `N_mu`.
+
+    `reading` picks an interpretation of the paper. With "printed", the classes share a covariance and `sigma_mu` is a
+    standard deviation. With "fitted", which was chosen to match the published scores, each class has its own covariance
+    and `sigma_mu` is a variance.
+    """
 
     task = "gaussian"
     N_mu: int = Field(ge=2)

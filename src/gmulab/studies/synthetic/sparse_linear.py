@@ -13,7 +13,7 @@ NAME = "sparse_linear"
 
 
 class Settings(StudySettings, Experiment[SparseLinearRow]):
-    """The keys of one experiment."""
+    """This study has a single experiment, so the experiment's keys are at the top level of its settings."""
 
 
 def plan(settings: Settings, catalog: Catalog) -> Study:

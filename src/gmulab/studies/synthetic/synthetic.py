@@ -59,7 +59,7 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
     def chosen(*names: Name) -> dict[str, Part[Any]]:
         return {name: getattr(settings, name) for name in names}
 
-    # A record needs none of these thousands of tasks.
+    # Recorded results already have their metrics, so we skip planning these thousands of tasks.
     experiments = [] if catalog.recorded else chosen(*settings.experiments).items()
     tasks = [
         task
@@ -114,7 +114,8 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
     ]
     tests = []
     for name, experiment in chosen("tree", "polynomial", "gaussian").items():
-        # Another reading of a row is no further evidence.
+        # A row that sets `alpha` or `reading` is another interpretation of one of the paper's rows. It is not
+        # independent evidence, so the tests leave it out.
         rows = [row.setting for row in experiment.rows if not re.search("alpha=|reading=", row.setting)]
         tests += against_baselines("GMU(3)-MLP", experiment.models, name, rows, f" ({name})")
     return Study("More synthetic tasks", tasks, artifacts, tests)

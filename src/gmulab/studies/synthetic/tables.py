@@ -14,9 +14,9 @@ from gmulab.studies.synthetic.labels import parts
 
 # The paper's text and its claims say μ-RBF, where its tables say GMU(0)-MLP.
 HEADINGS = {"GMU(0)-MLP": "μ-RBF = GMU(0)-MLP"}
-# What a row has if its setting does not say.
+# The values to show for a row whose setting leaves these keys out.
 DEFAULTS = {"α": "per sample", "reading": "printed"}
-# The caption has a sentence if its pattern is found in the name of one of the table's networks.
+# Each sentence is added to the caption if its pattern matches the name of one of the table's networks.
 NETWORKS = {
     r"^GMU\(\d+\)$": "GMU(k) is one unit of order k for each class, with no hidden layer.",
     r"^GMU\(\d+\)-MLP": "GMU(k)-MLP has one hidden layer of GMUs of order k.",

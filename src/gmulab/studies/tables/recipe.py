@@ -1,4 +1,4 @@
-"""How models are trained and scored on one table. The paper's study and `gmulab compare` are both planned with it."""
+"""How models are trained and scored on one table. Both the study `tabular` and `gmulab compare` use this."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -117,7 +117,7 @@ def across_datasets(pairs: Iterable[tuple[str, str]]) -> list[Comparison]:
 
 
 def _paired_seed(name: Name) -> int:
-    """All models share it, so that on one split they see the same batches."""
+    """The seed for one dataset and repetition. It ignores the model, so that all models see the same batches."""
     return derive_seed(name.dataset, name.seed or 0)
 
 

@@ -11,7 +11,7 @@ from gmulab.studies.study import Artifact, Catalog, Study
 
 
 class Own(StrictModel):
-    """Where a group departs from the experiment."""
+    """Settings that override the experiment's for one group of networks."""
 
     width: PositiveInt | None = None
     learning_rate: PositiveFloat | None = None
@@ -20,7 +20,7 @@ class Own(StrictModel):
 class Settings(StudySettings):
     # A scale leaves the study out by setting this to null.
     experiment: Shifted | None
-    # Networks of about one size, whose baselines the others are set against.
+    # Each group holds networks of about the same size, which are compared with the group's baseline.
     groups: dict[str, ImageModels]
     own: dict[str, Own] = Field(default_factory=dict)
 

@@ -42,5 +42,5 @@ def mechanism(results: Results, labels: Labels, sweep: Sequence[tuple[str, float
 
 
 def _in_order(cells: pd.DataFrame, arms: Sequence[str]) -> pd.DataFrame:
-    """The cells of the `arms` that were run, each indexed by its place among them all."""
+    """The cells of those `arms` that were run. The index is each arm's position in `arms`."""
     return cells.reindex(arms).reset_index().dropna(subset="mean")

@@ -8,7 +8,7 @@ from gmulab.studies.study import Artifact, Catalog, Study
 
 
 class FrontEnd(Arm):
-    """With `textured`, the arm is also tried where no patch is blank."""
+    """With `textured`, the arm is also run on images with a textured background, in which no patch is blank."""
 
     textured: bool = False
 

@@ -14,7 +14,7 @@ LEVEL, DEVIATION, SIGMA = 0.2, 0.06, 2.0
 
 
 def textured(context: Context) -> Dataset:
-    """The input "data", with another smooth random field showing through the dark parts of each image."""
+    """The input "data", in which each image has its own smooth random background showing through its dark parts."""
     data, splits = context.dataset(), {}
     for name, split in data.splits.items():
         noise = np.random.default_rng(derive_seed("texture", name)).standard_normal(split.x.shape, np.float32)

@@ -117,7 +117,10 @@ def _examples(bench: ShiftedBench) -> Task:
 
 
 def _first_layer(chosen: Chosen, seeds: Mapping[str, Sequence[int]]) -> dict[str, Task]:
-    """A look at each experiment that has a GMU. The figure draws the first that is not excluded."""
+    """A task that inspects the trained first layers, for each experiment that has a GMU network.
+
+    The figure draws only the first of these whose dataset is not excluded.
+    """
     looks = {}
     for key, (experiment, bench) in chosen.items():
         seed = seeds[key][0]

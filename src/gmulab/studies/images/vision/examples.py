@@ -9,7 +9,7 @@ from gmulab.data.dataset import Dataset, Split
 
 
 def examples(context: Context, *, settings: Sequence[str]) -> Dataset:
-    """A split for each of the inputs `settings`, with its first image at each severity."""
+    """A dataset with a split for each input named in `settings`. It holds that input's first image at each severity."""
     splits = {}
     for setting in settings:
         data = context.dataset(setting)

@@ -20,7 +20,10 @@ SUBSPACES, RESPONSES = 12, 3
 
 @torch.no_grad()
 def look(context: Context, *, models: Sequence[tuple[str, Selection]], settings: Sequence[str]) -> None:
-    """Store the GMU's subspaces, and each run's response to the first image of each of the inputs `settings`."""
+    """Store the GMU layer's subspaces, and each model's first-layer response to one image from each test set.
+
+    `settings` names the inputs that are test sets. Each gives its first image, at the highest severity.
+    """
     images = np.stack([split.x[-1] for split in examples(context, settings=settings).splits.values()])
     content = {"settings": settings, "images": images.tolist()}
     responses = {}

@@ -23,7 +23,7 @@ _COLUMNS = 8
 
 
 def gallery(results: Results) -> Plot:
-    """From the test sets of a run."""
+    """The gallery, drawn from the test sets that the run used."""
     panels = {}
     for name, folder in results.inputs.items():
         data = Dataset.load(Path(folder))
@@ -33,7 +33,10 @@ def gallery(results: Results) -> Plot:
 
 
 def bundled_gallery(results: Results, suites: Mapping[str, Sequence[str]]) -> Plot:
-    """From images that come with our libraries, for a record, which holds no data. `suites` lists the corruptions."""
+    """The gallery for recorded results, which include no datasets, drawn from sample images in our dependencies.
+
+    `suites` lists the corruptions of each suite.
+    """
     panels = {}
     for suite, names in suites.items():
         title, image = _digit() if suite == "mnist" else _photograph()

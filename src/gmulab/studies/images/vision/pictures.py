@@ -15,7 +15,7 @@ def blank_grid(part: Any, rows: int, columns: int) -> np.ndarray:
 
 
 def show_image(axes: Axes, image: np.ndarray) -> None:
-    """An RGB image in colour, and any other by its first channel."""
+    """Show an RGB image in colour. Any other image is shown in grey, using its first channel."""
     grey = image.ndim == 3 and image.shape[2] != 3
     axes.imshow(image[..., 0] if grey else image, cmap="gray", vmin=0, vmax=255, interpolation="nearest")
 

@@ -9,7 +9,7 @@ from gmulab.report.published import published
 from gmulab.report.style import COLOURS, panels
 from gmulab.stats.summaries import FEWEST_FOR_AN_INTERVAL
 
-# Our name for each network, with the paper's and the one that the figure uses.
+# Maps our name for each network to the paper's name for it and its title in the figure.
 NETWORKS = {
     "gmu3_vgg16_rescaled": ("GMU(3)-VGG", "The authors' GMU network"),
     "vgg16": ("VGG-16", "The VGG-16 baseline"),
@@ -24,7 +24,8 @@ def reproduction(results: Results) -> Plot:
     if ours["model"].nunique() < len(NETWORKS):
         raise NotRun
     printed = select(pd.concat([published("4c"), published("7")]), metric="accuracy")
-    # Table 7's row for frost repeats its GMUs' scores under Gaussian blur, so it cannot be compared.
+    # In the paper's Table 7, the GMU networks' scores under frost duplicate their scores under Gaussian blur. We
+    # therefore leave frost out.
     printed = printed[printed["setting"] != "frost"].drop_duplicates(["model", "setting"])
     printed = printed.assign(model=printed["model"].map({theirs: name for name, (theirs, _) in NETWORKS.items()}))
     scores = ours.groupby(["model", "setting"], as_index=False).agg(reproduced=("value", "mean"))

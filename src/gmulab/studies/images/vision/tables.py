@@ -1,4 +1,4 @@
-"""Tables 4 to 8. A layout names one `experiment`, and its `dataset`, `models` and `settings`."""
+"""Tables 4 to 8. A "layout" is a dict that gives one `experiment`'s name, `dataset`, `models` and `settings`."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -89,7 +89,7 @@ def _with_columns(cells: pd.DataFrame) -> pd.DataFrame:
 
 
 def _published(number: str) -> dict[str, pd.DataFrame]:
-    """The paper's table `number` as a panel, if it has one."""
+    """The paper's table `number` as a panel under its title, or nothing if there is no such table."""
     if (cells := published(number).rename(columns={"value": "mean"})).empty:
         return {}
     panel = grid(_with_columns(cells), "setting", "column", row_names=row_names(list(cells["setting"]), cells))

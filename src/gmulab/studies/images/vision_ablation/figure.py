@@ -40,7 +40,8 @@ def ablation(results: Results, variants: Sequence[Mapping[str, Any]], settings: 
     _heat_map(each, scores.rename(columns=names | {MEAN: "mean"}))
     groups = [(variant["order"], variant["normalize"]) for variant in variants]
     for row in range(1, len(groups)):
-        # The further orders, which appear once each, stay together.
+        # A line separates the groups of variants. Each extra GMU order is a group of one, and these get no lines
+        # between them.
         if groups[row] != groups[row - 1] and groups.count(groups[row - 1]) > 1:
             overall.axhline(row - 0.5, color="0.4", linewidth=0.6)
             each.axhline(row - 0.5, color="white", linewidth=2)

@@ -32,7 +32,7 @@ class Variant:
 
     @property
     def network(self) -> tuple[str, dict[str, Any]]:
-        """A model of the catalog, and only the options that differ from its own."""
+        """The catalogue model for this variant, and the options in which the variant differs from that model."""
         if self == Variant(None, False, "none"):
             return "cnn", {}
         options = DITHERS[self.dither] | ({} if self.normalize else {"normalize": False})
@@ -42,7 +42,7 @@ class Variant:
 
     @property
     def name(self) -> str:
-        """The catalog's name where there is one, so that the vision study's runs are shared."""
+        """The variant's name. An unchanged catalogue model keeps its name, so its runs are shared with `vision`."""
         model, options = self.network
         unit = "convolution" if self.order is None else f"gmu{self.order}"
         return f"{unit}_{'normalized' if self.normalize else 'raw'}_dither_{self.dither}" if options else model
@@ -74,7 +74,7 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         model, options = variant.network
         run = bench.train(model, seed, name=variant.name, selection="last_epoch", **options)
         measurements += [bench.score(run, data, name) for name, data in bench.test_sets.items()]
-    # The unit's own effect, under each treatment of the patches.
+    # To isolate the effect of the unit, compare a GMU with a convolution that has the same normalisation and dither.
     pairs = [(Variant(PAPERS_ORDER, *treatment).name, Variant(None, *treatment).name) for treatment in treatments]
     comparisons = [Comparison(f"{a} against {b}", a, b, where={"setting": bench.corruptions}) for a, b in pairs]
     return Study("Ablation of the first layer", measurements, [figure], comparisons)

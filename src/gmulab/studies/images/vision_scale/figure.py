@@ -1,4 +1,8 @@
-"""The study's figure. A layout names a `dataset`, its `models`, and the `width` and `epochs` that the sweeps share."""
+"""The figure of the study `vision_scale`.
+
+A "layout" is a dict with a `dataset`, its `models`, the `width` that is fixed while the epochs vary, and the `epochs`
+that are fixed while the width varies.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

@@ -17,7 +17,7 @@ from gmulab.studies.study import Artifact, Catalog, Study
 
 
 class Sweep(Shifted):
-    """`widths` are trained for the epochs of `training`, and `epochs` at `width`."""
+    """Two sweeps: each of `widths` at the epochs that `training` gives, and each of `epochs` at the width `width`."""
 
     models: ImageModels
     width: PositiveInt = 64
@@ -31,7 +31,7 @@ class Sweep(Shifted):
         return self
 
     def sizes(self) -> list[tuple[int, int]]:
-        """Each width and number of epochs, once."""
+        """The distinct (width, epochs) pairs of both sweeps."""
         wider = {(width, self.training.epochs) for width in (self.width, *self.widths)}
         return sorted(wider | {(self.width, epochs) for epochs in self.epochs})
 

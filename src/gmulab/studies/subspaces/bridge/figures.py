@@ -16,7 +16,8 @@ from gmulab.studies.subspaces.bridge.needed import METHODS, accuracies, needed
 from gmulab.studies.subspaces.drawing import dataset_title, log_ticks, or_not_run
 
 _SWEEPS = {"rank": ("Rank r", "r"), "classes": ("Classes K", "K"), "noise": ("Noise deviation", "noise")}
-# Frozen GMUs often need the same width as random quadratic features, whose line shows between the dashes.
+# Frozen GMUs often need the same width as random quadratic features. Their line is dashed, so that the other line shows
+# through it.
 _DASHES = {"frozen_gmu": "--"}
 
 

@@ -17,6 +17,6 @@ def from_class_svd(model: nn.Module, data: Dataset) -> None:
 
 
 def watch_test_accuracy(model: nn.Module, data: Dataset, epoch: int) -> dict[str, float]:
-    """A column of the curve, on which no choice depends."""
+    """Add the test accuracy to the run's curve.csv. It is only reported, and has no influence on training."""
     test = data.splits["test"]
     return {"test_accuracy": accuracy(test.y, predict(model, test.x, next(model.parameters()).device).argmax(1))}

@@ -42,7 +42,7 @@ def random_layer(
 def frozen_gmus(
     context: Context, *, order: int, widths: Sequence[int], ridges: Sequence[float], seed: int, coordinates: Coordinates
 ) -> Rows:
-    """The units of `subspace_gmu`, on uniformly drawn subspaces."""
+    """The accuracy of a linear probe on untrained `subspace_gmu` units, whose subspaces are uniformly random."""
     data = context.dataset()
     layer = subspace_units(data.splits["train"].x.shape[1], widths[-1], order)
     rows = np.random.default_rng(derive_seed("frozen units", seed)).standard_normal(layer.weight.shape)
@@ -55,7 +55,7 @@ def frozen_gmus(
 
 
 def class_subspaces(context: Context, *, orders: Sequence[int], coordinates: Coordinates) -> Rows:
-    """One unit for each class and no readout: the unit with the least error names the class."""
+    """The accuracy of one unit per class, fitted by SVD. With no readout layer, the least error picks the class."""
     data = context.dataset()
     train, test = data.splits["train"], data.splits["test"]
     full = GMU(train.x.shape[1], data.classes, orders[-1], bias=False)
@@ -68,7 +68,7 @@ def class_subspaces(context: Context, *, orders: Sequence[int], coordinates: Coo
 
 
 def trained_gmus(context: Context, *, coordinates: Coordinates) -> Rows:
-    """The last epoch of the input "run", and every epoch if it was watched."""
+    """The final test accuracy of the input "run", and its accuracy at each epoch if `watch_test_accuracy` logged it."""
     data, run = context.dataset(), context.inputs["run"]
     size, test = read_document(run / "model.json")["options"], data.splits["test"]
     score = accuracy(test.y, predict(load_model(run), test.x, _CPU).argmax(1))

@@ -20,9 +20,10 @@ def accuracies(results: Results) -> pd.DataFrame:
 
 
 def needed(scores: pd.DataFrame, target: float) -> pd.DataFrame:
-    """For each problem, method and size (width or parameters), the least that reaches `target`, over seeds.
+    """The least width, and the fewest parameters, at which each method reaches `target` on each problem.
 
-    A seed that never reaches it counts as infinite, so `median`, `least` and `most` may be infinite too.
+    Each seed gives one such size, and the result has their `median`, `least` and `most`. A seed that never reaches the
+    target counts as infinite, so any of the three may be infinite.
     """
     sizes = scores.melt([*PROBLEM, "model", "seed", "value"], ["width", "parameters"], "size", "tried")
     sizes["enough"] = sizes["tried"].where(sizes["value"] >= target, np.inf)

@@ -17,7 +17,7 @@ from gmulab.studies.subspaces.planning import probe_cost, sampled
 
 @dataclass(frozen=True)
 class _Problem:
-    """One dataset, drawn once for each seed. `rows`, `classes` and `dimension` only size its jobs."""
+    """One dataset, drawn once for each seed. `rows`, `classes` and `dimension` serve only to estimate tasks' costs."""
 
     name: str
     dataset: str

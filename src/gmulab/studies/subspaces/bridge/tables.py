@@ -31,7 +31,7 @@ def needed_table(results: Results, subspace_targets: Sequence[float], image_targ
 
 
 def _panel(cells: pd.DataFrame) -> pd.DataFrame:
-    """The cells of subspaces, or else those of images."""
+    """One panel of the table. `cells` are either all from synthetic subspaces or all from images."""
     synthetic = (cells["dataset"] == "subspaces").all()
     text: dict[tuple[str, ...], dict[str, list[str]]] = {}
     for cell in cells.itertuples():

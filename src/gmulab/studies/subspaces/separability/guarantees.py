@@ -1,4 +1,7 @@
-"""The tasks that try the paper's guarantees beyond two random subspaces of one rank. Each trial is a seed."""
+"""The tasks that test the paper's guarantees at chosen angles, at unequal ranks, and with more than two classes.
+
+Each trial is stored as one seed of metrics.csv.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -39,13 +42,16 @@ def unequal_ranks(context: Context, *, ranks: Sequence[Sequence[int]], trials: T
 
 
 def many_classes(context: Context, *, classes: Sequence[int], rank: int, trials: Trials) -> Rows:
-    """The widths at which every class is separated from the rest, and Corollary 3.2's."""
+    """The first widths at which the exact test and the proof's classifier separate every class from the rest.
+
+    Each trial also reports the width that Corollary 3.2 requires.
+    """
     for count in classes:
         for trial, rng in _trials(trials, "classes", count, rank):
             bases = random_subspaces(count, 4 * count * rank, rank, rng)
             weights = rng.standard_normal((_enough([rank] * count), bases.shape[1]))
             exact = _first_width(lambda rows: one_against_all(rows, bases) is not None, weights)  # noqa: B023
-            # Each class gets the same rows, as in one layer.
+            # Every class uses the same seed and so the same random weights, as if they all shared one layer.
             seed = rng.integers(2**63)
             projection = max(
                 projection_threshold(pair, np.random.default_rng(seed)) for pair in one_against_rest(bases)
@@ -69,7 +75,7 @@ def _pair_threshold(first: np.ndarray, second: np.ndarray, rng: np.random.Genera
 
 
 def _first_width(separates: Callable[[np.ndarray], bool], weights: np.ndarray) -> int:
-    """The fewest leading rows of `weights` that separate. If all of them do not, it is one more than there are."""
+    """The fewest leading rows of `weights` that separate, or len(weights) + 1 if even all the rows do not."""
     return 1 + first_true(lambda width: separates(weights[:width]), range(1, len(weights) + 1), len(weights) // 2)
 
 

@@ -19,7 +19,10 @@ Rows = Iterator[dict[str, Any]]
 
 
 def phase(context: Context, *, pairs: Sequence[Sequence[int]], widths: Sequence[int], trials: Trials) -> Rows:
-    """How many of `widths` separate. They are always the widest, so the count gives a trial's whole column."""
+    """For each (dimension, rank) in `pairs` and each trial, count how many of `widths` separate the two subspaces.
+
+    If one width separates, so does every larger one. The count is therefore enough to tell which widths separate.
+    """
     for dimension, rank in pairs:
         for trial, first in zip(seeds_of(trials), exact_thresholds(dimension, rank, widths, trials), strict=True):
             count = 0 if first is None else len(widths) - widths.index(first)
@@ -35,7 +38,7 @@ def by_dimension(context: Context, *, dimensions: Sequence[int], rank: int, tria
 def by_rank(
     context: Context, *, ranks: Sequence[int], dimensions_per_rank: int, fit_from_rank: int, trials: Trials
 ) -> Rows:
-    """Thresholds, and for each trial the slope of their logarithm against that of the rank."""
+    """The first width that separates at each rank, and for each trial its log-log slope against the rank."""
     found = {rank: _thresholds(dimensions_per_rank * rank, rank, trials) for rank in ranks}
     for rank in ranks:
         yield from _threshold_rows(dimensions_per_rank * rank, rank, found[rank], trials)
@@ -96,7 +99,8 @@ def _extremes(degrees: int, samples: int, rng: np.random.Generator) -> dict[str,
 def _moments(angles: np.ndarray, samples: int, rng: np.random.Generator) -> dict[str, float]:
     bases = subspaces_at_angles(angles, 2 * len(angles) + 1, rng)
     (low, high), exact = claims.excess_bounds(angles), claims.exact_excess(angles)
-    # The extreme eigenvalues of a noisy matrix are biased outwards. Its entries along the principal vectors are not.
+    # Sampling noise would push the smallest eigenvalue down and the largest up. We use the diagonal entries along the
+    # principal vectors instead, which have no such bias.
     sampled = claims.sampled_excess(bases, samples, rng).diagonal()
     return {
         "spectrum_error": claims.projection_spectrum_error(bases),

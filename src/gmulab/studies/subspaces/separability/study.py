@@ -50,7 +50,11 @@ class Phase(StrictModel):
 
 
 class Thresholds(StrictModel):
-    """Below three dimensions per rank, angles get so small that the projection classifier needs millions of units."""
+    """The sweeps, over dimension and over rank, of the first width that separates two subspaces.
+
+    The dimension must be at least three times the rank. Below that, the angles between the subspaces get so small that
+    the projection classifier needs millions of units.
+    """
 
     rank: PositiveInt
     dimensions: Sizes

@@ -28,7 +28,7 @@ def crop_and_flip(images: Tensor, generator: torch.Generator, padding: int) -> T
 
 
 def encode(context: Context) -> Dataset:
-    """The input "data" as the input "run" sees it."""
+    """The dataset of features that the trained network in the input "run" gives for the input "data"."""
     data, device = context.dataset(), choose_device(context.device)
     model = load_model(context.inputs["run"], device=device)
     splits = {name: Split(predict(model, split.x, device), split.y) for name, split in data.splits.items()}
@@ -42,7 +42,7 @@ def geometry(context: Context, *, rank: int, epsilon_squared: float) -> Iterator
             split = context.dataset(name).splits[part]
             values = class_geometry(split.x.reshape(len(split), -1), split.y, rank)
             if name == "features":
-                # A sample of pure noise also seems to have structure, and the more so the smaller it is.
+                # Pure noise also has some rate reduction, especially in a small sample, so we report it for comparison.
                 noise = torch.randn(split.x.shape, generator=torch.Generator().manual_seed(0))
                 rows = {"rate_reduction": torch.tensor(split.x), "noise_rate_reduction": normalize(noise)}
                 values |= {key: -mcr2_loss(z, torch.tensor(split.y), epsilon_squared).item() for key, z in rows.items()}

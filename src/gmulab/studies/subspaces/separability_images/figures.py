@@ -19,7 +19,8 @@ from gmulab.studies.subspaces.drawing import (
     thin_labels,
 )
 
-# The paper's premise counts as met from here on.
+# The paper assumes that the classes lie on nearly orthogonal subspaces. We count that as met if the subspaces capture
+# at least this share of the squared norm, and their mean principal angle is at least this many degrees.
 _CAPTURED, _DEGREES = 0.9, 70
 
 
@@ -68,7 +69,7 @@ def _shade_untuned(axes: Axes, cells: pd.DataFrame) -> None:
 
 
 def _widths_notes(cells: pd.DataFrame) -> list[str]:
-    """Where curves stop short of the others."""
+    """Notes for the caption on any curves that stop at a smaller width than the others."""
     widest = cells.groupby("column")["width"].max()
     notes = [
         f"Column {name} was run only up to {width:,g} units." for name, width in widest.items() if width < max(widest)
@@ -85,7 +86,7 @@ def geometry_note(geometry: pd.DataFrame) -> str:
     features, pixels = (select(train, model=model).set_index("metric")["mean"] for model in ("mcr2", "pixels"))
     rates = select(geometry, metric="batch_rate_reduction").sort_values("epoch")["mean"]
     met = features["captured"] >= _CAPTURED and features["mean_angle"] >= _DEGREES
-    # The first release did not measure this.
+    # Metrics stored by older versions lack the rate reduction of noise. The sentence on it is then left out.
     noise = features.get("noise_rate_reduction")
     whole = (
         f" On all training images it is {features['rate_reduction']:.1f}, and {noise:.1f} for noise." if noise else ""

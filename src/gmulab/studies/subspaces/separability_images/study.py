@@ -20,14 +20,16 @@ from gmulab.studies.subspaces.planning import Activations, Ridges, Sizes, probe_
 from gmulab.training.settings import Training
 
 _STUDY = "separability_images"
-# For estimates only. A few MCR² features stay among the wrong class at any width, and there a probe converges slowly.
+# How many times slower a probe is on each kind of input, used only to estimate costs. At any width, a few MCR² features
+# lie among those of the wrong class, which makes a probe converge slowly.
 _SLOWER = {"raw": 1, "mcr2": 20}
 
 
 class Encoder(StrictModel):
-    """The MCR² network. `rank` is that of the subspaces which are fitted to its classes.
+    """The network that is trained for maximal coding rate reduction (MCR²).
 
-    `widths` replace the study's for the probes on its features.
+    `rank` is the rank of the subspace that is fitted to each class. If `widths` is set, the probes on this network's
+    features use it in place of the study's `widths`.
     """
 
     dataset: DatasetName
@@ -98,7 +100,7 @@ def _encode(encoder: Encoder, catalog: Catalog) -> tuple[Task, Task]:
     hooks |= {"augment": hook(f"{__package__}.encoder:crop_and_flip", padding=8)} if encoder.augment else {}
     run = runs.train(name, data, model, encoder.training, derive_seed("mcr2"), workload, hooks=hooks)
     inputs = {"run": run, "data": data}
-    # Encoding is a rule that holds a GPU.
+    # Encoding trains nothing, but it uses the rule "train" because that rule gets a GPU on a cluster.
     features = Task(
         "train",
         name._replace(model="mcr2_features"),

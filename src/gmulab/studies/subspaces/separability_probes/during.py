@@ -28,7 +28,10 @@ def probe_layers(model: nn.Module, data: Dataset, epoch: int) -> dict[str, float
 
 
 def probe_curves(context: Context, *, seed: int) -> Iterator[dict[str, Any]]:
-    """What the hook saw in the input "run", preceded by epoch 0, for which the run's first weights are drawn again."""
+    """The probe accuracies that `probe_layers` logged in each epoch of the input "run", and the training loss.
+
+    The run logs nothing before training, so for epoch 0 we rebuild its initial weights from `seed` and probe those.
+    """
     run = context.inputs["run"]
     untrained = construct(read_document(run / "model.json"), derive_seed(seed, "weights"))
     curve = [{"epoch": 0, **probe_layers(untrained, context.dataset(), 0)}]

@@ -20,7 +20,7 @@ _DASHES: tuple[Any, ...] = ("-", "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)))
 def figure5(results: Results, base: Mapping[str, Any], widths: Sequence[int]) -> Plot:
     cells = _listed(results, "figure5", widths, ["train_accuracy"])
     dashes = dict(zip(cells["model"].unique(), _DASHES, strict=False))
-    # The two panels have one union in common, and only that keeps its colour.
+    # Each union of subspaces has its own colour, so the only colour in both panels is that of the union they share.
     unions = cells.sort_values(["classes", "rank"])
     styles = series_by_name(zip(unions["rank"], unions["classes"], strict=True), greys=False)
     figure, grid = panels(1, 2, size=(PAGE_WIDTH / 2, 3.1), sharey=True)
@@ -77,7 +77,10 @@ def figure7(results: Results, widths: Sequence[int]) -> Plot:
 
 
 def _listed(results: Results, experiment: str, widths: Sequence[int], scores: Sequence[str]) -> pd.DataFrame:
-    """The cells at the listed widths. Those that bisection adds differ from seed to seed, so they have no mean."""
+    """The cells at the configured `widths`.
+
+    The extra widths that bisection finds are left out, because they differ from seed to seed and so have no mean.
+    """
     metrics = select(results.metrics(), experiment=experiment, metric=scores, width=widths)
     return shared_cells(metrics, ["experiment"])
 

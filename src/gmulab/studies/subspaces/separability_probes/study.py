@@ -24,7 +24,7 @@ class Probes(StrictModel):
     union: Union
     activations: Activations
     widths: Sizes
-    # With these, a second probe is tuned for test accuracy.
+    # If these ridge penalties are given, a second probe is fitted with the one that does best on the validation split.
     ridges: Ridges | None = None
     reach: float | None = Field(None, gt=0, le=1)
     until_separated: bool = False

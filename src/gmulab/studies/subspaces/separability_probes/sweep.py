@@ -1,4 +1,4 @@
-"""A probe's accuracy at each listed width, and the least width between them that is wide enough."""
+"""A probe's accuracy at each listed width, and a search between those widths for the least that reaches a target."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
@@ -7,7 +7,8 @@ from typing import Any
 from gmulab.data.context import Context
 from gmulab.studies.subspaces.probing import curve_rows, probe_scores, random_layer
 
-# Where the listed widths double, this many leave the least width at most a sixteenth too large.
+# The number of bisection steps. If each listed width is twice the one before, four steps find a width that is at most a
+# sixteenth too large.
 _HALVINGS = 4
 
 
@@ -22,7 +23,11 @@ def sweep_widths(
     reach: float | None,
     until_separated: bool,
 ) -> list[dict[str, Any]]:
-    """With `reach`, the curve gains the least width found at which its training accuracy is that high."""
+    """The probe's scores at each of `widths`.
+
+    With `reach`, bisection looks for the least width whose training accuracy is at least `reach`, and adds that width
+    to the curve. With `until_separated`, no larger width is fitted once the training accuracy is 1.
+    """
     data = context.dataset()
 
     @cache
@@ -34,7 +39,8 @@ def sweep_widths(
 
     curve, separated = {}, False
     for width in widths:
-        # A wider layer holds the narrower one, so the probe that separated that one separates it too.
+        # A wider layer contains the units of a narrower one. So once a width separates the classes, all larger widths
+        # do too.
         curve[width] = {"train_accuracy": 1.0} if separated else scores(width)
         separated = until_separated and curve[width]["train_accuracy"] == 1
     if reach and (high := next((width for width in widths if curve[width]["train_accuracy"] >= reach), None)):

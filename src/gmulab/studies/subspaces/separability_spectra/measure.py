@@ -14,9 +14,11 @@ MIXED = -1
 
 
 def counts(context: Context, *, per_class: int) -> Iterator[dict[str, Any]]:
-    """Count in each class's first `per_class` training images, or in all of them if it has fewer.
+    """Count the singular values that make up 95% and 99% of the norm of each class's images.
 
-    The same is done after subtracting the class's mean image, and for as many images of mixed classes.
+    Each class gives its first `per_class` training images, or all of them if it has fewer. As a control, the count is
+    also made for a random sample from all classes, as large as the smallest of those groups. Every count is repeated
+    after subtracting the group's mean image.
     """
     train = context.dataset().splits["train"]
     groups = {label: np.flatnonzero(train.y == label)[:per_class] for label in np.unique(train.y).tolist()}

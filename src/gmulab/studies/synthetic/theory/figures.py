@@ -48,7 +48,10 @@ def propositions(results: Results) -> Plot:
 
 
 def _geometric_means(metrics: pd.DataFrame) -> pd.DataFrame:
-    """Divergences span orders of magnitude, and an interval around their plain mean would reach below zero."""
+    """The cells of `metrics`, with geometric means and their intervals.
+
+    Divergences span orders of magnitude, so an interval around their arithmetic mean would reach below zero.
+    """
     cells = shared_cells(metrics.drop(columns=["d", "order"]).assign(value=np.log(metrics["value"])), ["dataset"])
     cells["values"] = [np.exp(values).tolist() for values in cells["values"]]
     return cells.assign(**{column: np.exp(cells[column]) for column in ("mean", "low", "high")})

@@ -32,7 +32,7 @@ class MatchingLayer(nn.Module):
 
 
 def minimise_cross_entropy(layer: nn.Module, x: Tensor, y: Tensor, iterations: int) -> None:
-    """The propositions are about the exact minimiser, which L-BFGS reaches and a fixed run of Adam does not."""
+    """Fit `layer` by L-BFGS. The propositions are about the exact minimiser, which a fixed run of Adam would miss."""
     parameters = list(layer.parameters())
 
     def loss_and_gradient(vector: np.ndarray) -> tuple[float, np.ndarray]:

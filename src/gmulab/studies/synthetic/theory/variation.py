@@ -12,7 +12,10 @@ from gmulab.seeds import derive_seed
 
 
 def closed_form(freedom: int) -> float:
-    """The coefficient of a chi variable, which the distance is, with the dimensions that the subspace leaves free."""
+    """The coefficient of variation of a chi variable with `freedom` degrees of freedom.
+
+    Up to scale, the distance is such a variable, with one degree for each dimension of the data outside the subspace.
+    """
     log_mean = math.log(2) / 2 + math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2)
     return math.sqrt(math.expm1(math.log(freedom) - 2 * log_mean))
 

@@ -1,4 +1,8 @@
-"""Fit AutoGluon, whose pinned libraries conflict with ours. Its own Python runs this file, so import no gmulab."""
+"""A script that fits AutoGluon.
+
+AutoGluon's pinned libraries conflict with ours, so this file is run by the Python of a separate environment. It must
+therefore not import gmulab.
+"""
 
 import json
 import sys

@@ -17,7 +17,10 @@ from gmulab.studies.tables.rivals.search import Problem, scores
 
 
 def autogluon(context: Context, *, seconds: float) -> list[dict[str, Any]]:
-    """AutoGluon can only be limited by the clock, so the threads share the `seconds`."""
+    """Fit and score AutoGluon within about `seconds` of CPU time.
+
+    AutoGluon only accepts a limit on wall-clock time, so its limit is `seconds` divided by the number of threads.
+    """
     data = context.dataset()
     problem, test = Problem.of(data, context.threads), data.splits["test"]
     with tempfile.TemporaryDirectory() as folder:

@@ -16,9 +16,10 @@ from gmulab.studies.tables.rivals.trainer import train_trial
 def fit_network(
     problem: Problem, trial: Trial, notes: dict[str, Any], *, model: Specification, width: int
 ) -> Predictor:
-    """The catalogue's `model`, at the width that gives it as many parameters as GMU-S has at `width`.
+    """Train the catalogue's `model`, at the width that gives it about as many parameters as GMU-S has at `width`.
 
-    If its builder takes no `width`, it keeps its size. If it takes a `dropout` that `model` leaves open, that is tuned.
+    A model whose builder has no `width` parameter keeps its own size. The dropout is tuned if the builder has a
+    `dropout` parameter that `model` does not set.
     """
     shape = problem.train.input_shape
     builder = resolve(model["builder"])
@@ -41,7 +42,11 @@ def fit_network(
 
 
 def matched_width(build: Callable[[int], nn.Module], parameters: int, width: int) -> int:
-    """The width, in steps from `width` that GMU networks allow, whose network comes closest to `parameters`."""
+    """The width at which the network from `build` comes closest to having `parameters` parameters.
+
+    The search starts at `width`. It moves in steps of len(ORDERS), because a GMU network's width must be a multiple of
+    its number of orders.
+    """
     gap = _size(build(width)) - parameters
     step = len(ORDERS) * (-1 if gap > 0 else 1)
     while width + step > 0:

@@ -40,7 +40,11 @@ class Problem:
 
 
 class Trial:
-    """One try of a model. The first gets each setting's default, and later ones draw it. `chosen` keeps the values."""
+    """One attempt at fitting a model, with one choice of its settings.
+
+    The first trial uses each setting's default, and later trials draw the settings at random. `chosen` keeps the
+    values.
+    """
 
     def __init__(self, number: int, seed: int, deadline: float) -> None:
         self.first = number == 0
@@ -62,9 +66,10 @@ class Trial:
 
 
 def tune(context: Context, *, fitting: Call, seconds: float, seed: int) -> list[dict[str, Any]]:
-    """Try `fitting(problem, trial, notes)` until `seconds` are spent, and score the trial that validates best.
+    """Run trials of `fitting(problem, trial, notes)` for `seconds` of CPU time, and score the best on the test rows.
 
-    A trial that is cut short competes as it stands.
+    The best trial has the highest balanced accuracy on the validation rows. A trial that runs out of time still
+    competes, with the model that it has fitted so far.
     """
     data = context.dataset()
     fit = resolve(fitting["function"])

@@ -1,4 +1,4 @@
-"""The rivals' scores, the tests against them, and what each made of its budget."""
+"""The rivals' scores, the tests against them, and how many trials and CPU seconds each model used."""
 
 from collections.abc import Sequence
 

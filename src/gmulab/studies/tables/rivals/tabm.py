@@ -22,7 +22,11 @@ def fit_tabm(problem: Problem, trial: Trial, notes: dict[str, Any], *, width: in
 
 
 class _Ensemble(nn.Module):
-    """TabM's members are each trained on the labels, as logits (n, classes, k), and their probabilities averaged."""
+    """Wraps TabM's k members as one classifier.
+
+    In training it returns logits (n, classes, k), so that each member is trained on the labels separately. In
+    evaluation it returns logits (n, classes) for the mean of the members' probabilities.
+    """
 
     def __init__(self, members: nn.Module) -> None:
         super().__init__()

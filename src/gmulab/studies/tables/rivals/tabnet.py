@@ -34,7 +34,7 @@ def fit_tabnet(problem: Problem, trial: Trial, notes: dict[str, Any]) -> Predict
 
 
 class _Sparse(nn.Module):
-    """TabNet, with the `penalty` on its last batch's masks."""
+    """Wraps TabNet to return only logits. `penalty` holds the last batch's sparsity loss, for the trainer to add."""
 
     def __init__(self, network: nn.Module, sparsity: float) -> None:
         super().__init__()

@@ -36,9 +36,11 @@ class _OutOfTimeError(Exception):
 def train_trial(
     build: Callable[[], nn.Module], problem: Problem, trial: Trial, *, rate: float, standardize: bool
 ) -> Predictor:
-    """`rate` and `standardize` are the model's defaults.
+    """Train the network from `build` for one trial, and return its predictor.
 
-    In training, an ensemble gives logits (n, classes, members), and a model's attribute `penalty` is added to the loss.
+    `rate` and `standardize` are the model's defaults for the learning rate and for standardising the inputs. Later
+    trials vary both. In training, a model that is an ensemble may return logits (n, classes, members). If a model has
+    the attribute `penalty`, that is added to the loss.
     """
     training = Training(
         epochs=MOST_EPOCHS,
