@@ -1,4 +1,7 @@
-"""The one-line answer to "Does a GMU help?". It names no model, since it comes before they are explained."""
+"""The one-line answer to "Does a GMU help?".
+
+The answer names no model, because the report shows it before it explains what the models are.
+"""
 
 import pandas as pd
 
@@ -8,7 +11,7 @@ from gmulab.stats.summaries import FEWEST_FOR_AN_INTERVAL
 
 
 def answer(tests: pd.DataFrame, splits: int, metric: str) -> str:
-    """`tests` are the rows that `judge` returns."""
+    """The answer with its reason. `tests` are the rows that `verdicts.judge` returns."""
     gmus = [model for model in tests.get("model", []) if role(model) == "gmu"]
     if not gmus:
         return "Not tested: the models did not include both a GMU network and a rival."
@@ -17,7 +20,8 @@ def answer(tests: pd.DataFrame, splits: int, metric: str) -> str:
         return f"Undecided: {needed}, and this comparison has {splits}."
     by_setting = tests[tests["model"].isin(gmus)].groupby("setting", sort=False)
     findings = {setting: _finding(rows, splits, metric) for setting, rows in by_setting}
-    # The heads are scored on clean images only, so one reason may say "a GMU network" where the other says "the".
+    # If the settings agree, or all are undecided, one sentence covers them. Undecided reasons can differ in wording
+    # alone ("a GMU network" and "the GMU network"), because the pretrained heads are scored on clean images only.
     if len(set(findings.values())) > 1 and {word for word, _ in findings.values()} != {"Undecided"}:
         return " ".join(f"{word} on {setting} images: {reason}." for setting, (word, reason) in findings.items())
     word, reason = next(iter(findings.values()))

@@ -71,7 +71,7 @@ def _method(metric: str, count: int) -> str:
 
 
 def _texts(frame: pd.DataFrame, places: int) -> pd.Series:
-    """Each model's mean and interval or, with too few splits for that, its scores themselves."""
+    """Each model's mean and interval as text. With too few splits for an interval, its score on each split."""
     texts = {}
     for model, values in frame.items():
         if len(values) < FEWEST_FOR_AN_INTERVAL:
@@ -92,7 +92,7 @@ def _cells(frames: Scores, metric: str) -> pd.DataFrame:
 
 
 def _probabilities(metrics: pd.DataFrame, deciding: str) -> dict[str, Scores]:
-    """Log loss and AUC, on the data as it was given. A regression has neither."""
+    """Log loss and ROC AUC on the uncorrupted data, leaving out the `deciding` metric. A regression has neither."""
     given = metrics[metrics["setting"].isin(["", "clean"])]
     names = [name for name in ("log_loss", "roc_auc") if name != deciding and (given["metric"] == name).any()]
     return {name: by_split(given, name) for name in names}

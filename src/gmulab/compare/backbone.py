@@ -1,4 +1,4 @@
-"""Finding out, before any long work, whether the pretrained backbone can be had."""
+"""Checking that the pretrained backbone can be loaded, before any long work starts."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,7 +11,10 @@ from gmulab.data.account import printable
 
 
 def usable_backbone(wanted: str | None, settings: Mapping[str, Any]) -> str | None:
-    """The backbone that is `wanted`, or else that of the study's `settings`. None if it is not needed or not there."""
+    """The name of the backbone to use: `wanted`, or else the one in the study's `settings`.
+
+    Returns None if no chosen model needs a backbone, or if it cannot be loaded and other models can run without it.
+    """
     name = wanted or settings["images"].get("backbone")
     models = chosen_models(settings.get("models"), [*IMAGE_MODELS, *HEADS], "images")
     if not name or set(models).isdisjoint(HEADS):
@@ -19,7 +22,7 @@ def usable_backbone(wanted: str | None, settings: Mapping[str, Any]) -> str | No
     # timm is slow to import, and a table has no need of it.
     from gmulab.models.pretrained import UnavailableError, load_pretrained
 
-    # Jobs start in another folder.
+    # Jobs run in the work folder, so the path of a local model must be made absolute.
     folder = Path(name).expanduser()
     name = str(folder.absolute()) if folder.is_dir() else name
     try:

@@ -1,6 +1,7 @@
-"""The tasks that fit a comparison's models that are not deep networks. Each stores its model.
+"""The tasks that fit and store the constant guess, the linear model and XGBoost.
 
-Classes are weighted if they are in the networks' loss. A regression is fitted to the standardised target.
+The linear model and XGBoost weight the classes whenever the networks' loss does. A regression is fitted to the
+standardised target.
 """
 
 import warnings
@@ -25,7 +26,7 @@ from gmulab.training.targets import standardize
 
 # From the strongest to the weakest, so that a tie goes to the simpler model.
 PENALTIES = (1000, 100, 10, 1, 0.1, 0.01)
-# The score of a class that the training rows lack.
+# The logit given to a class that has no training rows. It makes that class's probability practically zero.
 NEVER = -50.0
 # XGBoost stops after this many rounds with no lower validation loss.
 PATIENCE = 50
@@ -62,7 +63,8 @@ def boosted(
     """XGBoost, with as many rounds as do best on the validation rows, up to `trees`."""
     data = context.dataset()
     description, scaled = _describe(data, data.splits["train"])
-    # This base score adds nothing to the trees' sum, which the export relies on. For two classes it is a probability.
+    # The ONNX export only sums the trees, so the base score must add nothing. For two classes XGBoost takes the base
+    # score as a probability, and 0.5 is a logit of zero.
     settings["base_score"] = 0.5 if data.classes == 2 else 0.0
     fit = partial(
         fit_trees,
@@ -92,7 +94,7 @@ def _penalised(data: Dataset, rows: Split, penalty: float, class_weights: bool) 
     _, scaled = _describe(data, rows)
     weights = compute_sample_weight("balanced", rows.y) if class_weights else None
     model = Ridge(penalty) if data.regression else LogisticRegression(C=1 / penalty, max_iter=300)
-    # A weak penalty on separable classes never converges, and need not.
+    # With a weak penalty and separable classes, the solver may not converge. Its last weights are still usable.
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         model.fit(scaler.fit_transform(rows.x.astype(float)), scaled(rows.y), weights)
     slopes = np.atleast_2d(model.coef_) / scaler.scale_
@@ -121,7 +123,10 @@ def _layer(data: Dataset, rows: Split, weight: np.ndarray, bias: np.ndarray) -> 
 
 
 def _describe(data: Dataset, rows: Split) -> tuple[dict[str, Any], Callable[[np.ndarray], np.ndarray]]:
-    """What every model of `rows` says of itself, and the function from targets to what it is fitted to."""
+    """The description that all models fitted on `rows` share, and a function that prepares their targets.
+
+    The function standardises the targets of a regression, and leaves class labels as they are.
+    """
     description = {"input_shape": list(rows.input_shape), "classes": data.classes}
     if not data.regression:
         return description, lambda y: y

@@ -19,7 +19,8 @@ from gmulab.training.metrics import METRICS
 from gmulab.training.settings import Selection
 
 MOST_CLASSES, MOST_COLUMNS, MOST_POINTS = 20, 20, 3000
-# Shuffling every column means as many passes over the test rows. These bound the rows predicted in all, and in one.
+# Permutation importance predicts the test rows once for every column. MOST_SHUFFLED is the approximate budget of
+# predicted rows over all columns and splits. FEWEST_ROWS and MOST_ROWS bound the sample of rows from one split.
 MOST_SHUFFLED, FEWEST_ROWS, MOST_ROWS = 300_000, 100, 2000
 
 Selections = Mapping[str, Selection]
@@ -42,7 +43,7 @@ def errors(results: Results, metric: str, seeds: Sequence[int]) -> Plot:
 
 
 def importance(results: Results, metric: str, seeds: Sequence[int], selections: Selections) -> Plot:
-    """How much worse the winner scores when one column is shuffled. A category's inputs move together."""
+    """How much worse the winner scores when one column is shuffled. A column's one-hot inputs move together."""
     winner = ranking(by_split(results.metrics(), metric), metric)[0]
     rng, sign, losses, budget = (
         np.random.default_rng(0),
@@ -86,7 +87,7 @@ def _splits(
 
 
 def _sample(y: np.ndarray, count: int, data: Dataset, rng: np.random.Generator) -> np.ndarray:
-    """About `count` rows, among which is every class of `y`."""
+    """About `count` random row numbers. In classification, they include every class of `y`."""
     rows = rng.permutation(len(y))
     return rows[:count] if data.regression else np.union1d(rows[:count], rows[np.unique(y[rows], return_index=True)[1]])
 

@@ -9,7 +9,10 @@ from gmulab.errors import GmulabError
 
 
 def split_features(context: Context, *, seed: int) -> Dataset:
-    """The input "features" as a table, with the training and test rows of the input "data"."""
+    """The task's input "features" as a table, with the same training and test rows as its input "data".
+
+    The validation rows come last among the training rows, where `Dataset.with_validation` expects them.
+    """
     features = context.dataset("features")
     everything = features.splits["all"]
     details = context.dataset().details

@@ -17,14 +17,18 @@ from gmulab.training.batches import choose_device
 from gmulab.training.scoring import predict
 from gmulab.training.weights import read_weights, write_weights
 
-# deploy.fitted reads these two files as it does any model's.
+# These are the file names of a fitted model, so that `deploy.fitted.Fitted.load` can read the backbone too.
 DESCRIPTION = "model.json"
 WEIGHTS = "last_epoch.safetensors"
 IMAGES_AT_ONCE = 32
 
 
 def fetch_backbone(context: Context, *, name: str, checksum: str | None) -> None:
-    """Store the backbone `name`, so that no later task needs the network. A folder's `checksum` names its content."""
+    """Store the backbone `name`, so that no later task has to download it.
+
+    For a backbone in a local folder, `checksum` is that folder's. It is an argument only so that a change to the folder
+    makes this task run again.
+    """
     model = load_pretrained(name, num_classes=0)
     weights = {f"network.{key}": value for key, value in model.state_dict().items()}
     write_weights(context.folder / WEIGHTS, weights, {"format_version": str(FORMAT_VERSION)})
@@ -32,7 +36,7 @@ def fetch_backbone(context: Context, *, name: str, checksum: str | None) -> None
 
 
 def features(context: Context, *, path: str, checksum: str, **options: Any) -> Dataset:
-    """The split "all", which has the features of every image that `image_folder` keeps, in its order."""
+    """A dataset with one split, "all": the features of every image that `image_folder` keeps, in the same order."""
     images = read_once(Path(path), checksum, **options)
     description = read_document(context.inputs["backbone"] / DESCRIPTION)
     backbone = Backbone(**description["backbone"])

@@ -13,7 +13,8 @@ from gmulab.storage import read_document, write_document
 MARKER = "compare.json"
 WORK = "work"
 EARLIER = "earlier"
-# The models come first, since they are what must not outlive their data.
+# `set_aside` moves these in order. The models go first, so that an interruption cannot leave the old models in place
+# for use with different data.
 RESULTS = (FILE, "metrics.csv", "index.html")
 
 
@@ -36,12 +37,17 @@ def mark(out: Path) -> None:
     """Mark `out` as ours, so that a later run knows that it may use what is there."""
     write_document(out / MARKER, {})
     (out / WORK).mkdir(exist_ok=True)
-    # It holds copies of the data, which may have been made private since an earlier run.
+    # The work folder holds copies of the data. The user may have made the data private since an earlier run, so the
+    # folder's permissions are tightened to match.
     close(out / WORK, closed_now())
 
 
 def set_aside(out: Path, source: str) -> Path | None:
-    """Move the results in `out` to a folder of their own, unless they were made from `source`. Returns that folder."""
+    """Move the results in `out` to a new folder under "earlier", and return that folder.
+
+    `source` is the hash of this comparison's data and settings. If the results have the same hash, or there are none,
+    nothing moves and None is returned.
+    """
     present = [out / name for name in RESULTS if (out / name).exists()]
     if not present or _source_of(out) == source:
         return None
@@ -61,7 +67,10 @@ def _source_of(out: Path) -> str | None:
 
 
 def _is_ours(out: Path) -> bool:
-    """Whether the marker in `out` is gmulab's. A user's file of the same name may have a format version too."""
+    """Whether gmulab wrote the compare.json in `out`.
+
+    A format version is not proof enough, because a user's own file of that name may have one too.
+    """
     try:
         content = json.loads((out / MARKER).read_bytes())
     except (OSError, ValueError):

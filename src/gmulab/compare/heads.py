@@ -1,4 +1,4 @@
-"""The plan of the models that classify a frozen, pretrained backbone's features."""
+"""Planning the heads: the models that classify the features of a frozen, pretrained backbone."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -13,9 +13,9 @@ from gmulab.training.settings import Training
 LINEAR_HEAD = "pretrained_linear"
 GMU_HEAD = "pretrained_gmu"
 HEADS = (LINEAR_HEAD, GMU_HEAD)
-# In the name of a task, this marks the one that stores the backbone.
+# The `name.study` of the task that stores the backbone.
 BACKBONE = "backbone"
-# For estimates only: the usual number of features, and the seconds that an image takes on a core and on a GPU.
+# Used only to estimate costs: a typical number of features, and the seconds per image on one core and on a GPU.
 _FEATURES = 768
 _SECONDS_EACH = (0.1, 0.005)
 
@@ -45,12 +45,15 @@ class HeadBench:
         )
 
     def split(self, data: Task, seed: int) -> Task:
-        """The features of the images in the split `data`."""
+        """The task that splits the features into training and test rows, just as the task `data` splits the images."""
         splitting = call("gmulab.compare.feature_splits:split_features", seed=seed)
         return Task("data", data.name, splitting, {"features": self._features, "data": data}, stored=False)
 
     def fit(self, name: Name, split: Task) -> Task:
-        """The task that fits the head `name.model`. Each makes one choice on validation rows, as on a table."""
+        """The task that fits the head `name.model`.
+
+        As on a table, validation rows choose the linear head's penalty and the GMU head's number of epochs.
+        """
         if name.model == LINEAR_HEAD:
             solving = call("gmulab.compare.classical:linear", class_weights=self._training.class_weights)
             return Task("measure", name, solving, {"data": split}, cost=Cost(0.5 + self._rows / 300))

@@ -1,4 +1,7 @@
-"""From the command's DATA and options to a dataset's config entry. Reading it here makes refusals come at once."""
+"""Turning the command's DATA and options into a dataset's config entry.
+
+The data is read here, before any job starts, so that bad data is refused at once.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -25,10 +28,10 @@ Json = dict[str, Any]
 
 @dataclass(frozen=True)
 class InputData:
-    """A dataset's config `entry`, and the description of what was `read`.
+    """The user's data: its config `entry`, and in `read` the description of what was read.
 
-    `labels` and `inputs` are as a Bundle has them, less the encoder. There is either a `table` or `images`. `reason`
-    says why a table is not split at random, if the user did not ask for that.
+    `labels` and `inputs` become those of the `Bundle`, though a table's `inputs` do not hold its encoder yet. Exactly
+    one of `table` and `images` is set. If the leak checks chose a split that is not random, `reason` says why.
     """
 
     entry: Json
@@ -68,7 +71,7 @@ def _table(table: ParsedTable, choice: Choice, reading: ReadOptions, entry: Json
 def _images(path: Path, options: Mapping[str, Any]) -> InputData:
     if options.get("problem") == "regression":
         raise GmulabError("a folder of images has classes, so --task and --metric cannot be those of a regression.")
-    # The command's usual form has --target, which here can only mean the subfolders.
+    # The classes are always the subfolders, so --target, --split and --task classification are accepted but ignored.
     given = {key: value for key, value in options.items() if key not in ("target", "problem", "split")}
     entry = {"kind": "image_folder", "path": str(path), **given}
     folder = checked_options(ImageFolder, entry, "a folder of images")
@@ -80,7 +83,7 @@ def _images(path: Path, options: Mapping[str, Any]) -> InputData:
 
 
 def _task(data: str) -> OpenmlTask:
-    """The task, with the name of its mirror file and its checks if it is one of the paper's."""
+    """The OpenML task that `data` names. A task from the paper comes with its mirror file's name and known facts."""
     match = re.fullmatch(r"openml:([1-9][0-9]*)", data)
     if not match:
         raise GmulabError(f'"{data}" does not name an OpenML task. Give its number, as in openml:233088.')

@@ -12,7 +12,10 @@ CLASSICAL = ("linear", "xgboost")
 
 
 def chosen_models(wanted: Sequence[str] | None, usual: Sequence[str], inputs: Literal["tables", "images"]) -> list[str]:
-    """The models that are `wanted`, by their names or by the labels of the `usual` ones. Those come first."""
+    """The names of the `wanted` models, or of all the `usual` ones if `wanted` is None.
+
+    A usual model may also be asked for by its label in the report. The usual models come first in the result.
+    """
     if wanted is None:
         return list(usual)
     dimensions = 1 if inputs == "tables" else 3
@@ -27,6 +30,6 @@ def chosen_models(wanted: Sequence[str] | None, usual: Sequence[str], inputs: Li
             raise GmulabError(f'there is no model "{text}" for {inputs}{did_you_mean(text, known)}')
     chosen = [names[text.casefold()] for text in asked]
     if GMU_HEAD in chosen:
-        # Against networks from scratch alone, the GMU head would get the credit for its backbone.
+        # If its only rivals were trained from scratch, the GMU head would get the credit for its pretrained backbone.
         chosen.append(LINEAR_HEAD)
     return [name for name in dict.fromkeys([*usual, *chosen]) if name in chosen]

@@ -48,7 +48,11 @@ MOST_LISTED_CLASSES = 100
 def write_results(
     out: Path, data: str, input_data: InputData, metric: str, splitting: str, tasks: Sequence[Task], source: str
 ) -> None:
-    """`splitting` says how the data was split, `tasks` are all that were planned, and `source` is the Bundle's."""
+    """Store the models, the scores and the report in `out`, and print the findings.
+
+    `splitting` says in words how the data was split, `tasks` are all the planned tasks, and `source` is the hash of the
+    data and settings that is stored with the models.
+    """
     work = out / WORK
     metrics = work / "results" / SCALE / STUDY / "metrics.csv"
     scores = by_split(read_csv(metrics), metric)
@@ -104,7 +108,7 @@ def _tests(numbers: pd.DataFrame) -> pd.DataFrame:
 
 
 def _key(tests: pd.DataFrame, metric: str) -> list[str]:
-    """How to read the scores, and those verdicts that were given."""
+    """Sentences that explain the metric and, where they occur, the verdicts "no difference" and "inconclusive"."""
     sentences = [f"The score is {MEANINGS[metric]}."]
     verdicts = set(tests.get("verdict", []))
     if NO_DIFFERENCE in verdicts:
@@ -120,7 +124,10 @@ def _key(tests: pd.DataFrame, metric: str) -> list[str]:
 
 
 def _details(figures: Path, input_data: InputData) -> dict[str, list[list[str]]]:
-    """Figures' numbers as rows of text, which a browser can show in scripts that the figures' font lacks."""
+    """The numbers behind the figures, as tables of text.
+
+    A browser can show class and column names in writing systems that the figures' font lacks.
+    """
     details, classes = {}, list(input_data.read["classes"])
     if 0 < len(classes) <= MOST_LISTED_CLASSES:
         counts = read_csv(figures / "compare_errors.csv")["count"].to_numpy().reshape(len(classes), -1)

@@ -1,4 +1,7 @@
-"""Columns that give the target away. Only the user knows whether they will be known in time, so these are warnings."""
+"""Finding columns that give the target away.
+
+Only the user knows whether such a column will be available at prediction time, so these are warnings, not errors.
+"""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -38,7 +41,10 @@ def _leaks(table: ParsedTable) -> Iterator[str]:
 
 
 def _may_tell(x: np.ndarray, y: np.ndarray, classes: bool) -> bool:
-    """A quick test that spares most columns their trees: in the order of `x`, the target must seldom jump."""
+    """A cheap test of whether `x` could predict `y`, which saves growing trees on most columns.
+
+    With the rows sorted by `x`, neighbouring targets must differ much less than they do in the given, random order.
+    """
     in_order = y[np.argsort(x, kind="stable")]
     if classes:
         return bool(np.mean(in_order[1:] != in_order[:-1]) < 0.6 * np.mean(y[1:] != y[:-1]))

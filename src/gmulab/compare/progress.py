@@ -21,7 +21,7 @@ from gmulab.runs.status import duration
 from gmulab.training.decisions import Decision
 
 SECONDS_BETWEEN_LINES = 5.0
-# Calibration, which needs every split, changes these scores.
+# Calibration changes these metrics, and it waits for every split, so their running means are marked as uncalibrated.
 _CALIBRATED = ("accuracy", "log_loss")
 
 
@@ -37,7 +37,7 @@ class Watcher:
         self._scores: defaultdict[str, list[float]] = defaultdict(list)
 
     def news(self) -> str | None:
-        """A line, if some model has been tested on another split since the last call."""
+        """A line of progress, or None if no model has been tested on a further split since the last call."""
         count = sum(map(len, self._scores.values()))
         records = [(task, read_record(self._work / task.folder(SCALE))) for task in self._left]
         self._left = [task for task, record in records if not record]
@@ -59,7 +59,7 @@ class Watcher:
                 self._scores[str(model)].append(Decision().score(self._metric, held_out.truth, held_out.outputs))
 
     def _time_left(self) -> str:
-        """Nothing, until a network has shown how fast this machine is."""
+        """A sentence on the time left. It is empty until a trained network has shown how fast this machine is."""
         trained = [record for task, record in self._finished if task.rule == "train"]
         if not trained and any(task.rule == "train" for task in self._left):
             return ""

@@ -17,7 +17,7 @@ FEWEST_ROWS_A_BIN = 30
 
 
 def reliability(results: Results, metric: str, seeds: Sequence[int]) -> Plot:
-    """For two classes this shows the rarer one, and for more the class that each row is given most probability of."""
+    """Plot observed against predicted probability, for the rarer of two classes, or else each row's likeliest class."""
     winner, held_out = winners_predictions(results, metric)
     truth = held_out["truth"]
     classes = list(read_document(results.folder(f"data {seeds[0]}") / "dataset.json")["details"]["classes"])

@@ -26,7 +26,11 @@ SMALLEST_BATCH = 16
 
 @dataclass(frozen=True)
 class Round:
-    """One split: its `data`, the tasks that fit each model, simplest first, and its test sets with their costs."""
+    """The tasks of one split.
+
+    `data` makes the split, and `fitted` has the task that fits each model, simplest first. `test_sets` maps each
+    setting, such as a corruption, to the task that makes its test set and the cost of testing a model on that set.
+    """
 
     data: Task
     fitted: dict[str, Task]
@@ -38,7 +42,10 @@ class Round:
         return {CLEAN: (self.features, Cost(0.1, 0.1))} if self.features and model in HEADS else self.test_sets
 
     def outputs(self, model: str, setting: str, is_shown: bool = False) -> Task:
-        """The command prints the scores of those that are shown, as they come."""
+        """The task that stores the outputs of `model` on the test set of `setting`.
+
+        With `is_shown`, the command reports the score in its progress lines as soon as the task finishes.
+        """
         run = self.fitted[model]
         data, cost = self.tests_of(model)[setting]
         applying = call("gmulab.compare.held_out:held_out_outputs", selection=selection_of(run))
@@ -50,7 +57,12 @@ class Round:
 
 @dataclass(frozen=True)
 class Experiment:
-    """The `rounds` by seed, where None has all of the data. An `inner` round calibrates the first."""
+    """All the rounds of a comparison, and the `pairs` of models to test against each other.
+
+    `rounds` is keyed by seed, and the round under None fits the final models on all of the data. The `inner` round, if
+    there is one, splits the first round's training rows again, to get held-out outputs that can calibrate the first
+    round. `method` describes the training for the report.
+    """
 
     rounds: dict[int | None, Round]
     inner: Round | None
@@ -60,7 +72,11 @@ class Experiment:
 
 
 def _adapted(training: Training, epochs: int | None, rows: int, metric: str) -> Training:
-    """`training` for `epochs` and `metric`, in smaller batches if it would otherwise end after a handful of steps."""
+    """`training`, adapted to this comparison.
+
+    `epochs`, if given, replaces its length. Batches shrink if training on so few `rows` would otherwise take under
+    FEWEST_STEPS steps. Class weights stay on only if `metric` counts every class equally.
+    """
     training = with_epochs(training, epochs) if epochs else training
     batch = min(training.batch_size, max(SMALLEST_BATCH, rows * training.epochs // FEWEST_STEPS))
     return training.model_copy(
@@ -116,7 +132,7 @@ def on_images(settings: Settings, folder: ImageFolder, metric: str) -> Experimen
     heads = [model for model in models if model in HEADS and images.backbone]
     if not networks and not heads:
         raise GmulabError("the chosen models need a backbone, and there is none. Name one with --backbone.")
-    # This reads the folder for its checksum, which each copy below then inherits.
+    # This computes and caches the folder's checksum, so that the copies of `folder` below need not each compute it.
     folder.task(name)
     head_training = _adapted(settings.tables.training, None, folder.rows[0], metric)
     head_bench = HeadBench(name, folder, images.backbone, head_training) if heads and images.backbone else None

@@ -39,7 +39,10 @@ def run(
     cores: int | None,
     read_only: bool,
 ) -> None:
-    """`reading` has the options for the data, and `options` the study's settings, of which those unset are None."""
+    """Run `gmulab compare`.
+
+    `reading` has the options for reading the data. `options` has the study's settings, with None for those not given.
+    """
     if width and width % 4:
         raise GmulabError(f"--width must be a multiple of 4, one share for each order of GMU, not {width}.")
     if options["metric"] in BY_DEFAULT["regression"]:
@@ -105,9 +108,10 @@ def _read(data: str, reading: Mapping[str, Any], out: Path | None) -> InputData:
 
 
 def _source(entry: Mapping[str, Any], settings: Mapping[str, Any], prepared: Prepared) -> str:
-    """A hash of what makes this comparison another than the last. Renaming the data, or adding splits, does not.
+    """A hash of the data and the settings, which tells whether the results in --out are from a different comparison.
 
-    Users' folders store it, so a change to what is hashed, or to a default, sets their results aside.
+    Renaming the data or adding splits does not change it. The hash is stored in users' folders, so any change to what
+    is hashed, or to a default setting, makes their next run move their results aside.
     """
     described = [{**entry, "path": prepared.checksum}, {**settings, "seeds": None}]
     backbone = Path(settings["images"].get("backbone") or "")

@@ -1,7 +1,8 @@
 """The task that calibrates one model and scores it on every split.
 
-A split is calibrated on the other splits' test rows, less any that it tests on itself. Where no other split can serve,
-the input INNER stands in. The final model is calibrated on all of them.
+Each split is calibrated on the outputs for the other splits' test rows, leaving out its own test rows. In time order,
+only earlier splits are used. Where the first split would have nothing to be calibrated on, the task's input INNER
+supplies outputs for it. The final model is calibrated on all of these outputs together.
 """
 
 from collections.abc import Sequence
@@ -44,7 +45,10 @@ def calibrate_and_score(
     likeliest: bool,
     in_time_order: bool,
 ) -> list[dict[str, Any]]:
-    """The inputs are named "<seed> <setting>". The first of `settings` is the data as it was given."""
+    """Return the rows of scores, and store the calibrations and the predictions.
+
+    The task's inputs are named "<seed> <setting>". The first of `settings` is the uncorrupted data.
+    """
     tested = [HeldOut.load(context.inputs[f"{seed} {settings[0]}"]) for seed in seeds]
     inner = [HeldOut.load(context.inputs[INNER])] if INNER in context.inputs else []
 

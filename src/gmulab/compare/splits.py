@@ -1,4 +1,4 @@
-"""How a comparison splits its data, in words, once it is known that every split can be scored."""
+"""Checking that every split of a comparison can be scored, and describing the splits in words."""
 
 from collections.abc import Sequence
 
@@ -54,7 +54,7 @@ def splitting(input_data: InputData, seeds: Sequence[int], metric: str) -> tuple
 def _of_images(images: Images, seeds: Sequence[int]) -> str:
     tested = len(images.rows(seeds[0])["test"])
     if needs_inner_split(seeds, ordered_or_fixed=bool(images.own_split)):
-        images.rows(seeds[0], inner=True)  # It refuses now what a job would refuse later.
+        images.rows(seeds[0], inner=True)  # Raises now any error that a job would otherwise hit later.
     if not images.own_split:
         _check_classes(images.labels.codes, images.copies, list(images.labels.categories), "image")
         if any(np.ptp(images.labels.codes[images.rows(seed)["test"]]) == 0 for seed in seeds):
@@ -120,7 +120,7 @@ def _check(table: ParsedTable, seed: int, seeds: Sequence[int], metric: str) -> 
 
 
 def _can_spare(splitter: Splitter, rows: np.ndarray, seed: int, times: int) -> bool:
-    """Whether some of `rows` can be held out so many `times`, and still leave rows to train on."""
+    """Whether `rows` can be split `times` times over, always holding some out and leaving at least two to train on."""
     for _ in range(times):
         rows, held_out = splitter.split(rows, seed)
         if len(rows) < 2 or not len(held_out):

@@ -20,13 +20,14 @@ from gmulab.training.store import construct
 from gmulab.training.targets import standardize
 from gmulab.training.train import train
 
-# The trial ends after this many steps with no lower validation loss, but after at least 3 epochs and at most 40.
+# A trial run, without the validation rows, finds the best number of epochs. It ends once the validation loss has not
+# fallen for PATIENCE_STEPS steps. That wait is converted to epochs, and kept within the bounds PATIENCE_EPOCHS.
 PATIENCE_STEPS = 200
 PATIENCE_EPOCHS = (3, 40)
-# A rate that rises and falls needs this many times the epochs of one that stays at its peak.
+# An annealed learning rate needs this many times as many epochs as the trial's constant peak rate.
 STRETCH = 1.5
-# A network grows overconfident long before it stops learning, and calibration will undo that. So the validation loss
-# is taken at the best of these scales for its outputs.
+# A network grows overconfident long before it stops learning, and calibration will undo that. So the outputs are
+# multiplied by each of these scales, and the lowest of the resulting losses counts as the validation loss.
 SCALES = tuple(2 ** (power / 2) for power in range(-6, 5))
 
 
@@ -38,7 +39,8 @@ def with_validation(context: Context) -> Dataset:
 def train_stopped(context: Context, *, model: Mapping[str, Any], training: Mapping[str, Any], seed: int) -> None:
     """Find the best length without the validation rows, and then train for that long with them."""
     settings = Training(**training)
-    # Such a schedule depends on the length, so the trial keeps its peak rate.
+    # An annealing schedule depends on the number of epochs, which is not yet known, so the trial stays at the peak
+    # rate.
     anneals = settings.schedule in ("one_cycle", "cosine")
     trial = settings.model_copy(update={"schedule": "constant"}) if anneals else settings
     epochs = _best_epoch(context, model, trial, seed)

@@ -90,7 +90,7 @@ def _scoring(settings: Settings, experiment: Experiment, model: str, metrics: li
         seeds=seeds,
         settings=names,
         metrics=metrics,
-        # The constant guess is the classes' shares already.
+        # The constant guess predicts the classes' shares, so it is calibrated already.
         calibrate=model != "constant" and metrics[0] not in BY_DEFAULT["regression"],
         likeliest=metrics[0] not in BALANCED,
         in_time_order=experiment.in_time_order,
@@ -100,7 +100,7 @@ def _scoring(settings: Settings, experiment: Experiment, model: str, metrics: li
 
 
 def metrics_of(chosen: str | None, *, regression: bool) -> list[str]:
-    """The metrics that are stored. The first is the one that decides."""
+    """The metrics that are stored. The first of them decides the winner and the verdicts."""
     usual = BY_DEFAULT["regression" if regression else "classification"]
     if chosen and (chosen in BY_DEFAULT["regression"]) != regression:
         suitable = [name for name in get_args(Metric) if (name in BY_DEFAULT["regression"]) == regression]

@@ -10,15 +10,16 @@ from gmulab.engine.task import Cost, Name, Task
 from gmulab.studies.tables.recipe import Recipe
 from gmulab.training.settings import Selection
 
-# In the name of a task, this marks a model that is fitted on all of the data.
+# The `name.study` of a task that fits a model on all of the data.
 REFIT = "refit"
-# And this marks one that is fitted without the first split's validation rows, so that they can calibrate that split.
+# The `name.study` of a task that fits a model without the first split's validation rows, so that its outputs for those
+# rows can calibrate that split.
 CALIBRATION = "calibration"
 BY_DEFAULT = {
     "classification": ("balanced_accuracy", "accuracy", "log_loss", "roc_auc"),
     "regression": ("r2", "rmse", "mae"),
 }
-# Under these every class counts the same, so classes are weighted in training too.
+# These metrics count every class equally, so the classes are weighted in training too.
 BALANCED = ("balanced_accuracy", "f1_macro")
 
 
@@ -28,12 +29,16 @@ def selection_of(run: Task) -> Selection:
 
 
 def needs_inner_split(seeds: Sequence[int], ordered_or_fixed: bool) -> bool:
-    """Whether the first split must spare rows for calibration, since no other split holds out any that it may use."""
+    """Whether the first split must be calibrated on some of its own training rows.
+
+    Normally the other splits' test rows serve. They cannot if there is only one split, if they come later in time, or
+    if all the splits share one fixed test set.
+    """
     return ordered_or_fixed or len(seeds) == 1
 
 
 class TableBench:
-    """Every model on each split of one table. `metric` is the one that decides."""
+    """Plans the fitting of every model on each split of one table. `metric` is the metric that picks the winner."""
 
     def __init__(
         self, name: str, table: TableSource, recipe: Recipe, metric: str, seeds: Sequence[int], linear: bool
@@ -49,8 +54,12 @@ class TableBench:
         self.in_time_order = bool(getattr(table, "time", None))
 
     def fit(self, seed: int | None, *, inner: bool = False) -> tuple[Task, dict[str, Task]]:
-        """The split `seed`, and the tasks that fit each model on it, simplest first. With no seed, on all rows."""
-        # Only periods depend on how many splits there are, so other splits stay as they were when seeds are added.
+        """The task that makes the split `seed`, and the tasks that fit each model on it, simplest first.
+
+        With no seed, the models are fitted on all rows. With `inner`, the split's validation rows become its test rows.
+        """
+        # Only splits in time order depend on how many splits there are. Other splits are given just their own seed, so
+        # that their finished results stay valid when seeds are added.
         among = self.seeds if self.in_time_order and seed is not None else [seed or 0]
         data = self.table.split_task(self.name, seed, among, inner)
         if inner:

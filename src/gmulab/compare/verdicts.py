@@ -33,7 +33,8 @@ TITLES = {
     "rmse": "RMSE",
     "mae": "MAE",
 }
-# A lead over guessing that the test cannot confirm is still mentioned if it is this share of the way to no errors.
+# If the test cannot confirm the winner's lead over the constant guess, the lead is still mentioned when it covers more
+# than this share of the distance from the guess's score to a perfect score.
 LARGE_LEAD = 0.25
 _OPENINGS = {
     BETTER: "{subject} is better than {against}{where}",
@@ -46,7 +47,11 @@ Scores = dict[str, pd.DataFrame]
 
 
 def by_split(metrics: pd.DataFrame, metric: str) -> Scores:
-    """`metric` (splits, models) in each setting, on the splits that all share. "corrupted" is the corruptions' mean."""
+    """For each setting, such as "clean" or a corruption, a frame (splits, models) of `metric`.
+
+    A split that lacks any of its scores is left out. If there are corruptions, the extra setting "corrupted" holds
+    their mean.
+    """
     rows = metrics[metrics["metric"] == metric]
     cells = len(rows[["setting", "model"]].drop_duplicates())
     shared = rows[rows.groupby("seed")["value"].transform("size") == cells]
@@ -155,15 +160,15 @@ def _is_within_margin(test: pd.Series, splits: int) -> bool:
     inside = -test["margin"] <= test["low"] and test["high"] <= test["margin"]
     if test["low"] < test["high"]:
         return inside
-    # A few small test sets can tie by luck, and equal differences give an interval of no width. So only their number
-    # is evidence, as in a sign test.
+    # The difference is the same on every split, so the interval has no width. A few small test sets can tie by luck, so
+    # we also ask for enough splits that a two-sided sign test could be significant.
     return inside and 2.0 ** (1 - splits) < ALPHA
 
 
 def _sentence(test: pd.Series, scores: Scores, metric: str) -> str:
     places = digits(scores, metric)
     model = in_prose(test["model"])
-    # Some sentences start with it.
+    # The model's name as it is written at the start of a sentence.
     subject = model.replace("the ", "The ", 1) if model.startswith("the ") else model
     against = in_prose(test["against"])
     own = scores[test["setting"]][test["model"]]

@@ -30,14 +30,18 @@ from gmulab.studies.plan import Plan
 
 STUDY = "compare"
 SCALE = "custom"
-# Seeds derive from this name. It is fixed, so that the same table gives the same result under any file name.
+# Seeds derive from the dataset's name. The name is fixed, so that renaming a file does not change the results.
 DATASET = "your_data"
 SECONDS_TO_STOP = 10
 SHORTEST_PACK_SECONDS = 30
 
 
 class Prepared(NamedTuple):
-    """What is left to do, the `checksum` of the user's file or folder, and those of their own models that are used."""
+    """What `prepare` found out.
+
+    `status` says which tasks are left to do, and `checksum` is that of the user's file or folder. `own_models` has the
+    specifications of the user's own models that this comparison uses.
+    """
 
     status: StudyStatus
     checksum: str | None
@@ -45,7 +49,7 @@ class Prepared(NamedTuple):
 
 
 def base_config() -> Path:
-    """The config of the project that the command was started in, if it was, and otherwise the one that ships."""
+    """The config folder of the project in the current directory or, outside a project, the one that gmulab ships."""
     local = config_folder()
     return local.absolute() if (local / "studies" / f"{STUDY}.yaml").is_file() else workflow_root() / "config"
 
@@ -74,7 +78,7 @@ def prepare(work: Path, entry: Mapping[str, Any], settings: Mapping[str, Any], c
     with chdir(work):
         config = load_config()
         status = study_status(Plan(config).schedule, STUDY)
-    # Each job takes seconds to start, so there is about one for each core.
+    # Each job takes seconds to start, so the training tasks are packed into about one job for each core.
     seconds = sum(task.cost.cpu_seconds for task in status.to_do if task.rule == "train")
     _write_scale(work / "config", max(SHORTEST_PACK_SECONDS, 1.15 * seconds / cores))
     source = config.sources[DATASET]
@@ -85,7 +89,10 @@ def prepare(work: Path, entry: Mapping[str, Any], settings: Mapping[str, Any], c
 
 
 def _write_config(config: Path, entry: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
-    """The user's layers, datasets and other studies are left out, so that no mistake in them stops a comparison."""
+    """Write the work folder's config, based on the user's.
+
+    The user's layers, datasets and other studies are left out, so that a mistake in them cannot stop a comparison.
+    """
     base = base_config()
     users = read_overlay(base / "config.yaml")
     study = merge(users.under("studies", STUDY).values, {"dataset": DATASET, **settings})
@@ -162,7 +169,11 @@ def _environment() -> dict[str, str]:
 
 
 def _stop(snakemake: psutil.Popen) -> None:
-    """Snakemake alone would wait for its jobs to finish. Told to stop, a job saves a checkpoint and exits."""
+    """Terminate Snakemake and each of its jobs.
+
+    If only Snakemake were signalled, it would wait for its jobs to finish. A signalled job saves a checkpoint and
+    exits.
+    """
     for process in [snakemake, *snakemake.children(recursive=True)]:
         with suppress(psutil.NoSuchProcess):
             process.terminate()

@@ -21,9 +21,9 @@ def corrupt(images: "np.ndarray", name: str, *, suite: str, severity: int | None
 
 
 def corrupter(name: str, suite: str, severity: int | None, seed: int) -> Callable[["np.ndarray"], "np.ndarray"]:
-    """A function that corrupts images, and whose random draws go on from one call to the next.
+    """A function that corrupts images, and that keeps one random generator across its calls.
 
-    Given a set in parts of `batches.batch_length` images, it makes the same pixels as it would of the whole.
+    Calling it on successive parts of `batches.batch_length` images gives the same pixels as one call on the whole set.
     """
     import numpy as np
 

@@ -25,12 +25,16 @@ def defocus_blur(x: np.ndarray, rng: Generator, radius: float, sigma: float) -> 
 
 
 def wide_defocus_blur(x: np.ndarray, rng: Generator, radius: int, sigma: float) -> np.ndarray:
-    """ImageNet-C's defocus. A disk of radius 8 or more touches its frame, where softening it also brightens it."""
+    """ImageNet-C's defocus blur.
+
+    A disk of radius 8 or more touches the edge of its kernel. Smoothing mirrors the disk there, so the weights sum to
+    more than 1 and the image gets slightly brighter.
+    """
     reach = max(radius, 8)
     offsets = np.arange(-reach, reach + 1)
     disk = np.hypot(offsets[:, None], offsets) <= radius
     kernel = ndimage.gaussian_filter(disk / disk.sum(), sigma, mode="mirror", radius=1 if radius <= 8 else 2)
-    # With hundreds of weights, a product of spectra is much the quicker way.
+    # The kernel has hundreds of weights, so convolving by FFT is much faster than convolving directly.
     padded = np.pad(x, ((0, 0), (reach, reach), (reach, reach), (0, 0)), mode="reflect")
     size = padded.shape[1:3]
     spectra = np.fft.rfft2(padded, axes=(1, 2)) * np.fft.rfft2(kernel, size)[..., None]
@@ -39,7 +43,7 @@ def wide_defocus_blur(x: np.ndarray, rng: Generator, radius: int, sigma: float) 
 
 def zoom_blur(x: np.ndarray, rng: Generator, stop: float, step: float) -> np.ndarray:
     """The mean of the image and its enlargements by 1, 1 + `step` and so on."""
-    # Rounding decides whether `stop` itself is among them, as it does in the published generators.
+    # Floating-point rounding decides whether `stop` itself is a factor, as it does in the published generators.
     factors = np.arange(1, stop, step)
     return sum((zoom(x, factor) for factor in factors), x) / (len(factors) + 1)
 
@@ -67,12 +71,12 @@ def swapping_glass(x: np.ndarray, rng: Generator, sigma: float, passes: int) -> 
 
 
 def overwriting_glass(x: np.ndarray, rng: Generator, sigma: float, passes: int) -> np.ndarray:
-    """CIFAR-10-C's glass, in which a pixel takes its neighbour's value and gives none back."""
+    """CIFAR-10-C's glass blur, in which a pixel copies its neighbour's value instead of swapping with it."""
     return smooth(_shuffle(smooth(x, sigma), rng, passes, swap=False), sigma)
 
 
 def wide_glass(x: np.ndarray, rng: Generator, sigma: float, reach: int, passes: int) -> np.ndarray:
-    """ImageNet-C's glass. From the bottom right, each pixel takes the value of one up to `reach` away on any side."""
+    """ImageNet-C's glass blur. Starting at the bottom right, each pixel copies a random pixel up to `reach` away."""
     n, height, width, channels = x.shape
     flat = to_bytes(smooth(x, sigma)).reshape(-1, channels)
     places = np.arange(len(flat))
@@ -81,8 +85,8 @@ def wide_glass(x: np.ndarray, rng: Generator, sigma: float, reach: int, passes: 
         down, right = rng.integers(-reach, reach, (2, *visited.shape))
         source = places.copy()
         source[visited] += down * width + right
-        # A source further on has been overwritten already, and passes on what it took. Following all such chains at
-        # once spares a loop over the pixels.
+        # A source pixel with a higher index was visited earlier, so it already holds the value of its own source.
+        # Following all such chains at once, by pointer doubling, avoids a loop over the pixels.
         last = np.where(source > places, source, places)
         while not np.array_equal(further := last[last], last):
             last = further

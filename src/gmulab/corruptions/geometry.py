@@ -11,7 +11,7 @@ def pixelate(x: np.ndarray, rng: Generator, fraction: float) -> np.ndarray:
     height, width = x.shape[1:3]
     levels = np.rint(x * 255)
     for axis, size in ((2, int(width * fraction)), (1, int(height * fraction)), (2, width), (1, height)):
-        # Resizing is linear, so what Pillow makes of the identity matrix resizes a whole batch.
+        # Resizing is linear, so resizing the identity matrix with Pillow gives a matrix that resizes a whole batch.
         old = levels.shape[axis]
         matrix = np.asarray(Image.fromarray(np.eye(old, dtype=np.float32)).resize((size, old), Image.Resampling.BOX))
         levels = np.moveaxis(np.floor(np.tensordot(levels, matrix, (axis, 0)) + 0.5), -1, axis)
@@ -35,7 +35,7 @@ def elastic_transform(x: np.ndarray, rng: Generator, strength: float, smoothness
 
 
 def shear(x: np.ndarray, rng: Generator, angle: float) -> np.ndarray:
-    """Tilt the columns by `angle` radians, either way.
+    """Tilt the columns by `angle` radians, to the left or the right at random.
 
     The height changes too, because that is how scikit-image sheared when MNIST-C was made.
     """
@@ -44,7 +44,7 @@ def shear(x: np.ndarray, rng: Generator, angle: float) -> np.ndarray:
 
 
 def rotate(x: np.ndarray, rng: Generator, angle: float) -> np.ndarray:
-    """Turn by `angle` radians, either way."""
+    """Turn by `angle` radians, clockwise or anticlockwise at random."""
     angles = rng.choice([-angle, angle], len(x))
     return _about_centre(x, np.array([[np.cos(angles), np.sin(angles)], [-np.sin(angles), np.cos(angles)]]))
 
@@ -54,7 +54,7 @@ def scale(x: np.ndarray, rng: Generator, factor: float) -> np.ndarray:
 
 
 def translate(x: np.ndarray, rng: Generator, step: int) -> np.ndarray:
-    """Move by `step` pixels along both axes, each either way."""
+    """Move by `step` pixels along both axes, in a random direction on each."""
     moves = rng.choice([-step, step], (2, len(x), 1, 1))
     return _sample(x, np.indices(x.shape[1:3])[:, None] + moves, "grid-constant")
 
@@ -74,7 +74,10 @@ def zoom(x: np.ndarray, factor: float) -> np.ndarray:
 
 
 def _about_centre(x: np.ndarray, backwards: np.ndarray) -> np.ndarray:
-    """Map each image linearly, onto black. `backwards` (2, 2, n) takes a new (row, column) to the old one."""
+    """Transform each image linearly about its centre, and fill what is uncovered with black.
+
+    `backwards` (2, 2, n) maps a (row, column) of the result to its place in the original.
+    """
     centre = (np.array(x.shape[1:3]) - 1)[:, None, None] / 2
     offsets = np.einsum("ijn,jhw->inhw", backwards, np.indices(x.shape[1:3]) - centre)
     return _sample(x, centre[:, None] + offsets, "grid-constant")

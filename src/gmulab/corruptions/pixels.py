@@ -5,7 +5,10 @@ from numpy.random import Generator
 
 
 def to_bytes(x: np.ndarray, *, nearest: bool = False) -> np.ndarray:
-    """Clip to [0, 1], then truncate or round to uint8. The margin keeps untouched pixels as they were."""
+    """Clip to [0, 1], then truncate or round to uint8.
+
+    The extra 0.001 keeps floating-point error from lowering an untouched pixel by one level.
+    """
     return (np.clip(x, 0, 1) * 255 + (0.501 if nearest else 0.001)).astype(np.uint8)
 
 

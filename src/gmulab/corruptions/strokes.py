@@ -1,4 +1,4 @@
-"""Corruptions that draw lines. A point is the complex number column + row·i, so that a product turns it."""
+"""Corruptions that draw lines. A point is the complex number column + row·i, so that multiplying rotates it."""
 
 from itertools import pairwise
 

@@ -74,7 +74,7 @@ SUITES: dict[str, dict[str, tuple[str, list[Any]]]] = {
         "defocus_blur": ("wide_defocus_blur", [(3, 0.1), (4, 0.5), (6, 0.5), (8, 0.5), (10, 0.5)]),
         "elastic_transform": (
             "elastic_transform",
-            # The published shares are of 244 pixels, although the images have 224.
+            # The published generator gives these as shares of 244 pixels, although its images are 224 pixels wide.
             [
                 (488 / 224, 170.8 / 224, 24.4 / 224),
                 (488 / 224, 19.52 / 224, 48.8 / 224),
@@ -149,7 +149,7 @@ PAPER: dict[str, tuple[str, ...]] = {
     ),
 }
 
-# These need photographs that only the released archive was made with.
+# These are made from photographs that gmulab does not ship, so they come only from the released archive.
 RELEASED_ONLY = {"mnist": [], "cifar": ["frost"], "imagenet": ["frost"]}
 
 

@@ -10,7 +10,7 @@ from gmulab.corruptions.pixels import to_bytes
 
 COLOURS = {"soot": (63, 63, 63), "mud": (63, 42, 20), "water": (175, 238, 238)}
 LUMA = (0.299, 0.587, 0.114)
-# Maps are made a few at a time, so that they stay in the processor's cache.
+# The height maps for fog are made about this many pixels at a time, so that they stay in the processor's cache.
 MAP_PIXELS = 1 << 18
 
 
@@ -52,7 +52,10 @@ def snow(
     sigma: float,
     kept: float,
 ) -> np.ndarray:
-    """Flakes where enlarged noise passes `threshold`, streaked as they fall. `kept` of the scene is not whitened."""
+    """Add flakes where enlarged noise exceeds `threshold`, and streak them as if they were falling.
+
+    The scene under them is a blend of the original, with the weight `kept`, and a whitened copy.
+    """
     noise = zoom(mean + spread * rng.standard_normal((*x.shape[:3], 1), np.float32), flake_size)
     flakes = to_bytes(noise * (noise >= threshold)) / np.float32(255)
     flakes = streak(flakes, np.radians(rng.uniform(-135, -45, len(x))), radius, sigma)
@@ -71,7 +74,10 @@ def spatter(
     finish: float,
     margin: float = 0,
 ) -> np.ndarray:
-    """Drops where smoothed noise passes `threshold`. `finish` is water's peak, or the blur of an opaque liquid."""
+    """Add drops of `liquid` where smoothed noise exceeds `threshold`.
+
+    For water, `finish` is the peak brightness of the drops. For mud and soot, it is the blur of their edges.
+    """
     depth = smooth(mean + spread * rng.standard_normal(x.shape[:3], np.float32), blur)
     wet = depth > threshold
     colour = np.array(COLOURS[liquid], np.float32) / 255
@@ -87,9 +93,11 @@ def _glints(depth: np.ndarray, margin: float) -> np.ndarray:
     """Light on drops of `depth` (n, H, W), peaking at 1: the embossed distance to the nearest rim.
 
     This approximates the published generators, which find the rims with OpenCV's edge detector. Distances are rounded
-    down, and `margin` keeps whole ones whole. Only large drops have enough of those to need it.
+    down, and `margin` is added first so that floating-point error cannot turn a distance of 3 into 2. Only large drops
+    have enough whole-number distances for that to matter.
     """
-    # A long step between images keeps their distances apart.
+    # The whole batch is transformed as one volume. Its images are spaced 20 apart, which is also the cap on distances,
+    # so that no image sees the rims of another.
     distance = np.minimum(ndimage.distance_transform_edt(~_rims(depth), sampling=(20, 1, 1)), 20)
     smoothed = ndimage.uniform_filter(distance, 3, mode="mirror", axes=(1, 2))
     levels = (smoothed + margin).astype(int).reshape(len(depth), -1)
@@ -103,7 +111,7 @@ def _glints(depth: np.ndarray, margin: float) -> np.ndarray:
 
 
 def _rims(depth: np.ndarray) -> np.ndarray:
-    """Where the Sobel gradient of `depth` (n, H, W) is steep, and steeper than on either side along itself."""
+    """A mask of the edges of `depth` (n, H, W): where its Sobel gradient is steep and peaks along its direction."""
     sobel = np.outer([1, 2, 1], [-1, 0, 1])
     across, down = (ndimage.correlate(np.floor(depth * 255), k[None], mode="nearest") for k in (sobel, sobel.T))
     slope = np.pad(np.abs(across) + np.abs(down), ((0, 0), (1, 1), (1, 1)))

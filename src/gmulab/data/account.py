@@ -7,7 +7,7 @@ LISTED = 60
 
 
 def account_text(read: dict[str, Any]) -> str:
-    """`read` is the description that a table or an image folder gives of itself."""
+    """The text for `read`, which comes from `ParsedTable.describe` or `Images.describe`."""
     classes = [f"{name} ({count:,})" for name, count in read["classes"].items()]
     what = f'rows, to predict "{read["target"]}"' if "target" in read else "images"
     target = f"{len(classes):,} classes: {', '.join(_first(classes))}" if classes else f"Regression: {read['range']}"

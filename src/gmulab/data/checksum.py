@@ -1,4 +1,4 @@
-"""A checksum of a user's file or folder, by which an edit to it is noticed. Planning uses it, so it stays light."""
+"""A checksum of a user's file or folder, used to notice edits. Planning imports this, so avoid slow imports here."""
 
 import hashlib
 import os
@@ -11,7 +11,7 @@ from gmulab.storage import file_hash
 
 
 def checksum(path: Path) -> str:
-    """A SHA-256 of a file's contents, or of the names and contents of the files that a folder's reader is given."""
+    """A SHA-256 of a file's contents or, for a folder, of the names and contents of the files in `list_files`."""
     if not path.exists():
         raise GmulabError(f"{path} does not exist. Check the path; a relative one starts from {Path.cwd()}.")
     if not path.is_dir():
@@ -19,7 +19,7 @@ def checksum(path: Path) -> str:
     digest = hashlib.sha256()
     for name in list_files(path).files:
         digest.update(os.fsencode(name))
-        # What to do about a file that cannot be opened is for the reader to say.
+        # A file that cannot be opened counts by its name alone. The code that reads the folder will report it.
         with suppress(GmulabError):
             digest.update(_of_file(path / name).encode())
     return digest.hexdigest()

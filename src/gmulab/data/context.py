@@ -10,7 +10,7 @@ from gmulab.data.dataset import Dataset
 
 @dataclass
 class Context:
-    """A task's inputs, its output folder, and the choices of this machine, none of which is part of its digest."""
+    """A task's inputs, its output folder, and this machine's settings. None of these is part of the task's digest."""
 
     folder: Path
     inputs: Mapping[str, Path] = field(default_factory=dict)

@@ -1,4 +1,7 @@
-"""Which rows, or which images, are copies of each other. Each function numbers them so that copies share a number."""
+"""Finding the rows, or the images, that are copies of each other.
+
+Copies are recorded as an array with a number for each row or image, in which copies share the same number.
+"""
 
 from collections.abc import Sequence
 
@@ -9,13 +12,15 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-# A table with fewer different rows is a list of common cases, such as the passengers of each class and sex.
+# A table with fewer distinct rows than this repeats them naturally, as one of passengers by class and sex does. Its
+# equal rows are not copies.
 FEWEST_DIFFERENT_ROWS = 20
-# Equal rows are coincidences if there are at most this many times as many as chance would give.
+# Equal rows count as coincidences if their number is at most this many times what chance would give.
 COINCIDENCE = 1.2
 # Images are compared at this size, where compression and resizing hardly show.
 THUMBNAIL = 16
-# Two images are copies if they differ by less than these shares of their own contrast, and of a usual difference.
+# Two images are copies if their distance is below both OF_CONTRAST times the image's own contrast, and OF_USUAL times
+# the median distance between two random images.
 OF_CONTRAST = 0.3
 OF_USUAL = 0.08
 MOST_VERSIONS = 8
@@ -25,7 +30,12 @@ SAMPLE = 2000
 
 
 def copies_of_rows(columns: Sequence[np.ndarray], target: np.ndarray, most_by_chance: float) -> np.ndarray:
-    """Equal rows are copies, unless chance explains them all, or would put `most_by_chance` rows on those values."""
+    """Number the rows so that equal rows share a number, unless chance explains why they are equal.
+
+    Chance here means drawing each column independently from its own values. Rows are not copies if chance would give at
+    least `most_by_chance` rows with their values. If the other equal rows are about as few as chance would give, the
+    table has no copies at all.
+    """
     rows = len(columns[0])
     equal = np.zeros(rows, np.int64)
     log_chance = np.zeros(rows)
@@ -37,7 +47,7 @@ def copies_of_rows(columns: Sequence[np.ndarray], target: np.ndarray, most_by_ch
         log_chance += np.log(np.bincount(codes) / rows)[codes]
     if len(different) < FEWEST_DIFFERENT_ROWS:
         return np.arange(rows)
-    # In a table that is listed ten times over, chance has had only a tenth of the rows to work with.
+    # If the whole table is repeated, say ten times, only a tenth of its rows are independent draws.
     times_listed = np.gcd.reduce(pd.DataFrame({"inputs": equal, "target": target}).value_counts().to_numpy())
     by_chance = rows / times_listed * np.exp(log_chance)
     common = by_chance >= most_by_chance
@@ -55,13 +65,14 @@ def copies_of_images(images: np.ndarray) -> np.ndarray:
         return equal
     thumbnails = np.stack([_thumbnail(images[index]) for index in first])
     near = joined(len(first), *_near_pairs(thumbnails))
-    # So many pictures that are nearly equal come from a fixed camera, and their small differences are the point.
+    # A large cluster of nearly equal pictures suggests a fixed camera, where the small differences are what a model
+    # must learn. Such pictures are not treated as copies.
     too_many = np.bincount(near)[near] > max(MOST_VERSIONS, len(first) / 20)
     return np.where(too_many, len(first) + np.arange(len(first)), near)[equal]
 
 
 def with_copies_joined(groups: np.ndarray, copies: np.ndarray) -> np.ndarray:
-    """`groups`, numbered anew so that two groups which hold copies of the same row are one."""
+    """Renumber `groups`, merging any two groups that hold copies of the same row."""
     codes, names = pd.factorize(groups)
     first_copy = np.unique(copies, return_index=True)[1][copies]
     return joined(len(names), codes, codes[first_copy])[codes]
@@ -85,7 +96,8 @@ def _near_pairs(thumbnails: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     usual = np.median(np.linalg.norm(sampled[1:] - sampled[:-1], axis=1))
     contrast = np.array([np.linalg.norm(each - each.mean(axis=0)) for each in thumbnails])
     allowed = np.minimum(OF_CONTRAST * contrast, OF_USUAL * usual)
-    # A tree is fast only in a few dimensions. Projecting shortens distances, so it hides no copy.
+    # A k-d tree is fast only in a few dimensions, so the search runs on the leading principal components. Projecting
+    # can only shorten distances, so it puts no copy out of range. Candidates are then checked in all dimensions.
     axes = np.linalg.svd(sampled - sampled.mean(axis=0), full_matrices=False)[2][:SEARCHED_DIMENSIONS]
     points = np.concatenate([flat[start : start + SAMPLE] @ axes.T for start in range(0, len(flat), SAMPLE)])
     distances, found = KDTree(points).query(points, SEARCHED_NEIGHBOURS, distance_upper_bound=OF_USUAL * usual)
@@ -96,6 +108,6 @@ def _near_pairs(thumbnails: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def joined(count: int, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """A number for each of `count` things, shared by those that the pairs in `left` and `right` link."""
+    """Label the connected components of `count` items, where each item in `left` is linked to its match in `right`."""
     links = coo_array((np.ones(len(left), bool), (left, right)), shape=(count, count))
     return connected_components(links, directed=False)[1]

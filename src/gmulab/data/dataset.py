@@ -61,7 +61,7 @@ class Dataset:
         return self.classes == 0
 
     def with_validation(self) -> "Dataset":
-        """This dataset with the last of its training rows as the split "validation". `details` says how many."""
+        """This dataset with its last `details["validation_rows"]` training rows moved to a split named "validation"."""
         train, cut = self.splits["train"], -self.details["validation_rows"]
         parts = {"train": Split(train.x[:cut], train.y[:cut]), "validation": Split(train.x[cut:], train.y[cut:])}
         return replace(self, splits=self.splits | parts)

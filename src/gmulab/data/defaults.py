@@ -1,4 +1,4 @@
-"""What tables and image folders share. Planning reads this module, so it imports nothing."""
+"""Defaults that tables and image folders share. Planning imports this module, so it imports nothing itself."""
 
 MAX_SIZE_MB = 1024.0
 TEST_SHARE = 0.2

@@ -25,10 +25,10 @@ LONGEST_WAIT = 120
 
 @dataclass(frozen=True)
 class Remote:
-    """A file, the URLs that serve it, and checksums of which it must match one.
+    """A file, the URLs that serve it, and its checksums. The file must match at least one of them.
 
-    A checksum reads "sha256:..." or "md5:...". With the prefix "gunzip-" it is that of the unpacked content, so a
-    copy that was compressed differently passes. A .gz file with no known checksum must at least unpack to its end.
+    A checksum reads "sha256:..." or "md5:...". With the prefix "gunzip-" it is that of the unpacked content, so a copy
+    that was compressed differently passes. A .gz file with no known checksum must at least unpack to its end.
     """
 
     name: str
@@ -108,7 +108,10 @@ def fetch(remote: Remote, mirrors: Sequence[Path], folder: Path, *, timeout: flo
 
 
 def _download(remote: Remote, target: Path, timeout: float) -> list[str] | None:
-    """Try the URLs in turn, then again those that may recover. Returns why each failed, or None if one did not."""
+    """Try each URL in turn, and then retry those whose failure may be temporary.
+
+    Returns None once a download succeeds, and otherwise the reason why each URL failed.
+    """
     transfers = [Transfer(url, target) for url in remote.urls]
     hopeful = list(transfers)
     waits = iter(WAITS)

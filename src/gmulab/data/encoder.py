@@ -19,17 +19,21 @@ from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
 from gmulab.errors import GmulabError
 from gmulab.strict import StrictModel
 
-# A value this many training ranges away is an outlier whatever its size, and a larger one could overflow.
+# Scaled inputs are clipped to this size. A value so many training ranges away is an extreme outlier anyway, and a
+# larger one could overflow.
 FARTHEST = 1e4
 # Rows are encoded this many at a time, which bounds scikit-learn's float64 copies.
 CHUNK_ROWS = 20_000
-# What pandas calls the content of a column.
+# The results of pandas' `infer_dtype` that count as numbers, and as dates.
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "timedelta64", "timedelta", "complex")
 _DATES = ("datetime64", "datetime", "date")
 
 
 class Number(StrictModel):
-    """A column of numbers, or of dates as days since 1970. One with no `median` refuses gaps."""
+    """A column of numbers, or of dates as days since 1970.
+
+    `median` fills the gaps (missing values). It is None in a model from the first release, which refuses gaps.
+    """
 
     kind: Literal["number", "date"] = "number"
     name: str
@@ -39,7 +43,7 @@ class Number(StrictModel):
 
     @classmethod
     def fit(cls, name: str, values: np.ndarray, kind: Literal["number", "date"] = "number") -> Self:
-        # Halving keeps the mean of the two middle values finite.
+        # The median may average two values. Halving them first keeps that from overflowing.
         low, median, high = 2 * np.nanquantile(values / 2, [0, 0.5, 1])
         return cls(kind=kind, name=name, low=low, median=median, high=high)
 
@@ -61,13 +65,14 @@ class Number(StrictModel):
         # A column that never varied taught the network nothing, so no later value may move its input.
         if self.low == self.high:
             return values * 0
-        # The scaler would take a column in tiny units for a constant, and overflow on one in huge units.
+        # Divide by the largest magnitude in training first. Otherwise scikit-learn's scaler would treat a column of
+        # tiny values as constant, and overflow on a column of huge ones.
         with np.errstate(over="ignore"):
             return np.clip(values / max(-self.low, self.high), -10 * FARTHEST, 10 * FARTHEST)
 
 
 class Category(StrictModel):
-    """A column with an input for each of `categories`. A gap, or any other value, sets none of them."""
+    """A one-hot column with an input for each of `categories`. A gap or an unknown value leaves them all at 0."""
 
     kind: Literal["category"] = "category"
     name: str
@@ -112,7 +117,7 @@ class Encoder(StrictModel):
             raise GmulabError(f"the stored encoder is damaged at {problem['loc']}: {problem['msg']}.") from None
 
     def to_json(self) -> dict[str, Any]:
-        """Plain JSON, which takes its format version from the file that holds it."""
+        """The encoder as plain JSON. It has no format version of its own, since the file that holds it has one."""
         return self.model_dump(mode="json")
 
     @property
@@ -121,7 +126,7 @@ class Encoder(StrictModel):
         return sum(1 if isinstance(column, Number) else len(column.categories) for column in self.columns)
 
     def inputs_of(self) -> dict[str, slice]:
-        """Where each column's inputs lie, in their order."""
+        """For each column, the slice of the encoded inputs that it fills, in the order of the inputs."""
         ordered = sorted(self.columns, key=lambda column: isinstance(column, Category))
         ends = np.cumsum([0, *(1 if isinstance(each, Number) else len(each.categories) for each in ordered)]).tolist()
         return {column.name: slice(*span) for column, span in zip(ordered, pairwise(ends), strict=True)}
@@ -147,14 +152,17 @@ class Encoder(StrictModel):
 
 @lru_cache(8)
 def _transformer(columns: tuple[Number | Category, ...]) -> ColumnTransformer:
-    """Fitting on each column's examples rebuilds it without relying on scikit-learn's private attributes."""
+    """The fitted scikit-learn transformer for `columns`.
+
+    Fitting it on each column's `examples` restores its state without setting scikit-learn's private attributes.
+    """
     numbers = [index for index, column in enumerate(columns) if isinstance(column, Number)]
     levels = {
         index: np.arange(len(column.categories))
         for index, column in enumerate(columns)
         if isinstance(column, Category) and column.categories
     }
-    # Gaps get no input of their own: it would outweigh the scaled numbers in the distances that a GMU measures.
+    # There is no missing-value indicator, because it would outweigh the scaled numbers in a GMU's distances.
     scale = make_pipeline(MinMaxScaler(), SimpleImputer(strategy="median"))
     one_hot = OneHotEncoder(categories=list(levels.values()), handle_unknown="ignore", sparse_output=False)
     transformer = ColumnTransformer([("numbers", scale, numbers), ("categories", one_hot, list(levels))], n_jobs=1)
@@ -206,7 +214,7 @@ def _parsed(column: pd.Series, name: str, kind: str) -> pd.Series:
         return pd.Series(np.nan, column.index)
     try:
         if kind == "date":
-            # Other spellings can be read in two ways, so they are left to the caller.
+            # Only ISO 8601 is accepted. Forms such as 01/02/2024 are ambiguous, so the caller must convert them.
             moments = pd.to_datetime(column, format="ISO8601", utc=True).dt.as_unit("us")
             return (moments - pd.Timestamp(0, unit="s", tz="UTC")) / pd.Timedelta(days=1)
         if pd.api.types.infer_dtype(column).startswith("timedelta"):

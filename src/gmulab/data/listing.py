@@ -1,4 +1,7 @@
-"""The files under a user's folder. Readers and the checksum share this list. Planning uses it, so it stays light."""
+"""Listing the files under a user's folder, so that the readers and the checksum see the same files.
+
+Planning imports this module, so avoid slow imports here.
+"""
 
 import os
 import unicodedata
@@ -27,7 +30,8 @@ def list_files(folder: Path) -> Listing:
     Links are followed, but no folder is entered twice.
     """
     listing, entered, count = Listing(), dict[Path, str](), 0
-    # A folder waits with the real places of all the folders that lead to it, itself last.
+    # Each queued folder carries the resolved paths of the folders that lead to it, ending with its own. They reveal a
+    # link that loops back.
     waiting = deque([("", [folder.resolve()])])
     while waiting:
         prefix, trail = waiting.popleft()
@@ -49,7 +53,7 @@ def list_files(folder: Path) -> Listing:
         count += len(entries)
         listing.folders.extend([name] if name else [])
         for entry in entries:
-            # os.path, unlike the entry's own methods, takes a link that leads to itself for a broken one.
+            # For a link that leads to itself, os.path returns False, where the entry's own methods would raise.
             if entry.is_file(follow_symlinks=False) or os.path.isfile(entry):  # noqa: PTH113
                 listing.files.append(prefix + entry.name)
             elif os.path.isdir(entry):  # noqa: PTH112
@@ -80,6 +84,6 @@ def _visible_entries(place: Path, most: int, top: Path) -> list[os.DirEntry[str]
 
 
 def _files_before_subfolders(name: str) -> str:
-    """Sorts as a walk from the top does. The order decides the splits, so it must never change."""
+    """A sort key that puts a folder's files before its subfolders. The splits depend on this order: never change it."""
     parent, _, file = name.rpartition("/")
     return parent.replace("/", "\1") + "\0" + file

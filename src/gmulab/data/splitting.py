@@ -23,10 +23,10 @@ Rows = tuple[np.ndarray, np.ndarray]
 
 @dataclass(frozen=True)
 class Splitter:
-    """Holds out rows at random, or whole `groups`, or the latest `times`. Each has a value (n,) for each row.
+    """Holds out rows at random, or whole `groups`, or the latest `times`. Each array (n,) has a value for each row.
 
-    `classes` is None in regression. A row whose time is NaN falls on neither side. Rows that share a number in `copies`
-    are never on both sides.
+    `classes` is None in regression. A row whose time is NaN is neither trained on nor held out. Rows that share a
+    number in `copies` are never on both sides of a split.
     """
 
     classes: np.ndarray | None
@@ -35,7 +35,10 @@ class Splitter:
     copies: np.ndarray | None = None
 
     def split(self, rows: np.ndarray, seed: int, period: tuple[int, int] = (0, 1)) -> Rows:
-        """`rows` as those to train on and those held out. In time order, `period` is (which one, out of how many)."""
+        """Divide `rows` into those to train on and those held out.
+
+        For a split in time order, `period` is (the index of the period to hold out, the number of periods).
+        """
         classes = None if self.classes is None else self.classes[rows]
         if self.groups is not None:
             kept, held = _by_group(self.groups[rows], classes, seed)
@@ -65,9 +68,9 @@ def split_rows(count: int, classes: np.ndarray | None, seed: int) -> Rows:
 
 
 def period_starts(times: np.ndarray, count: int) -> list[int] | None:
-    """Where each of `count` periods starts among the sorted `times`, or None if they do not all fit.
+    """Where each of `count` test periods starts among the sorted `times`, or None if they do not all fit.
 
-    Together they cover about the later half of the rows, or less. The rows of one moment stay together.
+    Together the periods cover about the later half of the rows, or less. Rows with the same time stay together.
     """
     rows = len(times)
     length = rows * min(TEST_SHARE, 0.5 / count)
@@ -98,7 +101,7 @@ def _with_copies_together(copies: np.ndarray, classes: np.ndarray | None, seed: 
 
 
 def _by_group(groups: np.ndarray, classes: np.ndarray | None, seed: int) -> Rows:
-    """A fifth of the groups is held out. They are drawn again, a few times at most, while a side lacks a class."""
+    """Hold out a fifth of the groups. If either side lacks a class, draw again, up to GROUP_DRAWS times."""
     draws = GroupShuffleSplit(GROUP_DRAWS, test_size=TEST_SHARE, random_state=seed).split(groups, groups=groups)
     if classes is None:
         return next(draws)
@@ -111,7 +114,7 @@ def _by_group(groups: np.ndarray, classes: np.ndarray | None, seed: int) -> Rows
 
 
 def _in_time_order(times: np.ndarray, index: int, count: int) -> Rows:
-    """One of `count` periods, and all that came before it. The period is empty if they do not fit."""
+    """The rows before the period `index` of `count`, and the rows in it. If the periods do not fit, it has no rows."""
     order = np.argsort(times, kind="stable")
     starts = period_starts(times[order], count) or [len(times)] * count
     end = [*starts, len(times)][index + 1]
@@ -119,7 +122,10 @@ def _in_time_order(times: np.ndarray, index: int, count: int) -> Rows:
 
 
 def rare_classes(counts: pd.Series, subject: str, *, drop: bool, numbers: bool = False) -> list[str]:
-    """The classes that are too small to split, if they may be dropped and at least two others remain."""
+    """The names of the classes that are too small to split, for the caller to drop.
+
+    This raises an error if there are such classes and `drop` is false, or if fewer than two classes would remain.
+    """
     if len(counts) < 2:
         found = f'only one class, "{counts.index[0]}"' if len(counts) else "no classes"
         raise GmulabError(f"{subject} has {found}. A classifier needs examples of at least two.")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import chardet
 
 UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-# With any other code page on offer, chardet misreads some Western files. benchmarks/text_encodings.py measures that.
+# If chardet may choose from more code pages, it misreads some Western files, as benchmarks/text_encodings.py shows.
 CODE_PAGES = ["cp1252", "cp1254"]
 
 

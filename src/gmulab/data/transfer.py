@@ -28,12 +28,16 @@ class TransientError(GmulabError):
 
 
 class Transfer:
-    """What has arrived so far is kept in a hidden file beside `target`, with a note of the version that it is from."""
+    """A resumable download of `url` to `target`.
+
+    The bytes so far are kept in `part`, a hidden file beside `target`. The file `note` holds the server's ETag or
+    Last-Modified date, which shows whether the remote file has changed since.
+    """
 
     def __init__(self, url: str, target: Path) -> None:
         self.url = url
         self.target = target
-        # Two servers may compress the same content differently, so each has a part of its own.
+        # Two servers may compress the same content differently, so each URL has its own partial file.
         self.part = target.with_name(f".{target.name}.{hashlib.sha256(url.encode()).hexdigest()[:8]}.part")
         self.note = self.part.with_suffix(".json")
         self.furthest = self._held()
@@ -47,7 +51,7 @@ class Transfer:
             self.discard()
             if not resumed:
                 raise GmulabError(f"{size:,} bytes arrived, but {fault}")
-            # The earlier bytes may be the wrong ones, so the whole file gets a chance.
+            # The fault may lie in the bytes of the earlier attempt, so download the whole file once more.
             self.complete(fault_of, timeout)
         else:
             self.part.replace(self.target)
@@ -65,7 +69,8 @@ class Transfer:
 
     def _attempt(self, timeout: float) -> bool:
         """Fill the part to the end of the file. Returns whether bytes from an earlier attempt are in it."""
-        # Zenodo has refused the default agent of requests. Ranges count the bytes as stored, so none may be recoded.
+        # Zenodo may refuse the default User-Agent of requests. A Range counts the bytes as they are stored, so the
+        # server must not compress them in transit.
         headers = {"User-Agent": f"gmulab/{version('gmulab')}", "Accept-Encoding": "identity"}
         start, known = self._held(), self._known_validator()
         if start:
@@ -118,6 +123,6 @@ class Transfer:
 
 
 def _validator(response: requests.Response) -> str | None:
-    """What tells this version of the file from another. If-Range does not accept a weak tag."""
+    """The ETag that identifies this version of the file, or else its date. If-Range does not accept a weak ETag."""
     tag = response.headers.get("ETag", "")
     return tag if tag.startswith('"') else response.headers.get("Last-Modified")

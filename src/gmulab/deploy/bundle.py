@@ -1,4 +1,4 @@
-"""DIR/models.safetensors: every model of a comparison, fitted on all its data, with all that new data needs."""
+"""DIR/models.safetensors: a comparison's models, fitted on all its data, and what is needed to read new data."""
 
 import json
 from collections.abc import Mapping
@@ -23,10 +23,10 @@ VERSION = 3
 
 @dataclass(frozen=True)
 class Bundle:
-    """`models` has the winner first. `labels` are the classes, of which a regression has none.
+    """A comparison's fitted `models`, winner first. `labels` are the classes, and are empty for a regression.
 
-    A table's `inputs` are its "schema" and its "encoder". For images they are their "shape" and their "ranges".
-    `source` is a hash of the data and the settings that the models were fitted with.
+    For a table, `inputs` has the keys "schema" and "encoder". For images, it has "shape" and "ranges". `source` is a
+    hash of the data and the settings that the models were fitted with.
     """
 
     models: Mapping[str, Fitted]
@@ -50,7 +50,8 @@ class Bundle:
         }
         with atomic(folder / FILE) as partial:
             write_arrays(partial, arrays, {KEY: json.dumps(content)})
-            # safetensors makes every file private, and predictions would then all have to be private too.
+            # safetensors writes files that only their owner can read. Outputs are made no more readable than their
+            # inputs, so all predictions would be private too.
             partial.chmod(0o666 & ~closed_now())
 
     @classmethod
@@ -91,7 +92,10 @@ class Bundle:
 
 
 def _owner(model: str, description: Mapping[str, Any], key: str) -> str:
-    """The heads share their backbone, whose weights are stored once, under no model's name."""
+    """The prefix under which the weight `key` is stored: the `model`'s name, or "" for a backbone's weight.
+
+    The heads share one backbone, so this stores its weights only once.
+    """
     return "" if description.get("builder") == WITH_HEAD and key.startswith(OF_BACKBONE) else model
 
 

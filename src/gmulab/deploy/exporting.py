@@ -1,4 +1,4 @@
-"""Writing a model as ONNX, once onnxruntime has been seen to agree with `gmulab predict`."""
+"""Writing a model as ONNX, after checking that onnxruntime gives the same answers as `gmulab predict`."""
 
 import json
 from collections.abc import Mapping
@@ -57,7 +57,7 @@ def _checked_graph(bundle: Bundle, name: str) -> tuple[bytes, float]:
         content = to_onnx(bundle.models[name], bundle.labels, bundle.inputs_of(name)).SerializeToString()
         difference = _difference(content, bundle.models[name], bundle.inputs_of(name))
         problem = "" if difference <= TOLERANCE else f"onnxruntime differs from it by {difference:.2g}"
-    except Exception as error:  # A model of the user's own can fail in any of three libraries.
+    except Exception as error:  # A user's own model can fail in torch, onnx or onnxruntime.
         problem = str(error).strip().partition("\n")[0].removesuffix(".")
     if problem:
         others = ", ".join(other for other in bundle.models if other != name)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 # The name of the one array of an XGBoost model, which holds the bytes of that library's own format.
 TREES = "trees"
-# The builder of a head on a pretrained backbone, and how the names of that backbone's weights begin.
+# The builder of a head on a pretrained backbone, and the prefix of the names of that backbone's weights.
 WITH_HEAD = "gmulab.models.pretrained:with_head"
 OF_BACKBONE = "backbone."
 _LINEAR = "gmulab.models.synthetic:linear"
@@ -27,9 +27,10 @@ _LINEAR = "gmulab.models.synthetic:linear"
 
 @dataclass(frozen=True)
 class Fitted:
-    """`description` is a run's model.json. A linear model is a network of one layer, and trees have no `builder`.
+    """A fitted model. `description` is the content of a run's model.json, and `weights` are its arrays.
 
-    In regression the model's one output is a standard score, which `description["target"]` undoes. A
+    A linear model is stored as a network of one layer. XGBoost's trees are the only model with no `builder`. In
+    regression the one output is standardised, and `description["target"]` has the mean and deviation that undo that. A
     classifier's `description["decision"]`, if it has one, calibrates its outputs.
     """
 
@@ -54,11 +55,11 @@ class Fitted:
         return Decision.from_json(self.description.get("decision"))
 
     def deciding(self, decision: Mapping[str, Any]) -> Self:
-        """This model with the `decision` that was stored as JSON."""
+        """A copy of this model that uses `decision`, the JSON of a `Decision`, to turn its outputs into predictions."""
         return replace(self, description={**self.description, "decision": decision})
 
     def on_backbone(self, backbone: "Fitted") -> Self:
-        """This model of a `backbone`'s features, as a model of images."""
+        """Join this head, which was fitted on the features of `backbone`, to that backbone, so that it takes images."""
         (features,) = self.description["input_shape"]
         head = {key: self.description[key] for key in ("builder", "options")}
         options = {"backbone": backbone.description["backbone"], "features": features, "head": head}

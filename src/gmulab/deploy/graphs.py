@@ -19,7 +19,7 @@ from gmulab.nn import freeze
 OPSETS, IR_VERSION = {"": 18, "ai.onnx.ml": 3}, 10
 IMAGES, PROBABILITIES, PREDICTION = "images", "probabilities", "prediction"
 PRODUCER = "gmulab"
-# Inner names start with this, which keeps them apart from the names of a user's columns.
+# The names of the graph's internal values start with this, so that they cannot clash with a user's column names.
 INNER = "gmulab/"
 
 
@@ -85,10 +85,10 @@ def to_onnx(model: Fitted, labels: list[str], inputs: Mapping[str, Any]) -> onnx
 
 
 def spellings_of(entry: Mapping[str, Any]) -> dict[str, str]:
-    """Each text that the graph knows in a column of categories, with its category."""
+    """Map each spelling that the graph accepts to its category. `entry` is the column's entry in the schema."""
     categories = entry["categories"]
     spellings = {name: name for name in categories}
-    # Programs write these in three ways, and a typed file in none.
+    # Programs write booleans as true, True or TRUE, and a typed file such as Parquet shows no spelling at all.
     for name in {"true", "false"}.intersection(categories):
         spellings |= {name.title(): name, name.upper(): name}
     for cell, name in entry.get("spellings", {}).items():

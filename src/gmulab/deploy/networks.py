@@ -48,7 +48,7 @@ def calibrated(network: nn.Module, calibration: Calibration, classes: int) -> nn
 
 
 def _check_declared(description: Mapping[str, Any]) -> None:
-    """A file must not be able to name just any function to call."""
+    """Refuse a builder or layer that is not in the catalogue, so that a model file cannot call arbitrary code."""
     if description["builder"] == WITH_HEAD:
         _check_declared(description["options"]["head"])
         return

@@ -12,7 +12,10 @@ from gmulab.storage import atomic
 
 @contextmanager
 def reserved(out: Path, comparison: Path, *data: Path, is_ours: Callable[[Path], bool]) -> Iterator[None]:
-    """Hold `out` for a command that reads the models of `comparison`, and any `data`."""
+    """Lock `out` for a command that reads the models of `comparison`, and any `data`.
+
+    An existing file is refused unless it is empty, or `is_ours` recognises it as an earlier output of that command.
+    """
     inputs = [comparison / FILE if comparison.is_dir() else comparison, *data]
     if out.is_dir():
         raise GmulabError(f"--out {out} is a folder. Name the file to write.")

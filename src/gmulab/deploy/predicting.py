@@ -82,7 +82,7 @@ def predict_rows(
     for note in check_columns(rows.columns, trained, allowed, rows.unit):
         print(printable(note))
     frame = as_frame(rows.columns)
-    # A column of many categories is wide once it is encoded, so only a part of the rows is at any time.
+    # One-hot encoding can make the rows very wide, so they are encoded in chunks to bound the memory.
     step = max(1000, min(CHUNK_ROWS, 20_000_000 // encoder.width))
     parts = (frame.iloc[start : start + step] for start in range(0, len(frame), step))
     return rows.kept, np.concatenate([model.outputs(encoder.transform(part)) for part in parts])

@@ -1,4 +1,4 @@
-"""A file of predictions: its columns, writing it, and knowing one that was written before."""
+"""A file of predictions: building its columns, writing it, and recognising one that an earlier command wrote."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -41,7 +41,7 @@ def write_predictions(table: pd.DataFrame, out: Path) -> None:
 
 
 def holds_predictions(path: Path, kept: Sequence[str]) -> bool:
-    """Whether `path` has only predictions and columns that are `kept` again, so that nothing else would be lost."""
+    """Whether `path` can be replaced safely: it holds only predictions, and columns that are `kept` this time too."""
     try:
         if _is_parquet(path):
             head = next(pq.ParquetFile(path).iter_batches(ROWS_CHECKED)).to_pandas()

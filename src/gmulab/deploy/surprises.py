@@ -10,15 +10,17 @@ from gmulab.data.tables.columns import Column
 from gmulab.data.tables.schema import SIZE_QUANTILES
 from gmulab.errors import GmulabError
 
-# With fewer rows, odd values cannot be told from a column that is odd as a whole, unless they are extreme.
+# With fewer rows than this, a few odd values say little about the whole column, so only extreme cases are refused.
 FEWEST_ROWS = 5
 NEARLY_ALL = 0.8
 MANY = 0.3
 # A value is far outside the range of training if it is beyond it by this share of its width.
 FAR = 0.5
-# Units differ by at least this factor, as degrees Celsius and Fahrenheit do. Later years and counters differ by less.
+# A change of unit, such as Celsius to Fahrenheit, changes values by at least this factor. Values that merely grow with
+# time, such as years and counters, change by less.
 OTHER_UNIT = 1.5
-# A column that overlaps the range of training is on another scale if its typical size differs by this factor.
+# A column that overlaps the range of training is on another scale if its typical size differs by OTHER_MAGNITUDE. If
+# nearly all of it lies within that range, the larger factor applies.
 OTHER_MAGNITUDE = 8
 OTHER_MAGNITUDE_WITHIN_RANGE = 50
 EXTREME = 20
@@ -49,7 +51,7 @@ def _unknown_categories(column: Column, trained: Mapping[str, Any]) -> tuple[np.
     new = sorted(set(column.seen) - set(known))
     odd = column.values.isin(new).to_numpy()
     rows = len(column.known)
-    # In a column of two categories, two strangers are no chance.
+    # If training had only two categories, two unknown values are evidence enough, however few rows there are.
     respelt = rows >= FEWEST_ROWS or (len(known) == 2 and len(new) >= 2)
     fault = None
     if respelt and odd.sum() >= NEARLY_ALL * rows:
@@ -99,7 +101,8 @@ def _has_other_sizes(column: Column, trained: Mapping[str, Any]) -> bool:
     small, typical, large = np.quantile(sizes, SIZE_QUANTILES)
     small_then, typical_then, large_then = trained["sizes"]
     low, high = trained["range"]
-    # One segment of the population, such as the lowest incomes, stays within the range.
+    # New rows from one segment of the population, such as the lowest incomes, can be much smaller than usual and still
+    # be right. They stay within the range of training, so a column that does so needs a larger factor.
     outside = np.mean((column.known < low) | (column.known > high)) >= 0.1
     factor = OTHER_MAGNITUDE if outside else OTHER_MAGNITUDE_WITHIN_RANGE
     shrunk = large < small_then and typical * factor <= typical_then

@@ -36,7 +36,7 @@ def create_project(folder: Path) -> None:
     if not (folder / "slurm").is_symlink():
         (folder / "slurm").symlink_to(_SLURM_PROFILE)
     _save_originals(folder, files)
-    # It comes last, so that only a whole folder has one.
+    # The Snakefile is written last, so that only a complete project has one.
     write_text(folder / "Snakefile", files["Snakefile"])
 
 
@@ -70,7 +70,11 @@ def upgrade(folder: Path) -> Iterator[str]:
 
 
 def _upgrade(folder: Path, name: str, old: str | None, new: str | None) -> str | None:
-    """Each file is whole at every moment, and one that an interrupted upgrade has dealt with is not changed again."""
+    """Upgrade the file `name`, and return a message on what was done, or None if nothing was.
+
+    `old` and `new` are its text as shipped before and now, or None where it was not shipped. Every write is atomic, and
+    a file that an interrupted upgrade has already dealt with is not changed again.
+    """
     if old == new:
         return None
     path = folder / name
@@ -100,7 +104,8 @@ def _upgrade_edited(path: Path, old: str | None, mine: str, new: str) -> str:
 
     backup = _beside(path, "orig", lambda text: with_edits(text) == mine)
     if backup.exists():
-        # An earlier attempt made this file from that one. Merging again would take gmulab's changes for the user's.
+        # An interrupted upgrade already merged the edits in `backup` into this file. Merging again would mistake
+        # gmulab's changes for the user's.
         return f"updated, with your edits. Your earlier version is {backup.name}."
     merged = with_edits(mine)
     if merged is None and not is_workflow:
@@ -151,7 +156,11 @@ def _save_originals(folder: Path, files: Mapping[str, str]) -> None:
 
 
 def _first_originals(folder: Path, files: Mapping[str, str]) -> dict[str, str]:
-    """The first release kept no originals, so each is recognised by its length and digest. One that is not is empty."""
+    """The original files of a project from the first release, which stored no archive of them.
+
+    first_release.json has the length and digest of each original, which is looked for in the file that ships now and in
+    the user's file. An original that matches neither is given as empty text.
+    """
     originals = {}
     for name, (length, digest) in json.loads(Path(__file__).with_name("first_release.json").read_bytes()).items():
         # Additions at the end of a file, such as a rule, leave its start as it was.

@@ -1,6 +1,6 @@
-"""A user's edits to one release's file, made again in the next release's.
+"""A three-way merge, which applies a user's edits of one release's file to the next release's version of it.
 
-Unlike git's merge, this lets an added line stand next to a changed one, as a rule added to the Snakefile does.
+Unlike git's merge, this accepts an added line next to a changed one, as when a rule is added to the Snakefile.
 """
 
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ def carry_edits(old: str, edited: str, new: str, is_workflow: bool) -> str | Non
     """`new` with the changes that turned `old` into `edited`, or None if both change the same lines."""
     released = _blocks(old, new)
     merged = _lines(new)
-    # From the end, so that earlier positions stay true.
+    # Apply the edits from last to first, so that the positions of the earlier ones stay valid.
     for edit in reversed(_blocks(old, edited)):
         if edit.kind == "equal":
             continue
@@ -51,7 +51,10 @@ def _place(edit: _Block, released: Sequence[_Block]) -> int | None:
 
 
 def _between_rules(line: int, released: Sequence[_Block], merged: Sequence[str]) -> int:
-    """The first place in `merged`, from where the old `line` now is, at which a statement would not split a rule."""
+    """Where to insert a top-level statement that the user added at `line` of the old text.
+
+    This is the first position in `merged`, at or after that line's new place, that is not inside a rule.
+    """
     block = next((block for block in released if line < block.stop), None)
     at = min(block.new_start + line - block.start, block.new_stop) if block else len(merged)
     while 0 < at < len(merged) and not (merged[at][0].strip() and merged[at - 1] == "\n"):

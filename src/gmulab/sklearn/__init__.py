@@ -42,7 +42,7 @@ class GMUClassifier(ClassifierMixin, GMUEstimator):
     """
 
     _file_key = "gmu_classifier"
-    # What a classifier that was stored without these did.
+    # Defaults for classifiers that were pickled before these attributes existed, so that they behave as they did then.
     calibrate = False
     calibration_ = Calibration()
     _likeliest = False
@@ -96,7 +96,11 @@ class GMUClassifier(ClassifierMixin, GMUEstimator):
         return self.calibration_.probabilities(outputs)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """The likeliest class (n,) of each row. Under unequal class weights, it is the network's own choice."""
+        """The predicted class (n,) of each row.
+
+        With equal class weights, this is the class with the highest calibrated probability. With unequal weights, it is
+        the class with the highest uncalibrated output, so that the weights still affect the choice.
+        """
         outputs = self._outputs(X)
         scores = Decision(self.calibration_, self._likeliest).preferences(outputs)
         return self.classes_[scores.argmax(axis=1)]
@@ -106,7 +110,7 @@ class GMUClassifier(ClassifierMixin, GMUEstimator):
     ) -> Calibration:
         parts = rows.validation_split(seed, by_class=True)
         if parts is None or len(np.unique(rows.y[parts[1]])) < 2:
-            # There are too few rows to measure anything, but the class weights can still be taken out.
+            # There are too few rows to fit a calibration, but the bias that the class weights add can still be undone.
             return Calibration(shift=(-np.log(np.maximum(by_class, 1e-12))).tolist())
         inner, validation = (rows.take(part) for part in parts)
         batches = (validation.x[part].astype(np.float64) for part in batch_slices(len(validation.y), 2000))
@@ -133,12 +137,13 @@ class GMUClassifier(ClassifierMixin, GMUEstimator):
 class GMURegressor(RegressorMixin, GMUEstimator):
     """The network of `GMUClassifier`, with one output, trained on the squared error of the standardised target.
 
-    With `early_stopping`, a fifth of the rows first shows which epoch is best, and all rows are then trained to that
-    epoch. Its `network_` gives the target's own units. `loss_curve_` is in units of the target's variance.
+    With `early_stopping`, a trial run is validated on a fifth of the rows to find the best number of epochs, and the
+    network is then trained on all rows for that long. `network_` predicts in the target's own units. `loss_curve_` is
+    in units of the target's variance.
     """
 
     _file_key = "gmu_regressor"
-    # What a regressor that was pickled without this parameter did.
+    # The default for regressors that were pickled before this parameter existed, so that they behave as they did then.
     early_stopping = False
 
     def __init__(

@@ -50,7 +50,11 @@ def outputs_of(network: nn.Module, batches: Iterable[np.ndarray]) -> np.ndarray:
 
 
 class GMUEstimator(BaseEstimator, ABC):
-    """A subclass has `fit`, which ends by setting `network_`, and says how its target is stored."""
+    """The base of both estimators.
+
+    A subclass defines `fit`, which must set `network_` last, and `_stored` and `_restore`, which save and load its
+    network and what it knows of the target.
+    """
 
     _file_key: ClassVar[str]
     network_: nn.Module
@@ -113,7 +117,8 @@ class GMUEstimator(BaseEstimator, ABC):
                 estimator._restore(weights, state)
         except GmulabError:
             raise
-        except (LookupError, TypeError, ValueError, RuntimeError) as error:  # A file of version 1 has no checksum.
+        # A file of version 1 has no checksum, so damage to it shows up only as one of these errors.
+        except (LookupError, TypeError, ValueError, RuntimeError) as error:
             raise GmulabError(f"{path} is damaged. {REMEDY}") from error
         return estimator
 
@@ -161,7 +166,7 @@ class GMUEstimator(BaseEstimator, ABC):
         return frame[weights > 0], targets[weights > 0], weights[weights > 0]
 
     def _frame(self, X: Any, *, reset: bool) -> pd.DataFrame:
-        """`X` as a data frame with the encoder's column names, once scikit-learn has checked its own."""
+        """`X` as a data frame with the encoder's column names, after scikit-learn has checked the columns of `X`."""
         if hasattr(X, "to_pandas"):  # as polars and pyarrow have
             X = X.to_pandas()
         if not isinstance(X, pd.DataFrame) or X.empty:
@@ -181,10 +186,10 @@ class GMUEstimator(BaseEstimator, ABC):
         return int(check_random_state(self.random_state).randint(2**31 - 1))
 
     def _train(self, rows: Rows, classes: int, losses: Loss, seed: int, stop_early: bool = False) -> nn.Module:
-        """The network that minimises the weighted mean of `losses(outputs, targets)`, which has one for each row."""
+        """Train a network to minimise the weighted mean of `losses(outputs, targets)`, which gives one loss a row."""
         options, training = self._settings()
         device = choose_device(self.device)
-        # Each row's weight travels through the trainer beside its target.
+        # The trainer takes no sample weights, so each row's weight is passed as a second column of its target.
         data = Split(rows.x, np.column_stack([rows.y, rows.weights / rows.weights.mean()]).astype(np.float32))
 
         def loss(outputs: Tensor, targets: Tensor) -> Tensor:
@@ -231,7 +236,10 @@ class GMUEstimator(BaseEstimator, ABC):
         return construct({**model, "input_shape": [self.encoder_.width], "classes": classes}, seed)
 
     def _rebuilt(self, weights: dict[str, Tensor], classes: int) -> nn.Module:
-        """The network that `weights` belong to. They give its size, since `set_params` may have followed `fit`."""
+        """The network that `weights` belong to.
+
+        Its width and kind are read from the weights, because `set_params` may have changed the parameters after `fit`.
+        """
         width = max(len(value) for name, value in weights.items() if name.endswith("running_mean"))
         powers = all(value.shape[1] == 1 for name, value in weights.items() if ".weights." in name)
         options = _Network(model="gmu_d" if powers else "gmu_s", width=width, dropout=self.dropout)

@@ -31,10 +31,11 @@ class Rows(NamedTuple):
 
     @classmethod
     def merged(cls, x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Self:
-        """The same weight on each distinct row, in a form that no longer depends on how the rows were listed.
+        """The rows in a canonical form, which depends only on the total weight of each distinct row.
 
-        Equal rows are merged and sorted. A heavy one is then split into copies of about the mean weight, so that it
-        cannot swamp one batch, and so that batch norm meets it more often. That gives at most twice the distinct rows.
+        Equal rows are merged and sorted. A heavy row is then split into copies of about the mean weight, so that it
+        cannot swamp one batch, and so that batch norm sees it more often. The result has at most twice as many rows as
+        there are distinct ones.
         """
         content = np.hstack([x.view(np.uint8), y[:, None].view(np.uint8)])
         _, first, group = np.unique(content.view(f"V{content.shape[1]}")[:, 0], return_index=True, return_inverse=True)

@@ -35,7 +35,10 @@ TURNS = {
 
 
 class DeepImage(NamedTuple):
-    """An image of more than 8 bits as it is stored: its values (H, W, channels), and how they are to be shown."""
+    """A deep image, meaning one of more than 8 bits a channel, as its file stores it.
+
+    `pixels` is (H, W, channels), and `turn` is the rotation or flip that sets the image upright.
+    """
 
     pixels: np.ndarray
     turn: Image.Transpose | None
@@ -43,11 +46,14 @@ class DeepImage(NamedTuple):
 
 
 class UnreadableImageError(GmulabError):
-    """Its message is the reason alone, for a list of the files that are left out."""
+    """An image file cannot be read. The message holds only the reason, to be listed beside the file's name."""
 
 
 def decode_image(path: Path, ranges: Ranges) -> Image.Image:
-    """The image in `path`, upright and laid on white, in the mode "L" or "RGB". `ranges` scale a deep one."""
+    """The image in `path`, upright, with any transparency filled with white, in the mode "L" or "RGB".
+
+    An image of more than 8 bits is scaled to bytes by `ranges`.
+    """
     with _explained(path):
         image, turn = _decode_deep(path, ranges) or _decode_ordinary(path)
         if image.has_transparency_data:
@@ -67,7 +73,8 @@ def fit_image(
 ) -> np.ndarray:
     """`image` as uint8, (H, W) if `grey` and otherwise (H, W, 3), where `size` is (H, W).
 
-    It is stretched. With `crop`, it keeps its proportions instead, and that share of the largest central part is taken.
+    By default the image is stretched. With `crop`, it keeps its proportions: the largest central part of the right
+    shape is found, and the middle `crop` of that part's width and height is kept.
     """
     height, width = size
     box = None if crop is None else _central_box(image, width, height, crop)
@@ -93,7 +100,10 @@ def _central_box(image: Image.Image, width: int, height: int, crop: float) -> tu
 
 
 def find_ranges(paths: Iterable[Path]) -> dict[str, list[float]]:
-    """The ranges that suit the deep images among `paths`. Of the others, only the header is read."""
+    """The values to take for black and white in those of `paths` that have more than 8 bits.
+
+    Of the other files, only the header is read.
+    """
 
     def deep_images() -> Iterator[np.ndarray]:
         for path in paths:
@@ -106,7 +116,7 @@ def find_ranges(paths: Iterable[Path]) -> dict[str, list[float]]:
 
 @contextmanager
 def _explained(path: Path) -> Iterator[None]:
-    """Turn whatever the decoders raise into a reason, and silence their remarks on sizes and tags."""
+    """Turn a decoder's exception into an UnreadableImageError with a plain reason, and silence its warnings."""
     log = tifffile.logger()
     was_disabled, log.disabled = log.disabled, True
     try:
@@ -115,7 +125,7 @@ def _explained(path: Path) -> Iterator[None]:
     except UnreadableImageError:
         raise
     except MemoryError:
-        # Leaving it out would make the results depend on the machine.
+        # This stops the run, because skipping the image would make the results depend on the machine's memory.
         raise GmulabError(f"there is not enough memory to read {path}. Shrink it, or free some memory.") from None
     except Image.DecompressionBombError:
         raise UnreadableImageError(f"past the limit of {MOST_MEGAPIXELS} megapixels") from None
@@ -175,7 +185,8 @@ def _read_deep_tiff(path: Path) -> DeepImage | None:
         if page.dtype.kind == "c" or page.imagedepth > 1:
             raise UnreadableImageError("holds a volume or complex numbers, not a picture")
         colours = 3 if page.photometric == kinds.RGB or page.samplesperpixel == 3 else 1
-        # An extra channel that is not marked as opacity is another band or stain, which we could only lose.
+        # An extra channel that is not marked as opacity holds data, such as a spectral band or a stain. We refuse the
+        # image rather than silently drop that channel.
         has_opacity = any(page.extrasamples[:1])
         if page.samplesperpixel != colours + has_opacity:
             raise UnreadableImageError(f"has {page.samplesperpixel} channels, and so is neither grey nor RGB")
@@ -192,7 +203,10 @@ def _check_size(width: int, height: int) -> None:
 
 
 def _turn(image: Image.Image) -> Image.Transpose | None:
-    """Pillow's own `exif_transpose` also writes every tag back, and so fails on one of an unexpected type."""
+    """The rotation or flip that the image's EXIF orientation asks for, if any.
+
+    Pillow's own `exif_transpose` is not used, because it rewrites every tag, and fails on a tag of an unexpected type.
+    """
     try:
         return TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
     except Exception:  # viewers show an image as it is stored if they cannot parse its tags

@@ -13,13 +13,13 @@ Ranges = Mapping[str, Sequence[float]]
 
 # 1, then the largest values of 8, 10, 12, 14 and 16 bits.
 USUAL_WHITES = (1, 255, 1023, 4095, 16383, 65535)
-# Values that fill less of the usual range than this would keep under 32 grey levels in it.
+# Values that span less than this share of a usual range would get fewer than 32 grey levels from it.
 LEAST_SHARE = 1 / 8
 STRIP_ROWS = 64
 
 
 def common_ranges(images: Iterable[np.ndarray]) -> dict[str, list[float]]:
-    """One range for each kind of number among the deep `images`, each (H, W, channels)."""
+    """The black and white values for the deep `images`, each (H, W, channels). Integers and floats get a pair each."""
     extremes: dict[str, tuple[float, float]] = {}
     for pixels in images:
         colours = pixels[..., : _colours(pixels)]
@@ -32,14 +32,14 @@ def common_ranges(images: Iterable[np.ndarray]) -> dict[str, list[float]]:
 
 
 def to_bytes(pixels: np.ndarray, ranges: Ranges) -> np.ndarray:
-    """Deep `pixels` (H, W, channels) as uint8. A kind of number that `ranges` lacks takes this image's own range."""
+    """Deep `pixels` (H, W, channels) as uint8. If `ranges` has no entry for their type, their own range is used."""
     black, white = ranges.get(_kind(pixels)) or common_ranges([pixels]).get(_kind(pixels), (0, 1))
     colours = _colours(pixels)
-    # Opacity, if there is any, runs over the whole of its type.
+    # An alpha channel is scaled by the full range of its type, not by the range of the colours.
     opaque = 1 if _kind(pixels) == "float" else np.iinfo(pixels.dtype).max
     low, high = np.array([(black, white)] * colours + [(0, opaque)] * (pixels.shape[2] - colours), np.float64).T
     result = np.empty(pixels.shape, np.uint8)
-    # A whole scan in float64 could take gigabytes.
+    # Convert a strip at a time, because a large image in float64 could take gigabytes.
     for top in range(0, len(pixels), STRIP_ROWS):
         shares = (pixels[top : top + STRIP_ROWS].clip(low, high) - low) / (high - low)
         result[top : top + STRIP_ROWS] = np.rint(255 * np.nan_to_num(shares))
@@ -54,7 +54,11 @@ def ranges_notes(ranges: Ranges) -> list[str]:
 
 
 def _black_and_white(low: float, high: float) -> list[float]:
-    """The smallest usual range that holds the values, or else, if that would cost them their contrast, their own."""
+    """The black and white values for pixels that run from `low` to `high`.
+
+    These are 0 and the smallest of USUAL_WHITES that holds the pixels. If no such range holds them, or it would leave
+    them little contrast, `low` and `high` themselves are used.
+    """
     white = next((white for white in USUAL_WHITES if high <= white), None)
     if low == high:
         return [min(low, 0), white or high]
@@ -68,5 +72,5 @@ def _kind(pixels: np.ndarray) -> str:
 
 
 def _colours(pixels: np.ndarray) -> int:
-    """How many of the channels are colours. One more, the second or the fourth, is opacity."""
+    """How many of the channels are colours: 1 or 3. A further channel after those is opacity."""
     return 1 if pixels.shape[2] <= 2 else 3

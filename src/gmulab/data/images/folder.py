@@ -33,10 +33,11 @@ FEW_GREY_LEVELS = 16
 
 @dataclass(frozen=True)
 class Images:
-    """`x` is uint8, (n, size, size) if every image is grey and (n, size, size, 3) otherwise.
+    """The images read from a folder. `x` is uint8: (n, size, size) if all are grey, and otherwise (n, size, size, 3).
 
-    `ranges` scaled the images of more than 8 bits. A model of `x` needs new images to be scaled by them too.
-    If the folder came split, `parts` (n,) has the folder of each image, and `own_split` the two that are used.
+    `ranges` are the black and white values that scaled the images of more than 8 bits. New images must be scaled by the
+    same values before a model sees them. If the folder came already split, as into "train" and "test", `parts` (n,)
+    names each image's top folder, and `own_split` names the folder to train on and the folder to score on.
     """
 
     x: np.ndarray
@@ -136,7 +137,7 @@ def list_classes(folder: Path) -> tuple[list[str], list[str], dict[str, str]]:
 
 
 def _classes_in(folder: Path, listing: Listing, tops: list[str]) -> tuple[list[str], list[str], dict[str, str]]:
-    """`tops` are the folders of splits, if the class folders are inside such."""
+    """As `list_classes`. If the class folders are inside folders such as "train" and "test", `tops` names those."""
     depth = 1 if tops else 0
 
     def is_inside(name: str) -> bool:
@@ -168,7 +169,7 @@ def _split_folders(listing: Listing) -> list[str]:
 
 
 def _own_split(folder: Path, tops: list[str], parts: np.ndarray, labels: pd.Categorical) -> tuple[str, ...]:
-    """The folder to train on and the one to score on, or nothing if only the first has labelled images."""
+    """The folder to train on and the folder to score on, or () if no held-out folder has labelled images."""
     held_out = [top for top in tops if top.lower() in HELD_OUT_NAMES and top in parts]
     if not held_out:
         return ()
@@ -187,7 +188,7 @@ def class_of(name: str) -> str:
 def readable_images(
     folder: Path, names: Iterable[str], ranges: Ranges, left_out: dict[str, str]
 ) -> Iterator[tuple[str, Image.Image]]:
-    """Each of the files `names` with its image, one at a time. One that cannot be read is added to `left_out`."""
+    """Yield each of the files `names` with its image. An unreadable file goes into `left_out`, with the reason."""
     for name in names:
         try:
             yield name, decode_image(folder / name, ranges)
@@ -221,7 +222,10 @@ def read_once(folder: Path, checksum: str, **options: Any) -> Images:
 
 
 def _contrast_notes(x: np.ndarray) -> list[str]:
-    """One hot pixel, or a mark for missing values such as -9999, widens the range for every image."""
+    """A note if most of the images have little contrast after scaling.
+
+    One extreme pixel, or a marker for missing values such as -9999, is enough to widen the range for every image.
+    """
     faint = sum(np.ptp(np.percentile(image, [5, 95])) < FEW_GREY_LEVELS for image in x)
     if faint <= len(x) / 2:
         return []

@@ -10,7 +10,7 @@ from gmulab.errors import GmulabError
 
 
 def held_out(context: Context, *, rows: int) -> Dataset:
-    """The training images of the input "data", of which a fixed random choice of `rows` becomes the split "test"."""
+    """Split the training images of the input "data": a fixed random choice of `rows` of them becomes "test"."""
     data = context.dataset()
     train = data.splits["train"]
     if rows > len(train) - 2:

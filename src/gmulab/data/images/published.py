@@ -127,7 +127,7 @@ def _read_norb_matrix(path: Path) -> np.ndarray:
     magic, axes = (int.from_bytes(content[start : start + 4], "little") for start in (0, 4))
     if magic not in NORB_TYPES:
         raise GmulabError(f"{path} is not a NORB matrix. Replace it with the published file.")
-    # The header holds at least three sizes, even for a list.
+    # The header always holds at least three sizes, even for a one-dimensional array.
     sizes = np.frombuffer(content, "<i4", max(3, axes), 8)
     values = np.frombuffer(content, NORB_TYPES[magic], offset=8 + sizes.nbytes)
     return _reshaped(values, tuple(sizes[:axes].tolist()), path)

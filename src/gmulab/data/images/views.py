@@ -19,7 +19,11 @@ def training_view(context: Context, *, rows: int) -> Dataset:
 def testing_view(
     context: Context, *, split: str, rows: int | None, crop: int | None, shape: Sequence[int] | None
 ) -> Dataset:
-    """`split` as the only split, "test": at most `rows` a severity, centre-cropped, then made (C, H, W) `shape`."""
+    """A dataset whose only split, "test", is made from `split`.
+
+    It keeps at most `rows` images of each severity, crops them to the central `crop` pixels square, and then converts
+    them to `shape` (C, H, W). A step is skipped if its argument is None.
+    """
     data = context.dataset()
     part = _sample(data.splits[split], rows, data.details.get("severities", 1))
     images = part.x if crop is None else _centre(part.x, crop)
@@ -27,7 +31,7 @@ def testing_view(
 
 
 def _sample(split: Split, rows: int | None, blocks: int) -> Split:
-    """A fixed random choice of `rows`, the same in each of the equal `blocks` of `split`."""
+    """A fixed random choice of `rows` from each of the equal `blocks` of `split`, at the same positions in each."""
     size = len(split) // blocks
     if rows is None or rows >= size:
         return split

@@ -35,9 +35,10 @@ def draw_problem(name: str, seed: int, **options: Any) -> Problem:
 
 
 def generate(name: str, seed: int, sizes: Mapping[str, int], **options: Any) -> Dataset:
-    """A dataset of the task `name`, with `sizes[split]` rows in each split. Only "test" is ever shifted.
+    """A dataset of the task `name`, with `sizes[split]` rows in each split.
 
-    Each split has its own random stream, so a different training size leaves the task and its test set as they were.
+    In a task with a distribution shift, only the split "test" is shifted. Each split has its own random stream, so a
+    different training size leaves the task and its test set as they were.
     """
     problem = draw_problem(name, seed, **options)
     splits = {}

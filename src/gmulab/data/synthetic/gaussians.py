@@ -6,10 +6,10 @@ from gmulab.data.synthetic.problem import Problem, Sample
 
 
 class Gaussians(Problem):
-    """Means of deviation `sigma_mu`, and the covariance AᵀA for a matrix A of uniform entries.
+    """Class means with the standard deviation `sigma_mu`, and the covariance AᵀA for a matrix A of uniform entries.
 
-    Inputs are in units of a coordinate's typical deviation, √(d/3). That leaves every classification as it was,
-    and without it exp(-z) is about exp(-d/3) for every unit and input, and no GMU learns.
+    Inputs are divided by a coordinate's typical deviation, √(d/3), which does not change the best classification.
+    Without that, a GMU's output exp(-z) would be about exp(-d/3) for every unit and input, and no GMU would learn.
     """
 
     def __init__(self, rng: np.random.Generator, *, classes: int, d: int, sigma_mu: float, shared: bool = True) -> None:

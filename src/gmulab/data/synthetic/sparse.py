@@ -9,7 +9,10 @@ from gmulab.errors import GmulabError
 
 
 class LatentRanges:
-    """Where each latent is drawn, in every class: all of (0, 1), or one half in training and the other in testing."""
+    """The range of each latent, which all classes share.
+
+    It is all of (0, 1) or, with `shift`, one half of that in training and the other half in testing.
+    """
 
     def __init__(self, rng: np.random.Generator, latents: int, shift: bool) -> None:
         self.width = 0.5 if shift else 1.0
@@ -67,7 +70,7 @@ class SparseLinear(Problem):
 
 
 def distinct_supports(rng: np.random.Generator, classes: int, latents: int, max_active: int) -> np.ndarray:
-    """Masks (classes, latents) of 1 to `max_active` latents. No two are equal, or their classes would be one."""
+    """Masks (classes, latents) of 1 to `max_active` latents. All differ, since equal masks would give equal classes."""
     if max_active > latents or classes > sum(math.comb(latents, size) for size in range(1, max_active + 1)):
         raise GmulabError(
             f"{classes} classes cannot have distinct sets of up to {max_active} among {latents} latents. Raise latents."

@@ -1,4 +1,4 @@
-"""New values that stand for the same thing as in training, but are written in another way."""
+"""Matching the values of new rows to those of training, where the same thing is written in another way."""
 
 import re
 from collections import defaultdict
@@ -13,15 +13,17 @@ from gmulab.data.tables.columns import Column
 from gmulab.errors import GmulabError
 
 NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
-# A program that took a code for a number writes it like this: with no leading zero, and no trailing zero but in "2.0".
+# How a code such as "007" looks after a program has read it as a number and saved it again: it has no leading zero, and
+# no trailing zero after the decimal mark except as in "2.0".
 RETYPED = re.compile(r"-?(0|[1-9]\d*)([.,](0|\d*[1-9]))?")
 TRUTH = {"true": 1, "false": 0}
-# With fewer values than this, their typical size says too little to choose between two readings that both fit.
+# A column without % signs can be read on two scales. If both fit the training range, it takes at least this many values
+# to choose between them by their typical size.
 FEWEST_TO_COMPARE = 5
 
 
 def respelt(column: Column, categories: list[str]) -> list[str]:
-    """Each category of the new `column` as training spelt it, if training had it."""
+    """Each category of the new `column` in its spelling from the training `categories`, or unchanged if it is new."""
     spellings = {spelling_key(name): name for name in categories} | {name: name for name in categories}
     by_value = defaultdict(list)
     for name in categories:

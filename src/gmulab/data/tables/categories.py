@@ -21,7 +21,10 @@ def factorize(cells: pa.ChunkedArray) -> Factors:
 def as_categories(
     codes: np.ndarray, distinct: list[Any], missing: set[str], *, merge: bool = True
 ) -> tuple[np.ndarray, list[str], list[str]]:
-    """Factorized text or numbers as new codes, their sorted categories, and a remark on spellings that were merged."""
+    """Turn the result of `factorize` into new codes, their sorted categories, and remarks on merged spellings.
+
+    Values in `missing` get the code -1. With `merge`, spellings that share a `spelling_key` become one category.
+    """
     names, counts = list(map(_name, distinct)), np.bincount(codes + 1, minlength=len(distinct) + 1)[1:]
     spellings: dict[str, list[str]] = {}
     # The commonest spelling comes first, and names the category.
@@ -37,7 +40,7 @@ def as_categories(
 
 
 def other_spellings(factors: Factors, codes: np.ndarray, categories: list[str]) -> dict[str, str]:
-    """The cells that differ from the name of their category, each with that name. `codes` are from `as_categories`."""
+    """Map each other spelling of a category to its name. `codes` and `categories` come from `as_categories`."""
     written, distinct = factors
     code_of = np.full(len(distinct) + 1, -1)
     code_of[written] = codes
@@ -46,7 +49,7 @@ def other_spellings(factors: Factors, codes: np.ndarray, categories: list[str]) 
 
 
 def spelling_key(name: str) -> str:
-    # In codes as short as "A" and "a", or "AA" and "Aa", the case is usually the point.
+    # In codes as short as "A" and "a", or "AA" and "Aa", the case usually matters, so they are not merged.
     return fold(name).rstrip(".") if len(name) > 2 or fold(name) in ("no", "ok") else name
 
 

@@ -14,14 +14,18 @@ BYTES, LINE = "bytes after decompression", "bytes in one line"
 LIMITS = {BYTES: 4_000_000_000, LINE: 16_000_000, "rows": 20_000_000, "columns": 100_000, "cells": 500_000_000}
 MISSING = {"", "?", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "-nan", "nat", "null", "(null)", r"\n"}
 MISSING |= {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv", "(blank)"}
-# Among numbers these can only be gaps. Among words they may be real answers.
+# In a column of numbers, these can only mark a gap (a missing value). In a column of words, they may be real answers.
 MAYBE_MISSING = {"-", "--", "---", "–", "—", ".", "..", "none", "nil", "missing", "unknown", "undefined", "n.d."}
 GAPS = MISSING | MAYBE_MISSING
 
 
 @dataclass
 class Cells:
-    """`lines` numbers the rows, in `unit`s. `row_names` are the columns in which pandas or R saved an index."""
+    """A table's columns as they were read, before their types are decided.
+
+    `lines` has the number by which messages refer to each row, and `unit` says whether that is a "line" or a "row".
+    `row_names` are the columns in which pandas or R saved an index.
+    """
 
     columns: dict[str, pa.ChunkedArray]
     lines: pd.Index

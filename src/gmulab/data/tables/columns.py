@@ -1,7 +1,8 @@
 """Decide what each column holds: numbers, dates, durations or categories.
 
-Text can often be read in two ways (1.234, 01/02/2024, "None"). So every column is parsed first, and what the plain ones
-show of the file's habits resolves the others. What stays open is an error, never a guess.
+Text can often be read in two ways (1.234, 01/02/2024, "None"). So every column is parsed first, in each way that fits
+it. The unambiguous columns show the file's conventions, which then settle the ambiguous ones. An ambiguity that remains
+is an error, never a guess.
 """
 
 import re
@@ -24,11 +25,12 @@ from gmulab.data.tables.options import ReadOptions, fold
 from gmulab.data.tables.plain import Look, look_at, read_plain
 from gmulab.errors import GmulabError
 
-# With no more distinct numbers than this, a column that also has words is a scale, such as 0, 1, 2 and "3 or more".
+# A column that mixes words with at most this many distinct numbers holds categories, such as 0, 1, 2 and "3 or more".
 FEW = 10
 # Each call to Arrow has a fixed cost, so short columns are parsed together, in batches of about this many cells.
 BATCH_CELLS = 50_000
-# A few words such as "a12" or "group_3" are codes.
+# Both match a word with a digit, but MORE_THAN_A_CODE excludes words such as "a12" or "group_3". A column with only a
+# few such words holds codes, not amounts.
 HAS_DIGIT, MORE_THAN_A_CODE = re.compile(r"\D*\d"), re.compile(r"(?![a-z_ ]*[a-z_]\d+$)\D*\d")
 QUESTIONS = {
     "number": "may have a decimal mark or a thousands mark. Say which with --decimal point or --decimal comma",
@@ -38,10 +40,12 @@ QUESTIONS = {
 
 @dataclass
 class Column:
-    """A "category" has positions in `categories` as its `data`, with -1 for a gap. The other kinds have float64.
+    """One typed column. Its `kind` is "number", "date", "duration" or "category".
 
-    A "date" or a "duration" is in days. `style` is the column's decimal mark or date order, if the file shows it.
-    `spellings` maps each other way in which the file writes a category to that category.
+    For a "category", `data` holds positions in `categories`, with -1 for a gap (a missing value). For the other kinds
+    it is float64, with NaN for a gap, and a "date" or a "duration" is in days. `style` is the column's decimal mark or
+    date order, if the file shows it. `spellings` maps each other way in which the file writes a category to that
+    category.
     """
 
     name: str
@@ -72,20 +76,23 @@ class Column:
 
 
 class ColumnParser:
-    """Types the columns of one file: `parse_all`, then `resolve` each. `merge` is for declared categories."""
+    """Decides the types of one file's columns. Call `parse_all` first, and then `resolve` on each column.
+
+    `merge` says whether to merge similar spellings among the categories that the file itself declares.
+    """
 
     def __init__(self, cells: Cells, options: ReadOptions, *, merge: bool = True) -> None:
         self.cells, self.options, self.merge = cells, options, merge
         self.told_missing, self.not_missing = set(map(fold, options.missing)), set(map(fold, options.not_missing))
         self.missing, self.gaps = (MISSING | self.told_missing) - self.not_missing, GAPS | self.told_missing
         self.gap_array, self.styles_seen, self.gaps_seen = pa.array(self.gaps), set[str](), set[str]()
-        # New rows have no target, and their columns' kinds are settled.
+        # With no target, these are new rows to predict. Their columns' kinds are fixed, so this advice would not help.
         self.other_remedy = " Or give the column to --categorical or --drop." if options.target else ""
         # Each column's possible readings, and a cell on which they differ.
         self.readings: dict[str, tuple[Readings, str]] = {}
 
     def take(self, name: str) -> pa.ChunkedArray:
-        """The cells of a column, which the table lets go of to save memory."""
+        """Remove a column's cells from the table and return them, so that their memory is freed after parsing."""
         cells = self.cells.columns.pop(name)
         if isinstance(cells.type, pa.BaseExtensionType):  # Such as pandas' periods, which are stored as integers.
             cells = cells.cast(cells.type.storage_type)
@@ -97,7 +104,10 @@ class ColumnParser:
         return self.parse_all({name: kind})[0]
 
     def parse_all(self, kinds: Mapping[str, str | None], years: Mapping[str, int] | None = None) -> list[Column]:
-        """A first reading of the columns, each as its kind if that is given. Two-digit years fall near `years`."""
+        """Parse the columns named in `kinds`, each as the given kind or, for None, as the kind that fits best.
+
+        `years` may give a column a year near which its two-digit years are placed. Ambiguities are left to `resolve`.
+        """
         names, step, columns = list(kinds), 1 + BATCH_CELLS // max(1, len(self.cells.lines)), dict[str, Column]()
         for start in range(0, len(names), step):
             texts, alike = {}, defaultdict[Look, list[str]](list)
@@ -115,7 +125,10 @@ class ColumnParser:
         return [columns[name] for name in names]
 
     def resolve(self, column: Column, trained_style: str | None = None) -> Column:
-        """The column, read in the light of the whole file. New rows give their `trained_style`, or "" if none."""
+        """Settle the column's decimal mark, date order or gaps, using what the rest of the file has shown.
+
+        For new rows, `trained_style` is the column's style in training, or "" if it had none.
+        """
         if column.kind == "category":
             if gaps := set(map(fold, self.doubtful_gaps(column))):
                 column.data, column.categories, _ = as_categories(column.data, column.categories, gaps, merge=False)
@@ -151,7 +164,11 @@ class ColumnParser:
         return [word for word in column.categories if fold(word) in gaps] if gaps else []
 
     def _safe_mark(self, readings: Readings, *, any_scale: bool) -> str | None:
-        """The decimal mark to assume. A value with a point is smaller when that is its decimal mark, and so on."""
+        """The decimal mark that is safe to assume when nothing else settles it, or None.
+
+        A value such as 1.234 is smaller when its mark is read as the decimal mark, so comparing the two `readings`
+        shows which mark each value has. `any_scale` says that an error of a constant factor would do no harm.
+        """
         point, comma = (np.abs(readings[mark][~np.isnan(readings[mark])]) for mark in ("point", "comma"))
         # If every value has the mark, the two readings differ by a factor, which scaling removes.
         if any_scale and ((point < comma).all() or (comma < point).all()):
@@ -176,10 +193,10 @@ class ColumnParser:
         return cells.cast(pa.string())
 
     def _parse_plain(self, texts: dict[str, pa.ChunkedArray], look: Look) -> dict[str, Column]:
-        """Those of the columns that are what they `look` like throughout. They are read as one long column."""
+        """Parse the columns in `texts` whose every cell fits `look`. For speed, they are read as one long column."""
         chunks, columns = [chunk for text in texts.values() for chunk in text.chunks], dict[str, Column]()
         readings = self._read_plain(pa.chunked_array(chunks if len(texts) == 1 else [pa.concat_arrays(chunks)]), look)
-        # One column's cells must not spoil another, nor settle its mark.
+        # If the joint read failed or settled the mark, one column may be the cause, so each is read on its own.
         if len(texts) > 1 and len(readings) < (1 if look.settled else 2):
             for name, text in texts.items():
                 columns |= self._parse_plain({name: text}, look)
@@ -220,7 +237,7 @@ class ColumnParser:
                     self._check_percent_signs(name, text, next(iter(whole.values())))
                 return self._quantity(name, kind, whole, text, unit)
             stray = str(text[row := int(min(unread.values(), key=np.sum).argmax())]).strip()
-            # A column that switches style half-way is as suspect as one with a stray word.
+            # A column that switches its decimal mark or date order half-way is refused, as one with a stray word is.
             foreign, rows = np.all([*unread.values()], axis=0), np.sum(positions >= 0)
             rare = (strays := len(set(codes[foreign]))) <= 3 or foreign.sum() <= rows / 10
             if told or (rare and len(words) - strays > min(FEW, rows / 2)):

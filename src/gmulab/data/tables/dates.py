@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from gmulab.data.tables.numbers import Readings
 
-NO_YEAR = 1804  # Days with no year are put in a leap year that no table has.
+NO_YEAR = 1804  # Dates with no year are put in this leap year, which real tables are unlikely to hold.
 MONTH_NAMES = """january janvier enero gennaio janeiro, february février febrero febbraio fevereiro, march märz mrz mars
     marzo março, april avril abril aprile, mayo maio maggio, june juni juin junio giugno junho, july julio juillet
     luglio julho, august août agosto, september septembre septiembre settembre setembro, october oktober octobre octubre
@@ -24,8 +24,9 @@ TIME = re.compile(r"(?:^|(?<=\d)[t:]|,? )(\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?( 
 # With points and a short year, all parts must have two digits, or version numbers would pass for dates.
 NUMERIC = re.compile(r"\d+[-/]\d+[-/]\d+|(?=.*\d{4}|.{8})\d+\. ?\d+\. ?\d+\.?|(19|20)\d\d[-/]\d\d?|\d+[-/](19|20)\d\d")
 NO_MONTH = re.compile(r"(gen|set|out|q\d)\W*\d\d?")  # "Set 2" is not September in Italian.
-# From the look of a date's parts (Y: four digits, n: one or two, M: a month's name) to their meanings: year, month and
-# day. a and b are a day and a month in either order, and n is a day or a year.
+# Each key is the shape of a date's parts: Y for four digits, n for one or two, and M for a month's name. Its value
+# gives their meanings: y, m and d are the year, month and day, a and b are a day and a month in either order, and n is
+# either a day or a year.
 FORMS = {"Ynn": "ymd", "nnY": "aby", "nnn": "aby", "nMY": "dmy", "nMn": "dmy", "MnY": "mdy", "Mnn": "mdy"}
 FORMS |= {"YMn": "ymd", "MY": "my", "YM": "ym", "Yn": "ym", "nY": "my", "Mn": "mn", "nM": "nm"}
 SECONDS = {"weeks?": 604800, "days?|d": 86400, "hours?|hrs?|h": 3600, "minutes?|mins?|m": 60, "seconds?|secs?|s": 1}
@@ -39,13 +40,17 @@ def to_days(values: pa.ChunkedArray) -> np.ndarray:
 
 
 def read_dates(words: list[str], middle_year: int | None = None) -> Readings:
-    """The folded `words` as days since 1970, read day first and month first. Short years fall near `middle_year`."""
+    """`words`, which have been through `fold`, as days since 1970: once read day first, and once month first.
+
+    Two-digit years are placed within 50 years of `middle_year`, if it is given.
+    """
     if middle_year:  # The column is known to hold dates, so 20240131 is not a number, nor 1.2.24 a version.
         words = [re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", re.sub(r"\b(\d\.)", r"0\1", word)) for word in words]
     if not any(split := list(map(_split_date, words))):
         return {"": np.full(len(words), np.nan)}
     parts = pd.DataFrame(split, columns=[*"ymdabn", "time"])
-    # The 24 of "Sep-24" is a year, unless such numbers are written or spread as only days are.
+    # The 24 of "Sep-24" is a year, unless the column's numbers look like days: they lie within 1 to 31, and either
+    # spread over much of a month or are sometimes written with one digit.
     low, high = parts.n.min(), parts.n.max()
     like_days = (high >= 28 and high - low > 12) or any(re.search(r"\b\d\b", word) for word in words)
     are_days = middle_year == NO_YEAR if middle_year else low >= 1 and high <= 31 and like_days
@@ -75,7 +80,10 @@ def _split_date(word: str) -> dict[str, int | str]:
 
 
 def _first_year(short_years: pd.Series) -> int:
-    """Where the century of two-digit years starts: near 1950, but in a wide gap, so that no run of years is cut."""
+    """The first year of the century in which two-digit years are placed.
+
+    It is as near to 1950 as possible, but within a wide gap between the years, so that no run of years is cut in two.
+    """
     years = sorted(set(map(int, short_years))) or [0]
     gaps = [range(low + 1, high + 1) for low, high in zip(years, [*years[1:], years[0] + 100], strict=True)]
     starts = [year % 100 for gap in gaps if 2 * len(gap) >= max(map(len, gaps)) for year in gap]

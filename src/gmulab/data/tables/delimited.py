@@ -23,7 +23,8 @@ def read_delimited(file: Iterator[str], lines: int, options: ReadOptions, featur
     separator = _separator(head, options, features)
     check_shape(lines, 1 + median_low([text.count("\t") for _, text in _rows(head, separator)] or [0]))
     cells = cells_from_rows(_rows(chain(head, file), separator, strict=True), options, features)
-    # Where fractions take a comma, spreadsheets separate cells with something else.
+    # In locales with a decimal comma, spreadsheets use another separator. So commas between cells imply a decimal
+    # point.
     cells.decimal_point = separator == ","
     name = next((name for name, character in SEPARATORS.items() if character == separator), f'"{separator}"')
     cells.notes.insert(0, f"Read as {name}-separated text")
@@ -42,7 +43,7 @@ def _separator(head: list[str], options: ReadOptions, features: Sequence[str]) -
     def evidence(separator: str) -> tuple[int, float]:
         rows = [text for _, text in _rows(head, separator) if "\t" in text or len(features) == 1]
         tabs, count = max(Counter(text.count("\t") for text in rows).items(), key=lambda n: n[1], default=(0, 0))
-        # R's header is one cell short. With no header, columns are named by their numbers.
+        # R writes a header that is one cell shorter than the rows. With no header, columns are named by their numbers.
         headers = [text for text in rows if 0 <= tabs - text.count("\t") <= 1]
         headers = [to_tsv(map(str, range(1, tabs + 2)))] if options.header_row == 0 else headers
         named = max((count_named(text, options, features) for text in headers), default=0)

@@ -42,8 +42,8 @@ def open_bytes(path: Path) -> IO[bytes]:
 def read_cells(path: Path, options: ReadOptions, features: Sequence[str] = (), code_page: str | None = None) -> Cells:
     """The table in `path`.
 
-    With `features`, these are new rows: they have those columns, and need no target. Unless they are in Unicode, they
-    are in the `code_page` of the training file, if that had one.
+    `features` is given when reading new rows to predict. It names the columns that they must have, and no target is
+    needed. New rows that are not in Unicode are read in `code_page`, the training file's encoding, if that is given.
     """
     if path.is_dir():
         return read_parquet({part.relative_to(path).as_posix(): part for part in parquet_parts(path)})

@@ -1,4 +1,4 @@
-"""Find the table on a page: the header under any titles, and the data among blank lines, comments and footers."""
+"""Find the table in a file or a sheet: its header below any titles, and its data among blanks, comments and footers."""
 
 import re
 from collections import Counter, defaultdict, deque
@@ -33,7 +33,7 @@ def count_named(text: str, options: ReadOptions, features: Sequence[str]) -> int
 
 
 def take_head(rows: Iterator[Row], options: ReadOptions) -> list[Row]:
-    """Enough rows to find the header in. A few will do if they are long."""
+    """The first rows, in which to look for the header. Fewer are taken if the rows are long."""
     head, size, least = [], 0, options.header_row or 0
     for row in islice(rows, HEAD + least):
         head.append(row)
@@ -85,8 +85,8 @@ def _header_position(head: list[Row], options: ReadOptions, features: Sequence[s
         raise GmulabError("only one column was found. Name the character between the columns with --separator.")
     first = next((position for position in wide if counts[position] >= usual - 1), wide[0])
     headers = [i for i, count in enumerate(counts) if named[i] and count > 1 and (i <= first or not _is_data(rows, i))]
-    # A line such as "Target: plan" above the table also names the target, but is narrower than the header.
-    # So may a row of merged cells that group the columns, but it repeats itself.
+    # Of the lines that name the target, take the widest, and then the one with the most distinct cells. A title such as
+    # "Target: plan" is narrower than the header, and a row of merged cells above the header repeats its values.
     return max(headers, key=lambda i: (min(usual, counts[i]), len(set(rows[i].split("\t")))), default=first)
 
 
@@ -100,7 +100,11 @@ def _is_data(rows: Sequence[str], position: int) -> bool:
 def _without_footer(
     rows: Iterator[Row], head: list[Row], width: int, target: int | None, skipped: list[int]
 ) -> Iterator[Row]:
-    """Drop the last rows while they are labelled unlike the rows above them, and could not be data."""
+    """Yield `rows` without the totals and notes at their end, whose line numbers are added to `skipped`.
+
+    A row's label is its first cell that is not a gap. The last row is dropped, again and again, for as long as its
+    label or its shape shows that it is not data like the rows in `head`.
+    """
     tail = deque(islice(rows, HEAD))
     for row in rows:
         tail.append(row)
@@ -164,7 +168,7 @@ def _parse(
     while batch := dict(islice(rows, max(HEAD, CELLS_PER_BATCH // width))):
         check_shape(len(lines) + len(batch), width)
         texts, columns = [*batch.values()], []
-        # A batch is only gone through row by row if it might have a row that is not data.
+        # Checking row by row is slow, so a batch is split in one go unless it might have a row that is not data.
         if all(texts) and header_line not in texts and not any(map(ends_empty, texts)):
             with suppress(pa.ArrowInvalid):
                 columns = split_columns(texts, width)

@@ -6,10 +6,10 @@ import pandas as pd
 from gmulab.errors import GmulabError
 
 YEARS = (1900, 2100)
-# With a short year nearly any number reads as a date, so such dates must also lie within this many years.
+# With a two-digit year nearly any number reads as a date, so such dates must also span at most this many years.
 LONGEST_SPAN = 40
 CLOCKS = {"": 0, "%H": 2, "%H%M": 4, "%H%M%S": 6}
-# Each form of digits, with its length and the --date-order that it has.
+# Each date format, with its number of digits and the --date-order that selects it.
 LONG_YEARS = {"%d%m%Y": (8, "dmy"), "%m%d%Y": (8, "mdy"), "%Y%m%d": (8, None)}
 SHORT_YEARS = {"%d%m%y": (6, "dmy"), "%m%d%y": (6, "mdy"), "%m%y": (4, None), "%d%m": (4, "dmy")}
 
@@ -36,7 +36,7 @@ def in_time_order(values: np.ndarray, name: str, date_order: str | None) -> np.n
 
 
 def as_keys(values: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """`values` with the smallest replaced by the first of a reading's `keys`, and so on. Gaps stay NaN."""
+    """Replace the i-th smallest distinct number in `values` with `keys[i]`. Gaps stay NaN."""
     known = ~np.isnan(values)
     _, places = np.unique(values[known], return_inverse=True)
     replaced = values.copy()

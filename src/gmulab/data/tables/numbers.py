@@ -16,18 +16,24 @@ KNOWN_UNIT = re.compile(
     "|czk|dkk|dzd|egp|etb|eur|gbp|ghs|hkd|huf|idr|ils|inr|iqd|irr|isk|jpy|kes|krw|kwd|kzt|lkr|mad|mxn|myr|ngn|nok|npr"
     "|nzd|pen|php|pkr|pln|pyg|qar|rmb|ron|rsd|rub|rwf|sar|sek|sgd|thb|try|twd|tzs|uah|ugx|usd|uzs|vnd|xaf|xof|zar"
 )
-# D is the decimal mark and G a gap between thousands. The middle groups have two digits in India: 12,34,567.
+# `read_numbers` replaces D with the decimal mark, and G with the thousands separators. In India the middle groups have
+# two digits: 12,34,567.
 NUMBER = r"(?a)[-+]?(((\d+|[1-9]\d{0,2}(G\d{3})+|[1-9]\d?(G\d\d)+G\d{3})(D\d*)?|D\d+)(e[-+]?\d+)?|inf|infinity)%?"
 
 
 def strip_unit(words: list[str], *, many: bool, insist: bool) -> tuple[list[str], str]:
-    """The folded `words` with their signs in front and without their unit, if they share one; and that unit."""
+    """Remove the unit that `words` share, and move their signs to the front. Returns the new words and the unit.
+
+    `words` have been through `fold`. `many` says that the column has many distinct values, and `insist` accepts a
+    shared unit even if it does not look like one.
+    """
     words = [word.replace("−", "-").replace("–", "-").replace("∞", "inf") for word in words]
     amounts = [AMOUNT.fullmatch(word) for word in words]
     marked = {match[0]: (match[2] or "") + (match[6] or "") for match in amounts if match and (match[2] or match[6])}
     units = {re.sub(r"(?<=\w{3})s$", "", unit) for unit in set(marked.values())}  # 1 year, 2 years
     unit = units.pop() if len(units) == 1 else ""
-    # "12 kWh" is plainly an amount. "12a" and "pH 7.1" are only if there are `many` like them, and "room 12" is not.
+    # "12 kWh" is plainly an amount. "12a" and "pH 7.1" are amounts only if there are `many` such words, and "room 12"
+    # never is.
     shape = r"\d\D+[23]?$|^\D{1,4} -?\d+[.,]\d" if many and len(marked) > len(words) / 2 else r"\d \w{1,4}(/\w{1,3})?$"
     if not (insist or KNOWN_UNIT.fullmatch(unit) or any(re.search(shape, word) for word in marked)):
         unit = ""

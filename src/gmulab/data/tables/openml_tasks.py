@@ -87,10 +87,10 @@ def _check_download(folder: Path, task: OpenmlTask) -> None:
 
 
 def _read_download(folder: Path, task: OpenmlTask, options: ReadOptions, screen: bool) -> ParsedTable:
-    """Read it with the target, the kind of task and the ignored columns that OpenML gives, unless told otherwise."""
+    """Read a download with OpenML's target, kind of task and ignored columns. `options` can set the first two."""
     described = read_document(folder / "task.json")
     if options.target is None or fold(options.target) == fold(described["target"]):
-        # A download that an earlier release made does not say which kind of task it is.
+        # The task.json of an older download has no key "problem".
         problem = options.problem or described.get("problem")
         options = options.model_copy(update={"target": described["target"], "problem": problem})
     return _read(folder / "dataset.arff.gz", task, options, screen, described["ignored"])
@@ -108,7 +108,7 @@ def _read(path: Path, task: OpenmlTask, options: ReadOptions, screen: bool, igno
         _expect(path, "columns", len(names), task.shape[1])
     usual = next((name for name in names if fold(name) in ("class", "target")), names[-1])
     target = options.target or usual
-    # Descriptions also list columns that the file no longer has, and some put several names in one entry.
+    # OpenML's ignored columns can include names that the file lacks, and one entry can hold several names.
     unwanted = {fold(name) for entry in ignored for name in (entry, *entry.split(","))} - {fold(target)}
     left_out = [*names[: task.ignored], *(name for name in names if fold(name) in unwanted)]
     update = {"target": target, "drop": (*left_out, *options.drop)}

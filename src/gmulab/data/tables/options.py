@@ -44,7 +44,7 @@ class ReadOptions(StrictModel):
 
 
 def fold(text: str) -> str:
-    """`text` without the differences that people do not mean: case, padding, and the Unicode form."""
+    """`text` normalised for comparison, so that case, extra whitespace and the Unicode form make no difference."""
     return " ".join(unicodedata.normalize("NFKC", text).strip("\0").casefold().split())
 
 
@@ -85,7 +85,7 @@ class OpenmlTask(StrictModel):
 
 
 def checked_options(model: type[Model], options: Mapping[str, Any], what: str) -> Model:
-    """A command's `options` for reading `what`, with any complaint in terms of its flags."""
+    """Validate a command's `options` for reading `what` as a `model`. An error names the flag at fault."""
     try:
         return model(**options)
     except ValidationError as error:

@@ -16,9 +16,11 @@ ZONE = re.compile(r":[\d.]+[-+Z]")
 
 
 class Look(NamedTuple):
-    """What a column's first cells show: whether they are `bare` of gaps and padding, and their `mark`, if any.
+    """What a column's first cells suggest about the whole column.
 
-    For numbers, `settled` says that the mark cannot be one for thousands. A date's mark is its time zone.
+    `kind` is "number" or "date". `bare` says that the cells have no gaps or padding. For numbers, `mark` is the point
+    or comma that they contain, if any, and `settled` says that it cannot be a thousands separator. For dates, `mark` is
+    "UTC" if they have a time zone.
     """
 
     kind: str

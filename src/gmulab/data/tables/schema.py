@@ -21,15 +21,19 @@ from gmulab.data.tables.options import ReadOptions, find_column, fold
 from gmulab.data.tables.table import ParsedTable, reading
 from gmulab.errors import GmulabError
 
-# No digits, but for a power such as that of "kg/m2".
+# Text that could be a unit. It has no digits, except for a power as in "kg/m2".
 UNIT_LABEL = re.compile(r"(?![-+]?inf)(\D|(?<=[a-z])[23]\b)+")
-# The sizes of a column's values, zeros aside, are summed up by these quantiles.
+# The schema stores these quantiles of each column's non-zero magnitudes, under the key "sizes".
 SIZE_QUANTILES = (0.25, 0.5, 0.9)
 
 
 @dataclass(frozen=True)
 class NewRows:
-    """The model's `columns`, those that are `kept` as they were written, and notes. `unit` is "line" or "row"."""
+    """New rows, ready to be encoded.
+
+    `columns` are the model's inputs, and `kept` has the columns given to --keep, as they were written. `unit` says
+    whether messages refer to a "line" or a "row".
+    """
 
     columns: list[Column]
     kept: pd.DataFrame
@@ -87,7 +91,8 @@ def read_new_rows(path: Path, schema: Mapping[str, Any], options: ReadOptions, k
         kinds, years = ({found[name]: entries[name].get(key) for name in entries} for key in ("kind", "middle_year"))
         columns = parser.parse_all(kinds, years)
         for column, (name, entry) in zip(columns, entries.items(), strict=True):
-            # Bare numbers may since have gained a "$" or a "kg", but the "k" of "2.5k" would change their size.
+            # A column that had no unit in training may now have a known one, such as "$" or "kg". Any other suffix is
+            # refused, because it may change the size of the number, as the "k" of "2.5k" does.
             usual = column.unit in ("", entry["unit"]) or (not entry["unit"] and KNOWN_UNIT.fullmatch(column.unit))
             if column.kind != entry["kind"] or not usual:
                 now = f'"{column.unit}" beside its numbers' if column.unit else f"{column.kind}s"

@@ -36,7 +36,10 @@ def reason_to_drop(column: Column, *, first: bool, row_names: bool) -> str | Non
 
 
 def _plainly_useful(column: Column) -> bool:
-    """Whether the first rows show two different fractions, or dates, or two of a few categories."""
+    """A quick test that clears most columns without a full scan.
+
+    The first rows must show two different fractions, dates or durations, or two categories of a column that has few.
+    """
     head = set(column.data[:6].tolist())
     if column.kind == "category":
         return len(column.categories) <= FEW < len(column.data) and len(head - {-1}) > 1
@@ -47,6 +50,6 @@ def _numbers_rows(values: np.ndarray, *, first: bool) -> bool:
     """Whether distinct whole numbers are row numbers, perhaps of a table that was since filtered or shuffled."""
     steps, step = np.diff(np.sort(values)), np.ptp(values) / len(values)
     in_order = first and step <= 100 and (np.diff(values) == steps).all() and np.ptp(steps) > 0
-    # Measurements that lay this close together would have about len(values) / (2 * step) ties.
+    # Measurements packed this densely would have about len(values) / (2 * step) ties, and these values have none.
     too_few_ties = len(values) / (2 * step) > (3 if first else 7) and 0 <= values.min() <= 1 + 5 * step
     return bool(np.mean(steps == 1) >= 0.9 or in_order or too_few_ties)

@@ -22,12 +22,12 @@ def encode(
 ) -> Dataset:
     """The split `seed`, encoded. With no `seed`, every row is for training.
 
-    A comparison gives all of its `seeds`. The training rows then end with some for validation, which are held out by
-    the rule of the test rows, and the dataset's details hold the encoder and the numbers of the test rows. With
-    `inner`, the training rows of the split are split again, so that its validation rows are the test rows.
+    `gmulab compare` passes the `seeds` of its splits. The last training rows are then validation rows, chosen by the
+    same rule as the test rows, and the dataset's details hold the encoder and the positions of the test rows. With
+    `inner`, the split's training rows are split again, so that its validation rows become the test rows.
 
-    With `benchmark`, the width follows Kadra et al.: each declared category has an input, and a column is left out if
-    either split has no value in it.
+    With `benchmark`, the number of inputs follows Kadra et al.: each declared category has an input, and a column is
+    left out if either the training rows or the test rows have no value in it.
     """
     if not table.target.categories and not seeds:
         raise GmulabError(
@@ -90,14 +90,15 @@ def splitter_of(table: ParsedTable) -> Splitter:
     groups = key.data
     if count_copies(table.copies):
         joined = with_copies_joined(groups, table.copies)
-        # If copies link most groups to each other, the groups stay as they are, and the copies are not scored.
+        # Groups that share copies are merged, unless that would make a group larger than a test set. In that case the
+        # groups stay as they are, and the splitter leaves out test rows that have a copy in training.
         if np.bincount(joined).max() <= TEST_SHARE * len(joined):
             groups = joined
     return Splitter(classes, groups=groups, copies=table.copies)
 
 
 def most_splits(table: ParsedTable, wanted: int) -> int:
-    """How many of the `wanted` splits the table has room for. Only periods can run out."""
+    """How many of the `wanted` splits the table has room for. Only a split in time order can have room for fewer."""
     key = table.split_by
     if key is None or key.kind == "category":
         return wanted

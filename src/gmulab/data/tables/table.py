@@ -28,20 +28,23 @@ from gmulab.data.tables.screening import reason_to_drop
 from gmulab.data.tables.target import read_target
 from gmulab.errors import GmulabError
 
-# What spreadsheets store for the years 1990 to 2039. As numbers or as dates, they are the same once scaled.
+# The serial numbers that spreadsheets store for dates from 1990 to 2039. Such a column is only pointed out, not
+# converted, because it gives the same inputs after scaling either way.
 SERIALS = (32_874, 51_135)
-# How many rows chance alone would put on the same values. Above these, equal rows are a coincidence, and not copies.
+# Values of `most_by_chance` for `copies_of_rows`. Equal rows are a coincidence, and not copies, if chance alone would
+# give at least this many rows with their values. RARE_CASE applies to a split by group or time.
 COMMON_CASE = 5
 RARE_CASE = 0.01
 
 
 @dataclass(frozen=True)
 class ParsedTable:
-    """`dropped` maps the names of columns to reasons, and `notes` are sentences on the file and its rows.
+    """A table whose columns are typed. Every column has the same rows as the target.
 
-    `unused` are the columns that were read but dropped, and `split_by` is the column of groups or of times. Every
-    column has the target's rows. `labels` are the classes as the file spells them, and `encoding` is that of a text
-    file. A table that is not `screened` is a benchmark, whose rows are split as they are.
+    `dropped` maps the name of each dropped column to the reason, and `unused` has those of them that were parsed.
+    `notes` are sentences on the file and its rows. `split_by` is the column of groups or of times. `labels` are the
+    classes as the file spells them, and `encoding` is that of a text file. `screened` is false for a benchmark, which
+    keeps its useless columns and is not searched for copies.
     """
 
     columns: list[Column]
@@ -110,7 +113,7 @@ def read_table(path: Path, options: ReadOptions) -> ParsedTable:
 
 
 def build_table(cells: Cells, options: ReadOptions, *, screen: bool = True) -> ParsedTable:
-    """Type `cells`. Without `screen`, every column and declared category is kept, as a benchmark requires."""
+    """Decide the types of `cells`. Without `screen`, every column and declared category is kept, for a benchmark."""
     names = list(cells.columns)
     if options.target is None:
         raise GmulabError(f"name the column to predict with --target (the columns are {', '.join(names[:30])}).")
@@ -184,7 +187,10 @@ def _splitting_column(parser: ColumnParser, name: str | None, told: str | None) 
 
 
 def _dropped_keys(parser: ColumnParser, names: list[str]) -> list[Column]:
-    """Those of the columns given to --drop that can be read. Dropping an identifier does not make rows independent."""
+    """Parse those of the columns given to --drop that can be read.
+
+    The leak checks still need them, because dropping an identifier does not make the rows independent.
+    """
     columns = []
     for name in names:
         with suppress(GmulabError):

@@ -65,7 +65,7 @@ def _amounts(parser: ColumnParser, target: Column, written: pa.ChunkedArray) -> 
 
 
 def _present(parser: ColumnParser, target: Column, written: pa.ChunkedArray) -> pd.Series:
-    """The target's values without their gaps, which are noted."""
+    """The target's values without their gaps. The rows left out are reported in the file's notes."""
     if (absent := target.values.isna()).any():
         words = {str(word).strip() for word in written.filter(absent.to_numpy()).drop_null().to_pylist()} - {""}
         quoted = ", ".join(f'"{word}"' for word in sorted(words))

@@ -27,7 +27,7 @@ def read_workbook(file: IO[bytes], options: ReadOptions, features: Sequence[str]
         rows = dict(_rows(sheet))
     tabs = max((text.count("\t") for text in rows.values()), default=0)
     rows = {line: text + "\t" * (tabs - text.count("\t")) for line, text in rows.items()}
-    # openpyxl passes over merged ranges when it streams a sheet.
+    # In read-only mode openpyxl ignores merged ranges, so they are found in the sheet's XML.
     for reference in re.findall(rb"""mergeCell\s+ref=["'](\w+:\w+)""", sheet._get_source().read()):
         left, top, right, bottom = range_boundaries(reference.decode())
         # A range that is alone on its row is a title or a note, not a value of each column under it.

@@ -19,7 +19,7 @@ OVERRULE = "--split random overrules this."
 
 @dataclass(frozen=True)
 class Choice:
-    """The reading `options` that settle the split, and the `reason` for any that is not random."""
+    """How to split a table: the `options` to add to its ReadOptions and, if the split is not random, the `reason`."""
 
     options: dict[str, str]
     reason: str = ""
@@ -40,7 +40,10 @@ def read_for_splitting(read: Callable[[ReadOptions], ParsedTable], options: Read
 
 
 def choose_split(table: ParsedTable) -> Choice:
-    """Split by the identifier or the time that would inflate a random split's scores. If it is unclear, ask."""
+    """Choose to split by any identifier, time order or near copies that would inflate a random split's scores.
+
+    If it is unclear what to split by, this raises an error that asks the user to choose.
+    """
     sample = Sample.of(table)
     if len(sample) < FEWEST_ROWS:
         return Choice({"split": "random"})

@@ -14,9 +14,9 @@ from gmulab.data.tables.columns import Column
 from gmulab.data.tables.leaks.sample import Sample, as_ranks, words_of
 from gmulab.data.tables.leaks.times import is_time
 
-# One of these is an individual, however few there are.
+# A column named after one of these words can identify individuals even if it has only a few values.
 BEINGS = "patient|subject|subj|participant|person|student|employee|speaker|donor|driver|animal|mouse|player"
-# A few values under one of these may be kinds, as the devices "phone" and "tablet" are.
+# A column named after one of these needs many values. A few may be mere kinds, as the devices "phone" and "tablet" are.
 THINGS = "customer|client|user|account|member|household|device|machine|session|e ?mail"
 NUMBERED = "( (no|nr|num|number|code|name|key))?$"
 BEING = re.compile(rf"\b({BEINGS}){NUMBERED}")
@@ -29,7 +29,7 @@ ORDINARY = re.compile(
     r"|sku|plz|diagnosis|channel|segment|colou?r|language)\b"
 )
 CODE = re.compile(r"\D{0,12}\d+|[0-9a-f-]{8,}")
-# Two values under "student" are yes and no.
+# A column named "student" with only two values holds yes and no, not identifiers.
 FEWEST_VALUES = 3
 LARGEST_EXACT = 2**53
 FEWEST_UNNAMED = 10
@@ -37,7 +37,8 @@ MANY_VALUES = 20
 FEW_ROWS_EACH = 8
 FEWEST_PAIRS = 10
 MOST_PAIRS = 3000
-# A likeness counts only if it is this many standard errors above none. It is high, since many columns are tried.
+# A likeness (see `_likeness`) counts only if it is this many standard errors above zero. The bar is high because many
+# columns are tried.
 STANDARD_ERRORS = 3.5
 # Degrees of likeness, from 0 for rows that are as different as any two, to 1 for equal ones.
 SLIGHT = 0.1
@@ -48,7 +49,12 @@ FIXED = 0.9
 
 @dataclass(frozen=True)
 class Identifier:
-    """One that is not `certain` may only be a fact about the thing, such as a patient's weight."""
+    """A column that seems to identify groups of rows.
+
+    `named` says that its name suggests an identifier, and `shares_target` that the rows of a group have similar
+    targets. If it is not `certain`, it may only be a property that is constant in each group, such as a patient's
+    weight.
+    """
 
     column: Column
     named: bool
@@ -57,7 +63,7 @@ class Identifier:
 
 
 def find_identifiers(sample: Sample) -> list[Identifier]:
-    """The likeliest identifiers. One is left out if splitting by another keeps its groups whole as well."""
+    """The likeliest identifiers. If the groups of several nest, so that one column can stand for all, only that one."""
     compared = [*sample.inputs, sample.target]
     ranks = np.column_stack([sample.ranks, as_ranks(sample.target)])
     examined = (_examine(column, compared, ranks) for column in sample.keys)
@@ -66,7 +72,8 @@ def find_identifiers(sample: Sample) -> list[Identifier]:
         return []
     best = max(map(_standing, found))
     found = [each for each in found if _standing(each) == best]
-    # Of visits within patients, the patients matter. But of unnamed numbers, the coarser are facts about the finest.
+    # Normally the coarsest column wins: if visits nest within patients, the patients must be kept whole. Among numeric
+    # columns not named as identifiers the finest wins, because the coarser are probably properties of its groups.
     unnamed_numbers = not found[0].named and found[0].column.kind == "number"
     for one in found:
         pairs = [(one.column, other.column) if unnamed_numbers else (other.column, one.column) for other in found]
@@ -91,7 +98,8 @@ def _examine(column: Column, compared: list[Column], ranks: np.ndarray) -> Ident
     values, sizes = np.unique(column.known, return_counts=True)
     words = words_of(column)
     if is_number and len(values) and values[-1] > LARGEST_EXACT and ENTITY_ID.search(words):
-        # As floats, different identifiers of this size are equal. --group reads them as text.
+        # Different identifiers of this size can be equal as floats, so the name must decide. --group reads them as
+        # text.
         return Identifier(column, named=True, certain=True, shares_target=True)
     repeats = sizes.sum() - len(sizes)
     if len(sizes) < FEWEST_VALUES or repeats < max(FEWEST_PAIRS, sizes.sum() / 50) or is_time(column):
@@ -111,16 +119,17 @@ def _examine(column: Column, compared: list[Column], ranks: np.ndarray) -> Ident
     target = float(likeness[-1])
     inputs = likeness[:-1][[other.name != column.name for other in compared[:-1]]]
     if named:
-        # Too few groups to split by will stop the command, so that takes stronger evidence.
+        # An identifier with too few groups to split by makes the command fail, so it needs stronger evidence.
         enough = len(sizes) >= FEWEST_GROUPS
         related = (target >= SLIGHT or (inputs >= SLIGHT).any()) if enough else target >= STRONG
         return Identifier(column, named=True, certain=True, shares_target=target >= SLIGHT) if related else None
 
-    # A model can then tell from the other inputs which group a row is in.
+    # If several inputs are alike within groups, a model can tell from them which group a row is in.
     recognisable = int(np.sum(inputs >= CLEAR)) >= max(2, len(inputs) / 4)
     if target < _least_likeness(sizes, coded=are_codes and not ordinary, ordinary=ordinary, recognisable=recognisable):
         return None
-    # Numbers such as 1 to 80 count things off, where measurements would leave holes and pile up in the middle.
+    # Identifiers tend to be consecutive, such as 1 to 80, or to have equally many rows each. Measurements would skip
+    # values and pile up in the middle.
     numbering = np.ptp(values) < 1.05 * len(values) or np.ptp(sizes) == 0
     if is_number and not numbering and target < CLEAR:
         return None
@@ -129,7 +138,10 @@ def _examine(column: Column, compared: list[Column], ranks: np.ndarray) -> Ident
 
 
 def _could_be_groups(sizes: np.ndarray) -> bool:
-    """Whether there are many values, most rows share theirs, and none stands out, as 0 does in a column of counts."""
+    """Whether there are many values, most rows share their value with another row, and no value dominates.
+
+    The last test rules out columns such as counts, in which 0 is very common.
+    """
     rows = sizes.sum()
     return bool(len(sizes) >= FEWEST_UNNAMED and np.sum(sizes == 1) < rows / 3 and sizes.max() <= rows / 5)
 
@@ -151,10 +163,11 @@ def _least_likeness(sizes: np.ndarray, *, coded: bool, ordinary: bool, recognisa
 
 
 def _likeness(column: Column, compared: list[Column], ranks: np.ndarray, *, beyond_neighbours: bool) -> np.ndarray:
-    """For each of `compared`, how much more alike two rows are if they share a value of `column`. Chance counts as 0.
+    """For each of `compared`, how much more alike two rows are if they share a value of `column`.
 
-    Rows that share a measurement, such as an age, are alike too, but no more so than rows whose ages are a year apart.
-    `beyond_neighbours` takes that part away.
+    A likeness that chance could explain counts as 0. Rows that share a measurement, such as an age, are alike too, but
+    no more so than rows whose ages are a year apart. So with `beyond_neighbours`, the baseline is rows with the next
+    value of `column`, instead of random rows.
     """
     rng = np.random.default_rng(0)
     rows = rng.permutation(np.flatnonzero(column.values.notna()))

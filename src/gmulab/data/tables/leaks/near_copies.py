@@ -10,14 +10,16 @@ from gmulab.data.tables.leaks.sample import Sample, as_ranks
 from gmulab.data.tables.table import ParsedTable
 from gmulab.errors import GmulabError
 
-# A cluster is taken to have fewer rows than this, so that this neighbour lies outside it.
+# How many neighbours of each row are examined. A cluster is assumed to be smaller, so the last of them lies outside it.
 FAR_NEIGHBOUR = 30
-# At a cluster's edge, the next row is this many times as far as the last, and farther by this share of the usual.
+# A cluster ends where the next neighbour is over JUMP times as far away as the one before, and also farther by over GAP
+# times the mean distance between two random rows.
 JUMP = 2
 GAP = 0.1
 # Once clusters are known to exist, a smaller jump marks an edge, since joining too many rows does little harm.
 LOOSE_JUMP = 1.6
-# For every so many columns, one may differ freely, as a date of loading or a reference number does.
+# The distance between two rows ignores the columns in which they differ most, because copies may differ in a load date
+# or a reference number. One column is ignored for every COLUMNS_FOR_ONE_FREE columns, up to MOST_FREE.
 COLUMNS_FOR_ONE_FREE = 6
 MOST_FREE = 2
 ROWS_AT_ONCE = 2000
@@ -27,7 +29,8 @@ FEWEST_COLUMNS_IF_LOOSE = 5
 ROWS_TRIED = 500
 # Clusters matter if they hold this share of the rows.
 LEAST_SHARE = 0.15
-# Levels of `_better_agreement`. On real tables with independent rows, the nearest row's lead over the tenth is lower.
+# Thresholds for `_better_agreement`. Real tables with independent rows stay below them when the nearest neighbour is
+# compared with the neighbour NEXT_NEAREST places further away.
 BETTER = 0.3
 MUCH_BETTER = 0.45
 NEXT_NEAREST = 10
@@ -37,9 +40,10 @@ MOST_ROWS = 50_000
 
 
 class Neighbours(NamedTuple):
-    """For each of some rows: the `others` (n, FAR_NEIGHBOUR), nearest first, and how many are `within` its cluster.
+    """The nearest neighbours of n rows.
 
-    `by_all_columns` has the same rows in the order that they have if no column may differ freely.
+    `others` (n, FAR_NEIGHBOUR) has each row's neighbours, nearest first, and `within` (n,) says how many of them are in
+    its cluster. `by_all_columns` has the same neighbours, ordered by a distance that ignores no column.
     """
 
     others: np.ndarray
@@ -62,7 +66,7 @@ def find_neighbours(x: np.ndarray, rows: np.ndarray, jump: float) -> Neighbours:
     for start in range(0, len(rows), ROWS_AT_ONCE):
         part = rows[start : start + ROWS_AT_ONCE, None]
         found = search.kneighbors(x[part[:, 0]], FAR_NEIGHBOUR + 1, return_distance=False)
-        # Each row finds itself. This puts it last, where it is cut off.
+        # Each row is found as its own neighbour. An infinite distance sorts it last, where it is cut off.
         distances = np.where(found == part, np.inf, distance(part, found))
         order = np.argsort(distances, axis=1, kind="stable")[:, :FAR_NEIGHBOUR]
         distances = np.take_along_axis(distances, order, axis=1)
@@ -81,27 +85,30 @@ def has_near_copies(sample: Sample) -> bool:
         return False
     rows = np.random.default_rng(0).permutation(len(sample))[:ROWS_TRIED]
     others, within, nearest = find_neighbours(_positions(sample), rows, JUMP)
-    # Rows of a small class have few neighbours in it, even if the class is simply easy to tell.
+    # A small class that is simply well separated looks like a cluster, so a cluster may hold at most half of its class.
     is_classes = sample.target.kind == "category"
     peers = np.bincount(sample.target.data)[sample.target.data[rows]] if is_classes else np.full(len(rows), len(sample))
     clustered = (within > 0) & (2 * (within + 1) <= peers)
-    # Rows that are equal, and are not copies already, are common cases.
+    # The sample holds no exact copies, so rows that are still equal are a common combination of values, not a cluster.
     clustered &= (sample.ranks[rows] != sample.ranks[nearest[:, 0]]).any(axis=1)
     just_outside = others[np.arange(len(rows)), within]
     if clustered.sum() >= max(10, LEAST_SHARE * len(rows)):
         gain = _better_agreement(sample, rows[clustered], others[clustered, 0], just_outside[clustered])
         if gain > BETTER:
             return True
-    # Loose clusters have no edge. They show in that only the very nearest rows share the target.
+    # Loose clusters have no sharp edge. Their sign is that only the very nearest rows share the target.
     among = peers >= 5 * NEXT_NEAREST
-    # In a few columns, the nearest row shares any smooth target better than the tenth does.
+    # With only a few columns, any smooth target agrees better with the nearest row than with one further away.
     if among.sum() < 2 * FEWEST_ROWS or len(sample.inputs) < FEWEST_COLUMNS_IF_LOOSE:
         return False
     return _better_agreement(sample, rows[among], nearest[among, 0], nearest[among, NEXT_NEAREST]) > MUCH_BETTER
 
 
 def _better_agreement(sample: Sample, rows: np.ndarray, near: np.ndarray, far: np.ndarray) -> float:
-    """How much less the targets of `rows` differ from those `near` them than from those `far` away, if chance is 1."""
+    """How much better the targets of `rows` agree with those of their partners in `near` than with those in `far`.
+
+    The unit is the mean difference between the targets of two random rows. A gain that is not significant counts as 0.
+    """
     y = as_ranks(sample.target)
 
     def differences(partners: np.ndarray) -> np.ndarray:

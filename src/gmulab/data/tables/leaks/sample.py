@@ -18,9 +18,10 @@ RUNS = 20
 
 @dataclass(frozen=True)
 class Sample:
-    """`inputs` are some of the columns that models see. `keys` could split the rows, whether or not they are inputs.
+    """Up to MOST_ROWS rows of a table, with only one of each set of copies.
 
-    `rows` are the numbers of its rows in the table.
+    `inputs` are up to MOST_INPUTS of the columns that models see. `keys` are the columns that the table might be split
+    by, including dropped ones. `rows` are the positions of the sampled rows in the table.
     """
 
     inputs: list[Column]
@@ -50,7 +51,7 @@ class Sample:
 
 
 def as_ranks(column: Column) -> np.ndarray:
-    """A category's codes, or else ranks from 0 to 1, which extreme values do not stretch. A gap is in the middle."""
+    """A category's codes, or else ranks from 0 to 1, which are robust to outliers. A gap gets the rank 0.5."""
     if column.kind == "category":
         return column.data.astype(float)
     return np.nan_to_num(rankdata(column.data, nan_policy="omit") / max(1, len(column.known)), nan=0.5)

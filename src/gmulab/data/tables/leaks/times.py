@@ -25,14 +25,19 @@ MOST_TRIED = 5
 MOST_CLASSES = 20
 PERIODS = 4
 TREES = 20
-# The future must lower the squared error by this share of the target's variance, and by this many standard errors.
+# A time order leaks if training on the future lowers the squared error by more than LEAST_GAIN times the target's
+# variance, and by more than STANDARD_ERRORS standard errors.
 LEAST_GAIN = 0.04
 STANDARD_ERRORS = 3.0
 SAME_ORDER = 0.95
 
 
 def leaking_times(sample: Sample, groups: Column | None) -> list[str]:
-    """The time orders that leak, even if `groups` are kept whole. Of orders that agree, only the finest is named."""
+    """The time orders in which training on the future helps a model, even if `groups` are kept whole.
+
+    Each is a column's name or ROW_ORDER. Of columns that give nearly the same order, only one is named. Sorted columns
+    are preferred, and then those with the most distinct values.
+    """
     if len(sample) < FEWEST_ROWS:
         return []
     times = [_in_order(column) for column in sample.keys if is_time(column)]
@@ -76,7 +81,7 @@ def is_time(column: Column) -> bool:
     if len(values) < FEWEST_TIMES:
         return False
     if column.kind == "date":
-        # Times of day, and days with no year, come round again.
+        # Times of day and dates with no year are cyclic, so they give a time order only if the column is sorted.
         dated = values[-1] >= 1 or (NO_YEAR + 2 - 1970) * 365 < values[0] < 0
         return bool(dated or is_sorted(known))
     if MOMENT.search(words) or (PERIOD.search(words) and is_sorted(known)):
@@ -89,7 +94,10 @@ def _is_unix(values: np.ndarray) -> bool:
 
 
 def _in_order(column: Column) -> Column:
-    """`column` with dates such as 31012024 in time order. Splitting by it later asks if that order is in doubt."""
+    """`column`, with any dates that are written as numbers, such as 31012024, replaced by keys in time order.
+
+    The first possible reading is taken. If the table is then split by this column, `in_time_order` refuses any doubt.
+    """
     readings = date_readings(np.unique(column.known)) if column.kind == "number" else []
     if not readings:
         return column
@@ -102,7 +110,10 @@ def _agree(one: Column, other: Column) -> bool:
 
 
 def _future_helps(sample: Sample, time: Column, groups: Column | None) -> bool:
-    """Score the same rows twice: after training on their past, and on as many rows from any time."""
+    """Whether a model scores clearly better if it may train on rows that come later in `time` than its test rows.
+
+    The same test rows are scored twice: after training on their past, and after training on as many rows from any time.
+    """
     dated = np.flatnonzero(~np.isnan(time.data))
     rows = in_runs(dated[np.argsort(time.data[dated], kind="stable")], MOST_ROWS)
     cuts = (period_starts(time.data[rows], count) for count in range(PERIODS, 0, -1))
@@ -113,11 +124,13 @@ def _future_helps(sample: Sample, time: Column, groups: Column | None) -> bool:
     y = _targets(sample.target)[rows]
     variance = y.var(axis=0).sum()
     if time.kind == "number" and not is_sorted(time.known) and not _is_unix(np.sort(time.known)):
-        # It may be a property, as a car's year is. A smooth effect is then something to learn, and no leak.
+        # The column may be a property, such as a car's model year, and not the time of recording. Its smooth effect on
+        # the target would then be something to learn and not a leak, so a quadratic trend is removed first.
         trend = np.vander(as_ranks(time)[rows], 3)
         y = y - trend @ np.linalg.lstsq(trend, y)[0]
     others = [column.name != time.name for column in sample.inputs]
-    # A random split has the time as an input, and a split in time does not. Shuffled, it leaves the trees as noisy.
+    # A model has the time as an input under a random split, but not under a split in time. The second case gets a
+    # shuffled copy of the time, so that both forests have as many inputs, and so as much noise.
     inputs = sample.ranks[rows][:, others]
     with_time = np.column_stack([inputs, as_ranks(time)[rows]])
     without_time = np.column_stack([inputs, rng.permutation(with_time[:, -1])])
@@ -147,7 +160,7 @@ def _future_helps(sample: Sample, time: Column, groups: Column | None) -> bool:
 
 
 def _targets(target: Column) -> np.ndarray:
-    """(n, outputs): ranks, or a column for each of the commonest classes."""
+    """The target as (n, outputs): one column of ranks, or a one-hot column for each of the commonest classes."""
     if target.kind != "category":
         return as_ranks(target)[:, None]
     commonest = np.argsort(-np.bincount(target.data), kind="stable")[:MOST_CLASSES]
@@ -161,7 +174,8 @@ def _neighbours_are_alike(sample: Sample) -> bool:
     rows = in_runs(np.arange(len(sample)), MOST_ROWS)
     target = sample.target.data[rows]
     classes = target if sample.target.categories else 10 * (rankdata(target, "min") - 1) // len(target)
-    # Sorting gives a column a smooth trend over the rows, or one level for each class.
+    # Sorting the table would give a column a smooth trend over the rows, or one level for each class. Both are
+    # regressed out before looking for drift.
     trend = np.polynomial.legendre.legvander(np.linspace(-1, 1, len(rows)), 3)
     explained = np.column_stack([trend, classes[:, None] == np.unique(classes)[:MOST_CLASSES]])
     drifting = []
