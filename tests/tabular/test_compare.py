@@ -110,6 +110,7 @@ def test_a_task_of_the_papers_is_read_from_the_mirror(shared, monkeypatch, tmp_p
         ("mine --out out --group city", "--group does not apply to a folder of images"),
         ("mine --out out --task regression", "has classes"),
         ("mine --out mine/out", "inside the image folder"),
+        ("mine --out out --split similar", "--split similar does not apply to a folder of images"),
         ("mine --out out --sheet 1", "--sheet does not apply to a folder of images"),
     ],
 )

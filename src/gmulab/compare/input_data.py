@@ -71,7 +71,12 @@ def _table(table: ParsedTable, choice: Choice, reading: ReadOptions, entry: Json
 def _images(path: Path, options: Mapping[str, Any]) -> InputData:
     if options.get("problem") == "regression":
         raise GmulabError("a folder of images has classes, so --task and --metric cannot be those of a regression.")
-    # The classes are always the subfolders, so --target, --split and --task classification are accepted but ignored.
+    if options.get("split") == "similar":
+        raise GmulabError(
+            "--split similar does not apply to a folder of images. To keep related images apart, "
+            "put the class folders inside the folders train and test."
+        )
+    # The classes are always the subfolders, so --target, --split random and --task classification change nothing.
     given = {key: value for key, value in options.items() if key not in ("target", "problem", "split")}
     entry = {"kind": "image_folder", "path": str(path), **given}
     folder = checked_options(ImageFolder, entry, "a folder of images")
