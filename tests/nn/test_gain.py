@@ -60,6 +60,40 @@ def test_it_is_a_convolution_of_the_filtered_image(channels, height, width, scal
     torch.testing.assert_close([layer(x), layer(x[1])], [wanted, wanted[1]], atol=2e-4, rtol=1e-4)
 
 
+@pytest.mark.parametrize(("height", "width", "scale"), [(9, 20, 1), (32, 32, 1), (72, 72, 1.5), (64, 256, 2)])
+def test_by_default_the_filters_grow_with_the_square_root_of_the_side(height, width, scale):
+    x = torch.rand(1, 3, height, width, generator=torch.Generator().manual_seed(0))
+    ours = GainControlConv2d(3, 4, 3).eval().filtered(x)[0]
+    np.testing.assert_allclose(ours, literal(x[0].double().numpy(), scale), atol=2e-4)
+
+
+@pytest.mark.parametrize("assign", [False, True])
+def test_weights_keep_the_filters_that_they_were_fitted_to(assign):
+    x = torch.rand(2, 3, 128, 128)
+    # Earlier releases had a fixed scale of 1 by default, and saved what such a layer still saves.
+    for saved in (GainControlConv2d(3, 4, 3, scale=1), GainControlConv2d(3, 4, 3)):
+        loaded = saved.eval()
+        for _ in range(2):
+            weights = dict(loaded.state_dict())
+            loaded = GainControlConv2d(3, 4, 3).eval()
+            loaded.load_state_dict(weights, assign=assign)
+            torch.testing.assert_close(loaded(x), saved(x))
+
+
+def test_a_layer_that_was_made_with_no_values_has_the_default_scale():
+    x = torch.rand(1, 3, 128, 128)
+    skipped = GainControlConv2d(3, 4, 3, device="meta").to_empty(device="cpu").eval()
+    torch.testing.assert_close(skipped.filtered(x), GainControlConv2d(3, 4, 3, scale=2).eval().filtered(x))
+
+
+def test_loading_only_the_other_layers_leaves_the_default_scale():
+    network = nn.Sequential(GainControlConv2d(3, 4, 3), nn.Conv2d(4, 4, 1)).eval()
+    x = torch.rand(1, 3, 128, 128)
+    before = network(x)
+    network.load_state_dict({"1.bias": network[1].bias}, strict=False)
+    torch.testing.assert_close(network(x), before)
+
+
 def test_brightness_contrast_and_a_stuck_pixel_hardly_matter():
     layer = GainControlConv2d(3, 4, 3).eval()
     x = functional.interpolate(torch.rand(1, 3, 6, 6, generator=torch.Generator().manual_seed(0)), 24, mode="bilinear")
@@ -94,7 +128,8 @@ def test_it_replaces_a_first_layer_and_keeps_its_weights():
     old = nn.Conv2d(3, 4, 5, stride=2, padding=2, bias=False).double().eval()
     new = replace_first_layer(nn.Sequential(old), unit="gain_control", noise=0.1)[0]
     assert (type(new), new.noise, new.training) == (GainControlConv2d, 0.1, False)
-    torch.testing.assert_close(new.state_dict(), old.state_dict())
+    torch.testing.assert_close(dict(new.named_parameters()), dict(old.named_parameters()))
+    assert new.growth == 0.5
     x = torch.rand(1, 3, 9, 9, dtype=torch.float64)
     torch.testing.assert_close(new(x), old(new.filtered(x)))
     with pytest.raises(ValueError, match=r'nn\.Linear, and unit="gain_control" is a convolution'):
@@ -106,7 +141,7 @@ def test_it_exports_for_any_size(scale):
     layer = GainControlConv2d(3, 2, 3, **scale).eval()
     sizes = ({0: "n", 2: "height", 3: "width"},)
     file = torch.onnx.export(layer, (torch.rand(2, 3, 8, 9),), dynamic_shapes=sizes).model_proto.SerializeToString()
-    x = torch.rand(3, 3, 17, 12)
+    x = torch.rand(3, 3, 77, 52)
     np.testing.assert_allclose(
         onnxruntime.InferenceSession(file).run(None, {"input": x.numpy()})[0], layer(x).detach(), atol=1e-4
     )

@@ -13,11 +13,13 @@ from gmulab.nn.runtime import autocasting, sparing, without_autocast
 
 # A wrong scale shows at once. Later batches are spared the check, which on a GPU waits for the device.
 CHECKED_BATCHES = 16
+# By default, the filters grow as this power of the image's side. The study `design` chose it.
+GROWTH = 0.5
 
 PerChannel = float | Sequence[float] | Tensor
 
 
-def _gaussian(size: int, sigma: float, like: Tensor) -> Tensor:
+def _gaussian(size: int, sigma: Tensor, like: Tensor) -> Tensor:
     """The matrix (size, size) that blurs a line of pixels. Its rows sum to 1 at the ends too."""
     place = torch.arange(size, device=like.device).float()
     distance = (place[:, None] - place).abs() / sigma
@@ -25,7 +27,7 @@ def _gaussian(size: int, sigma: float, like: Tensor) -> Tensor:
     return (weights / weights.sum(1, keepdim=True)).to(like.dtype)
 
 
-def _blurred(images: Tensor, sigma: float) -> Tensor:
+def _blurred(images: Tensor, sigma: Tensor) -> Tensor:
     # On so few channels, two matrix products are faster than a convolution.
     down, across = _gaussian(images.shape[-2], sigma, images), _gaussian(images.shape[-1], sigma, images)
     return down @ images @ across.t()
@@ -60,7 +62,8 @@ class GainControlConv2d(nn.Conv2d):
     new layer raises ValueError for images on another scale, unless `mean` and `std` account for that.
 
     Args:
-        scale: Multiplies the sizes of the filters, which were chosen for images of 32 pixels.
+        scale: Multiplies the sizes of the filters. By default it is 1 for images of up to 32 pixels a side, and grows
+            with the square root of the side beyond that, so it is 2 at 128 pixels.
         noise: In training, each image then gets Gaussian noise, of a deviation drawn between 0 and this.
         mean, std: The images are (pixels - mean) / std, as torchvision's Normalize makes them. Each is a number, or
             one for each channel. They are saved in the state dict.
@@ -68,22 +71,25 @@ class GainControlConv2d(nn.Conv2d):
 
     mean: Tensor | None
     std: Tensor | None
+    growth: Tensor | None
 
     def __init__(
         self,
         *arguments: Any,
-        scale: float = 1.0,
+        scale: float | None = None,
         noise: float = 0.5,
         mean: PerChannel | None = None,
         std: PerChannel | None = None,
         **options: Any,
     ) -> None:
         super().__init__(*arguments, **options)
-        if not 0 < scale < math.inf:
+        if scale is not None and not 0 < scale < math.inf:
             raise ValueError(f"scale must be a positive number, not {scale}")
         if not 0 <= noise < math.inf:
             raise ValueError(f"noise must be zero or a positive number, not {noise}")
-        self.scale = float(scale)
+        self.scale = 1.0 if scale is None else float(scale)
+        # It is saved with the weights, so that those fitted to filters of a fixed size can be told apart.
+        self.register_buffer("growth", self.weight.new_tensor(GROWTH) if scale is None else None)
         self.noise = float(noise)
         self._set_defaults()
         self._untrained = True
@@ -111,19 +117,29 @@ class GainControlConv2d(nn.Conv2d):
         # Earlier releases pickled the layer without these.
         if "mean" not in self._buffers:
             self._set_defaults()
+        if "growth" not in self._buffers:
+            self.register_buffer("growth", None)
         self._checked_batches = 0
 
     def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *arguments: Any, **options: Any) -> None:
         # The weights were fitted under the saved normalisation, so it applies even if this layer was given none.
         if self.mean is None and prefix + "mean" in state_dict:
             self._set_normalization(0.0, 1.0)
+        # Weights that were saved without a growth were fitted to filters of one size for all images.
+        if self.growth is not None and prefix + "weight" in state_dict:
+            state_dict.setdefault(prefix + "growth", state_dict[prefix + "weight"].new_zeros(()))
         self._untrained = False
         self._checked_batches = 0
         super()._load_from_state_dict(state_dict, prefix, *arguments, **options)
 
     def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
+        had_no_values = self.growth is not None and self.growth.is_meta
         # Rounded to 16 bits, the normalisation would give grey images a colour.
-        return super()._apply(sparing(fn, [self.mean, self.std]), recurse)
+        super()._apply(sparing(fn, [self.mean, self.std]), recurse)
+        # `to_empty` leaves its caller to set the weights, and nobody would think of setting this too.
+        if had_no_values and self.growth is not None:
+            self.growth.fill_(GROWTH)
+        return self
 
     def watch(self, norm: nn.Module) -> None:
         """Add no noise while the statistics of the batch norm `norm` are being measured afresh, as by `update_bn`."""
@@ -158,17 +174,26 @@ class GainControlConv2d(nn.Conv2d):
             check_pixels(images.detach(), self._pixels(images.detach()))
             self._checked_batches += 1
 
+    def _scale_for(self, pixels: Tensor) -> Tensor:
+        growth = self.growth
+        if growth is None:
+            return pixels.new_full([], self.scale)
+        # Counting the pixels in a tensor lets an exported graph take images of any size.
+        side = pixels.new_ones([pixels.shape[-2], pixels.shape[-1]]).sum().sqrt()
+        return self.scale * (side / 32).clamp_min(1) ** growth
+
     def filtered(self, images: Tensor) -> Tensor:
         """What the convolution is given, in the shape and the type of `images`."""
         pixels = _despeckled(self._pixels(images))
+        scale = self._scale_for(pixels)
         grey = pixels.mean(-3, keepdim=True)
-        detail = _blurred(grey, 0.7 * self.scale)
+        detail = _blurred(grey, 0.7 * scale)
         detail = detail - detail.mean([-2, -1], keepdim=True)
-        detail = detail - 0.85 * _blurred(detail, 3 * self.scale)
-        coarse = _blurred(detail, self.scale)
+        detail = detail - 0.85 * _blurred(detail, 3 * scale)
+        coarse = _blurred(detail, scale)
         y = _unit_contrast(coarse, 0.01) + _unit_contrast(detail - coarse, 0.002)
         if self.in_channels > 1:
-            y = y + _unit_contrast(_blurred(pixels - grey, 1.2 * self.scale), 0.02)
+            y = y + _unit_contrast(_blurred(pixels - grey, 1.2 * scale), 0.02)
         noisy = self.training and self.noise > 0
         if not torch.jit.is_scripting():
             noisy = noisy and not self._measuring()
@@ -189,4 +214,5 @@ class GainControlConv2d(nn.Conv2d):
         return self._conv_forward(self.filtered(input), self.weight, self.bias)
 
     def extra_repr(self) -> str:
-        return f"{super().extra_repr()}, scale={self.scale}, noise={self.noise}"
+        scale = self.scale if self.growth is None else None
+        return f"{super().extra_repr()}, scale={scale}, noise={self.noise}"
