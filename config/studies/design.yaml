@@ -1,8 +1,9 @@
 # The candidates from which the leaderboard's augmentations, and gain control's scale, were chosen.
 # Run it with `snakemake design --config only=design`. docs/robust-layers.md describes it.
 #
-# On CIFAR-10, the convolution and gain control get the same augmentations. Each keeps the one with the best corrupted
-# accuracy, among those whose clean accuracy is at most 0.01 below the plain convolution's.
+# On CIFAR-10, the convolution and gain control get as many candidates as each other. Each keeps the one with the best
+# corrupted accuracy, among those whose clean accuracy is at most 0.01 below the plain convolution's. If a layer has no
+# such candidate, it keeps the one with the best mean of its clean and its corrupted accuracy.
 # On Imagenette, gain control keeps the scale with the best mean of its clean and its corrupted accuracy.
 seeds: [100]
 experiments:
@@ -34,12 +35,29 @@ experiments:
         flip: true
         augmentation: {blur: 0.04, contrast: 0.3, deviation: 0.12}
       convolution_flip: &flip {label: "Convolution, flips", layer: convolution, flip: true}
+      convolution_noise: {label: "Convolution, flips, noise", layer: convolution, flip: true, augmentation: {deviation: 0.06}}
+      convolution_both: &both
+        label: Convolution, flips, AugMix, noise
+        layer: convolution
+        flip: true
+        augmix: true
+        augmentation: {deviation: 0.06}
       gain_control: {label: Gain control, layer: gain_control}
       gain_control_augmix: {<<: *augmix, label: "Gain control, flips, AugMix", layer: gain_control}
       gain_control_mild: {<<: *mild, label: "Gain control, flips, mild damage", layer: gain_control}
       gain_control_half: {<<: *half, label: "Gain control, flips, damage to half", layer: gain_control}
       gain_control_strong: {<<: *strong, label: "Gain control, flips, strong damage", layer: gain_control}
       gain_control_flip: {<<: *flip, label: "Gain control, flips", layer: gain_control}
+      gain_control_quiet:
+        <<: *augmix
+        label: Gain control with half its noise, flips, AugMix
+        layer: gain_control
+        options: {noise: 0.25}
+      gain_control_both:
+        <<: *both
+        label: Gain control without its noise, flips, AugMix, noise
+        layer: gain_control
+        options: {noise: 0}
   imagenette:
     dataset: imagenette
     held_out: 1500

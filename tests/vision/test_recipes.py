@@ -48,6 +48,11 @@ def test_a_share_of_the_images_is_damaged_and_all_may_be_mirrored():
     assert 120 < same(both, IMAGES.flip(3)).sum() < 180
 
 
+def test_damage_comes_after_augmix():
+    noise = augmented(augmix=True, augmentation={"deviation": 0.02}) - augmented(augmix=True)
+    assert 0.005 < noise.std() < 0.02
+
+
 @pytest.mark.parametrize("augmentation", ["augmix", {"deviation": 0.1, "contrast": 0.3, "blur": 0.04, "share": 0.5}])
 def test_a_recipe_depends_on_the_trainers_generator_alone(augmentation):
     first, again, other = (augmented(seed, flip=True, augmentation=augmentation) for seed in (1, 1, 2))

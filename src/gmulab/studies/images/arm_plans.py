@@ -56,17 +56,15 @@ class Arm(StrictModel):
     def _is_one_network(self) -> Self:
         if (self.model is None) == (self.layer is None):
             raise ValueError('give either a "model" or a "layer"')
-        if self.augmix and self.augmentation:
-            raise ValueError('give either "augmix" or an "augmentation"')
         return self
 
     @property
     def augmenting(self) -> Call | None:
         steps = [hook("gmulab.training.recipes:flip")] if self.flip else []
+        if self.augmix or self.augmentation == "augmix":
+            steps.append(hook("gmulab.training.noise:augmix"))
         if isinstance(self.augmentation, Noise):
             steps.append(self.augmentation.augmenting)
-        elif self.augmentation or self.augmix:
-            steps.append(hook("gmulab.training.noise:augmix"))
         return _in_turn(steps) if steps else None
 
 
