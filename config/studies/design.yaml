@@ -1,5 +1,5 @@
 # The candidates from which the leaderboard's augmentations, and gain control's scale, were chosen.
-# Run it with `snakemake design --config only=design`. docs/robust-layers.md describes it.
+# Run it with `snakemake design --config scale=workstation`. docs/robust-layers.md describes it.
 #
 # On CIFAR-10, the convolution and gain control get as many candidates as each other. Each keeps the one with the best
 # corrupted accuracy, among those whose clean accuracy is at most 0.01 below the plain convolution's. If a layer has no

@@ -20,6 +20,7 @@ from gmulab.engine.code import code_in
 from gmulab.engine.locks import busy_message, try_lock
 from gmulab.engine.logs import or_exit
 from gmulab.engine.metrics import RECORDED, gathered
+from gmulab.engine.paths import areas
 from gmulab.engine.resources import collect_garbage_rarely
 from gmulab.errors import GmulabError
 from gmulab.play.command import play
@@ -107,7 +108,7 @@ def keep(
     count = 0
     edits = set()
     for overrides in _scales(scale, configfile):
-        schedule = Plan(load_config(overrides)).schedule
+        schedule = Plan(load_config(_with_requested_studies(overrides))).schedule
         _lock = _writing(schedule.scale) if yes else None
         results = keepable(schedule, patterns or ())
         for result in results:
@@ -238,6 +239,15 @@ def _scales(scale: str | None, configfile: Path | None) -> list[dict[str, Any]]:
     stored = filter(spares.has_results, scale_names())
     named = scale or overrides.get("scale")
     return [{**overrides, "scale": name} for name in ([named] if named else stored)]
+
+
+def _with_requested_studies(overrides: dict[str, Any]) -> dict[str, Any]:
+    """Unless `only` is set, add the studies that run only on request and have results."""
+    config = load_config(overrides)
+    usual = config.usual_studies()
+    folders = areas(config.settings.scale)
+    requested = [name for name in config.studies if name not in usual and any((at / name).is_dir() for at in folders)]
+    return overrides if config.settings.only or not requested else {**overrides, "only": usual + requested}
 
 
 def _at_idle_scales(action: Callable[[str], object]) -> None:

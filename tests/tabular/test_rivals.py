@@ -168,7 +168,7 @@ def test_autogluon_learns():
     assert any("LightGBM" in model for model in notes["models"])
 
 
-def test_the_study_is_drawn_recorded_and_spared_by_prune(tmp_path, monkeypatch):
+def test_the_study_is_drawn_recorded_spared_by_prune_and_seen_by_keep(tmp_path, monkeypatch):
     gmulab("init", tmp_path / "project")
     monkeypatch.chdir(tmp_path / "project")
     carry_out(planned(), "rivals", "rivals_ranks")
@@ -178,5 +178,8 @@ def test_the_study_is_drawn_recorded_and_spared_by_prune(tmp_path, monkeypatch):
     records = list(tmp_path.glob("project/results/measurements/smoke/rivals/*/*/*/*/record.json"))
     assert len(records) == 12
     assert "settings" in json.loads(records[0].read_text())["notes"]
+    # An edit to the code would likewise leave a result under a digest that is no longer planned.
+    records[0].parent.rename(records[0].parent.with_name("0" * 12))
+    assert "Kept 1 results" in gmulab("keep", "--yes")
     gmulab("record", "smoke", "rivals")
     assert "rivals_ranks" in [step.name for step in Plan(load_config({"scale": "recorded"})).drawn]

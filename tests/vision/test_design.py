@@ -50,6 +50,11 @@ def test_the_study_scores_held_out_images_and_says_so(tmp_path, monkeypatch):
     assert '"scale": 2' in network.read_text()
 
 
+def test_the_search_has_a_target_but_is_no_part_of_the_papers():
+    plan = Plan(load_config({"scale": "smoke"}))
+    assert plan.studies["design"].measurements and "design" not in plan.usual
+
+
 def test_a_search_cannot_be_turned_on_the_test_images():
     with pytest.raises(GmulabError, match="held_out"):
         load_config({"studies": {"design": {"experiments": {"cifar10": {"held_out": None}}}}, "scale": "smoke"})

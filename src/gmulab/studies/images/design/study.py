@@ -8,8 +8,6 @@ from gmulab.engine.task import Task
 from gmulab.studies.images.arm_plans import Arm, ArmBench, ArmExperiment, labels_of
 from gmulab.studies.study import Artifact, Catalog, Study
 
-ON_REQUEST = True
-
 
 class Search(ArmExperiment):
     """An experiment with `arms` of its own, which never sees the test images."""
@@ -37,4 +35,4 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
         "Candidate designs, on held-out training images",
         "These scores chose the leaderboard's augmentations and gain control's scale, so they are no test of either.",
     )
-    return Study("Choosing a design", measurements, [table])
+    return Study("Choosing a design", measurements, [table], idle=True)
