@@ -1061,3 +1061,127 @@ robust_layer:
       <<: *gain_fashion
       text: Gain control is more accurate than the GMU on corrupted Fashion-MNIST
       b: {model: gmu}
+
+leaderboard:
+  title: The leaderboard
+  questions:
+    - text: On photographs that played no part in its design, gain control raises accuracy under corruption
+      place: 2
+      claims:
+        board_gain_cifar100: on CIFAR-100 ({effect}; {beside})
+        board_gain_imagenette: on Imagenette at 128 pixels ({effect}; {beside})
+    - text: Gain control alone is more robust than a convolution with tuned augmentation
+      place: 2
+      claims:
+        board_tuned_cifar10: on CIFAR-10 ({effect}; {beside})
+        board_tuned_cifar100: on CIFAR-100 ({effect}; {beside})
+        board_tuned_imagenette: on Imagenette ({effect}; {beside})
+    - text: When both have tuned augmentation, gain control is more robust than a convolution
+      place: 2
+      claims:
+        board_both_tuned_cifar10: on CIFAR-10 ({effect}; {beside})
+        board_both_tuned_cifar100: on CIFAR-100 ({effect}; {beside})
+        board_both_tuned_imagenette: on Imagenette ({effect}; {beside})
+    - text: Gain control with tuned augmentation gains over 0.14 on corrupted photographs
+      place: 3
+      claims:
+        recipe_target_cifar10: on CIFAR-10 ({effect}; {beside})
+        recipe_target_cifar100: on CIFAR-100 ({effect}; {beside})
+        recipe_target_imagenette: on Imagenette ({effect}; {beside})
+  claims:
+    board_gain_cifar100: &board_gain
+      text: Gain control is more accurate than a convolution on corrupted CIFAR-100
+      source: Ours
+      study: leaderboard
+      family: cifar100
+      datasets: [cifar100, cifar100_copy]
+      where: {metric: accuracy}
+      without: {setting: [clean]}
+      a: {model: gain_control}
+      b: {model: convolution}
+      above: 0
+      margin: 0.02
+      evidence: leaderboard
+      beside: {text: "{effect} on clean images", where: {metric: accuracy, setting: clean}, without: {}}
+    board_gain_cifar10:
+      <<:
+        - &cifar10
+          datasets: [cifar10]
+          family: cifar10
+          exploratory: Gain control had been scored on these images and corruptions before.
+        - *board_gain
+      text: On the leaderboard, gain control is more accurate than a convolution on corrupted CIFAR-10
+    board_gain_imagenette:
+      <<:
+        - &imagenette
+          datasets: [imagenette, imagenette_copy]
+          family: imagenette
+          caveat: Gain control's scale was chosen on Imagenette's training images, under other corruptions.
+        - *board_gain
+      text: Gain control is more accurate than a convolution on corrupted Imagenette
+    board_tuned_cifar100: &board_tuned
+      <<: *board_gain
+      text: Gain control alone beats a convolution with tuned augmentation on corrupted CIFAR-100
+      b: {model: convolution_augmix}
+    board_tuned_cifar10:
+      <<: [*cifar10, *board_tuned]
+      text: Gain control alone beats a convolution with tuned augmentation on corrupted CIFAR-10
+    board_tuned_imagenette:
+      <<: [*imagenette, *board_tuned]
+      text: Gain control alone beats a convolution with tuned augmentation on corrupted Imagenette
+    board_both_tuned_cifar100: &both_tuned
+      <<: *board_tuned
+      text: When both have tuned augmentation, gain control beats a convolution on corrupted CIFAR-100
+      a: {model: recipe}
+    board_both_tuned_cifar10:
+      <<: [*cifar10, *both_tuned]
+      text: When both have tuned augmentation, gain control beats a convolution on corrupted CIFAR-10
+    board_both_tuned_imagenette:
+      <<: [*imagenette, *both_tuned]
+      text: When both have tuned augmentation, gain control beats a convolution on corrupted Imagenette
+    recipe_target_cifar100: &recipe_target
+      <<: *board_gain
+      text: Gain control with tuned augmentation gains over 14 points on corrupted CIFAR-100
+      a: {model: recipe}
+      above: 0.14
+      margin: null
+    recipe_target_cifar10:
+      <<: [*cifar10, *recipe_target]
+      text: Gain control with tuned augmentation gains over 14 points on corrupted CIFAR-10
+    recipe_target_imagenette:
+      <<: [*imagenette, *recipe_target]
+      text: Gain control with tuned augmentation gains over 14 points on corrupted Imagenette
+    recipe_clean_cifar100: &recipe_clean
+      <<: *recipe_target
+      text: Gain control with tuned augmentation loses under 1 point on clean CIFAR-100
+      where: {metric: accuracy, setting: clean}
+      without: {}
+      above: -0.01
+      beside: null
+    recipe_clean_cifar10:
+      <<: [*cifar10, *recipe_clean]
+      text: Gain control with tuned augmentation loses under 1 point on clean CIFAR-10
+    recipe_clean_imagenette:
+      <<: [*imagenette, *recipe_clean]
+      text: Gain control with tuned augmentation loses under 1 point on clean Imagenette
+    board_filters_cifar100: &board_filters
+      <<: *board_gain
+      text: Gain control's filters help on corrupted CIFAR-100 even without its training noise
+      a: {model: filters_only}
+    board_filters_cifar10:
+      <<: [*cifar10, *board_filters]
+      text: Gain control's filters help on corrupted CIFAR-10 even without its training noise
+    board_noise_cifar100: &board_noise
+      <<: *board_gain
+      text: Gain control's training noise adds to its filters on corrupted CIFAR-100
+      b: {model: filters_only}
+    board_noise_cifar10:
+      <<: [*cifar10, *board_noise]
+      text: Gain control's training noise adds to its filters on corrupted CIFAR-10
+    board_same_noise_cifar100: &same_noise
+      <<: *board_gain
+      text: Gain control beats a convolution with the same training noise on corrupted CIFAR-100
+      b: {model: noise_only}
+    board_same_noise_cifar10:
+      <<: [*cifar10, *same_noise]
+      text: Gain control beats a convolution with the same training noise on corrupted CIFAR-10

@@ -62,6 +62,30 @@ studies:
       mnist: *single
       fashion_mnist: *single
       cifar10: *single
+  # The official archives of CIFAR-100 and Imagenette could not be had where the record was made.
+  leaderboard:
+    seeds: [40, 41, 42, 43, 44]
+    arms:
+      convolution_noise: null
+      gain_control: {rival: false}
+      filters_only: {label: Gain control without noise, layer: gain_control, options: {noise: 0}, rival: true}
+      # Gain control's noise is up to half of each part's contrast. This is half of the contrast of CIFAR's pixels.
+      noise_only: {label: Convolution with equal noise, layer: convolution, augmentation: {deviation: 0.125}, rival: true}
+      # The study `design` chose this recipe. Its augmentation is that of the arm convolution_augmix.
+      recipe:
+        label: Augmented gain control
+        layer: gain_control
+        options: {noise: 0}
+        flip: true
+        augmix: true
+        augmentation: {deviation: 0.06}
+    experiments:
+      cifar100: {dataset: cifar100_copy}
+      imagenette:
+        dataset: imagenette_copy
+        most_seeds:
+          {convolution: 3, convolution_augmix: 3, gain_control: 3, recipe: 3, gmu: 0, control: 0, filters_only: 0, noise_only: 0}
+      mnist: null
+      fashion_mnist: null
   design:
-    # The official archive could not be had where the record was made.
     experiments: {imagenette: {dataset: imagenette_copy}}

@@ -11,13 +11,19 @@ arms:
     layer: convolution
     augmentation: {deviation: 0.3, contrast: 0.2}
     rival: true
-  convolution_augmix: {label: Convolution with AugMix, layer: convolution, augmentation: augmix, rival: true}
+  # On photographs, this one was the most robust in the study `design`.
+  convolution_augmix:
+    label: Augmented convolution
+    layer: convolution
+    flip: true
+    augmix: true
+    augmentation: {deviation: 0.06}
+    rival: true
 # The largest differences in accuracy that count as none.
 margins: {clean: 0.01, corrupted: 0.02}
 timing_rounds: 15
-# These are the experiments of the study `robust_layer`, so the two share their runs.
 experiments:
-  cifar10:
+  cifar10: &photographs
     dataset: cifar10
     layers: {convolution: vgg16, gmu: gmu3_vgg16, normalized: normalized_vgg16}
     suite: cifar
@@ -26,7 +32,15 @@ experiments:
       [brightness, contrast, defocus_blur, elastic_transform, fog, gaussian_noise, glass_blur, impulse_noise,
        jpeg_compression, motion_blur, pixelate, shot_noise, snow, zoom_blur]
     most_seeds: {convolution_noise: 0}
-    training: {epochs: 30, batch_size: 128, learning_rate: 5.0e-3, schedule: one_cycle, precision: bfloat16}
+    training: &training {epochs: 30, batch_size: 128, learning_rate: 5.0e-3, schedule: one_cycle, precision: bfloat16}
+  cifar100: {<<: *photographs, dataset: cifar100}
+  imagenette:
+    <<: *photographs
+    dataset: imagenette
+    layers: {convolution: vgg16_stride2}
+    suite: imagenet
+    spread_severities: true
+    training: {<<: *training, epochs: 60, batch_size: 64}
   mnist: &grey
     dataset: mnist
     layers: {convolution: cnn, gmu: gmu_cnn}
@@ -43,6 +57,8 @@ scales:
     timing_rounds: 1
     experiments:
       cifar10: null
+      cifar100: null
+      imagenette: null
       mnist:
         dataset: toy_grey
         corruptions: [fog, zigzag]
@@ -55,10 +71,14 @@ scales:
     pack_seconds: 40
     experiments:
       cifar10: null
+      cifar100: null
+      imagenette: null
       mnist: {dataset: mnist_5k, width: 16, training: {epochs: 6, batch_size: 100, precision: float32}}
       fashion_mnist: null
   workstation:
     experiments:
-      cifar10: {width: 16, corrupted_rows: 5000, spread_severities: true, training: {epochs: 6}}
+      cifar10: &narrow {width: 16, corrupted_rows: 5000, spread_severities: true, training: {epochs: 6}}
+      cifar100: *narrow
+      imagenette: {width: 16, corrupted_rows: 1500, training: {epochs: 12}}
       mnist: &short {width: 16, train_rows: 10000, test_rows: 1000, training: {epochs: 4}}
       fashion_mnist: *short
