@@ -15,7 +15,7 @@ LARGE_LOSS = 0.05
 WIDE_INTERVAL = 0.1
 MOST_NAMED = 3
 # The layers have been scored on no larger images.
-LARGEST_SCORED_SIDE = 32
+LARGEST_SCORED_SIDE = 128
 # An image has a blank background if this share of its pixels have one colour. MNIST's digits have about 0.8.
 BLANK_SHARE = 0.3
 # These move pixels, whereas the layers undo changes to their values.
