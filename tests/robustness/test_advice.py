@@ -20,7 +20,7 @@ MODEL = Model(np.asarray, (3, 16, 16))
 NO_OPTIONS = Options(**dict.fromkeys(field.name for field in fields(Options)))
 USUAL = Circumstances(TINTED, 5000, is_sample=False, near_guessing=False, suite_misfits=False, has_our_layer=False)
 DIGITS = np.pad(TINTED[..., 0], ((0, 0), (6, 6), (6, 6)))
-LARGE = np.tile(TINTED, (1, 4, 4, 1))
+LARGE = np.tile(TINTED, (1, 14, 14, 1))
 
 
 @pytest.mark.parametrize(
