@@ -18,6 +18,7 @@ pytestmark = pytest.mark.xdist_group("recorded")
 CHECK = ("python", str(ROOT / "scripts/publish.py"), "--check")
 # They need SVHN or NORB.
 NOT_RUN = {"clean_smallnorb", "corrupted_smallnorb", "clean_svhn", "transfer_to_mnist", "transfer_to_svhn"}
+UNRECORDED_LEADERBOARD = r"(board|recipe)_.*_(cifar10|cifar100|imagenette)"
 ONE_SEED = {"clean_cifar10", "corrupted_cifar10", "adapted_cifar10"}
 
 
@@ -42,8 +43,9 @@ def test_it_is_redrawn_with_no_data_and_no_training(clone):
 
 def test_every_claim_that_the_record_can_answer_has_a_verdict(clone):
     claims = pd.read_csv(clone.folder / "results/recorded/claims.csv").set_index("claim")
-    assert set(claims.index[claims["verdict"] == "not run"]) == NOT_RUN
-    judged = claims.drop(list(NOT_RUN | ONE_SEED))
+    awaited = set(claims.index[claims.index.str.fullmatch(UNRECORDED_LEADERBOARD)])
+    assert set(claims.index[claims["verdict"] == "not run"]) == NOT_RUN | awaited
+    judged = claims.drop(list(NOT_RUN | ONE_SEED | awaited))
     assert ((judged["low"] <= judged["effect"]) & (judged["effect"] <= judged["high"])).all()
     assert (judged["holm_pvalue"].notna() == (judged["test"] != "exact")).all()
     assert judged["basis"].str.startswith("reduced").all()

@@ -19,9 +19,9 @@ SMOKE = ("--config", "scale=smoke")
 @pytest.fixture(scope="module")
 def smoke(tmp_path_factory):
     project = Project.real(tmp_path_factory.mktemp("smoke") / "project")
-    # With a layer of the user's, `all` includes the leaderboard.
+    # With a layer of the user's, `all` includes the leaderboard. The search for a design runs only on request.
     project.configure(layers={"plain": "torch.nn:Conv2d"})
-    project.run("snakemake", "all", *SMOKE)
+    project.run("snakemake", "all", "design", *SMOKE)
     return project
 
 
@@ -29,7 +29,7 @@ def test_every_table_and_figure_is_drawn_from_results(smoke):
     page = (smoke.folder / "figures/smoke/index.html").read_text()
     for step in Plan(load_config({"scale": "smoke"})).drawn:
         stem = smoke.folder / "figures/smoke" / step.name
-        assert f'id="{step.name}"' in page
+        assert (f'id="{step.name}"' in page) == (step.fields["study"] != ["design"]), step.name
         assert b"/Type3" not in stem.with_suffix(".pdf").read_bytes()
         data = pd.read_csv(stem.with_suffix(".csv"))
         assert len(data), step.name

@@ -41,8 +41,9 @@ def test_the_19_mirror_files_encode_to_the_papers_widths(shared, monkeypatch):
     with (shared / "data/openml_tasks.csv").open() as file:
         facts = {row["name"]: row for row in csv.DictReader(file)}
     assert {name: config.sources[name].task_id for name in facts} == {n: int(f["task_id"]) for n, f in facts.items()}
-    assert set(config.studies["tabular"].datasets) == {name for name, fact in facts.items() if fact["file"]}
-    for name in config.studies["tabular"].datasets:
+    mirrored = [name for name, fact in facts.items() if fact["file"]]
+    assert set(config.studies["tabular"].datasets) == {*mirrored, "walking-activity"}
+    for name in mirrored:
         data = run(config.sources[name].task(name), mirrors=(shared / "data",))
         assert (name, data.splits["train"].x.shape[1]) == (name, int(facts[name]["table14_width"]))
         assert data.provenance["source"] == {"yes": OFFICIAL, "no": UNVERIFIED}[facts[name]["byte_identical_to_openml"]]
