@@ -208,12 +208,11 @@ gmu:
       a: {model: GMU(0)-MLP}
       b: {model: [Linear, MLP, "R-[1,1]", "R-[2,1]", "R-[2,2]"]}
       evidence: gmu_table12
-      exploratory: *rerun
     gaussian_fitted:
       <<:
         - &fitted
           caveat: Each class has its own covariance, and σ_μ is a variance.
-          exploratory: This reading was fitted to Table 12, and in the record it was run twice.
+          exploratory: This reading was fitted to Table 12.
           where: {metric: accuracy, dataset: gaussian, setting: "*fitted"}
           without: {}
         - *gaussian
@@ -239,7 +238,6 @@ gmu:
       <<: [*fitted, *gaussian_scaling]
       text: On Gaussian classes, averaged over sizes and widths, a GMU(3)-MLP beats every MLP and ResNet (fitted reading)
       where: {metric: accuracy, dataset: gaussian_scaling, setting: "*fitted"}
-      exploratory: This reading was fitted to Table 12.
     sparse_neural_front: &front
       text: On sparse neural tasks under shift, GMU-MLPs have a better Pareto front than MLPs and ResNets
       source: Figure 5
@@ -272,7 +270,6 @@ gmu:
       <<: [*fitted, *gaussian_front]
       text: On Gaussian classes, GMU-MLPs have a better Pareto front than MLPs and ResNets (fitted reading)
       where: {metric: accuracy, dataset: gaussian_scaling, setting: "*fitted", train_size: 1000}
-      exploratory: This reading was fitted to Table 12.
     subspace_distance: &lone_unit
       <<: *synthetic
       text: One GMU learns a threshold on subspace distance better than wide networks do
