@@ -79,6 +79,8 @@ class Flow:
 
         def files(wildcards: Wildcards) -> list[str]:
             schedule = self._schedule(self._project.scale)
+            if study and study not in schedule.by_study:
+                sys.exit(f'gmulab: the study "{study}" is not among the chosen ones. Add `--config only={study}`.')
             studies = [study] if study else schedule.usual
             tasks = [task for name in studies for task in schedule.by_study[name].values() if task.rule in rules]
             paths = [self._receipt(job) for job in schedule.jobs(tasks)]

@@ -35,7 +35,9 @@ class Project:
         check_rules()
         overrides = with_names_as_written(overrides, configfiles)
         chosen = load_config({"scale": "paper", **overrides} if on_cluster() else overrides)
-        self.scale, self.studies = chosen.settings.scale, chosen.chosen_studies()
+        self.scale = chosen.settings.scale
+        # A study that is not chosen is a target too, so that asking for it gets an explanation.
+        self.studies = list(chosen.studies)
         self._config = cache(
             lambda scale: chosen if scale == self.scale else load_config({**overrides, "scale": scale})
         )
