@@ -637,7 +637,7 @@ separability:
     - text: The separating width is the same in every dimension
       place: 2
       claims:
-        ambient_dimension: from 20 dimensions to 40 (it falls by {effect} steps of 3 units)
+        ambient_dimension: from 20 dimensions to 40 (the width falls by {effect}, counted in steps of 3 units)
     - text: Its proof checks out, as reconstructed
       place: 3
       figure: separability_proof

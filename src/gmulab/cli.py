@@ -31,7 +31,7 @@ from gmulab.runs.keep import keep as keep_results
 from gmulab.runs.keep import keepable, unplanned
 from gmulab.runs.recording import record_studies
 from gmulab.runs.reported import reported
-from gmulab.runs.status import Reasons, duration, seconds_by_device, study_status
+from gmulab.runs.status import Reasons, duration, study_status, total_left
 from gmulab.runs.trace import trace as trace_results
 from gmulab.studies.plan import Plan
 
@@ -88,9 +88,7 @@ def status(
                 print(f"  stale, because {reason}:")
                 _list(names, most)
             any_stale |= bool(stale)
-        on_gpu, cpu_only = seconds_by_device(schedule)
-        if on_gpu:
-            print(f"In all: {duration(on_gpu)} on one GPU, beside {duration(cpu_only)} on one core for other work.")
+        print(f"In all: {total_left(schedule)}.")
     if any_stale:
         print("If an edit to the code changed no result, `gmulab keep` carries the runs across it.")
 
@@ -213,7 +211,7 @@ def init(
     """Lay out the workflow and its config in FOLDER, to run it outside a checkout."""
     if not update:
         create_project(folder)
-        print(f"Ready. In {folder}, run `snakemake all`, or `git init` and then `dvc repro`.")
+        print(f"Ready. In {folder}, run `snakemake all` for the papers, or `snakemake leaderboard` for your layers.")
         return
     for change in upgrade(folder):
         print(change)

@@ -201,3 +201,9 @@ def test_a_loaded_network_has_the_weights_that_were_reported():
     shutil.copytree(run, run.with_name("0123456789ab"))
     with pytest.raises(GmulabError, match="runs of several settings"):
         load_network(run.parent)
+
+
+def test_status_ends_with_the_total_time_that_is_left():
+    assert "In all: nothing is left to do." in gmulab("status")
+    cut(folder() / "last_epoch.safetensors")
+    assert "In all: 1 min on one core" in gmulab("status")

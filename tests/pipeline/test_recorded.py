@@ -41,6 +41,22 @@ def test_it_is_redrawn_with_no_data_and_no_training(clone):
     assert empty == set()
 
 
+def test_a_trace_of_the_record_lists_scores_only_if_some_are_selected(clone):
+    trace = ("gmulab", "trace", "figures/recorded/gmu_table4.pdf")
+    origin, settings, hint = clone.run(*trace).splitlines()
+    assert "was run at the scale workstation" in origin
+    assert '"dataset": "mnist"' in settings
+    assert "COLUMN=VALUE" in hint
+    selected = clone.run(*trace, "model=gmu_cnn", "setting=fog", "metric=accuracy")
+    assert selected.count("dataset=mnist, setting=fog, model=gmu_cnn") == 10
+
+
+def test_a_study_that_runs_on_request_says_how_to_ask_for_it(clone):
+    output = clone.run("snakemake", "-n", "rivals", "--config", "scale=smoke", succeeds=False)
+    assert "Add `--config only=rivals`" in output
+    assert "Traceback" not in output
+
+
 def test_every_claim_that_the_record_can_answer_has_a_verdict(clone):
     claims = pd.read_csv(clone.folder / "results/recorded/claims.csv").set_index("claim")
     awaited = set(claims.index[claims.index.str.fullmatch(UNRECORDED_LEADERBOARD)])

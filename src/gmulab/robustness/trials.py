@@ -101,7 +101,8 @@ def check_class_order(feeder: Feeder, trial: Trial, rule: str) -> None:
         raise GmulabError(
             f"the order of the model's classes is in doubt. With the folders matched to its outputs {rule}, it scores "
             f"{hits.mean():.1%} on {len(hits):,} clean images, but in another order {rematched.mean():.1%}. "
-            f"{HOW_TO_LIST}. If the order is right, check the scale of the pixels (--normalize)."
+            f"{HOW_TO_LIST}. If the order is right, check the scale of the pixels (--normalize). "
+            "A model that was trained on other classes than your folders cannot be checked on them."
         )
 
 

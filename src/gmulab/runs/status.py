@@ -33,12 +33,18 @@ class StudyStatus:
         return sum(cost.cpu_seconds for cost in costs), sum(cost.gpu_seconds or cost.cpu_seconds for cost in costs)
 
 
-def seconds_by_device(schedule: Schedule) -> tuple[float, float]:
-    """The time left for `snakemake all` in work that can use a GPU, and in the rest. A shared run counts once."""
+def total_left(schedule: Schedule) -> str:
+    """The time left for `snakemake all`, without a GPU and with one. A run that studies share counts once."""
     tasks = {folder: task for study in schedule.usual for folder, task in schedule.by_study[study].items()}
     costs = [schedule.estimates.cost(task) for task in tasks.values() if schedule.pending(task)]
+    if not costs:
+        return "nothing is left to do"
+    on_cpu = f"{duration(sum(cost.cpu_seconds for cost in costs))} on one core"
     on_gpu = sum(cost.gpu_seconds or 0 for cost in costs)
-    return on_gpu, sum(cost.cpu_seconds for cost in costs if cost.gpu_seconds is None)
+    if not on_gpu:
+        return on_cpu
+    beside = sum(cost.cpu_seconds for cost in costs if cost.gpu_seconds is None)
+    return f"{on_cpu}, or {duration(on_gpu)} on one GPU together with {duration(beside)} on one core"
 
 
 def duration(seconds: float) -> str:

@@ -75,6 +75,9 @@ def _study(root: Path, folder: Path, lines: Sequence[int], where: Mapping[str, s
     if not any((root / source).is_dir() for source in by_task):
         settings = json.dumps(provenance["settings"])
         yield f"The runs themselves are not in this folder. The study's settings were {settings}"
+        if not lines and not where:
+            yield f"To list some of the {len(chosen):,} scores, add COLUMN=VALUE for any column of {METRICS}."
+            return
     seen: set[str] = set()
     for source, numbers in by_task.items():
         yield ""
