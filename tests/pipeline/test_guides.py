@@ -11,10 +11,11 @@ from tests.pipeline.project import ROOT, Project
 
 GUIDES = ROOT / "docs/guides"
 BLOCKS = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-# The first two are what `make test` has done before any test runs.
+# The first two are what `make test` has done before any test runs. The smoke scale needs no AutoGluon.
 SUBSTITUTES = {
     r"^make install$": "",
     r"^source \.venv/bin/activate$": "",
+    r"^python -m venv \.\./autogluon .*": "test -f envs/autogluon.txt",
     r"(figures/|scale[= ])(demo|workstation)": r"\1smoke",
     r"^snakemake --profile slurm .*": r"\g<0> --config scale=smoke"
     + " --dry-run" * ("GMULAB_TEST_SLURM" not in os.environ),
@@ -24,7 +25,7 @@ SUBSTITUTES = {
 # What each guide tells the reader to open, from the folder above the clone.
 PROMISED = {
     "read-the-verdicts.md": ["clone/figures/recorded/paper_figures.pdf", "clone/results/recorded/comparison.csv"],
-    "rerun-the-papers.md": ["clone/figures/smoke/index.html", "clone/dvc.lock"],
+    "rerun-the-papers.md": ["clone/figures/smoke/index.html", "clone/figures/smoke/rivals.md", "clone/dvc.lock"],
     "test-your-layer.md": ["my-study/figures/smoke/leaderboard.html", "my-study/figures/smoke/leaderboard.tex"],
     "use-your-data.md": [f"my-data/{name}" for name in ("wine-models/index.html", "wine.onnx", "check/index.html")],
 }
