@@ -21,7 +21,7 @@ from gmulab.verdicts.page import finding
 from gmulab.verdicts.wording import cells, data, remarks, sections, tally
 
 README, VERDICTS, DRAWN = Path("README.md"), Path("figures/verdicts.md"), Path("figures/recorded")
-HEADLINES = ("vision_published-paper", "front_ends_mechanism", "robust_layer_summary")
+HEADLINES = ("vision_published-paper", "front_ends_mechanism", "robust_layer_summary", "leaderboard_summary")
 COLUMNS = (
     "Claim",
     "Source",

@@ -18,7 +18,7 @@ pytestmark = pytest.mark.xdist_group("recorded")
 CHECK = ("python", str(ROOT / "scripts/publish.py"), "--check")
 # They need SVHN or NORB.
 NOT_RUN = {"clean_smallnorb", "corrupted_smallnorb", "clean_svhn", "transfer_to_mnist", "transfer_to_svhn"}
-UNRECORDED_LEADERBOARD = r"(board|recipe)_.*_cifar10|board_(filters|noise|same_noise)_cifar100"
+UNRECORDED_LEADERBOARD = r"board_(filters|noise|same_noise)_cifar100"
 ONE_SEED = {"clean_cifar10", "corrupted_cifar10", "adapted_cifar10"}
 
 
