@@ -101,8 +101,9 @@ def _on_layers(examples: np.ndarray) -> str:
             'random contrast did as well. "gmulab compare" tests that layer on your images, as "the control".'
         )
     return (
-        "If these are photographs and you train from scratch, try gmulab.nn.GainControlConv2d in place of an ordinary "
-        "first convolution. On CIFAR-10 it traded a little clean accuracy for robustness. "
+        "If these are photographs and you train from scratch, augment them with flips, AugMix and faint noise, and try "
+        "gmulab.nn.GainControlConv2d(noise=0) in place of an ordinary first convolution. In our tests that layer added "
+        "much robustness at 128 pixels and little at 32, and cost some clean accuracy. "
         "Do not put it in a pretrained network, whose accuracy it wrecks."
     )
 
