@@ -18,7 +18,6 @@ pytestmark = pytest.mark.xdist_group("recorded")
 CHECK = ("python", str(ROOT / "scripts/publish.py"), "--check")
 # They need SVHN or NORB.
 NOT_RUN = {"clean_smallnorb", "corrupted_smallnorb", "clean_svhn", "transfer_to_mnist", "transfer_to_svhn"}
-UNRECORDED_LEADERBOARD = r"board_(filters|noise|same_noise)_cifar100"
 ONE_SEED = {"clean_cifar10", "corrupted_cifar10", "adapted_cifar10"}
 
 
@@ -59,9 +58,8 @@ def test_a_study_that_runs_on_request_says_how_to_ask_for_it(clone):
 
 def test_every_claim_that_the_record_can_answer_has_a_verdict(clone):
     claims = pd.read_csv(clone.folder / "results/recorded/claims.csv").set_index("claim")
-    awaited = set(claims.index[claims.index.str.fullmatch(UNRECORDED_LEADERBOARD)])
-    assert set(claims.index[claims["verdict"] == "not run"]) == NOT_RUN | awaited
-    judged = claims.drop(list(NOT_RUN | ONE_SEED | awaited))
+    assert set(claims.index[claims["verdict"] == "not run"]) == NOT_RUN
+    judged = claims.drop(list(NOT_RUN | ONE_SEED))
     assert ((judged["low"] <= judged["effect"]) & (judged["effect"] <= judged["high"])).all()
     assert (judged["holm_pvalue"].notna() == (judged["test"] != "exact")).all()
     assert judged["basis"].str.startswith("reduced").all()
