@@ -100,12 +100,7 @@ def test_a_record_from_before_rows_had_sources_takes_a_piece_and_is_traced(run):
     new = run("b", experiments=GREY)
     add()
     assert read_provenance(RECORDED)["sources"][1:] == read_provenance(new)["sources"]
-    one_row = "".join(trace(RECORDED / "metrics.csv", [2]))
-    assert "The runs themselves are not in this folder" in one_row
-    # The settings are long, and would bury the rows that were asked for.
-    settings = json.dumps(read_provenance(RECORDED)["settings"])
-    assert settings not in one_row
-    assert settings in "".join(trace(RECORDED / "metrics.csv"))
+    assert "The runs themselves are not in this folder" in "".join(trace(RECORDED / "metrics.csv", [2]))
 
 
 @pytest.mark.parametrize(

@@ -48,6 +48,8 @@ def test_a_trace_of_the_record_lists_scores_only_if_some_are_selected(clone):
     assert "COLUMN=VALUE" in hint
     selected = clone.run(*trace, "model=gmu_cnn", "setting=fog", "metric=accuracy")
     assert selected.count("dataset=mnist, setting=fog, model=gmu_cnn") == 10
+    assert '"dataset": "mnist"' not in selected
+    assert "results/recorded/vision/metrics.json" in selected
 
 
 def test_a_study_that_runs_on_request_says_how_to_ask_for_it(clone):

@@ -73,9 +73,12 @@ def _study(root: Path, folder: Path, lines: Sequence[int], where: Mapping[str, s
         if sources[line - 2]:
             by_task.setdefault(sources[line - 2], []).append(line)
     if not any((root / source).is_dir() for source in by_task):
-        yield f"The runs themselves are not in this folder. Their settings are in {folder / PROVENANCE}."
-        if not lines and not where:
-            yield f"They were {json.dumps(provenance['settings'])}"
+        absence = "The runs themselves are not in this folder."
+        if lines or where:
+            # The settings are long, and would bury the rows that were asked for.
+            yield f"{absence} The study's settings are in {folder / PROVENANCE}."
+        else:
+            yield f"{absence} The study's settings were {json.dumps(provenance['settings'])}"
             yield f"To list some of the {len(chosen):,} scores, add COLUMN=VALUE for any column of {METRICS}."
             return
     seen: set[str] = set()
