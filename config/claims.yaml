@@ -1062,11 +1062,11 @@ robust_layer:
 leaderboard:
   title: The leaderboard
   questions:
-    - text: On photographs that played no part in its design, gain control raises accuracy under corruption
+    - text: On photographs other than CIFAR-10, gain control raises accuracy under corruption
       place: 2
       claims:
         board_gain_cifar100: on CIFAR-100 ({effect}; {beside})
-        board_gain_imagenette: on Imagenette at 128 pixels ({effect}; {beside})
+        board_gain_imagenette: on Imagenette at 128 pixels, whose training images chose its scale ({effect}; {beside})
     - text: Gain control alone is more robust than a convolution with tuned augmentation
       place: 2
       claims:
