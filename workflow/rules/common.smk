@@ -1,5 +1,5 @@
 # config/ is planned into tasks, such as one training run, and steps, such as one figure. `flow` answers for that plan.
-# A rule's first input, under .gmulab/, names the functions to call, and is written anew when the work is stale.
+# A rule's first input, under .gmulab/, names the functions to call. Digests say what is stale, and timestamps do not.
 # Tasks keep their results in results/, and their job's only output is a receipt that lists those folders, since
 # Snakemake deletes the outputs of a job that fails. docs/architecture.md has the details.
 # Priorities start the long chains of work first, so that short steps fill the idle cores at the end.

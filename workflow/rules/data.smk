@@ -1,7 +1,7 @@
 # Download or read datasets into results/data. This stays on the login node, which has the network.
 rule fetch:
     input:
-        tasks=flow.tasks(".gmulab/{scale}/data/{dataset}/{job}.json"),
+        tasks=ancient(".gmulab/{scale}/data/{dataset}/{job}.json"),
         data=flow.receipts("data"),
     output:
         receipt=".gmulab/{scale}/data/{dataset}/{job}.done",
@@ -23,7 +23,7 @@ rule fetch:
 # Make corrupted copies of a test set, in results/data.
 rule corrupt:
     input:
-        tasks=flow.tasks(".gmulab/{scale}/corrupt/{dataset}/{corruption}/{job}.json"),
+        tasks=ancient(".gmulab/{scale}/corrupt/{dataset}/{corruption}/{job}.json"),
         data=flow.receipts("data", "corrupt"),
     output:
         receipt=".gmulab/{scale}/corrupt/{dataset}/{corruption}/{job}.done",

@@ -1,7 +1,7 @@
 # Score runs on test sets, into results/measurements.
 rule evaluate:
     input:
-        tasks=flow.tasks(".gmulab/{scale}/evaluate/{study}/{dataset}/{model}/seed{seed}/{job}.json"),
+        tasks=ancient(".gmulab/{scale}/evaluate/{study}/{dataset}/{model}/seed{seed}/{job}.json"),
         data=flow.receipts("data", "corrupt"),
         runs=flow.receipts("train"),
         earlier=flow.receipts("evaluate", "measure"),
@@ -26,7 +26,7 @@ rule evaluate:
 # Compute any other results, such as probes and timings, into results/measurements.
 rule measure:
     input:
-        tasks=flow.tasks(".gmulab/{scale}/measure/{study}/{dataset}/{model}/seed{seed}/{job}.json"),
+        tasks=ancient(".gmulab/{scale}/measure/{study}/{dataset}/{model}/seed{seed}/{job}.json"),
         data=flow.receipts("data", "corrupt"),
         runs=flow.receipts("train"),
         earlier=flow.receipts("evaluate", "measure"),

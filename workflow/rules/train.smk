@@ -1,7 +1,7 @@
 # Train networks into results/runs: one long run, or a pack of short ones, as in model=cnn+gmu_cnn, seed=0+1+2.
 rule train:
     input:
-        tasks=flow.tasks(".gmulab/{scale}/train/{study}/{dataset}/{model}/seed{seed}/{job}.json"),
+        tasks=ancient(".gmulab/{scale}/train/{study}/{dataset}/{model}/seed{seed}/{job}.json"),
         data=flow.receipts("data", "corrupt"),
         runs=flow.receipts("train", "evaluate", "measure"),
     output:

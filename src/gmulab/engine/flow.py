@@ -1,16 +1,14 @@
 """What the rules in workflow/ ask of the plan. docs/architecture.md explains descriptions and receipts."""
 
-import json
 import logging
 import os
 import shlex
 import sys
-import uuid
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import astuple
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from snakemake.io import ancient, expand
 from snakemake.logging import logger
@@ -25,7 +23,10 @@ from gmulab.engine.schedule import Schedule
 from gmulab.engine.steps import Step
 from gmulab.engine.task import Cost
 from gmulab.errors import did_you_mean
-from gmulab.storage import FORMAT_VERSION, atomic, read_document, write_document, write_text
+from gmulab.storage import atomic, read_document, write_document
+
+if TYPE_CHECKING:
+    from gmulab.studies.plan import Project
 
 Wildcards = Mapping[str, str]
 Inputs = Callable[[Wildcards], list[str]]
@@ -33,20 +34,10 @@ Inputs = Callable[[Wildcards], list[str]]
 _MALLOC = {"MALLOC_MMAP_THRESHOLD_": 32 << 20, "MALLOC_TRIM_THRESHOLD_": 512 << 20}
 
 
-class Project(Protocol):
-    """config/, with the command line's overrides. `scale` is the one that they choose."""
-
-    scale: str
-
-    def machine(self, scale: str) -> Machine: ...
-
-    def schedule(self, scale: str) -> Schedule: ...
-
-
 class Flow:
     """A scale is planned when a rule first asks about it. The Snakemake inside a cluster job plans nothing."""
 
-    def __init__(self, project: Project, workflow: Any) -> None:
+    def __init__(self, project: "Project", workflow: Any) -> None:
         resources.collect_garbage_rarely()
         # On a full disk, each line that Snakemake's own log fails to take would print a traceback.
         logging.raiseExceptions = False
@@ -55,7 +46,6 @@ class Flow:
         self._schedule = cache(partial(or_exit, self._plan))
         self._locks: dict[str, object] = {}
         self._jobs: dict[str, Job] = {}
-        self._written: set[str] = set()
         self._in_conda = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
         self.python = or_exit(_conda_python) if self._in_conda else shlex.quote(sys.executable)
 
@@ -93,37 +83,21 @@ class Flow:
 
         return self._when_planning(files)
 
-    def tasks(self, pattern: str) -> Callable[[Wildcards], str]:
-        """The description of a job, which lists its tasks with their functions, settings and folders."""
-
-        def description(wildcards: Wildcards) -> str:
-            path = pattern.format(**wildcards)
-            job = self._job(wildcards)
-            # Spelling out every task would add a fifth to a dry run.
-            is_dry = self._workflow.dryrun
-            if job and self._may_describe(path, job.scale) and not (is_dry and Path(path).exists()):
-                tasks = [task.describe(job.scale) for task in job.tasks if job.pending and not is_dry]
-                self._describe(path, {"cost": astuple(job.cost), "tasks": tasks})
-            return ancient(path)
-
-        return description
-
     def settings(self, rule: str, pattern: str) -> Callable[[Wildcards], str]:
         """The description of a step of `rule`. If the plan has none, Snakemake finds this input missing."""
 
         def description(wildcards: Wildcards) -> str:
             schedule = self._schedule(wildcards["scale"])
-            path = pattern.format(**wildcards)
+            path = Path(pattern.format(**wildcards))
             step = self._step(rule, wildcards)
             if step is None:
                 names = {step.name for step in schedule.steps if step.rule in (rule, "table", "figure")}
-                Path(path).unlink(missing_ok=True)
-                return path + ("" if Path(path).stem in names else did_you_mean(Path(path).stem, names))
-            if self._may_describe(path, schedule.scale):
-                self._describe(path, step.describe(schedule.scale))
-                if schedule.stale(step) and self._locks[schedule.scale]:
-                    _make_older([*step.outputs, step.provenance], than=path)
-            return path if schedule.stale(step) else ancient(path)
+                path.unlink(missing_ok=True)
+                return str(path) + ("" if path.stem in names else did_you_mean(path.stem, names))
+            self._describe(path, schedule.scale, step.describe(schedule.scale))
+            if schedule.stale(step):
+                self._redo(*step.outputs)
+            return ancient(str(path))
 
         return description
 
@@ -217,34 +191,28 @@ class Flow:
         return next((step for step in schedule.steps if step.rule == rule and step.name == name), None)
 
     def _receipt(self, job: Job) -> str:
-        """The path of the receipt of `job`, which is first made to agree with the results on disk."""
+        """The path of the receipt of `job`. When it is first asked for, the job is made ready to run."""
         receipt = Path(f"{job.stem}.done")
-        self._jobs[f"{job.scale}/{receipt.stem}"] = job
-        if str(receipt) not in self._written:
-            self._written.add(str(receipt))
-            if job.pending and self._locks[job.scale]:
-                receipt.unlink(missing_ok=True)
-            elif not job.pending and not receipt.exists():
+        key = f"{job.scale}/{receipt.stem}"
+        if key not in self._jobs:
+            self._jobs[key] = job
+            # Spelling out every task would add a fifth to a dry run.
+            tasks = [task.describe(job.scale) for task in job.tasks if job.pending and not self._workflow.dryrun]
+            self._describe(receipt.with_suffix(".json"), job.scale, {"cost": astuple(job.cost), "tasks": tasks})
+            if job.pending:
+                self._redo(str(receipt))
+            elif not receipt.exists():
                 or_exit(write_document, receipt, {"results": [task.folder(job.scale) for task in job.tasks]})
         return str(receipt)
 
-    def _may_describe(self, path: str, scale: str) -> bool:
-        """A description is written once, and a dry run beside a working Snakemake leaves that one's alone."""
-        return path not in self._written and bool(self._locks[scale] or not Path(path).exists())
+    def _describe(self, path: Path, scale: str, content: Mapping[str, Any]) -> None:
+        # Only the Snakemake that will run a job may replace its description.
+        if not path.exists() or (self._locks[scale] and not self._workflow.dryrun):
+            or_exit(write_document, path, content)
 
-    def _describe(self, path: str, content: Mapping[str, Any]) -> None:
-        # Snakemake passes over a newer input whose checksum it has seen, so the content is new each time.
-        document = {"format_version": FORMAT_VERSION, "planned": uuid.uuid4().hex, **content}
-        or_exit(write_text, Path(path), json.dumps(document))
-        self._written.add(path)
-
-
-def _make_older(outputs: Iterable[str], than: str) -> None:
-    """Snakemake redoes a step whose description is newer than an output, which a fast clock can have prevented."""
-    moment = Path(than).stat().st_mtime
-    for path in map(Path, outputs):
-        if path.exists() and path.stat().st_mtime >= moment:
-            os.utime(path, (moment - 10, moment - 10))
+    def _redo(self, *outputs: str) -> None:
+        """Have Snakemake make `outputs` again whatever their timestamps, as its option --forcerun does."""
+        self._workflow.dag.forcefiles.update(filter(os.path.exists, outputs))
 
 
 def _conda_python() -> str:
