@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from gmulab.data.context import Context
 from gmulab.engine import resources
 from gmulab.engine.job import run_tasks
-from gmulab.engine.locks import one_gpu, try_lock
+from gmulab.engine.locks import take_gpu, try_lock
 from gmulab.engine.packing import pack
 from gmulab.engine.paths import slug
 from gmulab.engine.schedule import Schedule
@@ -114,11 +114,14 @@ def test_srun_gets_the_slurm_conf_that_the_plugin_removes(tmp_path, monkeypatch)
 def test_local_jobs_take_different_gpus(monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
     gpus = resources.local_gpus.__wrapped__()
-    with one_gpu(gpus) as first:
-        with one_gpu(gpus) as second:
-            assert (first, second, os.environ["CUDA_VISIBLE_DEVICES"]) == ("3", "5", "5")
-        with one_gpu(gpus) as third:
-            assert third == "5"
+    held = {}
+    for _ in gpus:
+        lock = take_gpu(gpus)
+        held[os.environ["CUDA_VISIBLE_DEVICES"]] = lock
+    assert list(held) == ["3", "5"]
+    held["3"].release()
+    take_gpu(gpus)
+    assert os.environ["CUDA_VISIBLE_DEVICES"] == "3"
 
 
 def test_a_scale_has_one_writer():

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from gmulab.data.context import Context
 from gmulab.engine.job import run_tasks
-from gmulab.engine.locks import one_gpu
-from gmulab.engine.logs import logging_to
+from gmulab.engine.locks import take_gpu
+from gmulab.engine.logs import console, report, run_logged
 from gmulab.engine.resources import collect_garbage_rarely, local_gpus, mirror_folders, on_cluster
 from gmulab.storage import read_document, write_document
 
@@ -23,13 +23,11 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--checkpoint-seconds", type=float, default=300)
     parser.add_argument("--downloads", default="downloads")
     parser.add_argument("--mirrors", nargs="*", default=[])
-    parser.add_argument("--last", type=int, default=0, help="Only this many tasks are left, after one that failed.")
+    parser.add_argument("--skip", type=int, default=0, help="Skip this many tasks, the last of which failed.")
     return parser.parse_args()
 
 
-def main() -> int:
-    arguments = parse()
-    collect_garbage_rarely()
+def run_job(arguments: argparse.Namespace) -> int:
     machine = Context(
         folder=Path(),
         mirrors=tuple(Path(folder).expanduser() for folder in mirror_folders(arguments.mirrors)),
@@ -38,22 +36,24 @@ def main() -> int:
         threads=arguments.threads,
         checkpoint_seconds=arguments.checkpoint_seconds,
     )
-    shared_gpus = () if machine.device == "cpu" or on_cluster() else local_gpus()
-    # `one_gpu` hides the other GPUs, and a fresh process must choose among all of them again.
+    tasks = read_document(arguments.tasks)["tasks"]
+    # `take_gpu` hides the other GPUs, and a fresh process must choose among all of them again.
     environment = dict(os.environ)
-    with logging_to(arguments.log, str(arguments.tasks.parent)) as report:
-        tasks = read_document(arguments.tasks)["tasks"]
-        chosen = tasks[-arguments.last :] if arguments.last else tasks
-        with one_gpu(shared_gpus):
-            outcome = run_tasks(chosen, machine, str(arguments.log), report)
-        if not outcome.failed and not arguments.last:
-            write_document(arguments.receipt, {"results": [task["folder"] for task in tasks]})
-            return 0
+    _gpu = None if machine.device == "cpu" or on_cluster() else take_gpu(local_gpus())
+    outcome = run_tasks(tasks[arguments.skip :], machine, str(arguments.log), report)
     if outcome.left:
+        tried = str(len(tasks) - outcome.left)
+        sys.stdout.flush()
+        os.dup2(console().fileno(), 2)
         # Unlike a child, this frees the GPU, and still gets the signals that are sent to the job.
-        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:], "--last", str(outcome.left)], environment)
-    return 1
+        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:], "--skip", tried], environment)
+    if outcome.failed or arguments.skip:
+        return 1
+    write_document(arguments.receipt, {"results": [task["folder"] for task in tasks]})
+    return 0
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    collect_garbage_rarely()
+    given = parse()
+    sys.exit(run_logged(lambda: run_job(given), given.log, str(given.tasks.parent)))

@@ -4,8 +4,8 @@ import shutil
 import sys
 import time
 from collections import ChainMap
-from collections.abc import Mapping, Sequence
-from contextlib import nullcontext, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache, partial
@@ -17,7 +17,6 @@ from gmulab.data.dataset import Dataset
 from gmulab.engine import records
 from gmulab.engine.code import load_code
 from gmulab.engine.locks import task_lock
-from gmulab.engine.logs import Report
 from gmulab.engine.paths import ATTEMPT, FAILURE, RECORD
 from gmulab.engine.provenance import environment
 from gmulab.engine.records import Record, source_folders
@@ -37,7 +36,7 @@ class Outcome(NamedTuple):
     left: int = 0
 
 
-def run_tasks(tasks: Sequence[Description], machine: Context, log: str, report: Report) -> Outcome:
+def run_tasks(tasks: Sequence[Description], machine: Context, log: str, report: Callable[..., str]) -> Outcome:
     """Finish each of `tasks` with the settings of `machine`, carrying on past failures where that is of use."""
     runner = _Runner(machine, log)
     failed = False
@@ -49,9 +48,7 @@ def run_tasks(tasks: Sequence[Description], machine: Context, log: str, report: 
             continue  # It scores a run of this job, whose own failure has been reported.
         try:
             print(task["name"], file=sys.stderr, flush=True)
-            with task_lock(task["digest"]) if task["folder"].startswith("results/runs/") else nullcontext():
-                runner.run(task, code)
-                protect(Path(task["folder"]))
+            runner.run(task, code)
         except Exception as error:
             failed = True
             message = report(task["name"], error)
@@ -91,6 +88,11 @@ class _Runner:
         self._latest: dict[str, Dataset] = {}
 
     def run(self, task: Description, code: Mapping[str, str]) -> None:
+        _lock = task_lock(task["digest"]) if task["folder"].startswith("results/runs/") else None
+        self._finish(task, code)
+        protect(Path(task["folder"]))
+
+    def _finish(self, task: Description, code: Mapping[str, str]) -> None:
         folder = Path(task["folder"])
         read = {role: self._content(source) for role, source in source_folders(task).items()}
         if (folder / RECORD).exists():

@@ -2,8 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import cycle
 from pathlib import Path
 
@@ -37,31 +36,20 @@ def busy_message(scale: str) -> str:
     return f"another Snakemake or gmulab is working on the {scale} scale in this folder. Wait for it, or stop it."
 
 
-@contextmanager
-def one_gpu(gpus: Sequence[str]) -> Iterator[str | None]:
+def take_gpu(gpus: Sequence[str]) -> BaseFileLock | None:
     """Wait for one of a workstation's `gpus`, which Snakemake only counts, and hide the others from CUDA."""
     for index, gpu in cycle(enumerate(gpus)):
         lock = try_lock(f"gpus/{index}")
         if lock:
             os.environ["CUDA_VISIBLE_DEVICES"] = gpu
-            try:
-                yield gpu
-            finally:
-                lock.release()
-            return
+            return lock
         time.sleep(0.05)
-    yield None  # There are no GPUs.
+    return None  # There are no GPUs.
 
 
-@contextmanager
-def task_lock(digest: str) -> Iterator[None]:
+def task_lock(digest: str) -> BaseFileLock | None:
     """Keep a second job off a task, as when a run is asked for by its path and also as a part of its study."""
     try:
-        lock = try_lock(f"tasks/{digest}", wait=True)
+        return try_lock(f"tasks/{digest}", wait=True)
     except GmulabError:
-        lock = None  # A compute node may lack the locks that the login node has.
-    try:
-        yield
-    finally:
-        if lock:
-            lock.release()
+        return None  # A compute node may lack the locks that the login node has.

@@ -5,16 +5,15 @@ import os
 import sys
 import time
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from functools import partial
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TextIO, TypeVar
 
 from gmulab.errors import GmulabError, is_full_disk
 from gmulab.training.progress import Progress
 
-Report = Callable[[str, Exception], str]
 Result = TypeVar("Result")
 
 
@@ -29,32 +28,30 @@ def or_exit(function: Callable[..., Result], *arguments: Any) -> Result:
         sys.exit(f"gmulab: {message}")
 
 
-@contextmanager
-def logging_to(path: Path, name: str) -> Iterator[Report]:
-    """Append this process's output to `path` during the work `name`, and exit with one line if that fails.
+@cache
+def console() -> TextIO:
+    """The standard error that this process started with, before a log took its place."""
+    return os.fdopen(os.dup(2), "w")
 
-    Yields `report(name, error)` for a part of the work that fails, which returns its message.
-    """
-    with os.fdopen(os.dup(1), "w") as output, os.fdopen(os.dup(2), "w") as console:
-        report = partial(_report, console)
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("a") as log:
-                os.dup2(log.fileno(), 1)
-                os.dup2(log.fileno(), 2)
-            Progress.console = console
-            print(f"--- {time.strftime('%Y-%m-%d %H:%M:%S')}", flush=True)
-            yield report
-        except Exception as error:
-            report(name, error)
-            sys.exit(1)
-        except KeyboardInterrupt:
-            sys.exit(130)  # Ctrl-C reaches every job, and each would print a traceback.
-        finally:
-            with suppress(OSError):
-                sys.stdout.flush()
-            os.dup2(output.fileno(), 1)
-            os.dup2(console.fileno(), 2)
+
+def run_logged(work: Callable[[], int | None], log: Path, name: str) -> int:
+    """Do the `work` called `name`, with this process's output appended to `log`, and return an exit status."""
+    Progress.console = console()
+    try:
+        log.parent.mkdir(parents=True, exist_ok=True)
+        with log.open("a") as file:
+            os.dup2(file.fileno(), 1)
+            os.dup2(file.fileno(), 2)
+        print(f"--- {time.strftime('%Y-%m-%d %H:%M:%S')}", flush=True)
+        return work() or 0
+    except Exception as error:
+        report(name, error)
+        return 1
+    except KeyboardInterrupt:
+        return 130  # Ctrl-C reaches every job, and each would print a traceback.
+    finally:
+        with suppress(OSError):
+            sys.stdout.flush()
 
 
 def _plain_message(error: Exception) -> str | None:
@@ -65,7 +62,8 @@ def _plain_message(error: Exception) -> str | None:
     return str(error) if isinstance(error, GmulabError) else None
 
 
-def _report(console: TextIO, name: str, error: Exception) -> str:
+def report(name: str, error: Exception) -> str:
+    """Tell the log and the console that the work `name` failed, and return the message."""
     details = ""
     message = _plain_message(error)
     if message is None:
@@ -73,8 +71,8 @@ def _report(console: TextIO, name: str, error: Exception) -> str:
         details = "".join(traceback.format_exception(error))
     line = f"{name} failed: {message}\n"
     # The log may be on the disk that is full. Unlike `print`, this leaves nothing in a buffer to come out later.
-    if not os.path.sameopenfile(2, console.fileno()):
+    if not os.path.sameopenfile(2, console().fileno()):
         with suppress(OSError):
             os.write(2, (details + line).encode(errors="backslashreplace"))
-    print(line, end="", file=console, flush=True)
+    print(line, end="", file=console(), flush=True)
     return message

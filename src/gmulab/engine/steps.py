@@ -9,7 +9,7 @@ from typing import Any
 
 from gmulab.engine.calls import Call
 from gmulab.engine.code import code_in, load_code
-from gmulab.engine.logs import logging_to
+from gmulab.engine.logs import run_logged
 from gmulab.engine.paths import RECORD
 from gmulab.engine.resources import collect_garbage_rarely
 from gmulab.engine.task import Labels, Task
@@ -70,8 +70,6 @@ def main(settings: str, log: str) -> int:
     """Run the step that the file `settings` describes, and return its exit status."""
     collect_garbage_rarely()
     try:
-        with logging_to(Path(log), Path(settings).stem):
-            run_step(read_document(Path(settings)))
+        return run_logged(lambda: run_step(read_document(Path(settings))), Path(log), Path(settings).stem)
     except SystemExit as stop:
-        return int(bool(stop.code))  # A process of the pool must outlive a failed step.
-    return 0
+        return int(bool(stop.code))  # A process of the pool must outlive a step that exits.
