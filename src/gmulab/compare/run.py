@@ -20,7 +20,6 @@ from gmulab.config.overlays import merge
 from gmulab.data.account import account_text, printable
 from gmulab.data.checksum import checksum
 from gmulab.data.listing import as_text
-from gmulab.engine.task import Task
 from gmulab.errors import GmulabError
 from gmulab.outputs import claimed
 from gmulab.runs.status import StudyStatus
@@ -87,7 +86,7 @@ def run(
             print(f"The results of the earlier comparison, with its models, are now in {as_text(earlier)}.")
         status = prepared.status
         print(f"\n{_outlook(status)}")
-        tasks = [*status.done, *_left(status)]
+        tasks = [*status.done, *status.left]
         with showing(Watcher(work, tasks, metric, cores)):
             run_snakemake(work, cores)
         write_results(out, data, input_data, metric, how, tasks, source)
@@ -126,13 +125,9 @@ def _warnings(input_data: InputData) -> list[str]:
     return [printable(f"Warning: {warning}") for warning in input_data.read["warnings"]]
 
 
-def _left(status: StudyStatus) -> list[Task]:
-    return [*status.to_do, *(task for task, _, _ in status.failed)]
-
-
 def _outlook(status: StudyStatus) -> str:
     done = sum(task.rule == "train" for task in status.done)
-    to_do = sum(task.rule == "train" for task in _left(status))
+    to_do = sum(task.rule == "train" for task in status.left)
     if not to_do:
         return f"All {done} networks are already trained." if done else "Fitting the models."
     kept = f" ({done} more are done)" if done else ""

@@ -79,7 +79,7 @@ def prepare(work: Path, entry: Mapping[str, Any], settings: Mapping[str, Any], c
         config = load_config()
         status = study_status(Plan(config).schedule, STUDY)
     # Each job takes seconds to start, so the training tasks are packed into about one job for each core.
-    seconds = sum(task.cost.cpu_seconds for task in status.to_do if task.rule == "train")
+    seconds = sum(task.cost.cpu_seconds for task in status.left if task.rule == "train")
     _write_scale(work / "config", max(SHORTEST_PACK_SECONDS, 1.15 * seconds / cores))
     source = config.sources[DATASET]
     study = cast(Settings, config.studies[STUDY])

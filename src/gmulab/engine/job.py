@@ -83,7 +83,7 @@ class _Runner:
         self._machine = machine
         self._log = log
         self._content = cache(lambda folder: records.checked_record(folder, thorough=True)["content"])
-        self._neighbours = cache(_finished_in)
+        self._neighbours = cache(records.records_in)
         # Neighbours in a pack usually share their data, so the latest is kept.
         self._latest: dict[str, Dataset] = {}
 
@@ -166,11 +166,6 @@ def _save(dataset: Dataset, folder: Path) -> None:
         Dataset.load(folder)
     except (ValueError, EOFError) as error:
         raise GmulabError(f"a file in {folder} was cut short. Free some space, and run the command again.") from error
-
-
-def _finished_in(parent: Path) -> dict[Path, Record]:
-    found = {file.parent: records.read_record(file.parent) for file in parent.glob(f"*/{RECORD}")}
-    return {folder: record for folder, record in found.items() if record}
 
 
 def _is_result(folder: Path, record: Record, task: Description, read: Mapping[str, str]) -> bool:

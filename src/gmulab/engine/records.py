@@ -34,6 +34,12 @@ def read_record(folder: str | Path) -> Record | None:
     return record
 
 
+def records_in(parent: Path) -> dict[Path, Record]:
+    """The record of each task folder in `parent` that has a sound one."""
+    found = {file.parent: read_record(file.parent) for file in parent.glob(f"*/{RECORD}")}
+    return {folder: record for folder, record in found.items() if record}
+
+
 def _checksum(record: Record) -> str:
     return hashlib.sha256(json.dumps(record).encode()).hexdigest()
 
@@ -51,10 +57,10 @@ def damage(folder: str | Path, record: Record | None, thorough: bool = False) ->
     return None
 
 
-def whole_record(folder: str | Path) -> Record | None:
-    """The record in `folder`, if all its files are there and of the right size."""
+def whole_record(folder: str | Path, thorough: bool = False) -> Record | None:
+    """The record in `folder`, unless it or one of its files is missing or damaged."""
     record = read_record(folder)
-    return record if record and not damage(folder, record) else None
+    return record if record and not damage(folder, record, thorough) else None
 
 
 def checked_record(folder: str | Path, thorough: bool = False) -> Record:

@@ -37,23 +37,20 @@ class Schedule:
         self.by_study = {study: with_upstream(tasks, scale) for study, tasks in roots.items()}
         self.tasks = with_upstream((task for tasks in roots.values() for task in tasks), scale)
         self._maker = {output: step for step in steps for output in (*step.outputs, step.provenance)}
-        self._pending: dict[str, bool] = {}
         self.record = cache(_usable_record)
+        self.pending = cache(self._check_task)
         self.stale = cache(self._check_step)
         self.pointer = cache(self._find_pointer)
         self._hashed = cache(file_hash)
 
-    def pending(self, task: Task) -> bool:
+    def _check_task(self, task: Task) -> bool:
         """Whether `task` is unfinished or damaged, or what it read has changed or is about to."""
-        folder = task.folder(self.scale)
-        if folder not in self._pending:
-            record = self.record(folder)
-            self._pending[folder] = record is None or any(
-                self.pending(source) or self._content(source) != record["read"].get(role)
-                for role, source in task.sources.items()
-                if not self.deleted(source)
-            )
-        return self._pending[folder]
+        record = self.record(task.folder(self.scale))
+        return record is None or any(
+            self.pending(source) or self._content(source) != record["read"].get(role)
+            for role, source in task.sources.items()
+            if not self.deleted(source)
+        )
 
     def deleted(self, task: Task) -> bool:
         """Whether `task` is a dataset that is not there. Finished work does not wait for one to be made again."""

@@ -5,18 +5,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from gmulab.engine.paths import RECORD
-from gmulab.engine.records import Record, content_of, damage, list_files, read_record, source_folders
+from gmulab.engine.records import Record, content_of, list_files, records_in, source_folders, whole_record
 from gmulab.storage import read_document
 
 
 def verified_record(folder: Path, verified: Callable[[Path], Any]) -> Record | None:
     """The record in `folder` if its files are whole, with hashes if it had none. `verified` does this for an input."""
-    record = read_record(folder)
-    if record is None:
-        return None
-    if "content" in record:
-        return None if damage(folder, record, thorough=True) else record
+    record = whole_record(folder, thorough=True)
+    if record is None or "content" in record:
+        return record
     inputs = {role: verified(Path(source)) for role, source in source_folders(record).items()}
     if not all(inputs.values()) or not _opens(folder, record):
         return None
@@ -29,8 +26,8 @@ def reported_selection(folder: Path, record: Record) -> Any:
     """Which epoch's weights were reported for the run in `folder`. The rule was stored only with its scores."""
     own = "/".join(folder.absolute().parts[-len(Path(record.get("name", "")).parts) - 4 :])
     scores = Path(str(folder.absolute()).removesuffix(own), own.replace("/runs/", "/measurements/", 1)).parent
-    readers = (read_record(file.parent) or {} for file in scores.glob(f"*/{RECORD}"))
-    rules = {each["params"].get("selection") for each in readers if each.get("inputs", {}).get("run") == own}
+    readers = [each for each in records_in(scores).values() if each["inputs"].get("run") == own]
+    rules = {each["params"].get("selection") for each in readers}
     if len(rules) == 1:
         return rules.pop() or "last_epoch"
     model = read_document(folder / "model.json")

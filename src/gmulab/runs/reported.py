@@ -7,7 +7,7 @@ from typing import Any
 
 from gmulab.engine.metrics import RECORDED, gathered
 from gmulab.engine.paths import PROVENANCE, RECORD, areas, caption_file
-from gmulab.engine.records import read_record, source_folders, task_folders
+from gmulab.engine.records import read_record, records_in, source_folders, task_folders
 from gmulab.errors import GmulabError
 from gmulab.storage import read_document
 
@@ -56,7 +56,8 @@ def _with_upstream(folders: set[Path], gathered_after: str | None = None) -> set
         if record:
             pending.update(map(Path, source_folders(record).values()))
         if gathered_after and not _was_finished(folder, gathered_after):
-            pending.update(_set_aside_from(folder))
+            # The task has been redone since, and its earlier results were given other names.
+            pending.update(other for other, each in records_in(folder.parent).items() if each["digest"] == folder.name)
         pending -= found
     return found
 
@@ -64,11 +65,3 @@ def _with_upstream(folders: set[Path], gathered_after: str | None = None) -> set
 def _was_finished(folder: Path, moment: str) -> bool:
     record = read_record(folder)
     return record is not None and record["finished"] <= moment
-
-
-def _set_aside_from(folder: Path) -> Iterator[Path]:
-    """The earlier results of a task that has been redone, which were given other names."""
-    for file in folder.parent.glob(f"*/{RECORD}"):
-        record = read_record(file.parent)
-        if record and record["digest"] == folder.name:
-            yield file.parent

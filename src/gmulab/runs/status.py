@@ -27,9 +27,13 @@ class StudyStatus:
     failed: list[tuple[Task, str, str]]
     to_do: list[Task]
 
+    @property
+    def left(self) -> list[Task]:
+        return [*self.to_do, *(task for task, _, _ in self.failed)]
+
     def seconds_left(self, estimates: Estimates) -> tuple[float, float]:
         """For the unfinished tasks: on one CPU core, and with a GPU for all that can use one."""
-        costs = [estimates.cost(task) for task in (*self.to_do, *(task for task, _, _ in self.failed))]
+        costs = [estimates.cost(task) for task in self.left]
         return sum(cost.cpu_seconds for cost in costs), sum(cost.gpu_seconds or cost.cpu_seconds for cost in costs)
 
 
