@@ -21,7 +21,8 @@ def is_full_disk(error: BaseException) -> bool:
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A suffix for an error message that offers the nearest of `choices`, or all of them if none is near."""
     known = sorted(choices)
-    if near := difflib.get_close_matches(word, known, n=1):
+    near = difflib.get_close_matches(word, known, n=1)
+    if near:
         return f' (did you mean "{near[0]}"?)'
     return f" (choose from {', '.join(known)})" if known else ""
 

@@ -18,10 +18,14 @@ from gmulab.storage import read_document
 from gmulab.training.metrics import METRICS
 from gmulab.training.settings import Selection
 
-MOST_CLASSES, MOST_COLUMNS, MOST_POINTS = 20, 20, 3000
+MOST_CLASSES = 20
+MOST_COLUMNS = 20
+MOST_POINTS = 3000
 # Permutation importance predicts the test rows once for every column. MOST_SHUFFLED is the approximate budget of
 # predicted rows over all columns and splits. FEWEST_ROWS and MOST_ROWS bound the sample of rows from one split.
-MOST_SHUFFLED, FEWEST_ROWS, MOST_ROWS = 300_000, 100, 2000
+MOST_SHUFFLED = 300_000
+FEWEST_ROWS = 100
+MOST_ROWS = 2000
 
 Selections = Mapping[str, Selection]
 
@@ -45,16 +49,16 @@ def errors(results: Results, metric: str, seeds: Sequence[int]) -> Plot:
 def importance(results: Results, metric: str, seeds: Sequence[int], selections: Selections) -> Plot:
     """How much worse the winner scores when one column is shuffled. A column's one-hot inputs move together."""
     winner = ranking(by_split(results.metrics(), metric), metric)[0]
-    rng, sign, losses, budget = (
-        np.random.default_rng(0),
-        1 if METRICS[metric].higher_is_better else -1,
-        [],
-        MOST_SHUFFLED,
-    )
+    rng = np.random.default_rng(0)
+    sign = 1 if METRICS[metric].higher_is_better else -1
+    losses = []
+    budget = MOST_SHUFFLED
     for data, model in _splits(results, winner, seeds, selections):
-        spans, test = Encoder.from_json(data.details["encoder"]).inputs_of(), data.splits["test"]
+        spans = Encoder.from_json(data.details["encoder"]).inputs_of()
+        test = data.splits["test"]
         rows = _sample(test.y, np.clip(MOST_SHUFFLED // len(spans) // len(seeds), FEWEST_ROWS, MOST_ROWS), data, rng)
-        x, y = test.x[rows], test.y[rows]
+        x = test.x[rows]
+        y = test.y[rows]
         usual = model.decision.score(metric, y, model.outputs(x))
         for name, span in spans.items():
             kept = x[:, span].copy()
@@ -62,13 +66,15 @@ def importance(results: Results, metric: str, seeds: Sequence[int], selections: 
             shuffled = model.decision.score(metric, y, model.outputs(x))
             losses.append({"column": name, "loss": sign * (usual - shuffled)})
             x[:, span] = kept
-        if (budget := budget - len(rows) * len(spans)) <= 0:
+        budget -= len(rows) * len(spans)
+        if budget <= 0:
             break
     numbers = pd.DataFrame(losses).groupby("column")["loss"].agg(["mean", "min", "max", "count"])
     numbers = numbers.sort_values("mean", ascending=False, kind="stable")
     top = numbers.head(MOST_COLUMNS)
     figure, axes = panels(size=(5.5, 0.9 + 0.22 * len(top)))
-    ax, places = axes[0, 0], range(len(top))
+    ax = axes[0, 0]
+    places = range(len(top))
     ax.barh(places, top["mean"], color=COLOURS[5])
     ax.hlines(places, top["min"], top["max"], color="black", linewidth=0.8)
     ax.set_yticks(places, map(short, top.index))

@@ -22,9 +22,10 @@ def check_folder(out: Path, data: Path) -> None:
     if data.is_dir() and out.resolve().is_relative_to(data.resolve()):
         kind = "table's" if parquet_parts(data) else "image"
         raise GmulabError(f"--out {out} is inside the {kind} folder, where it would count as data. Choose another.")
+    taken = [name for name in (MARKER, *RESULTS, WORK) if (out / name).exists()]
     if _is_ours(out):
         read_document(out / MARKER)  # Refuses a later version's folder.
-    elif taken := [name for name in (MARKER, *RESULTS, WORK) if (out / name).exists()]:
+    elif taken:
         raise GmulabError(
             f"{out} has {' and '.join(taken)}, which gmulab did not write. Choose another folder for --out."
         )

@@ -128,7 +128,8 @@ def _details(figures: Path, input_data: InputData) -> dict[str, list[list[str]]]
 
     A browser can show class and column names in writing systems that the figures' font lacks.
     """
-    details, classes = {}, list(input_data.read["classes"])
+    details = {}
+    classes = list(input_data.read["classes"])
     if 0 < len(classes) <= MOST_LISTED_CLASSES:
         counts = read_csv(figures / "compare_errors.csv")["count"].to_numpy().reshape(len(classes), -1)
         rows = [[name, *(f"{count:,}" for count in row)] for name, row in zip(classes, counts, strict=True)]

@@ -26,14 +26,16 @@ def warnings_for(table: ParsedTable) -> list[str]:
 def _leaks(table: ParsedTable) -> Iterator[str]:
     """A tree is grown on each column alone, and scored on rows that it did not see."""
     rows = np.random.default_rng(0).permutation(len(table.target.data))[:SAMPLE]
-    classes, y = bool(table.target.categories), table.target.data[rows]
+    classes = bool(table.target.categories)
+    y = table.target.data[rows]
     # Ranks keep a few extreme amounts from hiding an exact copy.
     y, tree = (y, DecisionTreeClassifier) if classes else (rankdata(y), DecisionTreeRegressor)
     for column in table.columns if len(rows) >= 20 else ():
         x = np.nan_to_num(rankdata(column.data[rows], nan_policy="omit"))
         if _may_tell(x, y, classes):
             predicted = cross_val_predict(tree(min_samples_leaf=2, random_state=0), x[:, None], y, cv=KFold(5))
-            if (found := balanced_accuracy(y, predicted) if classes else score("r2", y, predicted)) >= GIVES_AWAY:
+            found = balanced_accuracy(y, predicted) if classes else score("r2", y, predicted)
+            if found >= GIVES_AWAY:
                 yield (
                     f'"{column.name}" alone gives the target away ({"balanced accuracy" if classes else "R² of ranks"} '
                     f'{found:.2f}). If it will not be known when you predict, add --drop "{column.name}".'

@@ -34,13 +34,16 @@ def splitting(input_data: InputData, seeds: Sequence[int], metric: str) -> tuple
             f'by the {len(np.unique(key.data)):,} groups of "{key.name}": a fifth of the groups is held out, '
             "and no group is on both sides."
         )
-        how += f" The {gaps:,} rows with no group count as one." if (gaps := len(key.data) - len(key.known)) else ""
+        gaps = len(key.data) - len(key.known)
+        if gaps:
+            how += f" The {gaps:,} rows with no group count as one."
     else:
         order = "the order of the rows" if key.name == ROW_ORDER else f'the time order of "{key.name}"'
         size = f"about {np.mean(held_out):,.0f} rows"
         how = f"in {order}: each is scored on another period of {size}, and trains on all the rows before it."
         how += " More periods would be too short, or hold only one class." * (len(seeds) < wanted)
-        if gaps := len(key.data) - len(key.known):
+        gaps = len(key.data) - len(key.known)
+        if gaps:
             how += f" The {gaps:,} rows with no time are used only in the final models."
     sentences = [
         input_data.reason,
@@ -67,7 +70,8 @@ def _of_images(images: Images, seeds: Sequence[int]) -> str:
         f"The {_count(len(seeds), 'run')} of each share those {tested:,} images, so the intervals "
         "and verdicts hold for those images, and others could rank the networks differently."
     )
-    if copied := int(np.sum(images.parts == test)) - tested:
+    copied = int(np.sum(images.parts == test)) - tested
+    if copied:
         how += f' Scoring leaves out {_count(copied, "image")} of "{test}" with a copy in "{train}".'
     return how
 

@@ -59,7 +59,8 @@ def by_split(metrics: pd.DataFrame, metric: str) -> Scores:
         str(setting): group.pivot(index="seed", columns="model", values="value")[group["model"].unique()]
         for setting, group in shared.groupby("setting", sort=False)
     }
-    if corruptions := [scores[setting] for setting in scores if setting not in ("", "clean")]:
+    corruptions = [scores[setting] for setting in scores if setting not in ("", "clean")]
+    if corruptions:
         mean = sum(corruptions[1:], corruptions[0]) / len(corruptions)
         return {"clean": scores["clean"], CORRUPTED: mean, **scores}
     return scores

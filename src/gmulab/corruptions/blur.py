@@ -88,8 +88,10 @@ def wide_glass(x: np.ndarray, rng: Generator, sigma: float, reach: int, passes: 
         # A source pixel with a higher index was visited earlier, so it already holds the value of its own source.
         # Following all such chains at once, by pointer doubling, avoids a loop over the pixels.
         last = np.where(source > places, source, places)
-        while not np.array_equal(further := last[last], last):
+        further = last[last]
+        while not np.array_equal(further, last):
             last = further
+            further = last[last]
         flat = flat[source[last]]
     return smooth(flat.reshape(x.shape) / np.float32(255), sigma)
 

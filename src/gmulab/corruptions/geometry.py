@@ -68,7 +68,8 @@ def zoom(x: np.ndarray, factor: float) -> np.ndarray:
         positions = (side - taken) // 2 + np.linspace(0, taken - 1, enlarged)[(enlarged - side) // 2 :][:side]
         before = positions.astype(int)
         share = (positions - before).astype(np.float32).reshape(-1, *[1] * (3 - axis))
-        low, high = x.take(before, axis), x.take(before + 1, axis, mode="clip")
+        low = x.take(before, axis)
+        high = x.take(before + 1, axis, mode="clip")
         x = low + share * (high - low)
     return x
 

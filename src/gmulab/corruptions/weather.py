@@ -27,17 +27,22 @@ def _haze(n: int, size: int, decay: float, height: int, width: int, rng: Generat
     """The top-left corners (n, height, width) of diamond-square maps on a torus, each map scaled to [0, 1]."""
     grid = np.zeros((n, 1, 1), np.float32)
     amplitude = 1.0
-    while (side := grid.shape[1]) < size:
+    while grid.shape[1] < size:
+        side = grid.shape[1]
         centres, across, down = (rng.random((3, n, side, side), np.float32) - 0.5) * amplitude
         row_pairs = grid + np.roll(grid, -1, 2)
         centres += (row_pairs + np.roll(row_pairs, -1, 1)) / 4
         across += (row_pairs + centres + np.roll(centres, 1, 1)) / 4
         down += (grid + np.roll(grid, -1, 1) + centres + np.roll(centres, 1, 2)) / 4
         finer = np.empty((n, 2 * side, 2 * side), np.float32)
-        finer[:, ::2, ::2], finer[:, ::2, 1::2], finer[:, 1::2, ::2], finer[:, 1::2, 1::2] = grid, across, down, centres
+        finer[:, ::2, ::2] = grid
+        finer[:, ::2, 1::2] = across
+        finer[:, 1::2, ::2] = down
+        finer[:, 1::2, 1::2] = centres
         grid = finer
         amplitude /= decay**2
-    low, high = grid.min((1, 2), keepdims=True), grid.max((1, 2), keepdims=True)
+    low = grid.min((1, 2), keepdims=True)
+    high = grid.max((1, 2), keepdims=True)
     return (grid[:, :height, :width] - low) / (high - low)
 
 

@@ -12,11 +12,13 @@ def account_text(read: dict[str, Any]) -> str:
     what = f'rows, to predict "{read["target"]}"' if "target" in read else "images"
     target = f"{len(classes):,} classes: {', '.join(_first(classes))}" if classes else f"Regression: {read['range']}"
     lines = [f"{read['rows']:,} {what}", target, *read["notes"]]
-    if columns := read.get("columns"):
+    columns = read.get("columns")
+    if columns:
         width = min(32, max(len(name) for name, _, _ in columns))
         lines += [f"Columns used ({len(columns):,}):"]
         lines += [f"  {name:<{width}}  {kind:<8}  {summary}" for name, kind, summary in columns]
-    if dropped := [f"{name}: {why}" for name, why in read["dropped"].items()]:
+    dropped = [f"{name}: {why}" for name, why in read["dropped"].items()]
+    if dropped:
         hint = " (--numeric or --categorical keeps a column)" if columns else ""
         lines += [f"Dropped{hint}:", *(f"  {entry}" for entry in (dropped if columns else _first(dropped)))]
     return "\n".join(map(printable, lines))

@@ -62,7 +62,8 @@ class Dataset:
 
     def with_validation(self) -> "Dataset":
         """This dataset with its last `details["validation_rows"]` training rows moved to a split named "validation"."""
-        train, cut = self.splits["train"], -self.details["validation_rows"]
+        train = self.splits["train"]
+        cut = -self.details["validation_rows"]
         parts = {"train": Split(train.x[:cut], train.y[:cut]), "validation": Split(train.x[cut:], train.y[cut:])}
         return replace(self, splits=self.splits | parts)
 

@@ -137,7 +137,8 @@ class Encoder(StrictModel):
         """The inputs (n, width) for `frame`, or for its `rows`. Columns are found by name, and others are ignored."""
         names = [column.name for column in self.columns]
         frame = _by_name(frame.loc[:, frame.columns.map(str).isin(names)])
-        if missing := [f'"{name}"' for name in names if name not in frame]:
+        missing = [f'"{name}"' for name in names if name not in frame]
+        if missing:
             raise GmulabError(f"the data lacks columns that the model was fitted on: {', '.join(missing)}.")
         inputs = np.empty((len(frame if rows is None else rows), self.width), dtype)
         with sklearn.config_context(transform_output="default"):
@@ -171,13 +172,15 @@ def _transformer(columns: tuple[Number | Category, ...]) -> ColumnTransformer:
 
 def _by_name(frame: pd.DataFrame) -> pd.DataFrame:
     named = frame.set_axis(frame.columns.map(str), axis=1)
-    if len(repeated := named.columns[named.columns.duplicated()]):
+    repeated = named.columns[named.columns.duplicated()]
+    if len(repeated):
         raise GmulabError(f'two columns are named "{repeated[0]}". Rename or drop one.')
     return named
 
 
 def _describe(column: pd.Series, name: str, max_categories: int | None) -> Number | Category:
-    content, gaps = pd.api.types.infer_dtype(column.dropna()), column.isna()
+    content = pd.api.types.infer_dtype(column.dropna())
+    gaps = column.isna()
     if gaps.all():
         return Category(name=name, categories=())
     if content in _NUMBERS + _DATES:

@@ -29,13 +29,16 @@ def list_files(folder: Path) -> Listing:
 
     Links are followed, but no folder is entered twice.
     """
-    listing, entered, count = Listing(), dict[Path, str](), 0
+    listing = Listing()
+    entered: dict[Path, str] = {}
+    count = 0
     # Each queued folder carries the resolved paths of the folders that lead to it, ending with its own. They reveal a
     # link that loops back.
     waiting = deque([("", [folder.resolve()])])
     while waiting:
         prefix, trail = waiting.popleft()
-        name, real = prefix.removesuffix("/"), trail[-1]
+        name = prefix.removesuffix("/")
+        real = trail[-1]
         if any(earlier.is_relative_to(real) for earlier in trail[:-1]):
             listing.left_out[name] = "a link to a folder that contains it"
             continue

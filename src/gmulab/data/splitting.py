@@ -105,9 +105,11 @@ def _by_group(groups: np.ndarray, classes: np.ndarray | None, seed: int) -> Rows
     draws = GroupShuffleSplit(GROUP_DRAWS, test_size=TEST_SHARE, random_state=seed).split(groups, groups=groups)
     if classes is None:
         return next(draws)
-    tried, everything = dict[tuple[int, ...], Rows](), [len(np.unique(classes))] * 2
+    tried: dict[tuple[int, ...], Rows] = {}
+    everything = [len(np.unique(classes))] * 2
     for draw in draws:
-        if (present := [len(np.unique(classes[side])) for side in draw]) == everything:
+        present = [len(np.unique(classes[side])) for side in draw]
+        if present == everything:
             return draw
         tried.setdefault(tuple(present), draw)
     return tried[max(tried)]

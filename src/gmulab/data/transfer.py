@@ -46,7 +46,8 @@ class Transfer:
     def complete(self, fault_of: Callable[[Path], str | None], timeout: float) -> None:
         """Get the rest of the file, and give it its final name if `fault_of` finds nothing wrong with it."""
         resumed = self._attempt(timeout)
-        if fault := fault_of(self.part):
+        fault = fault_of(self.part)
+        if fault:
             size = self._held()
             self.discard()
             if not resumed:
@@ -72,7 +73,8 @@ class Transfer:
         # Zenodo may refuse the default User-Agent of requests. A Range counts the bytes as they are stored, so the
         # server must not compress them in transit.
         headers = {"User-Agent": f"gmulab/{version('gmulab')}", "Accept-Encoding": "identity"}
-        start, known = self._held(), self._known_validator()
+        start = self._held()
+        known = self._known_validator()
         if start:
             headers |= {"Range": f"bytes={start}-"} | ({"If-Range": known} if known else {})
         print(f"downloading {self.url}" + (f" from byte {start:,}" if start else ""), file=sys.stderr)
@@ -105,7 +107,8 @@ class Transfer:
         elif changed or not response.headers.get("Content-Range", "").startswith(f"bytes {start}-"):
             self.discard()
             raise TransientError("the server sent a part that does not follow the one before")
-        total = start + length if (length := response.raw.length_remaining) else None
+        length = response.raw.length_remaining
+        total = start + length if length else None
         progress = tqdm(total=total, initial=start, unit="B", unit_scale=True, disable=None)
         with progress, self.part.open("ab") as file:
             # Unlike `iter_content`, this hands over the bytes that came just before a connection dropped.

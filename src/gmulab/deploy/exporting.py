@@ -73,14 +73,16 @@ def _difference(content: bytes, model: Fitted, inputs: Mapping[str, Any]) -> flo
         x = rng.integers(0, 256, (TRIAL_ROWS, *sides, channels), np.uint8)
         feed = {IMAGES: as_inputs(torch.from_numpy(x)).numpy()}
     else:
-        encoder, columns = Encoder.from_json(inputs["encoder"]), {}
+        encoder = Encoder.from_json(inputs["encoder"])
+        columns = {}
         for column in encoder.columns:
             if isinstance(column, Category):
                 columns[column.name] = rng.choice(np.array(["", *column.categories], object), TRIAL_ROWS)
             else:
                 share = rng.random(TRIAL_ROWS)
                 columns[column.name] = np.where(share < 0.1, np.nan, share * column.high + (1 - share) * column.low)
-        x, feed = encoder.transform(pd.DataFrame(columns)), {input_name(key): each for key, each in columns.items()}
+        x = encoder.transform(pd.DataFrame(columns))
+        feed = {input_name(key): each for key, each in columns.items()}
     outputs = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"]).run(None, feed)[0]
     return float(np.abs(outputs - model.predict(x)).max() / model.description.get("target", {}).get("deviation", 1))
 

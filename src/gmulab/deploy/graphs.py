@@ -16,8 +16,11 @@ from gmulab.data.encoder import FARTHEST, Category, Encoder, Number
 from gmulab.deploy.fitted import Fitted
 from gmulab.nn import freeze
 
-OPSETS, IR_VERSION = {"": 18, "ai.onnx.ml": 3}, 10
-IMAGES, PROBABILITIES, PREDICTION = "images", "probabilities", "prediction"
+OPSETS = {"": 18, "ai.onnx.ml": 3}
+IR_VERSION = 10
+IMAGES = "images"
+PROBABILITIES = "probabilities"
+PREDICTION = "prediction"
 PRODUCER = "gmulab"
 # The names of the graph's internal values start with this, so that they cannot clash with a user's column names.
 INNER = "gmulab/"
@@ -99,7 +102,8 @@ def spellings_of(entry: Mapping[str, Any]) -> dict[str, str]:
 
 def _encode(graph: _Graph, encoder: Encoder, schema: Mapping[str, Any]) -> str:
     """What `encoder.transform` does, from one input (n,) for each column."""
-    numbers, parts = [column for column in encoder.columns if isinstance(column, Number)], []
+    numbers = [column for column in encoder.columns if isinstance(column, Number)]
+    parts = []
     if numbers:
         given = [graph.input(input_name(column.name), TensorProto.DOUBLE) for column in numbers]
         x = graph.add("Concat", *(graph.add("Unsqueeze", name, np.array([1])) for name in given), axis=1)
@@ -146,7 +150,9 @@ def _network(graph: _Graph, model: Fitted, x: str) -> str:
 def _trees(graph: _Graph, model: Fitted, x: str) -> str:
     """XGBoost's trees, whose leaves add up to the scores. With two classes, they all count towards the second."""
     forest = json.loads(model.booster.save_raw("json"))["learner"]["gradient_booster"]["model"]
-    classes, nodes, leaves = model.description["classes"], [], []
+    classes = model.description["classes"]
+    nodes = []
+    leaves = []
     for number, (tree, output) in enumerate(zip(forest["trees"], forest["tree_info"], strict=True)):
         keys = ("left_children", "right_children", "split_indices", "split_conditions")
         for node, (left, right, feature, value) in enumerate(zip(*(tree[key] for key in keys), strict=True)):

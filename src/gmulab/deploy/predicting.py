@@ -92,7 +92,8 @@ def predict_images(model: Fitted, inputs: Mapping[str, Any], path: Path) -> tupl
     """The readable images under `path`, at any depth, and the model's outputs. `path` may also be one image."""
     listing = list_files(path) if path.is_dir() else None
     folder, names = (path, listing.files) if listing else (path.parent, [path.name])
-    left_out, files = dict(listing.left_out if listing else {}), []
+    left_out = dict(listing.left_out if listing else {})
+    files = []
     channels, height, width = inputs["shape"]
 
     def pixels() -> Iterator[np.ndarray]:
@@ -100,7 +101,8 @@ def predict_images(model: Fitted, inputs: Mapping[str, Any], path: Path) -> tupl
             files.append(as_text(name))
             yield fit_image(image, (height, width), grey=channels == 1)
 
-    images, parts = pixels(), []
+    images = pixels()
+    parts = []
     while batch := list(islice(images, IMAGES_AT_ONCE)):
         parts.append(model.outputs(np.stack(batch)))
     if not parts:

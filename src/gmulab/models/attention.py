@@ -8,7 +8,8 @@ from torch import Tensor, nn
 
 from gmulab.errors import GmulabError
 
-HEADS, BLOCKS = 2, 2
+HEADS = 2
+BLOCKS = 2
 # Images are cut into this many patches along each side.
 GRID = 4
 
@@ -32,14 +33,17 @@ class Block(nn.Module):
         self.project = nn.Sequential(
             nn.LayerNorm(width), nn.Linear(width, 3 * width), nn.Unflatten(2, (3, HEADS, width // HEADS))
         )
-        self.logits, self.merge = logits, nn.Linear(width, width)
+        self.logits = logits
+        self.merge = nn.Linear(width, width)
         self.mlp = nn.Sequential(
             nn.LayerNorm(width), nn.Linear(width, 2 * width), nn.GELU(), nn.Linear(2 * width, width)
         )
 
     def forward(self, x: Tensor) -> Tensor:
         projected = self.project(x).permute(2, 0, 3, 1, 4)
-        queries, keys, values = projected[0], projected[1], projected[2]
+        queries = projected[0]
+        keys = projected[1]
+        values = projected[2]
         x = x + self.merge((self.logits(queries, keys).softmax(-1) @ values).transpose(1, 2).flatten(2))
         return x + self.mlp(x)
 

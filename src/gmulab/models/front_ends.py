@@ -20,7 +20,8 @@ class Blur(nn.Module):
 
     def __init__(self, channels: int, sigma: float) -> None:
         super().__init__()
-        self.radius, self.channels = math.ceil(2 * sigma), channels
+        self.radius = math.ceil(2 * sigma)
+        self.channels = channels
         line = torch.exp(-0.5 * (torch.arange(-self.radius, self.radius + 1) / sigma) ** 2)
         self.register_buffer("kernel", (line[:, None] * line / line.sum() ** 2).repeat(channels, 1, 1, 1))
 
@@ -34,7 +35,8 @@ class CentreSurround(nn.Module):
 
     def __init__(self, channels: int, centre: float = 0.7, surround: float = 2.0) -> None:
         super().__init__()
-        self.centre, self.surround = Blur(channels, centre), Blur(channels, surround)
+        self.centre = Blur(channels, centre)
+        self.surround = Blur(channels, surround)
 
     def forward(self, images: Tensor) -> Tensor:
         return self.centre(images) - self.surround(images)

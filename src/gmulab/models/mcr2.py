@@ -34,10 +34,13 @@ def mcr2_cnn(input_shape: tuple[int, ...], classes: int, *, width: int = 24, fea
         raise GmulabError(
             f"mcr2_cnn takes images shaped (channels, height, width), 8 or more a side, not {input_shape}."
         )
-    layers, channels = list[nn.Module](), input_shape[0]
+    layers: list[nn.Module] = []
+    channels = input_shape[0]
     for filters in (width, 2 * width, 4 * width):
         layers += [nn.Conv2d(channels, filters, 3, padding=1, bias=False), nn.MaxPool2d(2)]
-        layers += [nn.BatchNorm2d(channels := filters), nn.ReLU()]
-    inputs, hidden = channels * (input_shape[1] // 8) * (input_shape[2] // 8), 4 * features
+        layers += [nn.BatchNorm2d(filters), nn.ReLU()]
+        channels = filters
+    inputs = channels * (input_shape[1] // 8) * (input_shape[2] // 8)
+    hidden = 4 * features
     head = [nn.Linear(inputs, hidden, bias=False), nn.BatchNorm1d(hidden), nn.ReLU(), nn.Linear(hidden, features)]
     return nn.Sequential(*layers, nn.Flatten(), *head, UnitNorm())

@@ -17,7 +17,8 @@ class SubspaceDistance(nn.Module):
 
     def __init__(self, d: int, order: int) -> None:
         super().__init__()
-        self.weight, self.sigma = nn.Parameter(torch.randn(HEADS, order, d) / math.sqrt(d)), (4 / d) ** 0.25
+        self.weight = nn.Parameter(torch.randn(HEADS, order, d) / math.sqrt(d))
+        self.sigma = (4 / d) ** 0.25
 
     def forward(self, queries: Tensor, keys: Tensor) -> Tensor:
         return -subspace_similarity(queries, keys, self.weight, "identity", self.sigma)

@@ -17,6 +17,7 @@ def subspace_units(dimension: int, width: int, order: int) -> GMU:
 
 def subspace_gmu(input_shape: tuple[int, ...], classes: int, *, width: int = 32, order: int = 4) -> nn.Module:
     """One layer, `model[1]`, of scale-free GMUs whose subspaces pass through the origin, and a linear readout."""
-    scaled, units = nn.Sequential(nn.Flatten(), UnitNorm()), subspace_units(math.prod(input_shape), width, order)
+    scaled = nn.Sequential(nn.Flatten(), UnitNorm())
+    units = subspace_units(math.prod(input_shape), width, order)
     # The units' variance starts near 1e-4. At the usual momentum its estimate would lag for a hundred steps.
     return nn.Sequential(scaled, units, nn.BatchNorm1d(width, momentum=0.5), nn.Linear(width, classes))

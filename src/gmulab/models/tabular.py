@@ -37,7 +37,8 @@ class DebiasedBatchNorm(nn.BatchNorm1d):
             return super().forward(input)
         steps = self.num_batches_tracked
         start = torch.where(steps > 0, (1 - self.momentum) ** steps.to(self.running_var.dtype), 0)
-        mean, variance = self.running_mean / (1 - start), (self.running_var - start).clamp_min(0) / (1 - start)
+        mean = self.running_mean / (1 - start)
+        variance = (self.running_var - start).clamp_min(0) / (1 - start)
         return nn.functional.batch_norm(input, mean, variance, self.weight, self.bias, eps=self.eps)
 
 

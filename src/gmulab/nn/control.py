@@ -33,7 +33,8 @@ class NormalizedConv2d(Sliding):
         dtype: torch.dtype | None = None,
     ) -> None:
         super().__init__()
-        in_channels, out_channels = count("in_channels", in_channels, 1), count("out_channels", out_channels, 1)
+        in_channels = count("in_channels", in_channels, 1)
+        out_channels = count("out_channels", out_channels, 1)
         self._set_dither(dither, dither_in_eval, device)
         self._set_window(in_channels, out_channels, kernel_size, stride, padding, dilation)
         if normalize:
@@ -60,7 +61,8 @@ class NormalizedConv2d(Sliding):
         weight = self.weight.flatten(1)
         if self.bias is not None:
             # As one more column of the product, the bias costs no pass over the much larger output.
-            x, weight = torch.cat([x, torch.ones_like(x[:1])]), torch.cat([weight, self.bias[:, None]], 1)
+            x = torch.cat([x, torch.ones_like(x[:1])])
+            weight = torch.cat([weight, self.bias[:, None]], 1)
         weight = weight.to(x.dtype).expand(x.shape[1], -1, -1)
         y = torch.bmm(x.permute(1, 2, 0), weight.mT).mT if channels_last else torch.bmm(weight, x.transpose(0, 1))
         return y.unflatten(2, windows.shape[4:])

@@ -50,7 +50,8 @@ class GMUConv2d(Units, Sliding):
         device: torch.device | str | None = None,
         dtype: torch.dtype | None = None,
     ) -> None:
-        in_channels, out_channels = count("in_channels", in_channels, 1), count("out_channels", out_channels, 1)
+        in_channels = count("in_channels", in_channels, 1)
+        out_channels = count("out_channels", out_channels, 1)
         super().__init__(
             in_channels, in_channels * math.prod(pair("kernel_size", kernel_size, 1)), out_channels, order,
             bias=bias, normalize=normalize, constant=constant, degree=degree, activation=activation, sigma=sigma,
@@ -70,7 +71,8 @@ class GMUConv2d(Units, Sliding):
 
     def _standardised(self, windows: Tensor) -> Iterator[Piece]:
         """The patches, a chunk at a time, scaled so that exp(-z) is 2 to minus their squared residual."""
-        d, (batch, rows, columns) = self.weight.shape[2], windows.shape[3:]
+        d = self.weight.shape[2]
+        batch, rows, columns = windows.shape[3:]
         noise = self.noise(windows, (d, batch, rows * columns))
         deviation = 1 / (self.sigma * math.sqrt(d * math.log(2)))
         # A compiler does its own tiling, and must not be tied to one batch size.
@@ -82,7 +84,8 @@ class GMUConv2d(Units, Sliding):
             yield standardised(patches(windows[:, :, :, images, band]), share, self.dither, deviation)
 
     def _by_patches(self, images: Tensor, channels_last: bool) -> Tensor:
-        windows, form = self._windows(images), cheaper_form(self.order * self.degree, self.weight.shape[2])
+        windows = self._windows(images)
+        form = cheaper_form(self.order * self.degree, self.weight.shape[2])
 
         def matrix() -> Tensor:
             return form.matrix_for(self._basis(images)).to(images.dtype).contiguous()
@@ -97,7 +100,8 @@ class GMUConv2d(Units, Sliding):
         layout = memory_format(channels_last)
         images = images.contiguous(memory_format=layout)
         convolve = partial(functional.conv2d, stride=self.stride, padding=self.padding, dilation=self.dilation)
-        d, ones = self.weight.shape[2], images.new_ones(1, 1, *self.kernel_size, dtype=torch.float64)
+        d = self.weight.shape[2]
+        ones = images.new_ones(1, 1, *self.kernel_size, dtype=torch.float64)
         spread = spreads(images, partial(convolve, weight=ones), d, self.sigma)
         if spread is None:
             return None

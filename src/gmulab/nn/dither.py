@@ -59,7 +59,8 @@ class Dithered(nn.Module):
     def _set_dither(self, dither: float, in_eval: bool, device: torch.device | str | None) -> None:
         if not 0 <= dither < math.inf:
             raise ValueError(f"dither must be zero or a positive number, not {dither}")
-        self.dither, self.dither_in_eval = dither, in_eval
+        self.dither = dither
+        self.dither_in_eval = in_eval
         self.register_buffer("dither_seed", _widened(torch.zeros((), dtype=torch.int64, device=device)))
         self._pattern = Memo()
 

@@ -31,7 +31,8 @@ class Frozen(nn.Module):
         self, layer: nn.Module, steps: list[nn.Module], dtype: torch.dtype, norm: nn.Module | None = None
     ) -> None:
         super().__init__()
-        self.steps, self.norm = nn.Sequential(*steps), norm
+        self.steps = nn.Sequential(*steps)
+        self.norm = norm
         self.register_buffer("precision", next(layer.parameters()).new_zeros((), dtype=dtype))
         self.register_buffer("result", next(layer.parameters()).new_zeros(()), persistent=False)
         # Networks often ask their first layer for its size or for the type of its weight.
@@ -74,7 +75,9 @@ class Pattern(nn.Module):
 
     def __init__(self, layer: Dithered, features: int) -> None:
         super().__init__()
-        self.features, self.density, self._known = features, 1024, Memo()
+        self.features = features
+        self.density = 1024
+        self._known = Memo()
         self.register_buffer("seed", whole(layer.dither_seed))
         # ONNX has no erfinv. But erfinv(u) / u is a smooth function of s = √-log(1 - u²), so a short table holds it.
         s = (torch.arange(4 * self.density, dtype=torch.float64, device="cpu") / self.density).clamp_min(1e-6)
@@ -85,7 +88,8 @@ class Pattern(nn.Module):
         u = fixed_uniform(self.seed, self.features, positions)
         place = ((1 - u) * (1 + u)).log().abs().sqrt() * self.density
         below = place.long()
-        low, high = torch.take(self.ratios, below), torch.take(self.ratios, below + 1)
+        low = torch.take(self.ratios, below)
+        high = torch.take(self.ratios, below + 1)
         return u * (low + (high - low) * (place - below))
 
     @torch.no_grad()
@@ -109,22 +113,28 @@ class Patches(nn.Module):
 
     def __init__(self, layer: Sliding, relative: bool) -> None:
         super().__init__()
-        self.margins, self.span, self.relative = list(layer._margins()), layer._span(), relative
-        self.stride, self.dilation = layer.stride, layer.dilation
+        self.margins = list(layer._margins())
+        self.span = layer._span()
+        self.relative = relative
+        self.stride = layer.stride
+        self.dilation = layer.dilation
         features = layer.in_channels * math.prod(layer.kernel_size)
         self.pattern = Pattern(layer, features) if layer.dithering else None
 
     def forward(self, images: Tensor) -> Tensor:
         x = functional.pad(images, self.margins)
-        (tall, wide), (down, across) = self.span, self.stride
-        height, width = x.size(-2) - tall + 1, x.size(-1) - wide + 1
+        tall, wide = self.span
+        down, across = self.stride
+        height = x.size(-2) - tall + 1
+        width = x.size(-1) - wide + 1
         x = torch.stack([x[..., i : i + width : across] for i in range(0, wide, self.dilation[1])], -3)
         x = torch.stack([x[..., i : i + height : down, :] for i in range(0, tall, self.dilation[0])], -4)
         x = x.flatten(-5, -3)
         if self.relative:
             x = x - x[..., :1, :, :]
         if self.pattern is not None:
-            rows, columns = x.size(-2), x.size(-1)
+            rows = x.size(-2)
+            columns = x.size(-1)
             x = x + self.pattern(rows * columns).reshape(-1, rows, columns)
         return x
 
@@ -221,15 +231,18 @@ class LeastSquares(nn.Module):
 
     def __init__(self, operands: Operands, constant: bool, activation: str) -> None:
         super().__init__()
-        self.constant, self.activation = constant, activation
-        self.units, self.d = len(operands.least), operands.spans[0].rows.shape[2]
+        self.constant = constant
+        self.activation = activation
+        self.units = len(operands.least)
+        self.d = operands.spans[0].rows.shape[2]
         # Units of lower order are filled up with rows of zeros.
         self.k = max(1, *(span.rows.shape[1] for span in operands.spans))
         rows = operands.least.new_zeros(self.k, self.units, self.d)
         offset = operands.least.new_zeros(self.k, self.units)
         for span in operands.spans:
             m, k, _ = span.rows.shape
-            rows[:k, span.units], offset[:k, span.units] = span.rows.transpose(0, 1), span.offset.view(m, k).T
+            rows[:k, span.units] = span.rows.transpose(0, 1)
+            offset[:k, span.units] = span.offset.view(m, k).T
         self.register_buffer("rows", rows.flatten(0, 1).T.contiguous())
         self.register_buffer("offset", offset.flatten())
         bias = torch.zeros_like(rows[0]) if operands.centred_bias is None else operands.centred_bias

@@ -29,7 +29,8 @@ def _gaussian(size: int, sigma: Tensor, like: Tensor) -> Tensor:
 
 def _blurred(images: Tensor, sigma: Tensor) -> Tensor:
     # On so few channels, two matrix products are faster than a convolution.
-    down, across = _gaussian(images.shape[-2], sigma, images), _gaussian(images.shape[-1], sigma, images)
+    down = _gaussian(images.shape[-2], sigma, images)
+    across = _gaussian(images.shape[-1], sigma, images)
     return down @ images @ across.t()
 
 
@@ -41,7 +42,10 @@ def _unit_contrast(images: Tensor, floor: float) -> Tensor:
 def _despeckled(images: Tensor) -> Tensor:
     """Each value held within the range of its four neighbours."""
     padded = functional.pad(images, [1, 1, 1, 1], mode="reflect")
-    up, down, left, right = padded[..., :-2, 1:-1], padded[..., 2:, 1:-1], padded[..., 1:-1, :-2], padded[..., 1:-1, 2:]
+    up = padded[..., :-2, 1:-1]
+    down = padded[..., 2:, 1:-1]
+    left = padded[..., 1:-1, :-2]
+    right = padded[..., 1:-1, 2:]
     least = torch.minimum(torch.minimum(up, down), torch.minimum(left, right))
     most = torch.maximum(torch.maximum(up, down), torch.maximum(left, right))
     return torch.minimum(torch.maximum(images, least), most)

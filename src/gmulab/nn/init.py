@@ -24,7 +24,8 @@ def class_svd_(layer: GMU, x: Tensor, labels: Tensor) -> Tensor:
         raise ValueError(f"expected points (n, {d}) and labels (n,), not {tuple(x.shape)} and {tuple(labels.shape)}")
     if not x.isfinite().all():
         raise ValueError("the points hold NaN or infinity; remove or fill those first")
-    x, labels = x.cpu().double(), labels.cpu()
+    x = x.cpu().double()
+    labels = labels.cpu()
     classes = labels.unique()
     if units < len(classes):
         raise ValueError(f"{len(classes)} classes need at least as many units, but the layer has {units}")

@@ -33,7 +33,8 @@ class TwoLayerKAN(nn.Module):
         self.register_buffer(
             "shifts", layer.weight.new_zeros(units, d) if layer.bias is None else layer.bias.detach().clone()
         )
-        self.activation, self.scale = layer.activation, d * layer.sigma**2
+        self.activation = layer.activation
+        self.scale = d * layer.sigma**2
 
     def first_layer(self, x: Tensor) -> Tensor:
         """The m x d hidden nodes (..., m, d) for `x` (..., d)."""

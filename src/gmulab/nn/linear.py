@@ -60,13 +60,15 @@ class GMU(Units):
         device: torch.device | str | None = None,
         dtype: torch.dtype | None = None,
     ) -> None:
-        in_features, out_features = count("in_features", in_features, 1), count("out_features", out_features, 1)
+        in_features = count("in_features", in_features, 1)
+        out_features = count("out_features", out_features, 1)
         super().__init__(
             in_features, in_features, out_features, order,
             bias=bias, normalize=normalize, constant=constant, degree=degree, activation=activation, sigma=sigma,
             dither=dither, dither_in_eval=dither_in_eval, device=device, dtype=dtype,
         )  # fmt: skip
-        self.in_features, self.out_features = in_features, out_features
+        self.in_features = in_features
+        self.out_features = out_features
 
     def forward(self, input: Tensor) -> Tensor:
         return over_rows(self._respond, input, self.weight)

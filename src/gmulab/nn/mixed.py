@@ -24,7 +24,8 @@ class MixedOrderGMU(nn.Module):
         super().__init__()
         self.in_features = count("in_features", in_features, 1)
         self.units_per_order = count("units_per_order", units_per_order, 1)
-        self.orders, self.powers = tuple(count("each order", order, 0) for order in orders), powers
+        self.orders = tuple(count("each order", order, 0) for order in orders)
+        self.powers = powers
         self.out_features = self.units_per_order * count("the number of orders", len(self.orders), 1)
         if any(self.orders):
             check_normalizable(in_features)

@@ -33,9 +33,11 @@ class Sliding(Dithered):
     def _set_window(
         self, in_channels: int, out_channels: int, kernel_size: Pair, stride: Pair, padding: Pair | str, dilation: Pair
     ) -> None:
-        self.in_channels, self.out_channels = in_channels, out_channels
+        self.in_channels = in_channels
+        self.out_channels = out_channels
         self.kernel_size = pair("kernel_size", kernel_size, 1)
-        self.stride, self.dilation = pair("stride", stride, 1), pair("dilation", dilation, 1)
+        self.stride = pair("stride", stride, 1)
+        self.dilation = pair("dilation", dilation, 1)
         self.padding = padding if isinstance(padding, str) else pair("padding", padding, 0)
         if isinstance(padding, str) and padding not in ("same", "valid"):
             raise ValueError(f'padding must be "same", "valid" or a number of pixels, not {padding!r}')
@@ -82,7 +84,8 @@ class Sliding(Dithered):
 
     def _windows(self, images: Tensor) -> Tensor:
         """A view (channels, kernel rows, kernel columns, batch, rows, columns) of the padded `images`' patches."""
-        (tall, wide), padded = self._span(), functional.pad(images, self._margins()).contiguous()
+        tall, wide = self._span()
+        padded = functional.pad(images, self._margins()).contiguous()
         if padded.shape[2] < tall or padded.shape[3] < wide:
             raise RuntimeError(f"the padded input {tuple(padded.shape[2:])} is smaller than the kernel {(tall, wide)}")
         view = padded.unfold(2, tall, self.stride[0]).unfold(3, wide, self.stride[1])

@@ -32,12 +32,14 @@ class _WeightsInUse(TorchFunctionMode):
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
-        self.weight, self.bias = weight, bias
+        self.weight = weight
+        self.bias = bias
 
     def __torch_function__(self, function: Callable, types: Any, args: Sequence = (), kwargs: Any = None) -> Any:
         if function in (functional.conv2d, functional.linear):
             given = dict(zip(("input", "weight", "bias"), args, strict=False)) | (kwargs or {})
-            self.weight, self.bias = given["weight"], given.get("bias")
+            self.weight = given["weight"]
+            self.bias = given.get("bias")
         return function(*args, **(kwargs or {}))
 
 

@@ -45,14 +45,16 @@ def subspace_similarity(q: Tensor, p: Tensor, weight: Tensor, activation: str = 
         raise ValueError(f"sigma must be a positive number, not {sigma}")
     # The expansion below cancels where a query is close to a key. Neither autocast nor TF32 touches float64.
     wide = torch.float32 if q.is_mps else torch.float64
-    queries, keys = (q if q.dim() > 1 else q[None]).to(wide), (p if p.dim() > 1 else p[None]).to(wide)
+    queries = (q if q.dim() > 1 else q[None]).to(wide)
+    keys = (p if p.dim() > 1 else p[None]).to(wide)
     if weight.size(-2) > 0:
         # Taking the subspace out of each vector spares us the (n, m, d) differences.
         basis = _basis(weight.to(wide))
         queries = queries - (queries @ basis.transpose(-2, -1)) @ basis
         keys = keys - (keys @ basis.transpose(-2, -1)) @ basis
     # With its squared length and a one appended to each vector, a single product gives the squared distances.
-    of_queries, of_keys = (queries * queries).sum(-1, keepdim=True), (keys * keys).sum(-1, keepdim=True)
+    of_queries = (queries * queries).sum(-1, keepdim=True)
+    of_keys = (keys * keys).sum(-1, keepdim=True)
     left = torch.cat([-2 * queries, functional.pad(of_queries, [0, 1], value=1.0)], -1) / (q.size(-1) * sigma**2)
     right = torch.cat([keys, functional.pad(of_keys, [1, 0], value=1.0)], -1)
     y = activate((left @ right.transpose(-2, -1)).clamp_min(0), activation).to(q.dtype)

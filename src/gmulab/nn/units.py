@@ -59,11 +59,16 @@ class Units(Dithered):
             raise ValueError(f"sigma must be a positive number, not {sigma}")
         if normalize:
             check_normalizable(features)
-        self.order, self.degree = count("order", order, 0), count("degree", degree, 1)
-        self.normalize, self.constant, self.activation, self.sigma = normalize, constant, activation, sigma
+        self.order = count("order", order, 0)
+        self.degree = count("degree", degree, 1)
+        self.normalize = normalize
+        self.constant = constant
+        self.activation = activation
+        self.sigma = sigma
         self.weight = nn.Parameter(torch.empty(units, self.order, features, device=device, dtype=dtype))
         self.bias = nn.Parameter(torch.empty(units, features, device=device, dtype=dtype)) if bias else None
-        self._inputs, self._operands = inputs, Memo()
+        self._inputs = inputs
+        self._operands = Memo()
         self._set_dither(dither, dither_in_eval, device)
         self.reset_parameters()
 

@@ -14,7 +14,8 @@ from gmulab.play.inference import Response, respond
 from gmulab.play.lineup import Lineup
 
 GUESSES = 3
-ROWS, COLUMNS = 2, 4
+ROWS = 2
+COLUMNS = 4
 # Batch norm's outputs have a deviation near 1 on clean images. One fixed scale shows when a corruption shifts them.
 COLOUR_LIMIT = 3.0
 ROLES = {

@@ -85,7 +85,8 @@ def of_comparison(folder: Path) -> Lineup:
     if stored:
         examples = _examples(Dataset.load(stored[-1].parent).splits["train"])
     origin = "These networks were fitted on all of your images, so they have seen the examples before."
-    shape, ranges = bundle.inputs["shape"], bundle.inputs["ranges"]
+    shape = bundle.inputs["shape"]
+    ranges = bundle.inputs["ranges"]
     return Lineup("Your images", origin, shape, bundle.labels, networks, examples, ranges)
 
 

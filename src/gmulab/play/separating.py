@@ -16,7 +16,8 @@ MOST_RANK = 8
 LEAST_WIDTH = 2
 # r(r+1) units always suffice.
 MOST_WIDTH = MOST_RANK * (MOST_RANK + 1)
-TRIALS, POINTS = 20, 300
+TRIALS = 20
+POINTS = 300
 
 
 class View(NamedTuple):

@@ -12,7 +12,9 @@ from gmulab.data.images.decoding import UnreadableImageError, decode_image, fit_
 from gmulab.play.lineup import Lineup
 from gmulab.play.pad import drawing_pad, read_drawing
 
-PICK, DRAW, UPLOAD = "Pick", "Draw", "Upload"
+PICK = "Pick"
+DRAW = "Draw"
+UPLOAD = "Upload"
 
 
 class Choice(NamedTuple):

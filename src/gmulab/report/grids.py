@@ -38,7 +38,8 @@ def grid(
     if summary.duplicated([rows, columns]).any():
         raise ValueError(f"several cells share one {rows} and {columns}: select fewer rows")
     text = {(cell[rows], cell[columns]): _text(cell, digits) for cell in summary.to_dict("records")}
-    down, across = _labels(row_names, summary[rows]), _labels(column_names, summary[columns])
+    down = _labels(row_names, summary[rows])
+    across = _labels(column_names, summary[columns])
     return pd.DataFrame(
         [[text.get((row, column), NOT_RUN) for column in across] for row in down],
         index=pd.Index(list(down.values()), name=rows.replace("_", " ").capitalize()),

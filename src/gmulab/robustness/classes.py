@@ -57,7 +57,8 @@ def as_scores(labels: np.ndarray, names: Sequence[str]) -> np.ndarray:
     """Labels that are text, (n,), as scores (n, classes) of 1 for the named class and 0 for the others."""
     texts = np.array([_normalized(label) for label in labels.ravel()])
     scores = texts[:, None] == np.array([_normalized(name) for name in names])
-    if unknown := sorted(set(texts[~scores.any(1)].tolist())):
+    unknown = sorted(set(texts[~scores.any(1)].tolist()))
+    if unknown:
         raise GmulabError(
             f"the model returns the labels {_some(unknown)}, which are not among the classes ({_some(names)}). "
             f"{HOW_TO_LIST}, and name the folders alike."
@@ -69,13 +70,15 @@ def _by_name(folders: Sequence[str], outputs: int | None, listed: Sequence[str])
     names = [_normalized(name) for name in listed]
     if outputs not in (None, len(names)):
         raise GmulabError(f"the model scores {outputs:,} classes, but {len(names):,} are listed. {HOW_TO_LIST}.")
-    if unknown := [folder for folder in folders if _normalized(folder) not in names]:
+    unknown = [folder for folder in folders if _normalized(folder) not in names]
+    if unknown:
         raise GmulabError(
             f"the folders {_some(unknown)} are not among the model's classes ({_some(names)}). "
             "Name each folder exactly as its class is listed, or list the classes as the folders spell them, in the "
             "model's order, in a file for --classes."
         )
-    if repeated := [folder for folder in folders if names.count(_normalized(folder)) > 1]:
+    repeated = [folder for folder in folders if names.count(_normalized(folder)) > 1]
+    if repeated:
         raise GmulabError(
             f"the model's classes list {_some(repeated)} more than once. "
             "Give each output a name of its own, in a file for --classes."

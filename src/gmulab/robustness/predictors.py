@@ -91,7 +91,8 @@ def are_correct(outputs: Any, labels: np.ndarray) -> np.ndarray:
     array = checked_outputs(outputs, len(labels))
     if array.ndim == 2:
         classes = array.shape[1]
-        if unknown := [label for label in labels.tolist() if label not in range(classes)]:
+        unknown = [label for label in labels.tolist() if label not in range(classes)]
+        if unknown:
             raise GmulabError(
                 f"the model scores {classes:,} classes, so labels must be numbers from 0 to {classes - 1}, "
                 f"but one is {unknown[0]!r}. Number the labels in the order of the model's outputs."

@@ -155,7 +155,8 @@ def strength_warnings(suite: str, shape: Sequence[int]) -> list[str]:
 
 def checked_arrays(images: ArrayLike, labels: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     try:
-        x, y = np.asarray(images), np.asarray(labels)
+        x = np.asarray(images)
+        y = np.asarray(labels)
     except ValueError as error:
         raise GmulabError(f"images must all have one shape, so resize them first ({error})") from error
     check_images(x)

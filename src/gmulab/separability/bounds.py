@@ -47,7 +47,8 @@ def reconstructed_corollary_width(bases: Sequence[ArrayLike] | np.ndarray, delta
         raise GmulabError("the corollary needs two or more subspaces of one rank, in one space.")
     if not 0 < delta < 1:
         raise GmulabError(f"delta is a probability of failure between 0 and 1, not {delta}.")
-    count, (dimension, rank) = len(spans), spans[0].shape
+    count = len(spans)
+    dimension, rank = spans[0].shape
     enlarged = (count - 1) * rank
     if 2 * enlarged > dimension:
         raise GmulabError(f"the corollary needs 2(K - 1)r = {2 * enlarged} dimensions, but the space has {dimension}.")

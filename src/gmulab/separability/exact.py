@@ -97,7 +97,8 @@ def _solve(blocks: list[np.ndarray], signs: list[int]) -> np.ndarray | None:
 
 def _fit_identity(blocks: list[np.ndarray], signs: list[int]) -> np.ndarray:
     """The v (D,) whose signed forms are nearest to the identity, in the Frobenius norm."""
-    columns, identity = [], []
+    columns = []
+    identity = []
     for block, sign in zip(blocks, signs, strict=True):
         i, j = np.triu_indices(block.shape[1])
         columns.append(block[:, i] * block[:, j] * np.where(i == j, sign, sign * np.sqrt(2)))

@@ -29,7 +29,8 @@ def projection_spectrum_error(bases: np.ndarray) -> float:
 
 def excess_bounds(angles: np.ndarray) -> tuple[float, float]:
     """Lemma B.4: γ1 and γ2, its lower and upper bounds on the eigenvalues of E[aaᵀ] - I."""
-    sines, rank = np.sin(angles), len(angles)
+    sines = np.sin(angles)
+    rank = len(angles)
     return float(np.sqrt(2 / np.pi / (rank + 1)) * sines.min()), float(np.linalg.norm(sines) / rank)
 
 
@@ -70,7 +71,9 @@ def tail_bound(rank: int, terms: int, delta: float) -> float:
 
     The copies are independent, and the bound is exceeded with a probability of at most `delta`.
     """
-    logarithm, scale, variance = math.log(rank / delta), 2 * rank, terms * moment_bound(rank, 2)
+    logarithm = math.log(rank / delta)
+    scale = 2 * rank
+    variance = terms * moment_bound(rank, 2)
     return scale * logarithm + math.sqrt((scale * logarithm) ** 2 + 2 * variance * logarithm)
 
 
@@ -80,7 +83,8 @@ def bernstein_ratios(bases: np.ndarray, rng: np.random.Generator, terms: int = 1
     The first is for Lemma B.5, at the 95th percentile. The second is for Lemma B.6, and is the largest over the moments
     2 to 6.
     """
-    rank, (x, y) = bases.shape[2], rng.standard_normal((500 * terms, bases.shape[1])) @ bases
+    rank = bases.shape[2]
+    x, y = rng.standard_normal((500 * terms, bases.shape[1])) @ bases
     a = x[np.square(x).sum(axis=1) > np.square(y).sum(axis=1)][: 200 * terms]
     centred = a[:, :, None] * a[:, None] - a.T @ a / len(a)
     tops = np.linalg.eigvalsh(centred.reshape(-1, terms, rank, rank).sum(1))[:, -1]

@@ -23,6 +23,7 @@ def mcr2_loss(z: Tensor, labels: Tensor, epsilon_squared: float = 0.5, *, classe
     with without_autocast(z):
         z = z.to(torch.promote_types(z.dtype, torch.float32))
         members = torch.nn.functional.one_hot(labels, classes).T if classes else labels.unique()[:, None] == labels
-        counts, grams = members.sum(1).to(z.dtype), (members[:, None] * z.T) @ z
+        counts = members.sum(1).to(z.dtype)
+        grams = (members[:, None] * z.T) @ z
         within = counts @ _coding_rate(grams, counts, epsilon_squared) / len(z)
         return within - _coding_rate(grams.sum(0, keepdim=True), counts.sum(0, keepdim=True), epsilon_squared)[0]

@@ -52,7 +52,8 @@ def fit_probe(
     to_white, penalty = _whitening(x, ridge)
     white = x @ to_white
     if bias:
-        white, penalty = np.column_stack([white, np.ones(len(x))]), np.append(penalty, 0)
+        white = np.column_stack([white, np.ones(len(x))])
+        penalty = np.append(penalty, 0)
     solution, steps = _minimise(_Problem(white, y, penalty), len(names), max_steps)
     weights = to_white @ solution[: to_white.shape[1]]
     return Probe(weights, solution[-1] * bias - centre @ weights, names, steps)
@@ -123,8 +124,11 @@ class _Problem:
 def _minimise(problem: _Problem, classes: int, max_steps: int) -> tuple[np.ndarray, int]:
     # Once some classes are separated, the curvature comes from a few points and plain L-BFGS crawls for tens of
     # thousands of steps. So we run it in rounds, each in coordinates fitted to the curvature at its start.
-    weights, maps = np.zeros((classes, problem.x.shape[1])), None
-    round_length, steps, previous = max(50, problem.x.shape[1] // 8), 0, np.inf
+    weights = np.zeros((classes, problem.x.shape[1]))
+    maps = None
+    round_length = max(50, problem.x.shape[1] // 8)
+    steps = 0
+    previous = np.inf
     while steps < max_steps:
         weights, taken = problem.descend(weights, maps, min(round_length, max_steps - steps))
         steps += max(taken, 1)
@@ -132,5 +136,6 @@ def _minimise(problem: _Problem, classes: int, max_steps: int) -> tuple[np.ndarr
         slope = np.abs(gradient).max()
         if slope <= GRADIENT_TOLERANCE or loss > previous * (1 - ROUND_TOLERANCE):
             return weights.T, steps
-        maps, previous = problem.preconditioner(weights, damping=slope / 100), loss
+        maps = problem.preconditioner(weights, damping=slope / 100)
+        previous = loss
     raise SolverError(f"the probe did not converge in {steps} steps. Raise max_steps, or add a small ridge.")

@@ -39,13 +39,17 @@ def exact_thresholds(
 
 def first_true(holds: Callable[[int], bool], values: Sequence[int], guess: int) -> int:
     """The index of the first value for which the monotone `holds` is true, or len(values), searching from `guess`."""
-    low, high = 0, len(values)
-    index, stride = min(guess, high - 1), 1
+    low = 0
+    high = len(values)
+    index = min(guess, high - 1)
+    stride = 1
     while low <= index < high:
         if holds(values[index]):
-            high, index = index, index - stride
+            high = index
+            index -= stride
         else:
-            low, index = index + 1, index + stride
+            low = index + 1
+            index += stride
         stride *= 2
     return bisect.bisect_left(values, True, low, high, key=holds)
 
@@ -56,10 +60,12 @@ def projection_threshold(bases: np.ndarray, rng: np.random.Generator, limit: int
     Unlike the exact test it can fail again at a greater width, so this width is an optimistic figure.
     """
     rank = bases.shape[2]
-    forms, width = np.zeros((2, rank, rank)), 0
+    forms = np.zeros((2, rank, rank))
+    width = 0
     while width < limit:
         more = max(1, width // 50)
-        forms, width = forms + _forms(bases, more, rng), width + more
+        forms = forms + _forms(bases, more, rng)
+        width += more
         if width >= rank and _definite(forms):
             return width
     raise GmulabError(f"the projection classifier failed at every width up to {limit}. Use more distant subspaces.")

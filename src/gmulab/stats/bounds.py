@@ -44,5 +44,6 @@ def weigh(values: ArrayLike, above: float, below: float, test: str, resolution: 
         return float(stdtr(len(margins) - 1, -margins.mean() / error))
 
     margins = [side for side in (sample - above, below - sample) if np.isfinite(side).all()]
-    inside, outside = max(map(exceed_zero, margins)), min(exceed_zero(-side) for side in margins)
+    inside = max(map(exceed_zero, margins))
+    outside = min(exceed_zero(-side) for side in margins)
     return Evidence(mean_interval(sample, least_deviation=spread), inside, outside)

@@ -29,9 +29,11 @@ class Interval:
 def mean_interval(values: ArrayLike, *, least_deviation: float = 0.0) -> Interval:
     """Student's interval. It suits a handful of seeds, for which a bootstrap would be far too narrow."""
     sample = _sample(values)
-    if (none := _without_interval(sample)) is not None:
+    none = _without_interval(sample)
+    if none is not None:
         return none
-    mean, n = float(sample.mean()), len(sample)
+    mean = float(sample.mean())
+    n = len(sample)
     half = float(stdtrit(n - 1, 0.975) * max(sample.std(ddof=1), least_deviation)) / math.sqrt(n)
     return Interval(mean, mean - half, mean + half, n)
 
@@ -39,9 +41,11 @@ def mean_interval(values: ArrayLike, *, least_deviation: float = 0.0) -> Interva
 def bootstrap_interval(values: ArrayLike, *, seed: int = 0) -> Interval:
     """A percentile bootstrap, for a mean across datasets or settings. It depends on `seed` and on no other state."""
     sample = _sample(values)
-    if (none := _without_interval(sample)) is not None:
+    none = _without_interval(sample)
+    if none is not None:
         return none
-    if (n := len(sample)) < FEWEST_TO_RESAMPLE:
+    n = len(sample)
+    if n < FEWEST_TO_RESAMPLE:
         return mean_interval(sample)
     means = np.random.default_rng(seed).choice(sample, (RESAMPLES, n)).mean(axis=1)
     # Hesterberg's expanded percentiles make up for the plain bootstrap's narrowness in small samples.

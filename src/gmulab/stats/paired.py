@@ -39,7 +39,8 @@ def paired_test(
     Papers often print one of the others: "table" looks the statistic up as if no ranks were shared, and "normal" is
     the normal approximation with no continuity correction.
     """
-    first, second = np.asarray(a, dtype=np.float64), np.asarray(b, dtype=np.float64)
+    first = np.asarray(a, dtype=np.float64)
+    second = np.asarray(b, dtype=np.float64)
     if first.ndim != 1 or first.shape != second.shape or not len(first):
         raise GmulabError(f"a and b must be flat, of one length and not empty, not {first.shape} and {second.shape}")
     if not (np.isfinite(first).all() and np.isfinite(second).all()):
@@ -53,8 +54,10 @@ def paired_test(
     noise = _rounding_error(np.asarray(a)) + _rounding_error(np.asarray(b))
     noise += _NOISE * max(np.abs(first).max(), np.abs(second).max())
     untied = np.abs(first - second) > tie + noise
-    differences, noise = (first - second)[untied], noise[untied]
-    wins, losses = int((differences > 0).sum()), int((differences < 0).sum())
+    differences = (first - second)[untied]
+    noise = noise[untied]
+    wins = int((differences > 0).sum())
+    losses = int((differences < 0).sum())
     if not len(differences):
         return PairedTest(0, 0, len(first), 1.0)
     ranks = _doubled_ranks(np.abs(differences), noise)

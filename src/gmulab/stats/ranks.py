@@ -25,7 +25,8 @@ def critical_difference(models: int, datasets: int) -> float:
 def indistinct_groups(ranks: ArrayLike, difference: float) -> list[tuple[float, float]]:
     """The lowest and highest rank of each largest set of two or more models within `difference` of one another."""
     ordered = np.sort(np.asarray(ranks, dtype=float))
-    groups, reached = [], 0
+    groups = []
+    reached = 0
     for start, rank in enumerate(ordered):
         end = int(np.searchsorted(ordered, rank + difference, side="right")) - 1
         if end > max(start, reached):

@@ -30,7 +30,8 @@ def resampled_t_test(values: ArrayLike, test_share: float) -> Resampled:
         raise GmulabError("the resampled t-test needs one finite value for each split. Is a run missing?")
     if not 0 < test_share < 1:
         raise GmulabError(f"test_share is {test_share}, but it must lie between 0 and 1.")
-    mean, splits = float(sample.mean()), len(sample)
+    mean = float(sample.mean())
+    splits = len(sample)
     if splits == 1:
         return Resampled(mean, np.nan, np.nan, np.nan)
     if np.ptp(sample) < 1e-12:

@@ -46,7 +46,8 @@ def drawing(
     own_models: Mapping[str, Sequence[str]] | None = None,
 ) -> Step:
     """The step that draws `artifact` from its inputs and `files`. `origin` and `own_models` are as in `draw`."""
-    stem, tasks = f"figures/{scale}/{artifact.name}", list(artifact.inputs.values())
+    stem = f"figures/{scale}/{artifact.name}"
+    tasks = list(artifact.inputs.values())
     drawn = plain_call(
         "gmulab.report.draw:draw",
         stem=stem,
@@ -60,14 +61,16 @@ def drawing(
         origin=origin,
         own_models=own_models,
     )
-    outputs, provenance = [f"{stem}.{suffix}" for suffix in FORMATS[artifact.kind]], caption_file(scale, artifact.name)
+    outputs = [f"{stem}.{suffix}" for suffix in FORMATS[artifact.kind]]
+    provenance = caption_file(scale, artifact.name)
     return Step(artifact.kind, artifact.name, drawn, outputs, provenance, [*files, *_published()], tasks, fields)
 
 
 def overview(config: Config, studies: Mapping[str, Study], names: Sequence[str], drawn: Sequence[Step]) -> list[Step]:
     """The steps that combine the studies `names`, and a step for each of `studies` that has an HTML page of its own."""
     scale = config.settings.scale
-    results, figures = f"results/{scale}", f"figures/{scale}"
+    results = f"results/{scale}"
+    figures = f"figures/{scale}"
     metrics, made, summaries = (
         [f"{results}/{name}/{file}" for name in names] for file in (METRICS, PROVENANCE, "summary.csv")
     )
@@ -75,8 +78,10 @@ def overview(config: Config, studies: Mapping[str, Study], names: Sequence[str],
     def across(name: str, making: Call, outputs: Sequence[str], files: Sequence[str]) -> Step:
         return Step(name, name, making, outputs, f"{results}/.{name}.json", files, fields={"study": names})
 
-    judged, compared = f"{results}/claims.csv", f"{results}/comparison.csv"
-    document, table = f"{results}/headline.json", f"{results}/headline.csv"
+    judged = f"{results}/claims.csv"
+    compared = f"{results}/comparison.csv"
+    document = f"{results}/headline.json"
+    table = f"{results}/headline.csv"
     papers = config.papers.model_dump(mode="json")
     judging = plain_call("gmulab.verdicts.claims:claims", metrics=metrics, papers=papers, out=judged)
     comparing = plain_call("gmulab.verdicts.comparison:comparison", summaries=summaries, out=compared)

@@ -53,7 +53,9 @@ class Plan:
     """Every task and step of the chosen studies, without what depends on an excluded dataset."""
 
     def __init__(self, config: Config) -> None:
-        self._config, self.settings, self.scale = config, config.settings, config.settings.scale
+        self._config = config
+        self.settings = config.settings
+        self.scale = config.settings.scale
         self._catalogs = {name: Catalog(config.sources, name in config.recorded) for name in config.chosen_studies()}
         self.studies = {name: self._plan_study(name) for name in self._catalogs}
         # A recorded study's metrics are files kept in git, so no step makes them.
@@ -90,7 +92,8 @@ class Plan:
         return replace(study, measurements=measurements, artifacts=artifacts)
 
     def _metrics(self, name: str) -> Step:
-        tasks, folder = self.studies[name].measurements, f"results/{self.scale}/{name}"
+        tasks = self.studies[name].measurements
+        folder = f"results/{self.scale}/{name}"
         sources = [Measurement(folder=task.folder(self.scale), labels=task.labels) for task in tasks]
         out = f"{folder}/{METRICS}"
         gathering = plain_call(collect, study=name, sources=sources, protocol=self._protocol(name), out=out)
@@ -121,12 +124,14 @@ class Plan:
         return {"layers": layers, "models": models} if layers or models else {}
 
     def _statistics(self, name: str) -> Step:
-        folder, declared = f"results/{self.scale}/{name}", [asdict(each) for each in self.studies[name].comparisons]
+        folder = f"results/{self.scale}/{name}"
+        declared = [asdict(each) for each in self.studies[name].comparisons]
         metrics, summary, tests = (f"{folder}/{file}" for file in (METRICS, "summary.csv", "comparisons.csv"))
         testing = plain_call(
             "gmulab.verdicts.statistics:summarise", metrics=metrics, summary=summary, tests=tests, comparisons=declared
         )
-        provenance, fields = f"{folder}/statistics.json", {"study": [name]}
+        provenance = f"{folder}/statistics.json"
+        fields = {"study": [name]}
         return Step("statistics", name, testing, [summary, tests], provenance, [metrics], fields=fields)
 
     def _artifact(self, study: str, artifact: Artifact) -> Step:

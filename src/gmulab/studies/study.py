@@ -76,12 +76,14 @@ class Catalog:
     """
 
     def __init__(self, sources: Mapping[str, Source], recorded: bool = False) -> None:
-        self._sources, self.recorded = sources, recorded
+        self._sources = sources
+        self.recorded = recorded
         self.used: dict[str, Task] = {}
 
     def source(self, name: str, kind: type[Kind]) -> Kind:
         """The config entry of the dataset `name`, which must be of the class `kind`."""
-        if not isinstance(source := self._sources[name], kind):
+        source = self._sources[name]
+        if not isinstance(source, kind):
             raise GmulabError(f'the dataset "{name}" is of the kind "{source.kind}", which this study cannot use')
         return source
 

@@ -20,7 +20,8 @@ def evaluate_adapted(
     context: Context, *, selection: Selection, momentum: float, batch_size: int
 ) -> list[dict[str, Any]]:
     """The accuracy of the input "run" while it adapts to the "test" split of the input "data"."""
-    data, device = context.dataset(), choose_device(context.device)
+    data = context.dataset()
+    device = choose_device(context.device)
     test = data.splits["test"]
     # Severities arrive in turn, as in the released files. Each is shuffled, since a test set may be sorted by class.
     blocks = np.arange(len(test)).reshape(data.details.get("severities", 1), -1)

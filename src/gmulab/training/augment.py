@@ -36,9 +36,11 @@ def _turn_and_move(
 ) -> Tensor:
     n, _, height, width = images.shape
     chosen, turn, move = torch.rand(3, n, generator=generator, device=images.device)
-    turn, move = angle * (2 * turn - 1), shift * (2 * move - 1)
+    turn = angle * (2 * turn - 1)
+    move = shift * (2 * move - 1)
     # The matrix takes each output position back to the input, on axes that both run from -1 to 1.
-    cos, sin = turn.cos(), turn.sin()
+    cos = turn.cos()
+    sin = turn.sin()
     linear = torch.stack([cos, sin * height / width, -sin * width / height, cos], 1).view(n, 2, 2)
     matrix = torch.cat([linear, -2 * move.view(n, 1, 1) * linear[:, :, 1:]], 2)
     moved = grid_sample(images, affine_grid(matrix, list(images.shape), align_corners=False), align_corners=False)

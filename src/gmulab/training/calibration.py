@@ -31,7 +31,8 @@ def calibrate(model: nn.Module, batches: Iterable[Tensor]) -> None:
         if isinstance(module, _DropoutNd):
             module.eval()
     norms = [norm for norm in model.modules() if isinstance(norm, _BatchNorm) and norm.training]
-    if norms := [norm for norm in norms if norm.track_running_stats]:
+    norms = [norm for norm in norms if norm.track_running_stats]
+    if norms:
         measured = {id(buffer) for norm in norms for buffer in (norm.running_mean, norm.running_var)}
         others = {name: buffer.clone() for name, buffer in model.named_buffers() if id(buffer) not in measured}
         with ExitStack() as stack:
@@ -49,7 +50,8 @@ def calibrate(model: nn.Module, batches: Iterable[Tensor]) -> None:
 @contextmanager
 def _averaging(norm: Any) -> Iterator[None]:
     """Replace the statistics of `norm` with their plain mean over the batches that it meets."""
-    momentum, sizes = norm.momentum, []
+    momentum = norm.momentum
+    sizes = []
     norm.reset_running_stats()
     norm.momentum = None
     with norm.register_forward_hook(lambda _, __, output: sizes.append(output.numel() // norm.num_features)):

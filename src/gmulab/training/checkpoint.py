@@ -19,7 +19,8 @@ from gmulab.storage import FORMAT_VERSION, atomic, check_version
 def _check_archive(path: Path) -> None:
     """A checkpoint is a zip archive, whose checksums torch writes but does not check."""
     with zipfile.ZipFile(path) as archive:
-        if name := archive.testzip():
+        name = archive.testzip()
+        if name:
             raise zipfile.BadZipFile(f"{name} does not match its checksum")
         # No checksum covers the attributes, and torch reads a tensor that is marked as a folder as garbage.
         if any(entry.external_attr & stat.FILE_ATTRIBUTE_DIRECTORY for entry in archive.infolist()):
@@ -30,7 +31,8 @@ class Checkpoint:
     """A run's saved state, in one file that is replaced atomically. It falls due every `seconds`, or on a signal."""
 
     def __init__(self, path: Path, seconds: float) -> None:
-        self.path, self.seconds = path, seconds
+        self.path = path
+        self.seconds = seconds
         self._saved_at = time.monotonic()
         self._signal: int | None = None
 

@@ -24,11 +24,14 @@ def evaluate(
     METRIC_lowest_loss, and also under its plain name for the rule `selection`. With `parameters`, the model's size is a
     metric too.
     """
-    data, run, device = context.dataset(), context.inputs["run"], choose_device(context.device)
+    data = context.dataset()
+    run = context.inputs["run"]
+    device = choose_device(context.device)
     predictions: dict[Path, dict[str, np.ndarray]] = {}
     rows = []
     for rule in SELECTIONS:
-        if (file := weights_file(run, rule)) not in predictions:
+        file = weights_file(run, rule)
+        if file not in predictions:
             model = load_model(run, rule, device)
             predictions[file] = {
                 name: as_predictions(predict(model, data.splits[name].x, device), data.regression)

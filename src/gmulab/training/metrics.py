@@ -32,7 +32,8 @@ def _roc_auc(truth: np.ndarray, probabilities: np.ndarray) -> float:
     """Each class in `truth` against the rest, averaged."""
     from sklearn.metrics import roc_auc_score
 
-    if len(present := np.unique(truth)) < 2:
+    present = np.unique(truth)
+    if len(present) < 2:
         raise GmulabError("roc_auc needs test rows of at least two classes, and there is one. Choose another metric.")
     return roc_auc_score(truth[:, None] == present, probabilities[:, present])
 

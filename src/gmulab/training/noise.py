@@ -28,6 +28,7 @@ def augmix(images: Tensor, generator: torch.Generator) -> Tensor:
     """AugMix (Hendrycks et al., 2020), without its consistency loss or its operations that resemble corruptions."""
     from torchvision.transforms.v2 import AugMix  # It takes seconds to load.
 
-    mix, seed = AugMix(all_ops=False), int(torch.randint(2**62, (), generator=generator, device=images.device))
+    mix = AugMix(all_ops=False)
+    seed = int(torch.randint(2**62, (), generator=generator, device=images.device))
     with seeded(images.device, seed):
         return torch.cat([mix(part) for part in (images * 255).round().byte().split(AUGMIX_IMAGES)]).float() / 255

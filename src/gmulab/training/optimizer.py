@@ -17,7 +17,8 @@ class Optimizer:
     """Updates `weights` as `torch.optim.Adam` or `SGD` would. `state` holds a list of tensors for each weight."""
 
     def __init__(self, weights: Iterable[Tensor], training: Training) -> None:
-        self.weights, self.training = [weight for weight in weights if weight.requires_grad], training
+        self.weights = [weight for weight in weights if weight.requires_grad]
+        self.training = training
         self.state = [
             [torch.zeros_like(weight), torch.zeros_like(weight), weight.new_zeros((), dtype=torch.float32)]
             if training.optimizer == "adam"

@@ -16,8 +16,11 @@ class Progress:
     console: ClassVar[TextIO | None] = None
 
     def __init__(self, label: str | None, total: int, done: int = 0) -> None:
-        self.label, self.total, self.done = label, total, done
-        self._printed_at, self._logging = time.monotonic(), not sys.stderr.isatty()
+        self.label = label
+        self.total = total
+        self.done = done
+        self._printed_at = time.monotonic()
+        self._logging = not sys.stderr.isatty()
         screen = self.console or sys.stderr
         hidden = label is None or not screen.isatty()
         # Runs of a second or two come and go without a bar.

@@ -10,7 +10,8 @@ class Unstandardize(nn.Module):
 
     def __init__(self, mean: float, deviation: float) -> None:
         super().__init__()
-        self.mean, self.deviation = float(mean), float(deviation)
+        self.mean = float(mean)
+        self.deviation = float(deviation)
 
     def forward(self, scores: Tensor) -> Tensor:
         return scores * self.deviation + self.mean

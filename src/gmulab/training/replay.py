@@ -28,7 +28,8 @@ class Replay:
     """
 
     def __init__(self, function: Callable[..., Tensor], device: torch.device, weights: Iterable[Tensor] = ()) -> None:
-        self._function, self._weights = function, list(weights)
+        self._function = function
+        self._weights = list(weights)
         self._calls: Counter[tuple] = Counter()
         self._recordings: dict[tuple, _Recording] = {}
         self._stream = torch.cuda.Stream(device)

@@ -27,7 +27,8 @@ def construct(description: Mapping[str, Any], seed: int = 0) -> nn.Module:
 
     It is on the CPU, in float32. With no classes it has one output, for regression.
     """
-    builder, cpu = resolve(description["builder"]), torch.device("cpu")
+    builder = resolve(description["builder"])
+    cpu = torch.device("cpu")
     with usual_modes(cpu), seeded(cpu, seed), in_float32():
         return builder(tuple(description["input_shape"]), description["classes"] or 1, **description["options"])
 
@@ -57,7 +58,8 @@ def load_model(folder: Path, selection: Selection = "last_epoch", device: torch.
     description = current_model(read_document(folder / "model.json"))
     file = weights_file(folder, selection)
     remedy = "Restore it, or delete its folder to have the run trained again."
-    model, (weights, _) = construct(description), read_weights(file, remedy)
+    model = construct(description)
+    weights, _ = read_weights(file, remedy)
     try:
         model.load_state_dict(weights)
     except RuntimeError as error:

@@ -14,7 +14,9 @@ from gmulab.report.grids import NOT_RUN
 from gmulab.report.published import Counterpart, counterparts
 from gmulab.report.published import published as printed_cells
 
-MEASURED, QUOTED, SAME = "measured", "quoted", "as in the paper"
+MEASURED = "measured"
+QUOTED = "quoted"
+SAME = "as in the paper"
 KEYS = ["dataset", "setting", "model", "metric"]
 COLUMNS = [
     "table",
@@ -79,11 +81,16 @@ def _measured(
     model = where.models.get(printed["model"], printed["model"])
     metric, factor = ("accuracy", 100) if printed["metric"] == "accuracy_percent" else (printed["metric"], 1)
     keys = [(name, setting, model, metric) for name in where.datasets.get(printed["dataset"], [printed["dataset"]])]
-    if (key := next((key for key in keys if key in cells), None)) is None:
+    key = next((key for key in keys if key in cells), None)
+    if key is None:
         return None
-    cell, caveats = cells[key], [where.caveat]
-    if where.fitted and (fitted := cells.get((key[0], setting + where.fitted.suffix, model, metric))):
-        cell, caveats = fitted, [*caveats, f"{where.fitted.text} (as printed, {factor * cell['mean']:.3f})"]
+    cell = cells[key]
+    caveats = [where.caveat]
+    if where.fitted:
+        fitted = cells.get((key[0], setting + where.fitted.suffix, model, metric))
+        if fitted:
+            caveats.append(f"{where.fitted.text} (as printed, {factor * cell['mean']:.3f})")
+            cell = fitted
     numbers = {key: factor * cell[key] for key in ("mean", "low", "high")}
     protocol = [*_changes(record["differences"], where.settings_key), *_labels(cell), *filter(None, caveats)]
     difference = numbers["mean"] - printed["value"]

@@ -88,7 +88,8 @@ def _side(claim: Claim, side: Filter, rows: pd.DataFrame) -> pd.DataFrame:
     # column, so that its rows pair with those of every model on the other side.
     keys = [key for key in claim.each if not claim.b or len(side.get(key, ())) != 1] + list(claim.across)
     _require(claim, rows, [*keys, *(["width"] if claim.reach else [])])
-    if len(metrics := rows["metric"].unique()) > 1:
+    metrics = rows["metric"].unique()
+    if len(metrics) > 1:
         raise GmulabError(f'it would average the metrics {", ".join(metrics)}. Choose one under "where".')
     rows = _widths_needed(rows, claim.reach) if claim.reach else rows.assign(unreached=False)
     if claim.effect == "ratio":
@@ -118,7 +119,8 @@ def _widths_needed(rows: pd.DataFrame, reach: float) -> pd.DataFrame:
     If no width reaches that score, we count twice the largest width tried, and mark the guess as `unreached`.
     """
     curves = [column for column in rows if column not in ("setting", "width", "value")]
-    widest, short = rows.groupby(curves, dropna=False)["width"].transform("max"), ~(rows["value"] >= reach)
+    widest = rows.groupby(curves, dropna=False)["width"].transform("max")
+    short = ~(rows["value"] >= reach)
     needed = rows.assign(value=rows["width"].mask(short, 2 * widest), unreached=short)
     return needed.groupby(curves, dropna=False, sort=False)[["value", "unreached"]].min().reset_index()
 
@@ -134,7 +136,9 @@ def _require(claim: Claim, rows: pd.DataFrame, columns: Sequence[str]) -> None:
 def _matching(rows: pd.DataFrame, wanted: Filter) -> pd.DataFrame:
     for column, values in wanted.items():
         # A small scale leaves experiments out, and their columns with them, so a missing column is no error.
-        if column not in rows or (rows := rows[_has(rows, column, values)]).empty:
+        if column in rows:
+            rows = rows[_has(rows, column, values)]
+        if column not in rows or rows.empty:
             raise NoMatch(f"No result has the {column} {' or '.join(readable(str(value)) for value in values)}.")
     return rows
 

@@ -12,9 +12,11 @@ from gmulab.storage import write_document
 
 def headline(metrics: Sequence[str], document: str, table: str) -> None:
     """Each model's accuracy in each study, averaged over datasets, settings and seeds: for spotting a change."""
-    rows, nested = [], dict[str, Any]()
+    rows = []
+    nested: dict[str, Any] = {}
     for file in map(Path, metrics):
-        study, scores = file.parent.name, read_csv(file)
+        study = file.parent.name
+        scores = read_csv(file)
         scores = scores[scores["metric"].isin(["accuracy", "balanced_accuracy"])]
         for (model, metric), mean in scores.groupby(["model", "metric"], sort=False)["value"].mean().items():
             rows.append({"run": f"{study}: {model}", "metric": metric, "mean": mean})

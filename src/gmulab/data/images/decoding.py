@@ -108,7 +108,8 @@ def find_ranges(paths: Iterable[Path]) -> dict[str, list[float]]:
     def deep_images() -> Iterator[np.ndarray]:
         for path in paths:
             with suppress(UnreadableImageError), _explained(path):
-                if deep := _read_deep(path):
+                deep = _read_deep(path)
+                if deep:
                     yield deep.pixels
 
     return common_ranges(deep_images())
@@ -118,7 +119,8 @@ def find_ranges(paths: Iterable[Path]) -> dict[str, list[float]]:
 def _explained(path: Path) -> Iterator[None]:
     """Turn a decoder's exception into an UnreadableImageError with a plain reason, and silence its warnings."""
     log = tifffile.logger()
-    was_disabled, log.disabled = log.disabled, True
+    was_disabled = log.disabled
+    log.disabled = True
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
@@ -147,7 +149,8 @@ def _decode_ordinary(path: Path) -> tuple[Image.Image, Image.Transpose | None]:
 
 
 def _decode_deep(path: Path, ranges: Ranges) -> tuple[Image.Image, Image.Transpose | None] | None:
-    if not (deep := _read_deep(path)):
+    deep = _read_deep(path)
+    if not deep:
         return None
     pixels = to_bytes(deep.pixels, ranges)
     if deep.zero_is_white:
@@ -175,7 +178,8 @@ def _read_deep(path: Path) -> DeepImage | None:
 
 def _read_deep_tiff(path: Path) -> DeepImage | None:
     with tifffile.TiffFile(path) as tiff:
-        page, kinds = tiff.pages.first, tifffile.PHOTOMETRIC
+        page = tiff.pages.first
+        kinds = tifffile.PHOTOMETRIC
         has_levels = page.photometric in (kinds.MINISBLACK, kinds.MINISWHITE, kinds.RGB)
         if page.dtype is None or page.dtype.itemsize == 1 or not has_levels:
             return None

@@ -23,7 +23,8 @@ def common_ranges(images: Iterable[np.ndarray]) -> dict[str, list[float]]:
     extremes: dict[str, tuple[float, float]] = {}
     for pixels in images:
         colours = pixels[..., : _colours(pixels)]
-        if (finite := np.isfinite(colours)).any():
+        finite = np.isfinite(colours)
+        if finite.any():
             start = colours.flat[finite.argmax()]
             low, high = (float(extreme(colours, where=finite, initial=start)) for extreme in (np.min, np.max))
             lowest, highest = extremes.get(_kind(pixels), (low, high))

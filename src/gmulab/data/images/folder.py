@@ -173,7 +173,8 @@ def _own_split(folder: Path, tops: list[str], parts: np.ndarray, labels: pd.Cate
     held_out = [top for top in tops if top.lower() in HELD_OUT_NAMES and top in parts]
     if not held_out:
         return ()
-    if untrained := sorted(set(labels) - set(labels[parts == tops[0]])):
+    untrained = sorted(set(labels) - set(labels[parts == tops[0]]))
+    if untrained:
         raise GmulabError(
             f'{folder / tops[0]} has no images of the class "{untrained[0]}", which another split has. '
             f"Add or respell that folder, or give {folder / tops[0]} alone."

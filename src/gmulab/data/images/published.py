@@ -52,7 +52,8 @@ def cifar10(context: Context, *, name: str, files: Files, unpacked: Mapping[str,
     }
     arrays = {}
     for split, prefix in (("train", "data_batch"), ("test", "test_batch")):
-        if not (parts := [batches[batch] for batch in sorted(batches) if batch.startswith(prefix)]):
+        parts = [batches[batch] for batch in sorted(batches) if batch.startswith(prefix)]
+        if not parts:
             raise GmulabError(f"{path} holds no {prefix}*.bin. It must be the binary version of CIFAR-10.")
         records = np.concatenate(parts)
         arrays[split] = (records[:, 1:].reshape(-1, 3, 32, 32).transpose(0, 2, 3, 1), records[:, 0])
@@ -79,14 +80,16 @@ def npz(context: Context, *, name: str, files: Files) -> Dataset:
     """NumPy's archive, with x_train, y_train, x_test and y_test."""
     path = fetch_all(context, name, files)["archive"]
     with np.load(path) as saved:
-        if missing := {f"{part}_{split}" for part in "xy" for split in SPLITS} - set(saved):
+        missing = {f"{part}_{split}" for part in "xy" for split in SPLITS} - set(saved)
+        if missing:
             raise GmulabError(f"{path} lacks the arrays {', '.join(sorted(missing))}")
         return _dataset(name, {split: (saved[f"x_{split}"], saved[f"y_{split}"].ravel()) for split in SPLITS})
 
 
 def fetch_all(context: Context, name: str, files: Files) -> dict[str, Path]:
     """The checked path of each of the dataset's `files`. One error names all that are missing."""
-    paths, problems = {}, []
+    paths = {}
+    problems = []
     for role, file in files.items():
         try:
             paths[role] = fetch(Remote(**file), context.mirrors, context.downloads / name)

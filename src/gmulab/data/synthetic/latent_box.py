@@ -35,13 +35,15 @@ def _log_box_probability(low: np.ndarray, high: np.ndarray, factor: np.ndarray, 
     n, k = low.shape
     # Sobol points moved to the centres of their cells: no randomness, and none on the boundary.
     nodes = stats.qmc.Sobol(k, scramble=False).random(points) + 0.5 / points
-    z, log_weight = np.zeros((n, points, k)), np.zeros((n, points))
+    z = np.zeros((n, points, k))
+    log_weight = np.zeros((n, points))
     for j in range(k):
         centre = z[:, :, :j] @ factor[j, :j]
         a, b = ((limit[:, j, None] - centre) / factor[j, j] for limit in (low, high))
         # Mirroring into the lower tail keeps the logarithms precise far outside the box.
         mirrored = a + b > 0
-        log_a, log_b = special.log_ndtr(np.where(mirrored, -b, a)), special.log_ndtr(np.where(mirrored, -a, b))
+        log_a = special.log_ndtr(np.where(mirrored, -b, a))
+        log_b = special.log_ndtr(np.where(mirrored, -a, b))
         ratio = np.exp(log_a - log_b)
         log_weight += log_b + np.log1p(-ratio)
         quantile = np.where(mirrored, 1 - nodes[:, j], nodes[:, j])

@@ -37,7 +37,8 @@ class LatentLinear(KnownPosterior):
     """Definition 2 with a linear mechanism: x = θW + noise, with θ uniform on [-1, 1] and one W per class."""
 
     def __init__(self, rng: np.random.Generator, *, classes: int, d: int, latents: int, sigma: float) -> None:
-        self.classes, self.sigma = classes, sigma
+        self.classes = classes
+        self.sigma = sigma
         self.bases = rng.standard_normal((classes, latents, d))
 
     def sample(self, rng: np.random.Generator, n: int, *, test: bool = False) -> Sample:

@@ -41,7 +41,8 @@ class SparseLinear(Problem):
         max_active: int,
         shift: bool,
     ) -> None:
-        self.classes, self.sigma = classes, sigma
+        self.classes = classes
+        self.sigma = sigma
         self.active = distinct_supports(rng, classes, latents, max_active)
         self.ranges = LatentRanges(rng, latents, shift)
         self.dictionary = rng.standard_normal((latents, d))
@@ -58,7 +59,8 @@ class SparseLinear(Problem):
             return None
         # Directions outside the dictionary's span are the same noise in every class.
         span = np.linalg.qr(self.dictionary.T).Q
-        x, dictionary = x @ span, self.dictionary @ span
+        x = x @ span
+        dictionary = self.dictionary @ span
         # Data stored as float32 carries rounding noise even where σ is zero.
         sigma = max(self.sigma, 1e-6)
         low = self.ranges.low(test=True)
@@ -88,7 +90,8 @@ class SparseNeural(Problem):
     def __init__(
         self, rng: np.random.Generator, *, classes: int, latents: int, d: int, sigma: float, hidden: int, shift: bool
     ) -> None:
-        self.classes, self.sigma = classes, sigma
+        self.classes = classes
+        self.sigma = sigma
         self.ranges = LatentRanges(rng, latents, shift)
         # Scaling by the fan-in keeps tanh from saturating, which would turn every input into a corner of the cube.
         self.first = rng.standard_normal((classes, latents, hidden)) / math.sqrt(latents)

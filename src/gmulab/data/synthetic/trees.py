@@ -51,15 +51,19 @@ class Trees(Problem):
         for name, known in ((train, list(REGIMES)), (test, list(REGIMES)), (alpha, ALPHAS)):
             if name not in known:
                 raise GmulabError(f'unknown tree setting "{name}"{did_you_mean(name, known)}')
-        self.classes, self.branching, self.alpha = classes, branching, alpha
-        self.train, self.test = REGIMES[train], REGIMES[test]
+        self.classes = classes
+        self.branching = branching
+        self.alpha = alpha
+        self.train = REGIMES[train]
+        self.test = REGIMES[test]
         # Every tree is complete and filled breadth first, so classes differ only in which coordinate sits where.
         self.coordinates = np.stack([rng.permutation(d) for _ in range(classes)])
         self.parents = np.arange(d - 1) // branching
         self.fixed = rng.standard_normal(d)
 
     def sample(self, rng: np.random.Generator, n: int, *, test: bool = False) -> Sample:
-        regime, d = self.test if test else self.train, len(self.fixed)
+        regime = self.test if test else self.train
+        d = len(self.fixed)
         y = rng.integers(self.classes, size=n)
         nodes = rng.standard_normal((n, d))
         nodes[:, 0] *= ROOT_DEVIATION
@@ -70,11 +74,13 @@ class Trees(Problem):
         fresh = rng.random(shape) if self.alpha == "uniform" else rng.standard_normal(shape)
         coefficients = self._centres(regime)[y] + regime.spread * fresh
         # Edge e leads to node e + 1, and the edges into one level are consecutive.
-        start, width = 0, self.branching
+        start = 0
+        width = self.branching
         while start < d - 1:
             edges = slice(start, start + width)
             nodes[:, 1:][:, edges] += coefficients[:, edges] * nodes[:, self.parents[edges]]
-            start, width = start + width, width * self.branching
+            start += width
+            width *= self.branching
         x = np.empty_like(nodes)
         np.put_along_axis(x, self.coordinates[y], nodes, axis=1)
         return x, y
@@ -100,13 +106,17 @@ class Trees(Problem):
         loading = self.test.spread * parents / EDGE_DEVIATION
         if self.test.spread and self.alpha == "uniform":
             # The mean of the noise's density over an interval, mirrored into the lower tail to stay precise.
-            middle, half = -np.abs(noise - loading / 2), np.maximum(np.abs(loading) / 2, 1e-8)
-            upper, lower = log_ndtr(middle + half), log_ndtr(middle - half)
+            middle = -np.abs(noise - loading / 2)
+            half = np.maximum(np.abs(loading) / 2, 1e-8)
+            upper = log_ndtr(middle + half)
+            lower = log_ndtr(middle - half)
             energy -= (np.square(noise) + 2 * (upper + np.log(-np.expm1(lower - upper) / half))).sum(1)
         elif self.test.spread:
             # Integrating out the fresh Gaussian adds a rank-one term to the covariance of the edges that share it.
-            power, overlap = np.square(loading), loading * noise
+            power = np.square(loading)
+            overlap = loading * noise
             if self.alpha == "per_sample":
-                power, overlap = power.sum(1, keepdims=True), overlap.sum(1, keepdims=True)
+                power = power.sum(1, keepdims=True)
+                overlap = overlap.sum(1, keepdims=True)
             energy += (np.log1p(power) - np.square(overlap) / (1 + power)).sum(1)
         return -energy / 2

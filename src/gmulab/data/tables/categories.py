@@ -25,7 +25,8 @@ def as_categories(
 
     Values in `missing` get the code -1. With `merge`, spellings that share a `spelling_key` become one category.
     """
-    names, counts = list(map(_name, distinct)), np.bincount(codes + 1, minlength=len(distinct) + 1)[1:]
+    names = list(map(_name, distinct))
+    counts = np.bincount(codes + 1, minlength=len(distinct) + 1)[1:]
     spellings: dict[str, list[str]] = {}
     # The commonest spelling comes first, and names the category.
     for _, name in sorted(zip((-counts).tolist(), names, strict=True)):

@@ -10,7 +10,8 @@ import pyarrow as pa
 
 from gmulab.errors import GmulabError
 
-BYTES, LINE = "bytes after decompression", "bytes in one line"
+BYTES = "bytes after decompression"
+LINE = "bytes in one line"
 LIMITS = {BYTES: 4_000_000_000, LINE: 16_000_000, "rows": 20_000_000, "columns": 100_000, "cells": 500_000_000}
 MISSING = {"", "?", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "-nan", "nat", "null", "(null)", r"\n"}
 MISSING |= {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv", "(blank)"}
@@ -50,7 +51,8 @@ def distinct_names(header: Iterable[str]) -> list[str]:
     """Tidy column names. A nameless column is named by its position, and a repeated name gets an unused number."""
     tidy = (" ".join(unicodedata.normalize("NFC", cell).split()) for cell in header)
     names = [name or f"column {position}" for position, name in enumerate(tidy, 1)]
-    taken, seen = set(names), Counter[str]()
+    taken = set(names)
+    seen: Counter[str] = Counter()
     for position, name in enumerate(names):
         seen[name] += 1
         while seen[name] > 1 and names[position] in taken:

@@ -31,7 +31,8 @@ FEW = 10
 BATCH_CELLS = 50_000
 # Both match a word with a digit, but MORE_THAN_A_CODE excludes words such as "a12" or "group_3". A column with only a
 # few such words holds codes, not amounts.
-HAS_DIGIT, MORE_THAN_A_CODE = re.compile(r"\D*\d"), re.compile(r"(?![a-z_ ]*[a-z_]\d+$)\D*\d")
+HAS_DIGIT = re.compile(r"\D*\d")
+MORE_THAN_A_CODE = re.compile(r"(?![a-z_ ]*[a-z_]\d+$)\D*\d")
 QUESTIONS = {
     "number": "may have a decimal mark or a thousands mark. Say which with --decimal point or --decimal comma",
     "date": "may have the day or the month first. Say which with --date-order dmy or --date-order mdy",
@@ -82,10 +83,16 @@ class ColumnParser:
     """
 
     def __init__(self, cells: Cells, options: ReadOptions, *, merge: bool = True) -> None:
-        self.cells, self.options, self.merge = cells, options, merge
-        self.told_missing, self.not_missing = set(map(fold, options.missing)), set(map(fold, options.not_missing))
-        self.missing, self.gaps = (MISSING | self.told_missing) - self.not_missing, GAPS | self.told_missing
-        self.gap_array, self.styles_seen, self.gaps_seen = pa.array(self.gaps), set[str](), set[str]()
+        self.cells = cells
+        self.options = options
+        self.merge = merge
+        self.told_missing = set(map(fold, options.missing))
+        self.not_missing = set(map(fold, options.not_missing))
+        self.missing = (MISSING | self.told_missing) - self.not_missing
+        self.gaps = GAPS | self.told_missing
+        self.gap_array = pa.array(self.gaps)
+        self.styles_seen: set[str] = set()
+        self.gaps_seen: set[str] = set()
         # With no target, these are new rows to predict. Their columns' kinds are fixed, so this advice would not help.
         self.other_remedy = " Or give the column to --categorical or --drop." if options.target else ""
         # Each column's possible readings, and a cell on which they differ.
@@ -108,15 +115,20 @@ class ColumnParser:
 
         `years` may give a column a year near which its two-digit years are placed. Ambiguities are left to `resolve`.
         """
-        names, step, columns = list(kinds), 1 + BATCH_CELLS // max(1, len(self.cells.lines)), dict[str, Column]()
+        names = list(kinds)
+        step = 1 + BATCH_CELLS // max(1, len(self.cells.lines))
+        columns: dict[str, Column] = {}
         for start in range(0, len(names), step):
-            texts, alike = {}, defaultdict[Look, list[str]](list)
+            texts = {}
+            alike: defaultdict[Look, list[str]] = defaultdict(list)
             for name in names[start : start + step]:
-                if isinstance(parsed := self._parse_stored(name, kinds[name]), Column):
+                parsed = self._parse_stored(name, kinds[name])
+                if isinstance(parsed, Column):
                     columns[name] = parsed
                 else:
                     texts[name] = parsed
-                    if (look := look_at(parsed)) and kinds[name] in (None, look.kind):
+                    look = look_at(parsed)
+                    if look and kinds[name] in (None, look.kind):
                         alike[look].append(name)
             for look, group in alike.items():
                 columns |= self._parse_plain({name: texts[name] for name in group}, look)
@@ -130,7 +142,8 @@ class ColumnParser:
         For new rows, `trained_style` is the column's style in training, or "" if it had none.
         """
         if column.kind == "category":
-            if gaps := set(map(fold, self.doubtful_gaps(column))):
+            gaps = set(map(fold, self.doubtful_gaps(column)))
+            if gaps:
                 column.data, column.categories, _ = as_categories(column.data, column.categories, gaps, merge=False)
             return column
         readings, example = self.readings.pop(column.name)
@@ -139,7 +152,8 @@ class ColumnParser:
         if example and column.kind == "number":
             habits.append([self._safe_mark(readings, any_scale=trained_style is None)])
         for habit in habits:
-            if len(styles := readings.keys() & habit) == 1:
+            styles = readings.keys() & habit
+            if len(styles) == 1:
                 (column.style,) = styles
                 break
         if example:
@@ -150,8 +164,10 @@ class ColumnParser:
         if self.told_missing and column.kind == "number":
             sentinels = pd.to_numeric([*self.told_missing], errors="coerce")
             column.data = np.where(np.isin(column.data, sentinels), np.nan, column.data)
-        if np.count_nonzero(infinite := np.isinf(column.data)):
-            line, value = column.lines[infinite][0], column.data[infinite][0]
+        infinite = np.isinf(column.data)
+        if np.count_nonzero(infinite):
+            line = column.lines[infinite][0]
+            value = column.data[infinite][0]
             raise GmulabError(
                 f'{self.cells.unit} {line} of the column "{column.name}" is infinite, and cannot be scaled. '
                 f"Correct it, or treat it as a gap with --missing={value}.{self.other_remedy}"
@@ -179,7 +195,8 @@ class ColumnParser:
         """The column, if the file or the user has settled its type. Otherwise, its text."""
         if kind != "category" and pa.types.is_string(self.cells.columns[name].type):
             return self.cells.columns.pop(name)
-        stored = str((cells := self.take(name)).type)
+        cells = self.take(name)
+        stored = str(cells.type)
         declared = stored.startswith("dictionary")
         if kind == "category" or (declared and not kind):
             missing = {"", *self.told_missing} if declared else self.missing
@@ -194,7 +211,8 @@ class ColumnParser:
 
     def _parse_plain(self, texts: dict[str, pa.ChunkedArray], look: Look) -> dict[str, Column]:
         """Parse the columns in `texts` whose every cell fits `look`. For speed, they are read as one long column."""
-        chunks, columns = [chunk for text in texts.values() for chunk in text.chunks], dict[str, Column]()
+        chunks = [chunk for text in texts.values() for chunk in text.chunks]
+        columns: dict[str, Column] = {}
         readings = self._read_plain(pa.chunked_array(chunks if len(texts) == 1 else [pa.concat_arrays(chunks)]), look)
         # If the joint read failed or settled the mark, one column may be the cause, so each is read on its own.
         if len(texts) > 1 and len(readings) < (1 if look.settled else 2):
@@ -210,7 +228,8 @@ class ColumnParser:
             with suppress(pa.ArrowInvalid):
                 return read_plain(text, look)
         trimmed = pc.ascii_trim_whitespace(text)
-        is_gap = pc.is_in(words := pc.ascii_lower(trimmed), self.gap_array)
+        words = pc.ascii_lower(trimmed)
+        is_gap = pc.is_in(words, self.gap_array)
         with suppress(pa.ArrowInvalid):
             readings = read_plain(pc.if_else(is_gap, pa.scalar(None, pa.string()), trimmed), look)
             self.gaps_seen |= MAYBE_MISSING.intersection(words.filter(is_gap).unique().to_pylist())
@@ -221,25 +240,32 @@ class ColumnParser:
         self, name: str, text: pa.ChunkedArray, factors: Factors, told: str | None, year: int | None
     ) -> Column:
         # Each distinct word is parsed once, and `codes` spreads the results back over the rows.
-        (codes, distinct), remarks = factors, []
+        codes, distinct = factors
+        remarks = []
         sample = [fold(word) for word in distinct[:: 1 + len(distinct) // 20]]
         # A sample shows whether it is worth trying every word.
         folded = list(map(fold, distinct)) if told or _best_reading(sample, many=len(distinct) > FEW) else []
-        words = list(compress(folded, kept := [word not in self.gaps for word in folded]))
-        if (told or words) and (best := _best_reading(words, told, year, many=len(words) > FEW)):
+        kept = [word not in self.gaps for word in folded]
+        words = list(compress(folded, kept))
+        best = _best_reading(words, told, year, many=len(words) > FEW) if told or words else None
+        if best:
             kind, unit, readings = best
             positions = np.append(np.cumsum(kept, dtype=int) * np.array(kept, int) - 1, -1)[codes]  # -1 for a gap
             readings = {style: np.append(values, np.nan)[positions] for style, values in readings.items()}
             unread = {style: np.isnan(values) & (positions >= 0) for style, values in readings.items()}
-            if whole := {style: values for style, values in readings.items() if not unread[style].any()}:
+            whole = {style: values for style, values in readings.items() if not unread[style].any()}
+            if whole:
                 self.gaps_seen |= MAYBE_MISSING.intersection(folded)
                 if "%" in unit:
                     self._check_percent_signs(name, text, next(iter(whole.values())))
                 return self._quantity(name, kind, whole, text, unit)
-            stray = str(text[row := int(min(unread.values(), key=np.sum).argmax())]).strip()
+            row = int(min(unread.values(), key=np.sum).argmax())
+            stray = str(text[row]).strip()
             # A column that switches its decimal mark or date order half-way is refused, as one with a stray word is.
-            foreign, rows = np.all([*unread.values()], axis=0), np.sum(positions >= 0)
-            rare = (strays := len(set(codes[foreign]))) <= 3 or foreign.sum() <= rows / 10
+            foreign = np.all([*unread.values()], axis=0)
+            rows = np.sum(positions >= 0)
+            strays = len(set(codes[foreign]))
+            rare = strays <= 3 or foreign.sum() <= rows / 10
             if told or (rare and len(words) - strays > min(FEW, rows / 2)):
                 raise GmulabError(
                     f"{self._cite(name, text, row)} is not a {kind} like the others. Correct it, or treat it as a gap "
@@ -266,11 +292,14 @@ class ColumnParser:
             )
 
     def _quantity(self, name: str, kind: str, readings: Readings, text: pa.ChunkedArray, unit: str = "") -> Column:
-        (first, *others), example = readings.values(), ""
-        if not others:
+        first, *others = readings.values()
+        example = ""
+        if others:
+            differs = (first != others[0]) & ~np.isnan(first)
+            if np.count_nonzero(differs):
+                example = self._cite(name, text, int(differs.argmax()))
+        else:
             self.styles_seen.update(readings)
-        elif np.count_nonzero(differs := (first != others[0]) & ~np.isnan(first)):
-            example = self._cite(name, text, int(differs.argmax()))
         self.readings[name] = readings, example
         return Column(name, kind, self.cells.lines, first, unit=unit)
 
@@ -290,9 +319,12 @@ def _best_reading(
         "date": lambda: read_dates(words, middle_year),
         "duration": lambda: read_durations(words, many=many or bool(told)),
     }
-    best, most = None, -1 if told else 0
+    best = None
+    most = -1 if told else 0
     for kind in [told] if told else readers:
         readings = readers[kind]() if most < len(words) else {}
-        if (count := max((int(np.sum(~np.isnan(values))) for values in readings.values()), default=0)) > most:
-            best, most = (kind, unit if kind == "number" else "", readings), count
+        count = max((int(np.sum(~np.isnan(values))) for values in readings.values()), default=0)
+        if count > most:
+            best = (kind, unit if kind == "number" else "", readings)
+            most = count
     return best

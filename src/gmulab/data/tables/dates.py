@@ -46,12 +46,14 @@ def read_dates(words: list[str], middle_year: int | None = None) -> Readings:
     """
     if middle_year:  # The column is known to hold dates, so 20240131 is not a number, nor 1.2.24 a version.
         words = [re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", re.sub(r"\b(\d\.)", r"0\1", word)) for word in words]
-    if not any(split := list(map(_split_date, words))):
+    split = list(map(_split_date, words))
+    if not any(split):
         return {"": np.full(len(words), np.nan)}
     parts = pd.DataFrame(split, columns=[*"ymdabn", "time"])
     # The 24 of "Sep-24" is a year, unless the column's numbers look like days: they lie within 1 to 31, and either
     # spread over much of a month or are sometimes written with one digit.
-    low, high = parts.n.min(), parts.n.max()
+    low = parts.n.min()
+    high = parts.n.max()
     like_days = (high >= 28 and high - low > 12) or any(re.search(r"\b\d\b", word) for word in words)
     are_days = middle_year == NO_YEAR if middle_year else low >= 1 and high <= 31 and like_days
     parts["d" if are_days else "y"] = parts["d" if are_days else "y"].fillna(parts.n)
@@ -71,7 +73,9 @@ def _split_date(word: str) -> dict[str, int | str]:
     """A date's parts, by their letters in FORMS, and its time of day."""
     time = TIME.search(word)
     word = re.sub(r"(?<=\d)[年月년월] ?|(?<=\d{4})m(?=\d)", "-", FILLER.sub("", TIME.sub("", word))).strip("- ")
-    tokens = re.findall(r"q[1-4]|[0-9]+|[^-/.,' 0-9]+", word := word or ("1970-01-01" if time else ""))
+    if time and not word:
+        word = "1970-01-01"  # A time of day alone still needs a date.
+    tokens = re.findall(r"q[1-4]|[0-9]+|[^-/.,' 0-9]+", word)
     look = "".join("M" if t in MONTHS else " nn Y "[min(len(t), 5)] if t.isdecimal() else "?" for t in tokens)
     if look not in FORMS or not ("M" in look or NUMERIC.fullmatch(word)) or NO_MONTH.fullmatch(word):
         return {}
@@ -92,12 +96,15 @@ def _first_year(short_years: pd.Series) -> int:
 
 def read_durations(words: list[str], *, many: bool) -> Readings:
     """The folded `words`, such as "1 days 02:03:04", "1h 30m" or "45:30" (minutes and seconds), in days."""
-    days, lengths = np.full(len(words), np.nan), [*SECONDS.values(), 3600, 60, 1]
+    days = np.full(len(words), np.nan)
+    lengths = [*SECONDS.values(), 3600, 60, 1]
     # Words such as "3m" and "1d" may be codes, unless there are `many`.
     for position, word in enumerate(words if many or re.search(r"\d.*[^\d.\n].*\d", "\n".join(words)) else ()):
-        if match := DURATION.fullmatch(word):
+        match = DURATION.fullmatch(word)
+        if match:
             seconds = [float(number) * length for number, length in zip(match.groups("0")[1:], lengths, strict=True)]
-            named, clock = sum(seconds[:-3]), sum(seconds[-3:])
+            named = sum(seconds[:-3])
+            clock = sum(seconds[-3:])
             # In "-1 days +23:00:00", the sign belongs to the days alone.
             days[position] = ((clock - named if named else -clock) if match[1] else clock + named) / 86400
     return {"": days}

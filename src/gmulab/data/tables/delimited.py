@@ -37,7 +37,8 @@ def _separator(head: list[str], options: ReadOptions, features: Sequence[str]) -
         if len(separator) != 1 or separator in '"\r\n':
             raise GmulabError(f"--separator takes one character, or one of {', '.join(SEPARATORS)}.")
         return separator
-    if head and (declared := re.fullmatch(r'"?sep=(.)"?\n?', head[0], re.IGNORECASE)):
+    declared = re.fullmatch(r'"?sep=(.)"?\n?', head[0], re.IGNORECASE) if head else None
+    if declared:
         return declared[1]
 
     def evidence(separator: str) -> tuple[int, float]:
@@ -63,9 +64,12 @@ def _rows(file: Iterable[str], separator: str, *, strict: bool = False) -> Itera
         if '"' not in line:
             line = line if separator == "\t" else line.replace("\t", " ").replace(separator, "\t")
             yield number, line.rstrip("\n")
-        elif quoted := _unquote(line, (ahead for _, ahead in copy.copy(lines)), separator):
-            yield number, to_tsv(quoted[0])
-            list(islice(lines, quoted[1]))
+            continue
+        quoted = _unquote(line, (ahead for _, ahead in copy.copy(lines)), separator)
+        if quoted:
+            values, further_lines = quoted
+            yield number, to_tsv(values)
+            list(islice(lines, further_lines))  # They were a part of this row.
         else:
             mark = re.escape(separator)
             cells = re.findall(rf'(?:^|{mark}) *(?:"((?:[^"]|"")*)" *(?={mark}|$)|([^{mark}\n]*))', line)
@@ -78,7 +82,8 @@ def _unquote(line: str, following: Iterator[str], separator: str) -> tuple[list[
     """The cells of a row, and how many more lines they take. None if some of its quotes are part of a value."""
     reader = csv.reader(chain([line], following), delimiter=separator, skipinitialspace=True, strict=True)
     try:
-        cells, more = next(reader), reader.line_num - 1
+        cells = next(reader)
+        more = reader.line_num - 1
     except csv.Error:
         return None
     # Two stray quotes in one column, such as ditto marks, would make one cell of all the rows between them.

@@ -49,7 +49,8 @@ def read_cells(path: Path, options: ReadOptions, features: Sequence[str] = (), c
         return read_parquet({part.relative_to(path).as_posix(): part for part in parquet_parts(path)})
     with open_bytes(path) as file:
         start = file.read(256)
-        if what := next((what for pattern, what in UNSUPPORTED.items() if re.match(pattern, start)), None):
+        what = next((what for pattern, what in UNSUPPORTED.items() if re.match(pattern, start)), None)
+        if what:
             raise GmulabError(f"this is {what}. Save the table as CSV, TSV, ARFF, Parquet or xlsx.")
         binary = re.match(rb"PAR1[^\w,;\t]|PK\x03\x04", start)
         lines = _measure(path, text=not binary)
@@ -88,12 +89,17 @@ def _read_text(path: Path, encoding: str, lines: int, options: ReadOptions, feat
 
 def _measure(path: Path, *, text: bool) -> int:
     """Check the limits before anything is kept in memory. Returns the number of lines."""
-    size, lines = 0, 0
+    size = 0
+    lines = 0
     with open_bytes(path) as file:
-        while block := file.read(1 << 18) + (rest := file.readline(LIMITS[LINE] + 1)):
-            check_limit(BYTES, size := size + len(block))
+        while block := file.read(1 << 18):
+            rest = file.readline(LIMITS[LINE] + 1)
+            block += rest
+            size += len(block)
+            check_limit(BYTES, size)
             if text:
                 check_limit(LINE, 0 if b"\r" in rest[:-2] else len(rest))
                 line_end = ord("\n" if b"\n" in block else "\r")
-                check_limit("rows", lines := lines + int(np.count_nonzero(np.frombuffer(block, np.uint8) == line_end)))
+                lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == line_end))
+                check_limit("rows", lines)
     return lines

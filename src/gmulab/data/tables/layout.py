@@ -17,7 +17,8 @@ from gmulab.data.tables.options import ReadOptions, fold
 from gmulab.data.tables.tsv import Row, filled, split_columns
 from gmulab.errors import GmulabError
 
-HEAD, CELLS_PER_BATCH = 200, 200_000
+HEAD = 200
+CELLS_PER_BATCH = 200_000
 TOTAL = re.compile(r"(grand |sub-?)?tota+l[se]?\b|gesamt|(sum|summe|average|mean):?$")
 NOTE = re.compile(r"[#*©]|\D+:( |$)|(source|note|export|generat|copyright)\w* ")
 LETTER = re.compile(r".*[^\W\d_]{2}")
@@ -34,10 +35,13 @@ def count_named(text: str, options: ReadOptions, features: Sequence[str]) -> int
 
 def take_head(rows: Iterator[Row], options: ReadOptions) -> list[Row]:
     """The first rows, in which to look for the header. Fewer are taken if the rows are long."""
-    head, size, least = [], 0, options.header_row or 0
+    head = []
+    size = 0
+    least = options.header_row or 0
     for row in islice(rows, HEAD + least):
         head.append(row)
-        if (size := size + len(row[1])) > (20_000_000 if len(head) < 12 + least else 100_000):
+        size += len(row[1])
+        if size > (20_000_000 if len(head) < 12 + least else 100_000):
             break
     return head
 
@@ -46,10 +50,12 @@ def cells_from_rows(rows: Iterator[Row], options: ReadOptions, features: Sequenc
     """The table in `rows`, as text, with a note on each kind of line that was skipped."""
     # A new row whose cells are all gaps still needs a prediction.
     rows = (row for row in rows if row[1].strip() or (features and ("\t" in row[1] or len(features) == 1)))
-    if not (head := take_head(rows, options)):
+    head = take_head(rows, options)
+    if not head:
         raise GmulabError("the file is empty. Export the table again.")
     position = -1 if options.header_row == 0 else _header_position(head, options, features)
-    body, skipped = head[position + 1 :], defaultdict[str, list[int]](list)
+    body = head[position + 1 :]
+    skipped: defaultdict[str, list[int]] = defaultdict(list)
     skipped["above the column names"] = [line for line, _ in head[: max(0, position)]]
     header_line = head[position][1] if position >= 0 else ""
     tabs = Counter(text.count("\t") for _, text in body or head).most_common(1)[0][0]
@@ -80,8 +86,10 @@ def _header_position(head: list[Row], options: ReadOptions, features: Sequence[s
     named = [count_named(text, options, features) for text in rows]
     if features and any(named):
         return named.index(max(named))
-    usual = Counter(counts := list(map(filled, rows))).most_common(1)[0][0]
-    if not (wide := [position for position, count in enumerate(counts) if count > max(1, usual / 2)]):
+    counts = list(map(filled, rows))
+    usual = Counter(counts).most_common(1)[0][0]
+    wide = [position for position, count in enumerate(counts) if count > max(1, usual / 2)]
+    if not wide:
         raise GmulabError("only one column was found. Name the character between the columns with --separator.")
     first = next((position for position in wide if counts[position] >= usual - 1), wide[0])
     headers = [i for i, count in enumerate(counts) if named[i] and count > 1 and (i <= first or not _is_data(rows, i))]
@@ -114,7 +122,8 @@ def _without_footer(
         return [fold((text + "\t" * width).split("\t", position + 1)[position]) for _, text in sample]
 
     while len(tail) > 1:
-        line, cells = tail[-1][0], [fold(cell) for cell in tail[-1][1].split("\t")]
+        line = tail[-1][0]
+        cells = [fold(cell) for cell in tail[-1][1].split("\t")]
         position, label = next(((i, cell) for i, cell in enumerate(cells[:width]) if cell not in GAPS), (0, ""))
         above = [cell for cell in column(position, head[: 1 + len(head) // 2]) if cell not in GAPS]
         unlike = {kind for kind in (TOTAL, NOTE, LETTER) if kind.match(label) and not any(map(kind.match, above))}
@@ -163,18 +172,23 @@ def _parse(
     rows: Iterator[Row], header: list[str], header_line: str, new: bool, skipped: dict[str, list[int]]
 ) -> tuple[list[pa.ChunkedArray], pd.Index]:
     """The columns, as text with nulls for empty cells, and the rows' line numbers."""
-    width, batches, lines = len(header), [], list[int]()
+    width = len(header)
+    batches = []
+    lines: list[int] = []
     ends_empty = methodcaller("endswith", "\t" * (width - 1))
     while batch := dict(islice(rows, max(HEAD, CELLS_PER_BATCH // width))):
         check_shape(len(lines) + len(batch), width)
-        texts, columns = [*batch.values()], []
+        texts = [*batch.values()]
+        columns = []
         # Checking row by row is slow, so a batch is split in one go unless it might have a row that is not data.
         if all(texts) and header_line not in texts and not any(map(ends_empty, texts)):
             with suppress(pa.ArrowInvalid):
                 columns = split_columns(texts, width)
-        if not columns and (batch := dict(_data_rows(batch.items(), header, header_line, new, skipped))):
-            columns = split_columns([*batch.values()], width)
-        batches += [columns] if columns else []
+        if not columns:
+            batch = dict(_data_rows(batch.items(), header, header_line, new, skipped))
+            columns = split_columns([*batch.values()], width) if batch else []
+        if columns:
+            batches.append(columns)
         lines += batch
     if not batches:
         raise GmulabError("there are column names but no rows of data. Export the table again.")

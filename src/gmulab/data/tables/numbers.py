@@ -39,7 +39,8 @@ def strip_unit(words: list[str], *, many: bool, insist: bool) -> tuple[list[str]
         unit = ""
     for position, match in enumerate(amounts):
         if match and (unit or match[0] not in marked):
-            sign, digits = match[1] + match[3] + match[5] + match[7], match[4].strip()
+            sign = match[1] + match[3] + match[5] + match[7]
+            digits = match[4].strip()
             sign = sign.removesuffix("-") if digits[-1] in ".," else sign  # The dash in 12.- means no cents.
             words[position] = sign.replace("()", "-") + ("0" if digits == "-" else digits) + "%" * ("%" in match[0])
     return words, unit
@@ -47,7 +48,8 @@ def strip_unit(words: list[str], *, many: bool, insist: bool) -> tuple[list[str]
 
 def read_numbers(words: list[str]) -> Readings:
     """The values of `words`, which have no unit but a percent sign, with a decimal point and with a decimal comma."""
-    scale, readings = np.array([0.01 if word.endswith("%") else 1 for word in words]), {}
+    scale = np.array([0.01 if word.endswith("%") else 1 for word in words])
+    readings = {}
     for style, decimal, gaps in (("point", ".", ", '’"), ("comma", ",", ". '’")):
         number = re.compile(NUMBER.replace("D", f"[{decimal}]").replace("G", f"[{gaps}]"))
         plain = str.maketrans(decimal, ".", gaps + "%")

@@ -17,7 +17,8 @@ def main(task_id: int, folder: Path) -> None:
     os.environ.update(OPENML_CACHE_DIR=str(folder / "cache"), OPENML_SKIP_PARQUET="true")
     import openml
 
-    if server := os.environ.get("GMULAB_OPENML_SERVER"):
+    server = os.environ.get("GMULAB_OPENML_SERVER")
+    if server:
         openml.config.server = server
     openml.config.set_retry_policy("human", 2)
     task = openml.tasks.get_task(task_id)

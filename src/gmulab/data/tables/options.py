@@ -12,7 +12,8 @@ from gmulab.errors import GmulabError
 from gmulab.strict import StrictModel
 
 # Where an OpenML task's rows came from.
-OFFICIAL, UNVERIFIED = "OpenML's file", "a copy with unverified row order"
+OFFICIAL = "OpenML's file"
+UNVERIFIED = "a copy with unverified row order"
 # Given as `time`, this stands for the order of the rows in the file.
 ROW_ORDER = "row-order"
 
@@ -58,7 +59,8 @@ def find_column(wanted: str, names: Collection[str], option: str, encoding: str 
     if matches:
         raise GmulabError(f'{option} "{wanted}" could be any of {matches}. Spell it exactly as one of them.')
     spellings = {fold(name): name for name in names}
-    if near := [f'"{spellings[key]}"' for key in difflib.get_close_matches(fold(wanted), spellings)]:
+    near = [f'"{spellings[key]}"' for key in difflib.get_close_matches(fold(wanted), spellings)]
+    if near:
         hint = f"did you mean {' or '.join(near)}?"
     else:
         hint = f"the columns are {', '.join(list(names)[:30])}{', ...' if len(names) > 30 else ''}"

@@ -30,10 +30,13 @@ class Look(NamedTuple):
 
 
 def look_at(text: pa.ChunkedArray) -> Look | None:
-    sample = "\n".join(filter(None, cells := text.slice(0, 12).to_pylist()))
-    if not (match := PLAIN.search(sample)):
+    cells = text.slice(0, 12).to_pylist()
+    sample = "\n".join(filter(None, cells))
+    match = PLAIN.search(sample)
+    if not match:
         return None
-    if not (bare := not sample.strip("0123456789-+.,:eE\n") and GAPS.isdisjoint(cells)):
+    bare = not sample.strip("0123456789-+.,:eE\n") and GAPS.isdisjoint(cells)
+    if not bare:
         sample = "\n".join(re.findall(r".*\d.*", sample))
     if match.lastgroup == "date":
         return Look("date", bare, "UTC" if ZONE.search(sample) else None, True)

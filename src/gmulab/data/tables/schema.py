@@ -84,7 +84,8 @@ def read_new_rows(path: Path, schema: Mapping[str, Any], options: ReadOptions, k
             raise GmulabError(f"the model has inputs that differ only by case. Spell {some(absent)} exactly so.")
         if _starts_with_units(cells, {found[name]: entry for name, entry in entries.items()}, options):
             cells.notes.append(f"Skipped {cells.unit} {cells.lines[0]}: the columns' units.")
-            cells.columns, cells.lines = {name: each[1:] for name, each in cells.columns.items()}, cells.lines[1:]
+            cells.columns = {name: each[1:] for name, each in cells.columns.items()}
+            cells.lines = cells.lines[1:]
         names = [find_column(name, cells.columns, "--keep", cells.encoding) for name in keep]
         kept = pd.DataFrame({name: pd.arrays.ArrowExtensionArray(cells.columns[name]) for name in names})
         parser = ColumnParser(cells, options)
@@ -104,10 +105,13 @@ def read_new_rows(path: Path, schema: Mapping[str, Any], options: ReadOptions, k
             if column.kind == "category":
                 names = respelt(column, entry["categories"])
                 column.data, column.categories, _ = as_categories(column.data, names, set(), merge=False)
-            elif note := match_percentages(column, entry):
-                cells.notes.append(note)
+            else:
+                note = match_percentages(column, entry)
+                if note:
+                    cells.notes.append(note)
             column.name = name
-    if (blank := np.all([column.values.isna() for column in columns], axis=0)).any():
+    blank = np.all([column.values.isna() for column in columns], axis=0)
+    if blank.any():
         cells.notes.append(f"Only gaps in {cells.unit} {some(list(cells.lines[blank]))}: each still gets a prediction.")
     return NewRows(columns, kept, cells.notes, cells.unit)
 
@@ -116,9 +120,11 @@ def _starts_with_units(cells: Cells, entries: Mapping[str, Any], options: ReadOp
     """Whether the first of several rows has a unit such as "kg" in place of a number, and nothing like data."""
     if cells.unit != "line" or len(cells.lines) < 2:
         return False
-    gaps, units = GAPS | set(map(fold, options.missing)), False
+    gaps = GAPS | set(map(fold, options.missing))
+    units = False
     for name, entry in entries.items():
-        if (word := fold(str(cells.columns[name][0]))) in gaps or not cells.columns[name][0].is_valid:
+        word = fold(str(cells.columns[name][0]))
+        if word in gaps or not cells.columns[name][0].is_valid:
             continue
         if word in map(fold, entry.get("categories", ())) or not UNIT_LABEL.fullmatch(word):
             return False

@@ -13,10 +13,12 @@ SAVED_INDEX = re.compile(r"(?i)unnamed:? ?_?[\d.]+(_level_\d+)?|level_\d+|__\w*i
 
 
 def reason_to_drop(column: Column, *, first: bool, row_names: bool) -> str | None:
-    is_category, row_names = column.kind == "category", row_names or bool(SAVED_INDEX.fullmatch(column.name))
+    is_category = column.kind == "category"
+    row_names = row_names or bool(SAVED_INDEX.fullmatch(column.name))
     if not row_names and _plainly_useful(column):
         return None
-    if not len(values := column.known):
+    values = column.known
+    if not len(values):
         return "empty"
     # A box that is either ticked or left blank has one value, but still tells rows apart.
     if not np.count_nonzero(values != values[0]) and (not is_category or len(values) == len(column.data)):
@@ -24,7 +26,11 @@ def reason_to_drop(column: Column, *, first: bool, row_names: bool) -> str | Non
     whole = column.kind == "number" and values[0] % 1 == 0 and (values == values.round()).all()
     if not (whole or is_category or row_names):
         return None
-    distinct = len(column.seen) if is_category else 1 + np.count_nonzero((rising := np.sort(values))[1:] > rising[:-1])
+    if is_category:
+        distinct = len(column.seen)
+    else:
+        rising = np.sort(values)
+        distinct = 1 + int(np.count_nonzero(rising[1:] > rising[:-1]))
     if row_names and ((whole and distinct > 2) or distinct == len(values)):
         return "saved row index"
     mostly_distinct = distinct > len(values) / 2 and (distinct > FEW or distinct == len(column.data))
@@ -48,7 +54,8 @@ def _plainly_useful(column: Column) -> bool:
 
 def _numbers_rows(values: np.ndarray, *, first: bool) -> bool:
     """Whether distinct whole numbers are row numbers, perhaps of a table that was since filtered or shuffled."""
-    steps, step = np.diff(np.sort(values)), np.ptp(values) / len(values)
+    steps = np.diff(np.sort(values))
+    step = np.ptp(values) / len(values)
     in_order = first and step <= 100 and (np.diff(values) == steps).all() and np.ptp(steps) > 0
     # Measurements packed this densely would have about len(values) / (2 * step) ties, and these values have none.
     too_few_ties = len(values) / (2 * step) > (3 if first else 7) and 0 <= values.min() <= 1 + 5 * step

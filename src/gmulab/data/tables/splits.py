@@ -34,7 +34,8 @@ def encode(
             f'the target "{table.target.name}" looks continuous, and this study only classifies. Use `gmulab compare` '
             "or, if its values are classes, set the key problem to classification."
         )
-    rows, details = rows_of(table, seed, seeds, inner=inner), dict[str, Any](table.describe())
+    rows = rows_of(table, seed, seeds, inner=inner)
+    details: dict[str, Any] = dict(table.describe())
     if seeds:
         train = rows["train"]
         validation = splitter_of(table).split(train, seed or 0)[1]
@@ -49,7 +50,8 @@ def encode(
     if not columns:
         raise GmulabError("every column is empty in the training rows of a split. Add rows that have values.")
     encoder = Encoder(columns=tuple(_fitted(column, rows["train"], benchmark) for column in columns))
-    frame, y = as_frame(columns), table.target.data.astype(np.int64 if table.target.categories else np.float64)
+    frame = as_frame(columns)
+    y = table.target.data.astype(np.int64 if table.target.categories else np.float64)
     splits = {name: Split(encoder.transform(frame, rows=part), y[part]) for name, part in rows.items()}
     details |= {"encoder": encoder.to_json()} if seeds else {}
     return Dataset(splits, len(table.target.categories), details=details)
@@ -80,7 +82,8 @@ def splitter_of(table: ParsedTable) -> Splitter:
     if key is None:
         return Splitter(classes, copies=table.copies)
     option, fewest = ("--group", FEWEST_GROUPS) if key.kind == "category" else ("--time", FEWEST_TIMES)
-    if (count := len(np.unique(key.known))) < fewest:
+    count = len(np.unique(key.known))
+    if count < fewest:
         raise GmulabError(
             f'"{key.name}" has {count} different values, and splitting by it, as {option} does, needs at least '
             f"{fewest}. Add data or, if the rows are independent, use --split random."

@@ -128,17 +128,20 @@ def build_table(cells: Cells, options: ReadOptions, *, screen: bool = True) -> P
         raise GmulabError("the rows can be split by --group or by --time, but not by both. Choose one.")
     if options.split != "auto" and (options.group or options.time):
         raise GmulabError(f"--split {options.split} cannot be combined with --group or --time. Choose one.")
-    key, option = options.group or options.time, "--group" if options.group else "--time"
+    key = options.group or options.time
+    option = "--group" if options.group else "--time"
     key_name = None if not key or options.time == ROW_ORDER else find_column(key, names, option, cells.encoding)
     if key_name == target_name:
         raise GmulabError(f'"{target_name}" is the target, so it cannot be given to {option}.')
     dropped |= {key_name: f"given to {option}, so it only splits the rows"} if key_name else {}
 
-    parser, written = ColumnParser(cells, options, merge=screen), cells.columns[target_name]
+    parser = ColumnParser(cells, options, merge=screen)
+    written = cells.columns[target_name]
     target, labels = read_target(parser, target_name, told.get(target_name))
     cells.columns[target_name] = written
     if len(target.lines) < len(cells.lines):
-        kept, cells.lines = pa.array(cells.lines.isin(target.lines)), target.lines
+        kept = pa.array(cells.lines.isin(target.lines))
+        cells.lines = target.lines
         for name in cells.columns:
             cells.columns[name] = cells.columns[name].filter(kept)
     columns = parser.parse_all({name: told.get(name) for name in names if name != target_name and name not in dropped})
@@ -146,19 +149,22 @@ def build_table(cells: Cells, options: ReadOptions, *, screen: bool = True) -> P
     if not labels:
         # Predictions are in the target's own units, so its decimal mark must be settled by the whole file.
         target = parser.resolve(parser.parse(target_name, target.kind), "")
-    if doubtful := parser.doubtful_gaps(target):
+    doubtful = parser.doubtful_gaps(target)
+    if doubtful:
         raise GmulabError(
             f'"{doubtful[0]}" marks gaps among the numbers, and is also a value of the target. Say whether it is a '
             f'gap there with --missing="{doubtful[0]}", or a class with --not-missing="{doubtful[0]}".'
         )
     for column in map(parser.resolve, columns):
         place = {"first": column.name == names[0], "row_names": column.name in cells.row_names}
-        if screen and column.name not in told and (why := reason_to_drop(column, **place)):
+        why = reason_to_drop(column, **place) if screen and column.name not in told else None
+        if why:
             dropped[column.name] = "; ".join([why, *column.remarks[:1]])
     asked = _dropped_keys(parser, [name for name in dropped if name in cells.columns]) if screen and not key else []
     # Arrow keeps the memory in which it parsed the text, and numpy, which encodes the table next, cannot reuse it.
     pa.default_memory_pool().release_unused()
-    if not (used := [column for column in columns if column.name not in dropped]):
+    used = [column for column in columns if column.name not in dropped]
+    if not used:
         reasons = "".join(f'; "{name}" is dropped ({why})' for name, why in dropped.items())
         raise GmulabError(f"no column is left to learn from{reasons}. Keep one with --numeric or --categorical.")
     unused = [column for column in columns if column.name in dropped]
@@ -178,7 +184,8 @@ def _splitting_column(parser: ColumnParser, name: str | None, told: str | None) 
         # Identifiers that differ only by case are different.
         codes, groups, _ = as_categories(*factorize(parser.take(name)), parser.missing, merge=False)
         return Column(name, "category", parser.cells.lines, codes, groups)
-    if (column := parser.parse(name, told)).kind == "category":
+    column = parser.parse(name, told)
+    if column.kind == "category":
         raise GmulabError(f'--time "{name}" must hold dates or numbers, but has {some(column.seen)}. Convert it.')
     parser.resolve(column)
     if column.kind == "number" and told != "number":
@@ -200,7 +207,9 @@ def _dropped_keys(parser: ColumnParser, names: list[str]) -> list[Column]:
 
 def _check_size(table: ParsedTable, limit: float) -> None:
     widths = table.widths
-    rows, width, widest = len(table.target.data), sum(widths.values()), max(widths, key=widths.__getitem__)
+    rows = len(table.target.data)
+    width = sum(widths.values())
+    widest = max(widths, key=widths.__getitem__)
     cause = f"It has {rows:,} rows of {width:,} inputs"
     if widths[widest] > 1:
         cause += f', {widths[widest]:,} of them for the categories of "{widest}"'
@@ -220,5 +229,6 @@ def _summary(column: Column) -> str:
         extent = f"{low:.7g} to {high:.7g}{' days' if column.kind == 'duration' else ''}"
         if column.kind == "number" and SERIALS[0] <= low < high <= SERIALS[1] and (known % 1 == 0).all():
             extent += f", perhaps a spreadsheet's dates from {np.datetime64('1899-12-30') + int(low)}"
-    gaps = [f"{count:,} missing"] if (count := len(column.data) - len(known)) else []
+    missing = len(column.data) - len(known)
+    gaps = [f"{missing:,} missing"] if missing else []
     return "; ".join([extent, *gaps, *column.remarks])

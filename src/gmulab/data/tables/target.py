@@ -15,7 +15,9 @@ from gmulab.errors import GmulabError
 
 def read_target(parser: ColumnParser, name: str, told: str | None) -> tuple[Column, list[str]]:
     """The target on its usable rows, and its classes as the file spells them. A regression has no classes."""
-    cells, problem, written = parser.cells, parser.options.problem, parser.cells.columns[name]
+    cells = parser.cells
+    problem = parser.options.problem
+    written = parser.cells.columns[name]
     target = parser.parse(name, told)
     if problem == "regression" and target.kind == "category":
         cells.columns[name] = written
@@ -29,21 +31,28 @@ def read_target(parser: ColumnParser, name: str, told: str | None) -> tuple[Colu
         target = Column(name, "category", cells.lines, *as_categories(*factorize(source), parser.missing)[:2])
     spellings = _spellings(target, written)
     merged = [" = ".join(f'"{word}"' for word in words[:4]) for words in spellings.values() if len(words) > 1]
-    if remarks := [remark for remark in target.remarks if " = " not in remark] + merged[:3]:
+    remarks = [remark for remark in target.remarks if " = " not in remark] + merged[:3]
+    if remarks:
         cells.notes.append(f"In the target: {'; '.join(remarks)}.")
     if numbers and problem is None and len(spellings) > FEW:
         cells.notes.append(f"The target's {len(spellings):,} numbers are taken as classes. --task regression does not.")
-    labels, drop = _present(parser, target, written).cat.remove_unused_categories(), parser.options.drop_rare_classes
-    if rare := rare_classes(labels.value_counts(sort=False), f'the target "{name}"', drop=drop, numbers=numbers):
+    labels = _present(parser, target, written).cat.remove_unused_categories()
+    drop = parser.options.drop_rare_classes
+    rare = rare_classes(labels.value_counts(sort=False), f'the target "{name}"', drop=drop, numbers=numbers)
+    if rare:
         cells.notes.append(f"Dropped {_rows(labels.isin(rare).sum())} in classes too small to split: {some(rare)}.")
     labels = labels.cat.remove_categories(rare).dropna()
-    codes, classes = labels.cat.codes.to_numpy(np.int32), list(labels.cat.categories)
+    codes = labels.cat.codes.to_numpy(np.int32)
+    classes = list(labels.cat.categories)
     target = replace(target, lines=labels.index, data=codes, categories=classes, remarks=[])
     return target, [spellings[label][0] for label in classes]
 
 
 def _is_continuous(target: Column, drop_rare_classes: bool) -> bool:
-    if target.kind == "category" or len(counts := target.values.value_counts()) <= FEW:
+    if target.kind == "category":
+        return False
+    counts = target.values.value_counts()
+    if len(counts) <= FEW:
         return False
     unsplittable = counts.min() < SMALLEST_CLASS and (len(counts) > 2 * FEW or not drop_rare_classes)
     return bool(unsplittable or (counts.index.to_numpy() % 1 != 0).any())
@@ -66,7 +75,8 @@ def _amounts(parser: ColumnParser, target: Column, written: pa.ChunkedArray) -> 
 
 def _present(parser: ColumnParser, target: Column, written: pa.ChunkedArray) -> pd.Series:
     """The target's values without their gaps. The rows left out are reported in the file's notes."""
-    if (absent := target.values.isna()).any():
+    absent = target.values.isna()
+    if absent.any():
         words = {str(word).strip() for word in written.filter(absent.to_numpy()).drop_null().to_pylist()} - {""}
         quoted = ", ".join(f'"{word}"' for word in sorted(words))
         spelt = f" ({quoted}{'; --not-missing makes such a word a class' * bool(target.categories)})" if words else ""
@@ -81,8 +91,10 @@ def _spellings(target: Column, written: pa.ChunkedArray) -> dict[str, list[str]]
     used, first, counts = np.unique(codes, return_index=True, return_counts=True)
     spellings: dict[str, dict[str, None]] = {}
     for position in np.argsort(-counts, kind="stable"):
-        if (code := target.data[first[position]]) >= 0:
-            name, value = target.categories[code], distinct[used[position]]
+        code = target.data[first[position]]
+        if code >= 0:
+            name = target.categories[code]
+            value = distinct[used[position]]
             spellings.setdefault(name, {})[name if isinstance(value, float) else str(value).strip()] = None
     return {name: list(words) for name, words in spellings.items()}
 

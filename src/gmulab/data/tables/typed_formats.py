@@ -24,7 +24,8 @@ def read_arff(file: Iterable[str], lines: int) -> Cells:
         names, kinds = zip(*content["attributes"], strict=True)
         check_shape(lines - len(names), len(names))
         types = {"NUMERIC": pa.float64(), "REAL": pa.float64(), "STRING": pa.string()}
-        schema, batches = pa.schema([("", types.get(str(kind), pa.int32())) for kind in kinds]), []
+        schema = pa.schema([("", types.get(str(kind), pa.int32())) for kind in kinds])
+        batches = []
         while rows := list(islice(content["data"], 1000)):
             batches.append(pa.record_batch(list(zip(*rows, strict=True)), schema=schema))
     except arff.ArffException as error:
@@ -57,10 +58,12 @@ def read_parquet(parts: Mapping[str, Path | IO[bytes]]) -> Cells:
     """One table of `parts`, which are keyed by their paths in its folder. A subfolder such as year=2024 is a column."""
     metadata = [pq.read_metadata(source) for source in parts.values()]
     check_shape(sum(part.num_rows for part in metadata), max((part.num_columns for part in metadata), default=0))
-    tables, size = [], 0
+    tables = []
+    size = 0
     for place, source in parts.items():
         for batch in pq.ParquetFile(source).iter_batches(8192, use_threads=False):
-            check_limit(BYTES, size := size + batch.get_total_buffer_size())
+            size += batch.get_total_buffer_size()
+            check_limit(BYTES, size)
             for name, value in re.findall(r"([^/=]+)=(?:__HIVE_DEFAULT_PARTITION__)?([^/]*)/", place):
                 if name not in batch.column_names:
                     batch = batch.append_column(name, pa.repeat(unquote(value), len(batch)))
@@ -71,7 +74,8 @@ def read_parquet(parts: Mapping[str, Path | IO[bytes]]) -> Cells:
         table = pa.concat_tables(tables, promote_options="permissive")
     except (pa.ArrowTypeError, pa.ArrowInvalid) as error:
         raise GmulabError(f"its columns clash ({error}). Give each one name, and one type in all parts.") from None
-    columns, saved = table.columns, table.schema.pandas_metadata or {}
+    columns = table.columns
+    saved = table.schema.pandas_metadata or {}
     # Parquet keeps categories of text, but only pandas' own metadata tells of categories that are numbers.
     categorical = {entry["field_name"] for entry in saved.get("columns", ()) if entry["pandas_type"] == "categorical"}
     for i, field in enumerate(table.schema):

@@ -31,7 +31,10 @@ def read_workbook(file: IO[bytes], options: ReadOptions, features: Sequence[str]
     for reference in re.findall(rb"""mergeCell\s+ref=["'](\w+:\w+)""", sheet._get_source().read()):
         left, top, right, bottom = range_boundaries(reference.decode())
         # A range that is alone on its row is a title or a note, not a value of each column under it.
-        if filled(rows.get(top, "")) > 1 and (value := rows[top].split("\t")[left - 1 : left]):
+        if filled(rows.get(top, "")) <= 1:
+            continue
+        value = rows[top].split("\t")[left - 1 : left]
+        if value:
             for line in filter(rows.__contains__, range(top, bottom + 1)):
                 row = rows[line].split("\t")
                 rows[line] = "\t".join(row[: left - 1] + value * len(row[left - 1 : right]) + row[right:])
@@ -42,7 +45,8 @@ def read_workbook(file: IO[bytes], options: ReadOptions, features: Sequence[str]
 
 def _choose_sheet(sheets: dict[str, Any], options: ReadOptions, features: Sequence[str]) -> str:
     if options.sheet is not None:
-        if named := [title for title in sheets if fold(title) == fold(options.sheet)]:
+        named = [title for title in sheets if fold(title) == fold(options.sheet)]
+        if named:
             return named[0]
         raise GmulabError(f'--sheet "{options.sheet}" is not in the workbook{did_you_mean(options.sheet, sheets)}.')
     scores = {}
@@ -50,7 +54,8 @@ def _choose_sheet(sheets: dict[str, Any], options: ReadOptions, features: Sequen
         head = [text for _, text in take_head(_rows(sheet), options) if filled(text) > 1 or len(features) == 1]
         scores[title] = max((count_named(text, options, features) for text in head), default=-1)
     most = max(scores.values())
-    if len(best := [title for title in sheets if scores[title] == most]) > 1 and most >= 0:
+    best = [title for title in sheets if scores[title] == most]
+    if len(best) > 1 and most >= 0:
         cause = f'{"have" if most else "lack"} the column "{features[0] if features else options.target}"'
         raise GmulabError(f"the sheets {best} all {cause}. Choose with --sheet.")
     return best[0]
@@ -61,6 +66,11 @@ def _rows(sheet: Any) -> Iterator[Row]:
     rows = width = 0
     for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
         check_limit("rows", line)
-        if values and (text := to_tsv(["" if value is None else str(value) for value in values]).rstrip("\t")):
-            check_shape(rows := rows + 1, width := max(width, text.count("\t") + 1))
+        if not values:
+            continue
+        text = to_tsv(["" if value is None else str(value) for value in values]).rstrip("\t")
+        if text:
+            rows += 1
+            width = max(width, text.count("\t") + 1)
+            check_shape(rows, width)
             yield line, text

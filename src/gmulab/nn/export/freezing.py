@@ -38,7 +38,8 @@ def freeze(model: nn.Module) -> nn.Module:
     with torch.inference_mode(False), torch.no_grad():
         model = plain_copy(model)
         for name, layer in list(model.named_modules()):
-            if kind := next((kind for kind in _LAYERS if isinstance(layer, kind)), None):
+            kind = next((kind for kind in _LAYERS if isinstance(layer, kind)), None)
+            if kind:
                 if customised(layer, kind):
                     raise ValueError(
                         f"cannot freeze {name or 'the model'}: it has hooks or its own forward, which would be lost. "
@@ -46,24 +47,29 @@ def freeze(model: nn.Module) -> nn.Module:
                     )
                 with without_autocast(next(layer.parameters())):
                     model = substitute(model, layer, _frozen(layer))
-            elif isinstance(layer, _BatchNorm) and (plain := _plain_norm(layer)):
-                model = substitute(model, layer, plain)
+            elif isinstance(layer, _BatchNorm):
+                plain = _plain_norm(layer)
+                if plain:
+                    model = substitute(model, layer, plain)
         _pool_early(model)
     return model.eval().requires_grad_(False)
 
 
 def _frozen(layer: nn.Module) -> Frozen:
     parameter = next(layer.parameters())
-    wide, usual = widest(parameter), torch.promote_types(parameter.dtype, torch.float32)
+    wide = widest(parameter)
+    usual = torch.promote_types(parameter.dtype, torch.float32)
     if isinstance(layer, MixedOrderGMU):
         return Frozen(layer, [_least_squares(layer.groups(), layer.bias, Form())], wide)
     if isinstance(layer, NormalizedConv2d):
         return Frozen(layer, _control(layer, usual), usual)
     assert isinstance(layer, GMU | GMUConv2d)
     if isinstance(layer, GMUConv2d) and layer.standard:
-        steps, dtype = _standard(layer, usual), usual
+        steps = _standard(layer, usual)
+        dtype = usual
     else:
-        steps, dtype = _general(layer), wide
+        steps = _general(layer)
+        dtype = wide
     return Frozen(layer, steps, dtype, layer.norm.to(usual) if isinstance(layer, BatchNormGMUConv2d) else None)
 
 
@@ -98,7 +104,8 @@ def _standard(layer: GMUConv2d, dtype: torch.dtype) -> list[nn.Module]:
 
 
 def _control(layer: NormalizedConv2d, dtype: torch.dtype) -> list[nn.Module]:
-    matrix, bias = layer.weight.flatten(1).to(dtype), None if layer.bias is None else layer.bias.detach().to(dtype)
+    matrix = layer.weight.flatten(1).to(dtype)
+    bias = None if layer.bias is None else layer.bias.detach().to(dtype)
     if not layer.normalize:
         return [Patches(layer, relative=False), Mix(matrix, bias)]
     d = matrix.shape[1]
@@ -118,7 +125,8 @@ def _plain_norm(norm: _BatchNorm) -> nn.Module | None:
     probe = values.expand(-1, norm.num_features, *[2] * _NORMS[kind]).contiguous()
     try:
         y = copy.deepcopy(norm).to("cpu", torch.float64)(probe.clone())
-        shift, scale = y[0], y[1] - y[0]
+        shift = y[0]
+        scale = y[1] - y[0]
         alike = (y.flatten(2) == y.flatten(2)[..., :1]).all()
         if y.shape != probe.shape or not alike or not torch.allclose(y, probe * scale + shift):
             return None
@@ -145,7 +153,9 @@ def _pool_early(model: nn.Module) -> None:
         return
     places = [i for i, layer in enumerate(model) if type(layer) is not nn.Identity]
     for i, j, k in zip(places, places[1:], places[2:], strict=False):
-        layer, norm, pool = model[i], model[j], model[k]
+        layer = model[i]
+        norm = model[j]
+        pool = model[k]
         if type(layer) is not Frozen or type(norm) is not nn.BatchNorm2d or type(pool) is not nn.MaxPool2d:
             continue
         increasing = norm.running_mean is not None and (norm.weight is None or bool((norm.weight >= 0).all()))
@@ -154,4 +164,5 @@ def _pool_early(model: nn.Module) -> None:
             # The same layer may be used elsewhere in the network, so we change a copy.
             pooled = copy.deepcopy(layer)
             pooled.steps.insert(-1, pool)
-            model[i], model[k] = pooled, nn.Identity()
+            model[i] = pooled
+            model[k] = nn.Identity()

@@ -41,7 +41,8 @@ class Pairs:
         return (weights * torch.where(2 * gaps == d, 1, 2)[:, None]).flatten(0, 1).T
 
     def __init__(self, x: Tensor, lengths: Tensor, matrix: Tensor, product: Product) -> None:
-        self.x, self.matrix = x, matrix
+        self.x = x
+        self.matrix = matrix
         products = self._ahead(x) * x[:, None]
         # Some versions of torch.export fix the batch size if dimensions before the batch are merged.
         self.products = products.flatten(0, 1) if eager() else torch.cat(products.unbind())
@@ -65,7 +66,8 @@ class Coordinates:
         return basis.transpose(0, 1)
 
     def __init__(self, x: Tensor, lengths: Tensor, matrix: Tensor, product: Product) -> None:
-        self.x, self.matrix = x, matrix
+        self.x = x
+        self.matrix = matrix
         self.coordinates = product(matrix.flatten(0, 1), x)
         first, *others = self.parts = self.coordinates.split(matrix.shape[1])
         self.exponent = (first * first).sub_(lengths)

@@ -18,7 +18,8 @@ from gmulab.products import product
 
 # How many values one chunk may hold. On a CPU the limit is per thread: enough to outweigh the cost of a call, and few
 # enough to fit the last-level cache. A GPU is fastest with few, large kernels, so there the limit only bounds memory.
-CPU_CHUNK, GPU_CHUNK = 2_000_000, 2**27
+CPU_CHUNK = 2_000_000
+GPU_CHUNK = 2**27
 # Patches (d, images, positions) and their squared lengths (images, positions).
 Piece = tuple[Tensor, Tensor]
 
@@ -37,7 +38,8 @@ def chunks(like: Tensor, images: int, rows: int, values_each: int) -> list[tuple
     A chunk is several small images, or some rows of one large image.
     """
     most = max(1, (CPU_CHUNK * torch.get_num_threads() if like.is_cpu else GPU_CHUNK) // values_each)
-    together, length = max(1, most // rows), math.ceil(rows / math.ceil(rows / most))
+    together = max(1, most // rows)
+    length = math.ceil(rows / math.ceil(rows / most))
     starts = itertools.product(range(0, max(1, images), together), range(0, rows, length))
     return [(slice(image, image + together), slice(row, row + length)) for image, row in starts]
 
@@ -67,7 +69,8 @@ def _product(channels_last: bool, matrix: Tensor) -> Product:
 def _whole(layout: Layout, matrix: Tensor, pieces: Iterable[Piece]) -> Tensor:
     """The outputs in one go, for a compiler to fuse or autograd to differentiate."""
     patches, lengths = zip(*pieces, strict=True)
-    x, length = torch.cat([x.flatten(1) for x in patches], 1), torch.cat([length.flatten() for length in lengths])
+    x = torch.cat([x.flatten(1) for x in patches], 1)
+    length = torch.cat([length.flatten() for length in lengths])
     y = layout.form(x, length, matrix, _product(layout.channels_last, matrix)).exponent.exp2()
     return y.unflatten(1, (layout.shape[0], layout.shape[2])).transpose(0, 1).clone()
 
@@ -77,7 +80,8 @@ def _places(y: Tensor, pieces: Iterable[Piece]) -> Iterator[tuple[Tensor, Piece]
 
     `y` is (batch, units, positions), and each part is a view (units, images, positions).
     """
-    done, y = 0, y.transpose(0, 1)
+    done = 0
+    y = y.transpose(0, 1)
     for piece in pieces:
         images, positions = piece[1].shape
         image, position = divmod(done, y.shape[2])
@@ -101,7 +105,8 @@ class _Streamed(torch.autograd.Function):
     def forward(ctx: Any, layout: Layout, lengths: Sequence[Tensor], matrix: Tensor, *patches: Tensor) -> Tensor:
         # The output is not saved for the backward pass, so the next layer may change it in place, as after nn.Conv2d.
         ctx.save_for_backward(matrix, *patches)
-        ctx.layout, ctx.lengths = layout, lengths
+        ctx.layout = layout
+        ctx.lengths = lengths
         return _streamed(layout, matrix, zip(patches, lengths, strict=True))
 
     @staticmethod

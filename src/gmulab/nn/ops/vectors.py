@@ -39,6 +39,7 @@ def standardised(x: Tensor, noise: Tensor | None, dither: float, deviation: floa
     The second result is their squared lengths (...). These have no gradient, and are all equal except for flat vectors.
     """
     x = _less_mean(x.sub_(x[0].detach().clone()), noise, dither)
-    freedom, spread = x.shape[0] - 1, (x * x).sum(0)
+    freedom = x.shape[0] - 1
+    spread = (x * x).sum(0)
     factor = spread.clamp_min(freedom * MIN_VARIANCE).rsqrt() * (deviation * math.sqrt(freedom))
     return x * factor if x.requires_grad else x.mul_(factor), (spread * factor * factor).detach()

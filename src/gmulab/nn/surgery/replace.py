@@ -85,7 +85,8 @@ def _start_from(layer: GMU | GMUConv2d, weight: Tensor) -> None:
     """Turn each unit's first row to the direction of its old filter, so that it is tuned to the same pattern."""
     if not layer.order:
         return
-    old, fresh = weight.flatten(1).to(torch.promote_types(weight.dtype, torch.float32)), layer.weight[:, 0]
+    old = weight.flatten(1).to(torch.promote_types(weight.dtype, torch.float32))
+    fresh = layer.weight[:, 0]
     length = (old - old.mean(1, keepdim=True) if layer.constant else old).norm(dim=1, keepdim=True)
     # A row's length sets how fast an optimiser turns it, so we keep its freshly drawn length. An old filter that is
     # nearly zero has no direction, so its unit keeps the random row.

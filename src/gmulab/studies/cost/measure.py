@@ -30,7 +30,9 @@ def inference_times(
     torch.manual_seed(0)
     x = torch.rand(tuple(batch), device=device)
     steps = {label: inference(place(_build(model, batch[1:], classes), device), x) for label, model in networks}
-    seconds, baseline, rows = interleave(steps, device, rounds), networks[0][0], []
+    seconds = interleave(steps, device, rounds)
+    baseline = networks[0][0]
+    rows = []
     for label, times in seconds.items():
         values = {"ms_per_sample": 1000 * np.median(times) / len(x)}
         if label != baseline:

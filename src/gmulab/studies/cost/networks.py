@@ -50,7 +50,8 @@ def counted() -> list[dict[str, Any]]:
     """The rows of Table 16. Each averages its networks' parameters over `sizes`, pairs of input shape and classes."""
 
     def row(dataset: str, setting: str, family: Family, **options: Any) -> dict[str, Any]:
-        networks, sizes = family.networks("baseline", **options), [(family.input_shape, family.classes)]
+        networks = family.networks("baseline", **options)
+        sizes = [(family.input_shape, family.classes)]
         return {"dataset": dataset, "setting": setting, "networks": networks, "sizes": sizes}
 
     tabular = {"baseline": "tabular_resnet", "GMU-S": "gmu_s", "GMU-D": "gmu_d"}

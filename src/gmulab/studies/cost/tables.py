@@ -97,7 +97,8 @@ def table15(results: Results) -> Table:
 def table16(results: Results) -> Table:
     measured = select(results.metrics(), metric=["params_millions", "params_change_percent"])
     data = _beside_published(measured[["study", "seed", *KEYS, "value"]], "16")
-    cells, lines = data.set_index(KEYS), {}
+    cells = data.set_index(KEYS)
+    lines = {}
     for key in select(measured, metric="params_millions")[KEYS[:3]].itertuples(index=False, name=None):
         size = cells.loc[(*key, "params_millions")]
         lines[key] = [f"{1e6 * size['value']:,.0f}", "–", _text(size["published"], "g"), "–"]

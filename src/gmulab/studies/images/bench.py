@@ -28,7 +28,8 @@ WORK = {
     "gmulab.models.rescaled_vgg:rescaled_vgg16": (75, 1300),
     "gmulab.models.cnn:norb_cnn": (5, 200),
 }
-USUAL_WORK, USUAL_WIDTH = (9, 200), 64
+USUAL_WORK = (9, 200)
+USUAL_WIDTH = 64
 
 
 class Bench:
@@ -38,7 +39,9 @@ class Bench:
     """
 
     def __init__(self, setup: Setup, catalog: Catalog, variant: tuple[str, Call] | None = None) -> None:
-        self.setup, self.catalog, self.name = setup, catalog, setup.dataset
+        self.setup = setup
+        self.catalog = catalog
+        self.name = setup.dataset
         self.source = catalog.source(setup.dataset, ImageSource)  # type: ignore[type-abstract]
         self.data = catalog.dataset(setup.dataset)
         if variant:
@@ -76,7 +79,9 @@ class Bench:
         **options: Any,
     ) -> Task:
         """A run of the catalogue's `model`. With further `options`, or its own `augmenting`, it needs a `name`."""
-        setup, data, network = self.setup, self.data, runs.network(model, self.setup.width, **options)
+        setup = self.setup
+        data = self.data
+        network = runs.network(model, self.setup.width, **options)
         if setup.train_rows:
             data = Task(
                 "data",
@@ -113,7 +118,8 @@ class Bench:
             "model": run.name.model,
             "seed": run.name.seed or 0,
         }
-        workload, splits = self._testing(run, setting), {setting: "test"}
+        workload = self._testing(run, setting)
+        splits = {setting: "test"}
         return runs.evaluate(run, data, labels, workload, splits=splits, metrics=metrics, parameters=parameters)
 
     def score_adapted(self, run: Task, data: Task, setting: str, adaptation: Adaptation) -> Task:
@@ -122,7 +128,8 @@ class Bench:
             fewer = Bench(self.setup.model_copy(update={"test_rows": adaptation.rows}), self.catalog)
             data = fewer.view(data, "test")
             labels = {**labels, "subset": f"{self.subset(fewer)['subset']} for adaptation"}
-        plain, options = self.score(run, data, setting), adaptation.model_dump(exclude={"rows"})
+        plain = self.score(run, data, setting)
+        options = adaptation.model_dump(exclude={"rows"})
         adapting = call("gmulab.training.adapt:evaluate_adapted", selection=plain.params["selection"], **options)
         return replace(plain, call=adapting, labels={**plain.labels, **labels})
 

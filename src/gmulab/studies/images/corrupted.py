@@ -10,7 +10,8 @@ from gmulab.data.dataset import Dataset, Split
 
 def corrupt_test_set(context: Context, *, name: str, suite: str) -> Dataset:
     """A corrupted copy of the test split at each severity, joined in order of severity as in the released sets."""
-    data, levels = context.dataset(), severities(suite)
+    data = context.dataset()
+    levels = severities(suite)
     clean = data.splits["test"]
     images = np.concatenate([corrupt(clean.x, name, suite=suite, severity=level) for level in levels])
     splits = {"test": Split(images, np.tile(clean.y, len(levels)))}
@@ -19,7 +20,8 @@ def corrupt_test_set(context: Context, *, name: str, suite: str) -> Dataset:
 
 def corrupt_in_turn(context: Context, *, name: str, suite: str) -> Dataset:
     """One corrupted copy of the test split, in which successive images cycle through the severities."""
-    data, levels = context.dataset(), severities(suite)
+    data = context.dataset()
+    levels = severities(suite)
     images = np.array(data.splits["test"].x)
     for start, level in enumerate(levels[: len(images)]):
         images[start :: len(levels)] = corrupt(images[start :: len(levels)], name, suite=suite, severity=level)

@@ -37,16 +37,20 @@ def sample(context: Context, *, per_class: int, seed: int, unit_norm: bool) -> D
     Images that are not brought to unit norm are standardised by the mean and deviation of all training pixels.
     """
     source = context.dataset()
-    train, test = source.splits["train"], source.splits["test"]
-    rng, needed = np.random.default_rng(derive_seed("sample", seed)), per_class + -(-per_class // 5)
+    train = source.splits["train"]
+    test = source.splits["test"]
+    rng = np.random.default_rng(derive_seed("sample", seed))
+    needed = per_class + -(-per_class // 5)
     members = [rng.permutation(np.flatnonzero(train.y == label)) for label in np.unique(train.y)]
-    if (fewest := min(map(len, members))) < needed:
+    fewest = min(map(len, members))
+    if fewest < needed:
         raise GmulabError(
             f"per_class is {per_class}, which takes {needed} rows of each class with those for validation, "
             f"but one class has {fewest}. Lower it to {fewest * 5 // 6}."
         )
     chosen = np.array([rows[:needed] for rows in members])
-    fitted, held = chosen[:, :per_class].ravel(), chosen[:, per_class:].ravel()
+    fitted = chosen[:, :per_class].ravel()
+    held = chosen[:, per_class:].ravel()
     parts = {"train": (train.x[fitted], train.y[fitted]), "validation": (train.x[held], train.y[held])}
     parts["test"] = test.x, test.y
     images = train.x.ndim > 2

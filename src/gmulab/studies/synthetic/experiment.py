@@ -57,7 +57,8 @@ class Experiment(StrictModel, Generic[RowKind]):
 
         Without a minimum, a small training set would also get very few steps of training.
         """
-        usual, batches = self.training, math.ceil(n / self.training.batch_size)
+        usual = self.training
+        batches = math.ceil(n / self.training.batch_size)
         epochs = max(math.ceil(self.min_steps / batches), usual.epochs)
         epochs = min(epochs, math.ceil(self.max_steps / batches)) if self.max_steps else epochs
         probes = usual.search_epochs and math.ceil(usual.search_epochs * epochs / usual.epochs)

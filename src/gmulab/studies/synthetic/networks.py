@@ -43,7 +43,8 @@ def role_of(name: str) -> str:
 
 
 def _entry(name: str, width: int, unit: Mapping[str, Any], standardize: bool) -> tuple[str, dict[str, Any]]:
-    if not (parts := _NAME.fullmatch(name)):
+    parts = _NAME.fullmatch(name)
+    if not parts:
         return name, {"width": width}
     if parts["linear"]:
         return "linear", {}
@@ -68,7 +69,8 @@ def _entry(name: str, width: int, unit: Mapping[str, Any], standardize: bool) ->
 def multiply_adds(model: Specification, d: int, classes: int) -> int:
     """Roughly how many multiply-adds `model` needs for one input of `d` dimensions."""
     options = model["options"]
-    width, rows = options.get("width", classes), options.get("order", 0) * options.get("degree", 1) + 1
+    width = options.get("width", classes)
+    rows = options.get("order", 0) * options.get("degree", 1) + 1
     # A unit's elementwise work takes about as long as 100 more inputs would.
     return width * ((d + 100) * rows + 2 * width * sum(options.get("groups", ())) + classes)
 

@@ -27,7 +27,8 @@ def _instance(
     study: str, dataset: str, experiment: Experiment[Any], row: Row, models: Sequence[str], index: int
 ) -> Iterator[Task]:
     """Everything measured on one draw of a row's task. Its models, sizes and widths share that draw."""
-    options, test_options = row.options(), row.options() | row.test_options()
+    options = row.options()
+    test_options = row.options() | row.test_options()
     name = Name(study, "_".join([dataset, *(f"{key}={value}" for key, value in options.items())]), seed=index)
     seed = derive_seed(row.task, json.dumps(options, sort_keys=True), index)
 
@@ -44,8 +45,10 @@ def _instance(
     framing = call(f"{__package__}.references:rates", task=row.task, seed=seed, options=test_options)
     yield Task("measure", name._replace(model="rates"), framing, {"test": test}, labels, Cost(0.1))
     for point in experiment.points():
-        n, width = point["train_size"], point.get("width", experiment.width)
-        data, training = drawn(options, train=n, validation=experiment.validation_size), experiment.training_for(n)
+        n = point["train_size"]
+        width = point.get("width", experiment.width)
+        data = drawn(options, train=n, validation=experiment.validation_size)
+        training = experiment.training_for(n)
         inputs = {"data": data, "test": test}
         if experiment.converged_linear:
             yield Task(
@@ -64,5 +67,6 @@ def _instance(
             workload = runs.Workload(n, 4 * options["d"], multiply_adds(built, options["d"], options.get("classes", 2)))
             size = f"_width={width}" if "width" in point and "width" in built["options"] else ""
             run = runs.train(name._replace(model=f"{model}_n={n}{size}"), data, built, training, seed, workload)
-            own, testing = {**labels, "model": model, **point}, replace(workload, rows=experiment.test_size)
+            own = {**labels, "model": model, **point}
+            testing = replace(workload, rows=experiment.test_size)
             yield runs.evaluate(run, test, own, testing, splits={row.setting: "test"}, parameters=True)

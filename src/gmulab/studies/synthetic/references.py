@@ -18,7 +18,8 @@ def rates(context: Context, *, task: str, seed: int, options: Mapping[str, Any])
     """The share of the largest class in the input "test" and, where computable, the Bayes classifier's accuracy."""
     test = context.dataset("test").splits["test"]
     accuracy = {"Majority": np.bincount(test.y).max() / len(test)}
-    if (labels := draw_problem(task, seed, **options).bayes_labels(test.x)) is not None:
+    labels = draw_problem(task, seed, **options).bayes_labels(test.x)
+    if labels is not None:
         accuracy["Bayes"] = np.mean(labels == test.y)
     return [{"model": model, "metric": "accuracy", "value": value} for model, value in accuracy.items()]
 
@@ -61,7 +62,8 @@ def nearest_subspace(train: np.ndarray, y: np.ndarray, x: np.ndarray, centre: fl
 
     `centre` is 1 to subtract each class's mean before fitting its subspace, and 0 not to.
     """
-    classes, ranks = np.unique(y), min(MOST_COMPONENTS, x.shape[1] - 1)
+    classes = np.unique(y)
+    ranks = min(MOST_COMPONENTS, x.shape[1] - 1)
     errors = np.empty((len(classes), ranks + 1, len(x)))
     for own, label in zip(errors, classes, strict=True):
         origin = centre * train[y == label].mean(0)

@@ -63,7 +63,8 @@ def choose_split(table: ParsedTable) -> Choice:
         return Choice({"time": times[0]}, f"{reason} {OVERRULE}")
     if identifiers or times:
         raise GmulabError(_question(identifiers, times))
-    if parts := leaking_date_parts(sample):
+    parts = leaking_date_parts(sample)
+    if parts:
         raise GmulabError(
             f"the columns {' and '.join(parts)} make a date, and a random split would inflate every score by training "
             "on the future. Join them into one column and name it with --time, or add --split random."

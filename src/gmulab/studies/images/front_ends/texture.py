@@ -10,12 +10,15 @@ from gmulab.data.dataset import Dataset, Split
 from gmulab.seeds import derive_seed
 
 # The background's mean and deviation on a scale of 0 to 1, and the size of its blotches in pixels.
-LEVEL, DEVIATION, SIGMA = 0.2, 0.06, 2.0
+LEVEL = 0.2
+DEVIATION = 0.06
+SIGMA = 2.0
 
 
 def textured(context: Context) -> Dataset:
     """The input "data", in which each image has its own smooth random background showing through its dark parts."""
-    data, splits = context.dataset(), {}
+    data = context.dataset()
+    splits = {}
     for name, split in data.splits.items():
         noise = np.random.default_rng(derive_seed("texture", name)).standard_normal(split.x.shape, np.float32)
         field = gaussian_filter(noise, SIGMA, mode="wrap", axes=(1, 2))

@@ -56,7 +56,8 @@ def _dots(axes: Axes, cells: pd.DataFrame, settings: list[str], models: Sequence
 def first_layer(results: Results) -> Plot:
     dataset = next(iter(results.inputs), "")
     seen = read_document(results.folder(dataset) / "first_layer.json")
-    subspaces, responses = np.array(seen["subspaces"]), {name: np.array(r) for name, r in seen["responses"].items()}
+    subspaces = np.array(seen["subspaces"])
+    responses = {name: np.array(r) for name, r in seen["responses"].items()}
     inches = [0.6 + 0.55 * subspaces.shape[1], 0.6 + 0.8 * len(seen["settings"])]
     figure = Figure(figsize=(8.5, sum(inches)))
     top, bottom = figure.subfigures(2, squeeze=False, height_ratios=inches)[:, 0]

@@ -15,7 +15,8 @@ from gmulab.training.batches import as_inputs
 from gmulab.training.settings import Selection
 from gmulab.training.store import load_model
 
-SUBSPACES, RESPONSES = 12, 3
+SUBSPACES = 12
+RESPONSES = 3
 
 
 @torch.no_grad()

@@ -90,7 +90,8 @@ def _with_columns(cells: pd.DataFrame) -> pd.DataFrame:
 
 def _published(number: str) -> dict[str, pd.DataFrame]:
     """The paper's table `number` as a panel under its title, or nothing if there is no such table."""
-    if (cells := published(number).rename(columns={"value": "mean"})).empty:
+    cells = published(number).rename(columns={"value": "mean"})
+    if cells.empty:
         return {}
     panel = grid(_with_columns(cells), "setting", "column", row_names=row_names(list(cells["setting"]), cells))
     return {f"Published for {cells['dataset'][0]}": panel.rename_axis(ROWS)}

@@ -41,12 +41,14 @@ def gains(results: Results, layouts: Sequence[Mapping[str, Any]]) -> Plot:
                 means(axes, line, places, label=f"{label(model)}, {test}", shade=0.6, **style)
             axes.axhline(0, color="0.6", linewidth=0.8, zorder=0)
             axes.set(xscale="log", xlabel=name.format(layout[fixed]))
-            axes.set_xticks(ticks := sorted(set(sweep[varied])), map(str, ticks))
+            ticks = sorted(set(sweep[varied]))
+            axes.set_xticks(ticks, map(str, ticks))
             axes.minorticks_off()
         row[0].set_ylabel(f"Accuracy minus {label(layout['models'][0])}'s")
         row[0].set_title(plain(heading(layout["dataset"])), loc="left")
         row[1].legend(loc="upper left", bbox_to_anchor=(1, 1))
-    cells, subsets = pd.concat(tables, ignore_index=True), sorted(set(scores["subset"]) - {""})
+    cells = pd.concat(tables, ignore_index=True)
+    subsets = sorted(set(scores["subset"]) - {""})
     used = [f"The runs use {', or '.join(subsets)}."] if subsets else []
     marks = "Corrupted is the mean over the corruptions. Marks for the same size are set slightly apart."
     return Plot(figure, cells, [marks, *used, datasets_note(cells)])

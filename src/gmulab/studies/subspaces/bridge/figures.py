@@ -64,7 +64,8 @@ def bridge(
 
 def _needed(axes: Axes, cells: pd.DataFrame, x: str) -> None:
     for index, (model, label) in enumerate(METHODS.items()):
-        own, style = select(cells, model=model).sort_values(x), series(index)
+        own = select(cells, model=model).sort_values(x)
+        style = series(index)
         axes.plot(own[x], own["median"], label=label, linestyle=_DASHES.get(model, "-"), **style)
         ends = own[["least", "most"]].clip(upper=own["largest_tried"], axis="index")
         # With two seeds, the ends of the range are the values.

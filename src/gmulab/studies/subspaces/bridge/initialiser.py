@@ -16,7 +16,8 @@ _STARTS = {"trained_gmu": "Random start", "svd_trained_gmu": "SVD start"}
 def figure(results: Results) -> Plot:
     metrics = select(results.metrics(), metric="epoch_accuracy")
     cells = shared_cells(metrics, ["dataset"])
-    datasets, widths = cells["dataset"].unique(), cells["width"].unique()
+    datasets = cells["dataset"].unique()
+    widths = cells["width"].unique()
     plot, grid = panels(len(datasets), len(widths), size=(3.4, 2.5), sharex=True, sharey="row")
     runs = on_panel_seeds(metrics, ["dataset"])
     notes = [seeds_note(cells, cells["dataset"].map(dataset_title))]
@@ -26,7 +27,8 @@ def figure(results: Results) -> Plot:
             for index, (model, label) in enumerate(_STARTS.items()):
                 own = select(cells, dataset=dataset, width=width, model=model)
                 curve(axes, own, "epoch", label=label, color=COLOURS[index], linestyle=("--", "-")[index])
-            axes.set_title(title := f"{dataset_title(dataset)}, {width:g} units")
+            title = f"{dataset_title(dataset)}, {width:g} units"
+            axes.set_title(title)
             notes.append(f"{title}: {_gains(select(runs, dataset=dataset, width=width))}.")
         row[0].set_ylabel("Test accuracy")
     for axes in grid[-1]:

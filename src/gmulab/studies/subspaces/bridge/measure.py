@@ -57,7 +57,8 @@ def frozen_gmus(
 def class_subspaces(context: Context, *, orders: Sequence[int], coordinates: Coordinates) -> Rows:
     """The accuracy of one unit per class, fitted by SVD. With no readout layer, the least error picks the class."""
     data = context.dataset()
-    train, test = data.splits["train"], data.splits["test"]
+    train = data.splits["train"]
+    test = data.splits["test"]
     full = GMU(train.x.shape[1], data.classes, orders[-1], bias=False)
     owners = class_svd_(full, torch.tensor(train.x), torch.tensor(train.y)).numpy()
     for order in orders:
@@ -69,8 +70,10 @@ def class_subspaces(context: Context, *, orders: Sequence[int], coordinates: Coo
 
 def trained_gmus(context: Context, *, coordinates: Coordinates) -> Rows:
     """The final test accuracy of the input "run", and its accuracy at each epoch if `watch_test_accuracy` logged it."""
-    data, run = context.dataset(), context.inputs["run"]
-    size, test = read_document(run / "model.json")["options"], data.splits["test"]
+    data = context.dataset()
+    run = context.inputs["run"]
+    size = read_document(run / "model.json")["options"]
+    test = data.splits["test"]
     score = accuracy(test.y, predict(load_model(run), test.x, _CPU).argmax(1))
     yield _row(data, coordinates, size["width"], size["order"], score)
     for epoch, value in enumerate(read_csv(run / "curve.csv").get("test_accuracy", []), 1):

@@ -37,9 +37,12 @@ def measurements(settings: Settings, catalog: Catalog) -> list[Task]:
 
 
 def _problems(settings: Settings, catalog: Catalog) -> Iterator[_Problem]:
-    subspaces, images, seeds = settings.subspaces, settings.images, settings.seed_list
+    subspaces = settings.subspaces
+    images = settings.images
+    seeds = settings.seed_list
     for union in subspaces.union.varied(**subspaces.sweeps()):
-        draws, orders = {seed: union.data(seed, unit_norm=True) for seed in seeds}, tuple(range(1, union.rank + 1))
+        draws = {seed: union.data(seed, unit_norm=True) for seed in seeds}
+        orders = tuple(range(1, union.rank + 1))
         sizes = union.rows, union.classes, union.dimension
         yield _Problem(union.name, "subspaces", union.coordinates, draws, *sizes, union.rank, orders, (), subspaces)
     for name in images.datasets:
@@ -51,7 +54,9 @@ def _problems(settings: Settings, catalog: Catalog) -> Iterator[_Problem]:
 
 
 def _untrained(problem: _Problem) -> Iterator[Task]:
-    widths, ridges, where = problem.tried.random_widths, problem.tried.ridges, problem.coordinates
+    widths = problem.tried.random_widths
+    ridges = problem.tried.ridges
+    where = problem.coordinates
     probing = probe_cost(problem.rows, problem.classes, widths, len(ridges))
     for seed, data in problem.draws.items():
         probed: dict[str, Any] = {"widths": widths, "ridges": ridges, "seed": seed, "coordinates": where}
@@ -83,10 +88,8 @@ def _untrained(problem: _Problem) -> Iterator[Task]:
 
 
 def _trained(problem: _Problem) -> Iterator[Task]:
-    training, scoring = (
-        problem.tried.training,
-        call(f"{__package__}.measure:trained_gmus", coordinates=problem.coordinates),
-    )
+    training = problem.tried.training
+    scoring = call(f"{__package__}.measure:trained_gmus", coordinates=problem.coordinates)
     starts = [("trained_gmu", width) for width in problem.tried.trained_widths]
     starts += [("svd_trained_gmu", width) for width in problem.initialised_widths]
     for seed, data in problem.draws.items():

@@ -7,7 +7,8 @@ from gmulab.studies.subspaces.bridge.settings import Settings
 
 
 def plan(settings: Settings, catalog: Catalog) -> Study:
-    subspaces, images = settings.subspaces, settings.images
+    subspaces = settings.subspaces
+    images = settings.images
     artifacts = [
         Artifact(
             "bridge",

@@ -22,8 +22,10 @@ Rows = Iterator[dict[str, Any]]
 
 def at_angles(context: Context, *, angles: Sequence[float], trials: Trials) -> Rows:
     """Whether the proof's classifier separates at Theorem 3.1's own width. `angles` are in degrees."""
-    radians, setting = np.radians(angles), ", ".join(f"{angle:g}°" for angle in angles)
-    width, rank = reconstructed_theorem_width(radians), len(angles)
+    radians = np.radians(angles)
+    setting = ", ".join(f"{angle:g}°" for angle in angles)
+    width = reconstructed_theorem_width(radians)
+    rank = len(angles)
     for trial, rng in _trials(trials, "angles", setting):
         bases = subspaces_at_angles(radians, 2 * rank, rng)
         exact = _pair_threshold(bases[0], bases[1], rng)

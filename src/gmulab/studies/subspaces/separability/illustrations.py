@@ -17,14 +17,16 @@ _DIAGONALS = np.array([[[1.0], [1.0]], [[-1.0], [1.0]]]) / np.sqrt(2)
 
 
 def figure3(results: Results) -> Plot:
-    plane, line = np.eye(3, 2), np.array([[0.75], [0.25], [0.6]])
+    plane = np.eye(3, 2)
+    line = np.array([[0.75], [0.25], [0.6]])
     (angle,) = principal_angles(plane, line)
     along, shadow = (vector / np.linalg.norm(vector) for vector in (line[:, 0], (plane @ plane.T @ line)[:, 0]))
     turns = np.linspace(0, angle, 30)[:, None]
     arc = 0.5 * (np.sin(angle - turns) * shadow + np.sin(turns) * along) / np.sin(angle)
 
     figure, grid = panels(size=(4.2, 3.0), subplot_kw={"projection": "3d"})
-    axes, corners = grid[0, 0], np.meshgrid([-1, 1], [-1, 1])
+    axes = grid[0, 0]
+    corners = np.meshgrid([-1, 1], [-1, 1])
     axes.plot_surface(*corners, np.zeros((2, 2)), color=COLOURS[0], alpha=0.15, shade=False, clip_on=False)
     for index, (vector, start, label) in enumerate([(shadow, 0, "$S_1$, a plane"), (along, -0.8, "$S_2$, a line")]):
         axes.plot(*np.outer(vector, [start, 1]), markevery=[1], label=label, **series(index))
@@ -82,8 +84,10 @@ def _legible_draw() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Two lines, weights and their hyperplane: the first random draw whose features are far enough apart to see."""
     rng = np.random.default_rng(0)
     while True:
-        bases, weights = random_subspaces(2, 2, 1, rng), rng.standard_normal((2, 2))
-        rays, v = np.square(weights @ bases), separating_hyperplane(weights, *bases)
+        bases = random_subspaces(2, 2, 1, rng)
+        weights = rng.standard_normal((2, 2))
+        rays = np.square(weights @ bases)
+        v = separating_hyperplane(weights, *bases)
         if v is not None and principal_angles(*rays)[0] > 0.7 and np.ptp(np.log(rays.sum(axis=1))) < 0.7:
             return bases, weights, v
 

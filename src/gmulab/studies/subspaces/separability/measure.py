@@ -87,7 +87,8 @@ def lemmas(
 
 
 def _extremes(degrees: int, samples: int, rng: np.random.Generator) -> dict[str, float]:
-    claimed, pairs = claims.expected_extremes(degrees), rng.chisquare(degrees, (2, samples))
+    claimed = claims.expected_extremes(degrees)
+    pairs = rng.chisquare(degrees, (2, samples))
     return {
         "claimed_min": claimed[0],
         "sampled_min": pairs.min(axis=0).mean(),
@@ -98,7 +99,8 @@ def _extremes(degrees: int, samples: int, rng: np.random.Generator) -> dict[str,
 
 def _moments(angles: np.ndarray, samples: int, rng: np.random.Generator) -> dict[str, float]:
     bases = subspaces_at_angles(angles, 2 * len(angles) + 1, rng)
-    (low, high), exact = claims.excess_bounds(angles), claims.exact_excess(angles)
+    low, high = claims.excess_bounds(angles)
+    exact = claims.exact_excess(angles)
     # Sampling noise would push the smallest eigenvalue down and the largest up. We use the diagonal entries along the
     # principal vectors instead, which have no such bias.
     sampled = claims.sampled_excess(bases, samples, rng).diagonal()

@@ -96,10 +96,13 @@ class Settings(StudySettings):
 
 
 def plan(settings: Settings, catalog: Catalog) -> Study:
-    pairs, thresholds, trials = settings.phase.pairs(), settings.thresholds, settings.seeds
+    pairs = settings.phase.pairs()
+    thresholds = settings.thresholds
+    trials = settings.seeds
 
     def measure(experiment: str, measuring: Call, seconds: float) -> Task:
-        labels, cost = {"dataset": "subspaces", "experiment": experiment}, Cost(len(settings.seed_list) * seconds)
+        labels = {"dataset": "subspaces", "experiment": experiment}
+        cost = Cost(len(settings.seed_list) * seconds)
         return Task("measure", Name("separability", experiment), measuring, labels=labels, cost=cost)
 
     measurements = [
@@ -133,7 +136,8 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
             2e-6 * settings.lemmas.samples,
         ),
     ]
-    if more := settings.guarantees:
+    more = settings.guarantees
+    if more:
         measurements += [
             # The bound, and so the work, grows as the inverse square of the smallest angle.
             *(

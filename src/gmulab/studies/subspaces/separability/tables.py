@@ -36,10 +36,8 @@ def lemma_table(results: Results) -> Table:
     cells = select(results.summary(), experiment="lemmas")
     # Formulas and quadrature are the same in every trial, so they have no interval.
     shown = _plain(cells, ~cells["metric"].str.startswith("sampled"))
-    extremes, moments = (
-        select(shown, model="B.1"),
-        select(shown, model="B.2 to B.4").rename(columns={"setting": "angles"}),
-    )
+    extremes = select(shown, model="B.1")
+    moments = select(shown, model="B.2 to B.4").rename(columns={"setting": "angles"})
     values = moments.pivot(index="angles", columns="metric", values="mean")
 
     def between(low: str, high: str) -> pd.Series:
@@ -73,7 +71,8 @@ def guarantee_table(results: Results) -> Table:
     shown = _plain(cells, constant)
     panels = {}
     for experiment, title, rows, columns in _GUARANTEES:
-        if len(own := shown[shown["experiment"] == experiment]):
+        own = shown[shown["experiment"] == experiment]
+        if len(own):
             parts = [
                 grid(own, "setting", "metric", column_names={key: name}, digits=_DIGITS.get(key, 0))
                 for key, name in columns.items()

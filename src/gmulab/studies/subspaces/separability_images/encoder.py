@@ -29,7 +29,8 @@ def crop_and_flip(images: Tensor, generator: torch.Generator, padding: int) -> T
 
 def encode(context: Context) -> Dataset:
     """The dataset of features that the trained network in the input "run" gives for the input "data"."""
-    data, device = context.dataset(), choose_device(context.device)
+    data = context.dataset()
+    device = choose_device(context.device)
     model = load_model(context.inputs["run"], device=device)
     splits = {name: Split(predict(model, split.x, device), split.y) for name, split in data.splits.items()}
     return Dataset(splits, data.classes, data.provenance)

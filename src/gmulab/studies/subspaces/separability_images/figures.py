@@ -21,7 +21,8 @@ from gmulab.studies.subspaces.drawing import (
 
 # The paper assumes that the classes lie on nearly orthogonal subspaces. We count that as met if the subspaces capture
 # at least this share of the squared norm, and their mean principal angle is at least this many degrees.
-_CAPTURED, _DEGREES = 0.9, 70
+_CAPTURED = 0.9
+_DEGREES = 70
 
 
 def figure8(results: Results, encoded: str | None, datasets: Sequence[str]) -> Plot:

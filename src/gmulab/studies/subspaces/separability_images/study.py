@@ -65,7 +65,8 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
     measurements = [
         task for name in settings.datasets for task in _probes(settings, "raw", name, catalog.dataset(name))
     ]
-    if encoder := settings.mcr2:
+    encoder = settings.mcr2
+    if encoder:
         features, check = _encode(encoder, catalog)
         own = settings.model_copy(update={"widths": encoder.widths or settings.widths})
         measurements += [check, *_probes(own, "mcr2", encoder.dataset, features)]
@@ -87,7 +88,8 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
 
 def _encode(encoder: Encoder, catalog: Catalog) -> tuple[Task, Task]:
     """The dataset of features from one trained network, and the check of their geometry."""
-    name, data = Name(_STUDY, encoder.dataset, "mcr2", 0), catalog.dataset(encoder.dataset)
+    name = Name(_STUDY, encoder.dataset, "mcr2", 0)
+    data = catalog.dataset(encoder.dataset)
     images = catalog.source(encoder.dataset, ImageSource)  # type: ignore[type-abstract]
     work = {"mcr2_resnet18": 133, "mcr2_cnn": 12}[encoder.model] * encoder.width**2 * math.prod(images.shape[1:])
     workload = runs.Workload(images.rows[0], math.prod(images.shape), work)

@@ -20,7 +20,9 @@ LAYERS = (1, 2)
 
 def probe_layers(model: nn.Module, data: Dataset, epoch: int) -> dict[str, float]:
     """The trainer's `observe` hook: a probe's training accuracy on each hidden layer."""
-    train, device, scores = data.splits["train"], next(model.parameters()).device, {}
+    train = data.splits["train"]
+    device = next(model.parameters()).device
+    scores = {}
     for layer in LAYERS:
         features = predict(nn.Sequential(*list(model.children())[:layer]), train.x, device)
         scores[f"probe{layer}"] = fit_probe(features, train.y).accuracy(features, train.y)

@@ -59,7 +59,8 @@ class Settings(StudySettings):
 
 
 def plan(settings: Settings, catalog: Catalog) -> Study:
-    sweeps, five = settings.figure5, settings.figure7
+    sweeps = settings.figure5
+    five = settings.figure7
     measurements = [
         *(_probes("figure5", sweeps, settings.seed_list) if sweeps else ()),
         *(_during_training(settings.figure6, settings.seed_list) if settings.figure6 else ()),
@@ -98,7 +99,8 @@ def plan(settings: Settings, catalog: Catalog) -> Study:
 
 
 def _probes(experiment: str, probes: Probes, seeds: Sequence[int]) -> Iterator[Task]:
-    widths, ridges = probes.widths, probes.ridges or ()
+    widths = probes.widths
+    ridges = probes.ridges or ()
     for union, seed, activation in product(probes.unions(), seeds, probes.activations):
         sweep = call(
             f"{__package__}.sweep:sweep_widths",
@@ -121,12 +123,16 @@ def _probes(experiment: str, probes: Probes, seeds: Sequence[int]) -> Iterator[T
 
 
 def _during_training(during: During, seeds: Sequence[int]) -> Iterator[Task]:
-    union, width, hooks = during.union, during.width, {"observe": hook(f"{__package__}.during:probe_layers")}
+    union = during.union
+    width = during.width
+    hooks = {"observe": hook(f"{__package__}.during:probe_layers")}
     # Probing costs about as much as ten further passes through the network.
     workload = runs.Workload(union.rows, 4 * union.dimension, 10 * width * (union.dimension + width))
     for activation, seed in product(("relu", "quadratic"), seeds):
-        model, data = runs.network(f"gaussian_{activation}_mlp", width), union.data(seed)
-        name, run_seed = Name(_STUDY, union.name, f"{activation}_mlp", seed), derive_seed("figure6", seed)
+        model = runs.network(f"gaussian_{activation}_mlp", width)
+        data = union.data(seed)
+        name = Name(_STUDY, union.name, f"{activation}_mlp", seed)
+        run_seed = derive_seed("figure6", seed)
         run = runs.train(name, data, model, during.training, run_seed, workload, hooks=hooks)
         labels: Labels = {"dataset": "subspaces", "experiment": "figure6", "model": activation, "seed": seed}
         yield Task(

@@ -37,13 +37,15 @@ def sweep_widths(
     def accuracy(width: int) -> float:
         return scores(width)["train_accuracy"]
 
-    curve, separated = {}, False
+    curve = {}
+    separated = False
     for width in widths:
         # A wider layer contains the units of a narrower one. So once a width separates the classes, all larger widths
         # do too.
         curve[width] = {"train_accuracy": 1.0} if separated else scores(width)
         separated = until_separated and curve[width]["train_accuracy"] == 1
-    if reach and (high := next((width for width in widths if curve[width]["train_accuracy"] >= reach), None)):
+    high = next((width for width in widths if curve[width]["train_accuracy"] >= reach), None) if reach else None
+    if reach and high:
         low = max((width for width in widths if width < high), default=0)
         least = _bisect(lambda width: accuracy(width) >= reach, low, high)
         curve.setdefault(least, {"train_accuracy": accuracy(least)})

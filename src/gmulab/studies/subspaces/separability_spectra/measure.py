@@ -24,7 +24,8 @@ def counts(context: Context, *, per_class: int) -> Iterator[dict[str, Any]]:
     groups = {label: np.flatnonzero(train.y == label)[:per_class] for label in np.unique(train.y).tolist()}
     groups[MIXED] = np.sort(np.random.default_rng(0).permutation(len(train))[: min(map(len, groups.values()))])
     for label, rows in groups.items():
-        x, prefix = train.x[rows].reshape(len(rows), -1), "mixed_" * (label == MIXED)
+        x = train.x[rows].reshape(len(rows), -1)
+        prefix = "mixed_" * (label == MIXED)
         for metric, points in (("singular_values", x), ("centred_singular_values", x - x.mean(0))):
             values = singular_values(points)
             for percent in (95, 99):

@@ -65,7 +65,8 @@ def divergences(
     exponential = Exponential(rng, classes=classes, d=d, spread=sampling["spread"])
     latent = LatentLinear(rng, classes=classes, d=d, latents=latents, sigma=sampling["sigma"])
     exponential_x, latent_x = (problem.sample(rng, test_size)[0] for problem in (exponential, latent))
-    exact, approximate = latent.log_posterior(latent_x), latent.map_log_posterior(latent_x)
+    exact = latent.log_posterior(latent_x)
+    approximate = latent.map_log_posterior(latent_x)
     gap = {"dataset": "cl_scm", "setting": "exact", "model": "MAP posterior", "value": divergence(exact, approximate)}
     rows = [{**gap, "metric": "kl_divergence"}]
     for n in train_sizes:

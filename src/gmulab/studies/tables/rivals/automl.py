@@ -22,13 +22,15 @@ def autogluon(context: Context, *, seconds: float) -> list[dict[str, Any]]:
     AutoGluon only accepts a limit on wall-clock time, so its limit is `seconds` divided by the number of threads.
     """
     data = context.dataset()
-    problem, test = Problem.of(data, context.threads), data.splits["test"]
+    problem = Problem.of(data, context.threads)
+    test = data.splits["test"]
     with tempfile.TemporaryDirectory() as folder:
         labels: dict[str, Any] = {"train_y": problem.train.y, "validation_y": problem.validation.y}
         np.savez(
             Path(folder, "rows.npz"), train=problem.train.x, validation=problem.validation.x, test=test.x, **labels
         )
-        python, limits = os.environ["GMULAB_AUTOGLUON"], (seconds / context.threads, context.threads)
+        python = os.environ["GMULAB_AUTOGLUON"]
+        limits = (seconds / context.threads, context.threads)
         done = subprocess.run(
             [python, "-I", inspect.getfile(main), folder, *map(str, limits)], capture_output=True, text=True
         )

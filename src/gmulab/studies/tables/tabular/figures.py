@@ -53,7 +53,8 @@ def ranks(results: Results) -> Plot:
     critical = critical_difference(models, datasets)
     groups = indistinct_groups(rank, critical)
 
-    first_label, half = 0.7 + 0.4 * len(groups), (models + 1) // 2
+    first_label = 0.7 + 0.4 * len(groups)
+    half = (models + 1) // 2
     depth = first_label + 0.8 * half
     figure, ((ax,),) = panels(size=(5.6, 0.9 + 0.24 * depth))
     ax.set(xlim=(1, models), ylim=(depth, 0), xticks=range(1, models + 1), yticks=[])
@@ -64,7 +65,8 @@ def ranks(results: Results) -> Plot:
     for place, (model, value) in enumerate(rank.items()):
         # The better half is named on the left and the rest on the right, nested so that no lines cross.
         left = place < half
-        y, edge = first_label + 0.8 * (place if left else models - 1 - place), 1 if left else models
+        y = first_label + 0.8 * (place if left else models - 1 - place)
+        edge = 1 if left else models
         ax.plot([value, value, edge], [0, y, y], color="black", linewidth=0.8, clip_on=False)
         ax.text(edge, y, f" {label(model)} ({value:.2f}) ", ha="right" if left else "left", va="center")
     for row, group in enumerate(groups):

@@ -31,7 +31,8 @@ def table3(results: Results, datasets: Sequence[str]) -> Table:
     quoted = quoted[quoted["dataset"].isin(cells["dataset"])]
     panels = {"": _scores(cells, quoted, datasets, models)}
     tests = results.comparisons()
-    if not (tests := tests[tests["a"].isin(models) & tests["b"].isin(models)]).empty:
+    tests = tests[tests["a"].isin(models) & tests["b"].isin(models)]
+    if not tests.empty:
         panels["Across datasets"] = comparison_grid(tests)
         notes.append(f"{TESTS} Holm's correction covers all the tests between our runs in Table 13.")
     return Table(panels, _numbers(cells, quoted), notes)
@@ -46,7 +47,8 @@ def table13(results: Results, datasets: Sequence[str], models: Sequence[str]) ->
     tests = {"Between our runs": results.comparisons(), "Against the quoted scores": _against_quoted(cells, quoted)}
     panels |= {title: comparison_grid(rows) for title, rows in tests.items() if not rows.empty}
     notes = [*_notes(metrics, quoted, datasets), f"{TESTS} Holm's correction runs within each panel."]
-    if len(sizes := summary[summary["metric"] == "parameters"].groupby("model", sort=False)["mean"].mean()):
+    sizes = summary[summary["metric"] == "parameters"].groupby("model", sort=False)["mean"].mean()
+    if len(sizes):
         notes.append(f"Mean parameters: {'; '.join(f'{label(model)} {size:,.0f}' for model, size in sizes.items())}.")
     return Table(panels, _numbers(cells, quoted), notes)
 
@@ -77,7 +79,9 @@ def _against_quoted(cells: pd.DataFrame, quoted: pd.DataFrame) -> pd.DataFrame:
     paired = challengers.merge(quoted, on="dataset", suffixes=("", "_quoted"))
     rows = []
     for (model, other), pairs in paired.groupby(["model", "model_quoted"], sort=False):
-        name, a, b = f"{label(model)} against {other}", pairs["mean"], pairs["mean_quoted"]
+        name = f"{label(model)} against {other}"
+        a = pairs["mean"]
+        b = pairs["mean_quoted"]
         gap = bootstrap_interval(a - b, seed=derive_seed("comparison", name))
         # The paper prints four decimals.
         test = paired_test(a.round(4), b)
