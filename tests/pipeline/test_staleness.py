@@ -141,6 +141,8 @@ def test_damaged_results_are_rebuilt_whatever_their_timestamps(clone):
     metrics.write_text(before[: before.index("\n", len(before) // 2) + 1])
     for file in metrics.parent.iterdir():
         os.utime(file, (4e9, 4e9))
+    assert clone.jobs("-n", "results/smoke/toy/metrics.csv") == ["metrics"]
+    assert metrics.stat().st_mtime == 4e9
     assert clone.jobs("results/smoke/toy/metrics.csv") == ["metrics"]
     next(clone.folder.glob("results/measurements/smoke/toy/blobs/gmu_s/seed0/*/record.json")).write_text("{")
     next(clone.folder.glob("results/runs/smoke/toy/blobs/gmu_s/seed1/*/last_epoch.safetensors")).unlink()
