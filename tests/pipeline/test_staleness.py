@@ -4,6 +4,7 @@ import json
 import os
 import random
 import re
+import shutil
 import signal
 from contextlib import suppress
 
@@ -152,6 +153,24 @@ def test_damaged_results_are_rebuilt_whatever_their_timestamps(clone):
     clone.run("snakemake", "results/smoke/toy/metrics.csv")
     assert metrics.read_text() == before
     assert next(clone.folder.glob("results/runs/smoke/toy/blobs/gmu_s/seed1/*/last_epoch.safetensors"))
+
+
+def test_a_runs_pointer_follows_a_change_to_its_settings(clone):
+    pointer = "results/runs/smoke/toy/blobs/gmu_s/seed0/run.json"
+    assert clone.jobs(pointer) == ["run"]
+    before = (clone.folder / pointer).read_text()
+    clone.study(gmu_s={"epochs": 3})
+    assert clone.jobs(pointer) == ["run", "train"]
+    assert (clone.folder / pointer).read_text() != before
+
+
+def test_a_users_rule_is_redone_after_a_change_even_if_what_it_read_was_deleted(clone):
+    with (clone.folder / "Snakefile").open("a") as file:
+        file.write('\nrule mine:\n input: "results/smoke/toy/summary.csv"\n output: "mine.csv"\n')
+        file.write(' shell: "cp {input} {output}"\n')
+    assert clone.jobs("mine.csv") == ["mine"]
+    shutil.rmtree(clone.folder / "results/smoke/toy")
+    assert clone.jobs("-n", "mine.csv", "--config", "seeds=3") == ["metrics", "mine", "statistics", "train"]
 
 
 def test_a_mistyped_target_gets_a_suggestion(clone):

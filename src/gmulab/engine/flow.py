@@ -96,7 +96,7 @@ class Flow:
                 return str(path) + ("" if path.stem in names else did_you_mean(path.stem, names))
             self._describe(path, schedule.scale, step.describe(schedule.scale))
             if schedule.stale(step):
-                self._redo(*step.outputs)
+                self._redo(*step.outputs, step.provenance)
             return ancient(str(path))
 
         return description
@@ -199,9 +199,9 @@ class Flow:
             # Spelling out every task would add a fifth to a dry run.
             tasks = [task.describe(job.scale) for task in job.tasks if job.pending and not self._workflow.dryrun]
             self._describe(receipt.with_suffix(".json"), job.scale, {"cost": astuple(job.cost), "tasks": tasks})
-            if job.pending:
+            if job.pending and receipt.exists():
                 self._redo(str(receipt))
-            elif not receipt.exists():
+            elif not job.pending and not receipt.exists():
                 or_exit(write_document, receipt, {"results": [task.folder(job.scale) for task in job.tasks]})
         return str(receipt)
 
@@ -212,7 +212,7 @@ class Flow:
 
     def _redo(self, *outputs: str) -> None:
         """Have Snakemake make `outputs` again whatever their timestamps, as its option --forcerun does."""
-        self._workflow.dag.forcefiles.update(filter(os.path.exists, outputs))
+        self._workflow.dag.forcefiles.update(outputs)
 
 
 def _conda_python() -> str:

@@ -27,4 +27,7 @@ def main(settings: str, log: str) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    try:
+        sys.exit(main(*sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit(130)  # Ctrl-C reaches every step, and each would print a traceback.
