@@ -8,6 +8,7 @@ import pytest
 
 from gmulab.config.load import load_config
 from gmulab.engine.code import code_in
+from gmulab.errors import GmulabError
 from gmulab.models.catalogue import shipped, specification
 from gmulab.references import resolve
 from gmulab.studies.plan import Plan
@@ -114,6 +115,50 @@ def test_a_users_module_brings_their_other_files_and_no_library(tmp_path, monkey
     assert set(code_in('["stem:Layer", "torch.nn:Conv2d"]').modules) == {"stem", "stem_parts", "gmulab", "gmulab.seeds"}
     assert "stem" not in sys.modules
     files.write()
+
+
+@pytest.fixture
+def files(tmp_path, monkeypatch):
+    """A user's project, with the package `parts` and the folder `lib`."""
+    monkeypatch.syspath_prepend(tmp_path)
+    made = Package(tmp_path)
+    made.write(**{"parts/__init__": "__all__ = ['inner']", "parts/inner": "", "helper": "", "lib/hidden": ""})
+    yield made
+    made.write()
+
+
+@pytest.mark.parametrize(
+    ("text", "imported"),
+    [
+        ("from parts import *", "parts.inner"),
+        ("importlib.import_module('.inner', 'parts')", "parts.inner"),
+        ("importlib.import_module('.inner', package='parts')", "parts.inner"),
+        ("try:\n  from .helper import K\nexcept ImportError:\n  from helper import K", "helper"),
+        ("import __main__, helper", "helper"),
+        ("import sys; sys.path.append('.'); import helper; text = 'not:module'", "helper"),
+        ("try:\n  import absent\nexcept ImportError:\n  import lib.hidden", "lib.hidden"),
+    ],
+)
+def test_the_other_ways_of_importing_are_followed(files, text, imported):
+    files.write(stem=text)
+    assert imported in code_in('["stem:Layer"]').modules
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sys.path.append('lib'); import hidden",
+        "def f(): sys.path.insert(0, 'lib'); import hidden",
+        "import paths, hidden",
+    ],
+)
+def test_a_file_that_only_a_change_to_the_path_finds_is_refused_until_it_is_on_the_path(files, monkeypatch, text):
+    files.write(stem=f"import sys\n{text}", paths="import sys; sys.path += ['lib']")
+    with pytest.raises(GmulabError, match=r'uses sys\.path, and "hidden" cannot be found'):
+        code_in('["stem:Layer"]')
+    monkeypatch.syspath_prepend(files.folder / "lib")
+    files.write()
+    assert "hidden" in code_in('["stem:Layer"]').modules
 
 
 def folders():

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gmulab.engine.modules import locate, read
+from gmulab.errors import GmulabError
 from gmulab.references import REFERENCE, resolve
 from gmulab.storage import digest_of
 
@@ -63,8 +64,23 @@ def _code(roots: frozenset[str]) -> Code:
             pending |= {
                 each for each in needs if _top(each) == "gmulab" or (not ours_only and _is_users(_top(each), named))
             }
+    _refuse_hidden_imports(loaded)
     digests = {name: _digest(name) for name in sorted(loaded)}
     return Code(digest_of(digests), digests)
+
+
+def _refuse_hidden_imports(modules: set[str]) -> None:
+    """A file that is found only once `sys.path` has been changed would be missing from the digest."""
+    own = {name: read(name) for name in sorted(modules) if _top(name) != "gmulab" and not _is_installed(_top(name))}
+    changers = [name for name, module in own.items() if module.changes_path]
+    needed = {_top(each) for module in own.values() for each in module.imports} - sys.stdlib_module_names
+    hidden = [name for name in sorted(needed) if changers and locate(name) is None]
+    if hidden:
+        raise GmulabError(
+            f'the module "{changers[0]}" uses sys.path, and "{hidden[0]}" cannot be found without running it, so an '
+            f"edit to it would be missed. Import it by its place in the project's folder, as in lib.{hidden[0]}, or "
+            "put its folder in PYTHONPATH."
+        )
 
 
 @cache
@@ -75,18 +91,26 @@ def _digest(name: str) -> str:
 @cache
 def _is_users(package: str, named: frozenset[str]) -> bool:
     """Whether the top-level `package` is a user's own: it is not installed, or was installed with a `named` one."""
-    spec = None if package in _LIBRARIES or not package.isidentifier() else locate(package)
-    if spec is None:
+    if package in _LIBRARIES or not package.isidentifier() or locate(package) is None:
         return False
-    place = Path(spec.origin or next(iter(spec.submodule_search_locations or ()), ""))
+    place = _place(package)
     if package in sys.stdlib_module_names:
         return Path.cwd() in (place.parent, place.parent.parent) and place.is_absolute()
-    if {"site-packages", "dist-packages"}.isdisjoint(place.parts) or package in named:
+    if not _is_installed(package) or package in named:
         return True
     return any(set(_distributions().get(package, ())) & set(_distributions().get(other, ())) for other in named)
 
 
 _distributions = cache(packages_distributions)
+
+
+def _is_installed(package: str) -> bool:
+    return not {"site-packages", "dist-packages"}.isdisjoint(_place(package).parts)
+
+
+def _place(package: str) -> Path:
+    spec = locate(package)
+    return Path(spec.origin or next(iter(spec.submodule_search_locations or ()), "")) if spec else Path()
 
 
 def _top(name: str) -> str:

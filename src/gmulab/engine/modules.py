@@ -3,6 +3,7 @@
 import ast
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec, resolve_name, spec_from_file_location
@@ -15,6 +16,8 @@ from gmulab.references import REFERENCE
 from gmulab.storage import file_hash
 
 _IMPORTERS = ("import_module", "__import__")
+# `sys.path`, as `_spell` writes it.
+_SYS_PATH = "Name(id='sys',ctx=Load()),attr='path'"
 
 
 class Module(NamedTuple):
@@ -22,8 +25,9 @@ class Module(NamedTuple):
 
     logic: str
     imports: frozenset[str] = frozenset()
-    # What a package imports only for type checkers, since it loads those names when they are first used.
+    # What a package loads when a name is first used: its `__all__`, and what it imports only for type checkers.
     lazy_imports: frozenset[str] = frozenset()
+    changes_path: bool = False
 
 
 @cache
@@ -31,6 +35,8 @@ def locate(name: str) -> ModuleSpec | None:
     """Where the module `name` is, if anywhere. Unlike `find_spec`, this imports none of its packages."""
     if name == "gmulab":
         return spec_from_file_location(name, PACKAGE / "__init__.py")
+    if name == "__main__":
+        return None  # It is another module in each process.
     package, _, last = name.rpartition(".")
     if not package:
         return PathFinder.find_spec(name) or (None if name in sys.stdlib_module_names else find_spec(name))
@@ -63,30 +69,39 @@ def read(name: str) -> Module:
     is_package = spec.submodule_search_locations is not None
     package = name if is_package else name.rpartition(".")[0]
     imports: set[str] = set()
-    for_types: set[str] = set()
+    lazy: set[str] = set()
     for statement in tree.body:
-        if isinstance(statement, ast.If) and ast.unparse(statement.test).split(".")[-1] == "TYPE_CHECKING":
-            for_types.update(_imported(statement.body, package))
-            imports.update(_imported(statement.orelse, package))
-        else:
-            imports.update(_imported([statement], package))
-    return Module(_spell(tree), frozenset(imports - {name}), frozenset(for_types if is_package else ()))
+        match statement:
+            case ast.If(test=ast.Name(id="TYPE_CHECKING") | ast.Attribute(attr="TYPE_CHECKING")):
+                lazy.update(_imported(statement.body, package))
+                imports.update(_imported(statement.orelse, package))
+                continue
+            case ast.Assign(targets=[ast.Name(id="__all__")]) | ast.AnnAssign(target=ast.Name(id="__all__")):
+                lazy.update(f"{name}.{node.value!s}" for node in ast.walk(statement) if isinstance(node, ast.Constant))
+        imports.update(_imported([statement], package))
+    logic = _spell(tree)
+    return Module(logic, frozenset(imports - {name}), frozenset(lazy if is_package else ()), _SYS_PATH in logic)
 
 
 def _imported(statements: list[ast.stmt], package: str) -> Iterator[str]:
     """What `statements` import at any depth, or name in a string such as "module:name"."""
+    # A relative import from further up fails, as the first of two alternatives in a `try` may.
+    depth = len(package.split(".")) if package else 0
     for node in (node for statement in statements for node in ast.walk(statement)):
         match node:
             case ast.Import(names=names):
                 yield from (alias.name for alias in names)
-            case ast.ImportFrom(module=module, names=names, level=level) if level <= len(package.split(".")):
-                source = resolve_name("." * level + (module or ""), package or "__main__")
+            case ast.ImportFrom(module=module, names=names, level=level) if level <= depth:
+                source = resolve_name("." * level + (module or ""), package)
                 yield source
                 yield from (f"{source}.{alias.name}" for alias in names)
-            case ast.Constant(value=str(text)) if REFERENCE.fullmatch(text):
+            case ast.Constant(value=str(text)) if REFERENCE.fullmatch(text) and locate(text.partition(":")[0]):
                 yield text.partition(":")[0]
             case ast.Call(args=[ast.Constant(value=str(text)), *_]) if ast.unparse(node.func).endswith(_IMPORTERS):
-                yield package + text if text.startswith(".") else text
+                given = [*node.args[1:], *(keyword.value for keyword in node.keywords)]
+                anchor = next((each.value for each in given if isinstance(each, ast.Constant)), package)
+                with suppress(ImportError):
+                    yield resolve_name(text, str(anchor))
 
 
 class _WithoutProse(ast.NodeTransformer):
