@@ -14,6 +14,7 @@ def resnet(input_shape: tuple[int, ...], classes: int, *, depth: int, stride: in
     block = first_block(image_channels(input_shape), 64, 7, stride=stride, padding=3, bias=False, **first)
     model.conv1, model.bn1, model.relu = block
     # Our convolutions are initialised as torchvision's is. A GMU or a user's layer keeps its own initial values.
-    if type(model.conv1).__module__.startswith(("torch.", "gmulab.")) and model.conv1.weight.ndim == 4:
+    reference = first["unit"]["class"] if "unit" in first else "torch.nn:Conv2d"
+    if reference.startswith(("torch.", "gmulab.")) and model.conv1.weight.ndim == 4:
         nn.init.kaiming_normal_(model.conv1.weight, mode="fan_out", nonlinearity="relu")
     return model
