@@ -30,7 +30,12 @@ def construct(description: Mapping[str, Any], seed: int = 0) -> nn.Module:
     builder = resolve(description["builder"])
     cpu = torch.device("cpu")
     with usual_modes(cpu), seeded(cpu, seed), in_float32():
-        return builder(tuple(description["input_shape"]), description["classes"] or 1, **description["options"])
+        network = builder(tuple(description["input_shape"]), description["classes"] or 1, **description["options"])
+        # A module such as nn.LazyLinear makes its weights when it first sees an input, and the optimiser needs them.
+        if any(map(nn.parameter.is_lazy, network.state_dict(keep_vars=True).values())):
+            network.eval()(torch.zeros(2, *description["input_shape"]))
+            network.train()
+    return network
 
 
 def save_model(folder: Path, description: Mapping[str, Any], model: nn.Module, history: History) -> None:
