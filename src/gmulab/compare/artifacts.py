@@ -20,7 +20,7 @@ from gmulab.compare.verdicts import (
 from gmulab.models.roles import label
 from gmulab.report.content import Plot, Results, Table
 from gmulab.report.grids import pvalue, with_interval
-from gmulab.report.style import panels, series
+from gmulab.report.style import panels, plain, series
 from gmulab.stats.summaries import FEWEST_FOR_AN_INTERVAL
 
 
@@ -128,7 +128,7 @@ def splits(results: Results, metric: str) -> Plot:
         for place, model in enumerate(frame):
             ax.plot([place] * len(frame), frame[model], linestyle="none", **series(place))
         slant = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"} if len(frames) > 1 else {}
-        ax.set_xticks(places, [label(model) for model in frame], **slant)
+        ax.set_xticks(places, [plain(label(model)) for model in frame], **slant)
         ax.set(title=setting.capitalize(), xlim=(-0.4, len(places) - 0.6))
     axes[0, 0].set_ylabel(TITLES[metric])
     return Plot(figure, pd.concat(frames, names=["setting"]).stack().rename("value").reset_index())

@@ -42,8 +42,8 @@ def errors(results: Results, metric: str, seeds: Sequence[int]) -> Plot:
     winner, held_out = winners_predictions(results, metric)
     data = Dataset.load(results.folder(f"data {seeds[0]}"))
     if data.regression:
-        return _residuals(held_out["truth"], held_out["predictions"], label(winner), data.details["target"])
-    return _confusion(held_out["truth"], held_out["classes"], label(winner), list(data.details["classes"]))
+        return _residuals(held_out["truth"], held_out["predictions"], plain(label(winner)), data.details["target"])
+    return _confusion(held_out["truth"], held_out["classes"], plain(label(winner)), list(data.details["classes"]))
 
 
 def importance(results: Results, metric: str, seeds: Sequence[int], selections: Selections) -> Plot:
@@ -78,7 +78,11 @@ def importance(results: Results, metric: str, seeds: Sequence[int], selections: 
     ax.barh(places, top["mean"], color=COLOURS[5])
     ax.hlines(places, top["min"], top["max"], color="black", linewidth=0.8)
     ax.set_yticks(places, map(short, top.index))
-    ax.set(title=label(winner), xlabel=f"{TITLES[metric]}: how much worse when shuffled", ylim=(len(top) - 0.5, -0.5))
+    ax.set(
+        title=plain(label(winner)),
+        xlabel=f"{TITLES[metric]}: how much worse when shuffled",
+        ylim=(len(top) - 0.5, -0.5),
+    )
     shown = [f"These are the {len(top)} most important of {len(numbers):,} columns."] * (len(top) < len(numbers))
     return Plot(figure, numbers.reset_index(), shown)
 

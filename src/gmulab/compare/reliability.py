@@ -9,7 +9,7 @@ from sklearn.calibration import calibration_curve
 from gmulab.compare.explanations import short, winners_predictions
 from gmulab.models.roles import label
 from gmulab.report.content import Plot, Results
-from gmulab.report.style import COLOURS, panels, series
+from gmulab.report.style import COLOURS, panels, plain, series
 from gmulab.storage import read_document
 
 MOST_BINS = 10
@@ -41,7 +41,7 @@ def reliability(results: Results, metric: str, seeds: Sequence[int]) -> Plot:
         ax.plot(predicted, observed, clip_on=False, **style)
         curves.append(pd.DataFrame({"curve": style["label"], "predicted": predicted, "observed": observed}))
     what = f'"{short(classes[rarer])}"' if len(classes) == 2 else "the likeliest class"
-    ax.set(title=label(winner), xlim=(0, 1), ylim=(0, 1), aspect="equal")
+    ax.set(title=plain(label(winner)), xlim=(0, 1), ylim=(0, 1), aspect="equal")
     ax.set(xlabel=f"Predicted probability of {what}", ylabel="Share that were of that class")
     ax.legend(loc="upper left")
     return Plot(figure, pd.concat(curves, ignore_index=True), ["Points below the diagonal promise too much."])

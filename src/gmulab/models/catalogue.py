@@ -116,9 +116,9 @@ def build(name: str, input_shape: Sequence[int], classes: int, **options: Any) -
 
 
 def _with_layer(backbone: Model, layer: str, label: str) -> Model:
-    return backbone.model_copy(
-        update={"options": {**backbone.options, "unit": layer}, "role": "candidate", "label": label}
-    )
+    options = {**backbone.options, "unit": layer}
+    # A table may hold the same layer in several backbones, so the label names both.
+    return backbone.model_copy(update={"options": options, "role": "candidate", "label": f"{label} {backbone.label}"})
 
 
 def _read(file: Path) -> dict[str, Any]:

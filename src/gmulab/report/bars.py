@@ -36,6 +36,7 @@ def bars(groups: Mapping[str, pd.DataFrame]) -> Figure:
             place = {"x": 0.008, "color": "white"} if mean >= _HOLDS_A_NUMBER else {"x": end + 0.015, "color": "black"}
             ax.text(y=middle, s=f"{mean:.3f}", va="center_baseline", fontsize=7, **place)
         ax.set(xlabel="Accuracy", ylabel="", xlim=(0, 1), ylim=(len(models) - 0.5, -0.5))
+        ax.set_yticks(range(len(models)), map(plain, models))
         ax.set_title(plain(title), loc="left")
         ax.get_legend().remove()
     figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper right", ncols=2)

@@ -8,7 +8,7 @@ import pandas as pd
 from gmulab.report.content import Plot, Results, select
 from gmulab.report.labels import readable
 from gmulab.report.marks import means
-from gmulab.report.style import COLOURS, PAGE_WIDTH, panels
+from gmulab.report.style import COLOURS, PAGE_WIDTH, panels, plain
 from gmulab.studies.images.arms import Labels
 from gmulab.studies.images.scores import MEAN, datasets_note, figure_cells
 
@@ -35,7 +35,7 @@ def mechanism(results: Results, labels: Labels, sweep: Sequence[tuple[str, float
     left.set_xticks(range(len(dithers)), [f"{dither:g}" for dither in dithers.values()])
     left.set(xlabel="The dither's standard deviation", ylabel="Accuracy on corrupted images")
     figure.legend(loc="outside lower center", ncols=4, columnspacing=1.2)
-    right.set_yticks(range(len(labels)), [label for _, label in labels])
+    right.set_yticks(range(len(labels)), [plain(label) for _, label in labels])
     right.set(xlabel="Accuracy on corrupted images", ylim=(len(labels) - 0.5, -0.5))
     right.grid(axis="y")
     return Plot(figure, cells, [datasets_note(cells)])

@@ -48,7 +48,7 @@ def _dots(axes: Axes, cells: pd.DataFrame, settings: list[str], models: Sequence
         style = series(CONTROL_STYLE if role(model) == "control" else next(styles))
         own = cells[cells["model"] == model]
         heights = own["setting"].map(settings.index) + 0.7 * offset(index, len(models))
-        means(axes, own, heights, horizontal=True, linestyle="", label=label(model), **style)
+        means(axes, own, heights, horizontal=True, linestyle="", label=plain(label(model)), **style)
     for row in range(0, len(settings), 2):
         axes.axhspan(row - 0.5, row + 0.5, color="0.95", linewidth=0, zorder=0)
 
@@ -76,7 +76,7 @@ def first_layer(results: Results) -> Plot:
     grid[0, 0].set_title("input", fontsize=7.5)
     rows = []
     for column, (name, unit, outputs) in zip(grid.T[1:], maps, strict=True):
-        column[0].set_title(f"{label(name) if unit == 1 else ''}\nunit {unit + 1}", fontsize=7.5).set_in_layout(
+        column[0].set_title(f"{plain(label(name)) if unit == 1 else ''}\nunit {unit + 1}", fontsize=7.5).set_in_layout(
             unit != 1
         )
         for axes, setting, output in zip(column, seen["settings"], outputs, strict=True):

@@ -38,13 +38,13 @@ def gains(results: Results, layouts: Sequence[Mapping[str, Any]]) -> Plot:
             for index, ((model, test), line) in enumerate(lines):
                 style = series(layout["models"].index(model)) | LINES[test]
                 places = line[varied] * room ** offset(index, len(lines))
-                means(axes, line, places, label=f"{label(model)}, {test}", shade=0.6, **style)
+                means(axes, line, places, label=plain(f"{label(model)}, {test}"), shade=0.6, **style)
             axes.axhline(0, color="0.6", linewidth=0.8, zorder=0)
             axes.set(xscale="log", xlabel=name.format(layout[fixed]))
             ticks = sorted(set(sweep[varied]))
             axes.set_xticks(ticks, map(str, ticks))
             axes.minorticks_off()
-        row[0].set_ylabel(f"Accuracy minus {label(layout['models'][0])}'s")
+        row[0].set_ylabel(plain(f"Accuracy minus {label(layout['models'][0])}'s"))
         row[0].set_title(plain(heading(layout["dataset"])), loc="left")
         row[1].legend(loc="upper left", bbox_to_anchor=(1, 1))
     cells = pd.concat(tables, ignore_index=True)

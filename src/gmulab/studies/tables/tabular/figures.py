@@ -34,9 +34,9 @@ def differences(results: Results, challengers: Sequence[str], baselines: Sequenc
         for index, model in enumerate(challengers):
             cells = select(gaps, model=model, baseline=baseline).set_index("dataset").reindex(order)
             y = np.arange(len(order)) - 0.5 * offset(index, len(challengers))
-            means(ax, cells, y, horizontal=True, linestyle="none", label=label(model), **series(index))
+            means(ax, cells, y, horizontal=True, linestyle="none", label=plain(label(model)), **series(index))
         ax.set_yticks(range(len(order)), map(plain, order))
-        ax.set(xlabel=f"Lead in balanced accuracy\nover {label(baseline)}", ylim=(-0.6, len(order) - 0.4))
+        ax.set(xlabel=f"Lead in balanced accuracy\nover {plain(label(baseline))}", ylim=(-0.6, len(order) - 0.4))
         ax.locator_params(axis="x", nbins=6)
         ax.grid(axis="y")
     figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=len(challengers))
@@ -68,7 +68,7 @@ def ranks(results: Results) -> Plot:
         y = first_label + 0.8 * (place if left else models - 1 - place)
         edge = 1 if left else models
         ax.plot([value, value, edge], [0, y, y], color="black", linewidth=0.8, clip_on=False)
-        ax.text(edge, y, f" {label(model)} ({value:.2f}) ", ha="right" if left else "left", va="center")
+        ax.text(edge, y, f" {plain(label(model))} ({value:.2f}) ", ha="right" if left else "left", va="center")
     for row, group in enumerate(groups):
         ax.plot(group, [0.45 + 0.4 * row] * 2, color=series(0)["color"], linewidth=3.5, clip_on=False)
     numbers = rank.rename("mean_rank").reset_index().assign(datasets=datasets, critical_difference=critical)
