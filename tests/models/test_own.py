@@ -55,6 +55,21 @@ class Flattens(nn.Module):
         self(torch.zeros(2, *shape))
     def forward(self, x): return self.head(self.norm(self.conv(x)).view(len(x), -1))
 
+class OnlyTrains(nn.Conv2d):
+    def forward(self, x): return super().forward(x) * (1 if self.training else torch.nan)
+class NoStride(nn.Conv2d):
+    def __init__(self, i, o, k, padding=0, **ignored): super().__init__(i, o, k, padding=padding)
+
+def box(*sizes, width=0.5, **window):
+    layer = nn.Conv2d(*sizes, **window).requires_grad_(False)
+    layer.weight.fill_(width)
+    return layer
+def stacked(*sizes, **window): return nn.Sequential(nn.Identity(), nn.Conv2d(*sizes, **window))
+
+def lazy(shape, classes):
+    return nn.Sequential(nn.Flatten(), nn.LazyLinear(4), nn.LazyBatchNorm1d(), nn.Linear(4, classes))
+def ten_classes(shape, classes): return net(shape, 10)
+def cifar_only(shape, classes): return net((3, 32, 32), classes)
 def net(shape, classes): return nn.Sequential(nn.Flatten(), nn.Linear(torch.Size(shape).numel(), classes))
 def one_output(shape, classes): return nn.Sequential(nn.Flatten(), nn.Linear(shape[0], 1))
 def no_classes(shape): pass
@@ -92,15 +107,16 @@ def plan(study, settings=None, **config):
         ("broken:Plain", "No module named 'absent_library'"),
         ({"clas": "mine:Plain"}, 'did you mean "class"'),
         ({"class": "mine:Plain", "options": {"gain": 2}}, "unexpected keyword argument 'gain'"),
-        ("mine:NoArguments", "a layer is called as nn.Conv2d is, but mine:NoArguments(1, 8, 3, padding=1) fails"),
+        ("mine:NoArguments", "a layer is called as nn.Conv2d is, but mine:NoArguments(1, 4, 3, padding=1) fails"),
         (
             "mine:Shrinks",
-            "has the shape (4, 8, 28, 27), where nn.Conv2d, with padding=1, gives the shape (4, 8, 28, 28)",
+            "has the shape (4, 4, 28, 27), where nn.Conv2d(1, 4, 3, padding=1) gives the shape (4, 4, 28, 28)",
         ),
         ("mine:Pair", "has a tuple"),
         ("mine:Colour", "mine.py, line 19"),
         ("mine:InPlace", "one step of training fails, in float32. RuntimeError: one of the variables"),
         ("mine:Infinite", "gives NaN or infinity"),
+        ("mine:OnlyTrains", "the network in evaluation mode gives NaN"),
     ],
 )
 def test_a_wrong_layer_is_named_before_any_job(layer, message):
@@ -112,8 +128,9 @@ def test_a_wrong_layer_is_named_before_any_job(layer, message):
 @pytest.mark.parametrize(
     ("builder", "message"),
     [
-        ("mine:one_output", "has the shape (4, 1), where a score for each class is the shape (4, 10)"),
-        ("mine:no_classes", "calling mine:no_classes((5,), 10) fails"),
+        ("mine:one_output", "has the shape (4, 1), where a score for each class is the shape (4, 3)"),
+        ("mine:ten_classes", "has the shape (4, 10), where"),
+        ("mine:no_classes", "calling mine:no_classes((4,), 3) fails"),
         ("mine:nett", 'did you mean "net"'),
         ("absent:net", 'there is no module "absent"'),
     ],
@@ -121,6 +138,32 @@ def test_a_wrong_layer_is_named_before_any_job(layer, message):
 def test_a_wrong_model_is_named_before_any_job(builder, message):
     with pytest.raises(GmulabError, match=re.escape(message)):
         plan("tabular", {"models": ["ours"]}, models={"ours": {"builder": builder, "example": [5]}})
+
+
+@pytest.mark.parametrize(
+    ("builder", "experiment", "message"),
+    [
+        ("cifar_only", {}, "fails on inputs shaped (4, 1, 28, 28)"),
+        ("ten_classes", {"dataset": "cifar100", "suite": "cifar"}, "a score for each class is the shape (4, 100)"),
+    ],
+)
+def test_a_model_is_tried_on_the_shape_and_the_classes_of_its_dataset(builder, experiment, message):
+    settings = {"arms": {"whole": {"model": "ours"}}, "experiments": {"mnist": experiment | {"corruptions": ["fog"]}}}
+    with pytest.raises(GmulabError, match=re.escape(message)):
+        plan("leaderboard", settings, models={"ours": {"builder": f"mine:{builder}", "example": [3, 32, 32]}})
+
+
+def test_a_layer_that_ignores_its_stride_is_refused_where_it_is_given_one():
+    plan("leaderboard", layers={"ours": "mine:NoStride"})
+    strided = {"experiments": {"mnist": {"layers": {"convolution": "vgg16_stride2"}}}}
+    with pytest.raises(GmulabError, match=re.escape("stride=2, padding=1) gives the shape (4, 4, 14, 14)")):
+        plan("leaderboard", strided, layers={"ours": "mine:NoStride"})
+
+
+def test_a_resnet_leaves_the_weights_of_a_layer_that_a_function_returns():
+    layers = {"box": {"class": "mine:box", "options": {"width": 0.25}}, "stacked": "mine:stacked"}
+    plan("transfer", {"domains": {"svhn": {"models": ["resnet18", "box_resnet18", "stacked_resnet18"]}}}, layers=layers)
+    assert build("box_resnet18", (3, 32, 32), 10).conv1.weight.unique().tolist() == [0.25]
 
 
 @pytest.mark.parametrize(("name", "message"), [("gmu", "its own layer"), ("control", "another arm"), ("a b", "only")])
@@ -138,7 +181,7 @@ ARM = {"arms": {"ours": {"layer": "ours"}}}
         ("robust_layer", ARM, "ours"),
         ("front_ends", ARM, "ours"),
         ("leaderboard", {"arms": {"whole": {"model": "picture"}}}, "whole"),
-        ("vision", {"experiments": {"mnist": {"models": ["cnn", "ours_cnn", "picture"]}}}, "picture"),
+        ("vision", {"experiments": {"mnist": {"models": ["cnn", "ours_cnn", "ours_vgg16", "picture"]}}}, "picture"),
         ("vision_scale", {"experiments": {"mnist": {"models": ["cnn", "ours_cnn"]}}}, "ours_cnn"),
         ("transfer", {"domains": {"svhn": {"models": ["resnet18", "ours_resnet18"]}}}, "ours_resnet18"),
         ("tabular", {"models": ["tabular_resnet", "rows"]}, "rows"),
@@ -147,11 +190,12 @@ ARM = {"arms": {"ours": {"layer": "ours"}}}
 )
 def test_they_train_and_are_scored_in_the_studies(study, settings, expected):
     models = {
-        "picture": {"builder": "mine:net", "example": [1, 28, 28]},
-        "rows": {"builder": "mine:net", "example": [5]},
+        "picture": {"builder": "mine:net", "example": [1, 28, 28], "label": r"$\bm{P}$"},
+        "rows": {"builder": "mine:lazy", "example": [5], "label": r"$\bm{R}$"},
     }
-    planned = plan(study, settings, layers={"ours": "mine:Any"}, models=models)
-    carry_out(planned, *(step.name for step in planned.drawn if step.rule == "table"))
+    # matplotlib would fail on these labels if it read them as mathematics.
+    planned = plan(study, settings, layers={"ours": {"class": "mine:Any", "label": r"$\bm{W}$"}}, models=models)
+    carry_out(planned, *(step.name for step in planned.drawn))
     assert f",{expected},0," in Path(f"results/smoke/{study}/metrics.csv").read_text()
     assert any("mine" in run.code.modules for run in tasks(planned, "train"))
 

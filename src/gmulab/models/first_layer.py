@@ -10,6 +10,8 @@ from gmulab.errors import GmulabError
 from gmulab.references import resolve
 
 _CONVOLUTION = {"class": "torch.nn:Conv2d", "options": {}, "relu": True}
+# nn.Conv2d's defaults.
+USUAL_WINDOW = {"stride": 1, "padding": 0, "bias": True}
 
 
 def first_block(
@@ -28,8 +30,8 @@ def first_block(
     parameters = inspect.signature(make).parameters
     required = {name for name, parameter in parameters.items() if parameter.default is parameter.empty}
     # A layer need not take an argument for which nn.Conv2d's default would do.
-    window = {"stride": (stride, 1), "padding": (padding, 0), "bias": (bias, True)}
-    given = {name: value for name, (value, default) in window.items() if value != default or name in required}
+    window = {"stride": stride, "padding": padding, "bias": bias}
+    given = {name: value for name, value in window.items() if value != USUAL_WINDOW[name] or name in required}
     layer = make(channels, width, kernel_size, **{**given, **unit["options"], **options})
     return layer, nn.BatchNorm2d(width), nn.ReLU(inplace=True) if unit["relu"] else nn.Identity()
 

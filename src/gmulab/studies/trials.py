@@ -25,8 +25,8 @@ def try_out_users_networks(tasks: Mapping[str, Sequence[Task]], config: Config) 
     `tasks` maps each study to its tasks.
     """
     builders = {model.builder: name for name, model in config.settings.models.items() if model}
-    classes = {layer.reference: name for name, layer in config.settings.layers.items() if layer}
-    if not (builders or classes):
+    layers = {layer.reference: name for name, layer in config.settings.layers.items() if layer}
+    if not (builders or layers):
         return
     for task in with_upstream((task for own in tasks.values() for task in own), config.settings.scale).values():
         network = network_in(task.params)
@@ -37,11 +37,26 @@ def try_out_users_networks(tasks: Mapping[str, Sequence[Task]], config: Config) 
         if network["builder"] in builders and not is_ours(network["builder"]):
             name = builders[network["builder"]]
             model = catalog()[name]
-            _try_out(f'the model "{name}"', network, model.example, model.outputs, precision)
-        elif isinstance(unit, dict) and unit["class"] in classes:
-            shapes = [getattr(config.sources[dataset], "shape", None) for dataset in task.datasets]
-            shape = next(filter(None, shapes), (3, 32, 32))
-            _try_out(f'the layer "{classes[unit["class"]]}"', network, shape, None, precision)
+            shape, classes = _shape_and_classes(task, config, model.example)
+            _try_out(f'the model "{name}"', network, shape, classes, model.outputs, precision)
+        elif isinstance(unit, dict) and unit["class"] in layers:
+            shape, classes = _shape_and_classes(task, config, (3, 32, 32))
+            _try_out(f'the layer "{layers[unit["class"]]}"', network, shape, classes, None, precision)
+
+
+def _shape_and_classes(task: Task, config: Config, example: tuple[int, ...]) -> tuple[tuple[int, ...], int]:
+    """The shape of one input of `task`, and its number of classes. Where config does not say, `example` and ten."""
+    declared: dict[str, Any] = {}
+    for name in task.datasets:
+        source = config.sources.get(name)
+        # The sizes in the entry of a user's table are only estimates.
+        if source and source.kind != "table":
+            declared |= source.model_dump(exclude_unset=True)
+    shape = (declared["width"],) if "width" in declared else declared.get("shape", ())
+    crop = task.params.get("hooks", {}).get("augment", {}).get("options", {}).get("crop")
+    if crop and shape:
+        shape = (shape[0], crop, crop)
+    return shape if len(shape) == len(example) else example, declared.get("classes") or 10
 
 
 def network_in(params: Mapping[str, Any]) -> Specification | None:
@@ -51,14 +66,16 @@ def network_in(params: Mapping[str, Any]) -> Specification | None:
     return cast(Specification, network) if isinstance(network, dict) and "builder" in network else None
 
 
-def _try_out(what: str, network: Specification, shape: tuple[int, ...], outputs: int | None, precision: str) -> None:
-    passed = _PASSED / digest_of(network, shape, outputs, precision, code_in(json.dumps(network)).digest)
+def _try_out(
+    what: str, network: Specification, shape: tuple[int, ...], classes: int, outputs: int | None, precision: str
+) -> None:
+    passed = _PASSED / digest_of(network, shape, classes, outputs, precision, code_in(json.dumps(network)).digest)
     if passed.exists():
         return
     from gmulab.studies.trial_run import try_out
 
     try:
-        try_out(network, shape, outputs, precision)
+        try_out(network, shape, classes, outputs, precision)
     except GmulabError as error:
         raise GmulabError(f"{what}: {error}") from None
     write_text(passed, "")

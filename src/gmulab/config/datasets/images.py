@@ -31,6 +31,8 @@ class ImageSource(Source):
 
     shape: tuple[PositiveInt, PositiveInt, PositiveInt] = (3, 32, 32)
     rows: tuple[PositiveInt, PositiveInt] = (10_000, 2_000)
+    # A user's network is tried with this many classes before any job starts.
+    classes: int = Field(default=10, ge=2)
 
 
 class File(StrictModel):
@@ -114,7 +116,6 @@ class ToyImages(ImageSource):
     """Made-up images of exactly this `shape` and these `rows`."""
 
     kind: Literal["toy_images"] = "toy_images"
-    classes: int = Field(default=10, ge=2)
     seed: int = 0
 
     def task(self, name: str) -> Task:
