@@ -23,7 +23,7 @@ def test_the_manual_adds_a_layer_a_model_a_dataset_a_study_and_a_rule(tmp_path):
                 file.write(f"\n{block}")
 
     assert "Soft whitening" in (project.folder / "figures/smoke/leaderboard.tex").read_text().replace("~", " ")
-    assert "whiten adapted" in (project.folder / "figures/smoke/gmu_table5.md").read_text()
+    assert "whiten CNN adapted" in (project.folder / "figures/smoke/gmu_table5.md").read_text()
     tests = pd.read_csv(project.folder / "results/smoke/tabular/comparisons.csv").query("a == 'shallow'")
     assert set(tests["b"]) >= {"tabular_resnet", "xgboost"}
     assert "Shallow MLP against ResNet" in set(tests["name"])

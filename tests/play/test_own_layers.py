@@ -56,6 +56,6 @@ def test_their_networks_answer_beside_ours(lineup):
     image = lineup.examples.x[0]
     page = answers(lineup, image, "")
     assert page.count('class="card"') == 3
-    assert "<h3>whiten</h3>" in page and "<h3>mine</h3>" in page
+    assert "<h3>whiten CNN</h3>" in page and "<h3>mine</h3>" in page
     units = {name: len(respond(network, image).maps) for name, network in lineup.networks.items()}
     assert units == {"cnn": 4, "whiten_cnn": 4, "mine": 0}
