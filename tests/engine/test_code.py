@@ -134,6 +134,9 @@ def files(tmp_path, monkeypatch):
         ("importlib.import_module('.inner', 'parts')", "parts.inner"),
         ("importlib.import_module('.inner', package='parts')", "parts.inner"),
         ("try:\n  from .helper import K\nexcept ImportError:\n  from helper import K", "helper"),
+        ("import sys, helper; sys.path.append('.')\ntry:\n  import absent\nexcept ImportError:\n  pass", "helper"),
+        ("import sys, helper; sys.path.append('.')\nif __name__ == '__main__':\n  import absent", "helper"),
+        ("import sys, helper; print(sys.path)\ndef plot(): import absent", "helper"),
         ("import __main__, helper", "helper"),
         ("import sys; sys.path.append('.'); import helper; text = 'not:module'", "helper"),
         ("try:\n  import absent\nexcept ImportError:\n  import lib.hidden", "lib.hidden"),
@@ -154,7 +157,7 @@ def test_the_other_ways_of_importing_are_followed(files, text, imported):
 )
 def test_a_file_that_only_a_change_to_the_path_finds_is_refused_until_it_is_on_the_path(files, monkeypatch, text):
     files.write(stem=f"import sys\n{text}", paths="import sys; sys.path += ['lib']")
-    with pytest.raises(GmulabError, match=r'uses sys\.path, and "hidden" cannot be found'):
+    with pytest.raises(GmulabError, match=r'changes sys\.path, and "hidden" cannot be found'):
         code_in('["stem:Layer"]')
     monkeypatch.syspath_prepend(files.folder / "lib")
     files.write()

@@ -8,7 +8,7 @@ from importlib.metadata import packages_distributions
 from pathlib import Path
 from typing import NamedTuple
 
-from gmulab.engine.modules import locate, read
+from gmulab.engine.modules import changes_path, locate, read, required_packages, syntax_tree
 from gmulab.errors import GmulabError
 from gmulab.references import REFERENCE, resolve
 from gmulab.storage import digest_of
@@ -71,16 +71,17 @@ def _code(roots: frozenset[str]) -> Code:
 
 def _refuse_hidden_imports(modules: set[str]) -> None:
     """A file that is found only once `sys.path` has been changed would be missing from the digest."""
-    own = {name: read(name) for name in sorted(modules) if _top(name) != "gmulab" and not _is_installed(_top(name))}
-    changers = [name for name, module in own.items() if module.changes_path]
-    needed = {_top(each) for module in own.values() for each in module.imports} - sys.stdlib_module_names
-    hidden = [name for name in sorted(needed) if changers and locate(name) is None]
-    if hidden:
-        raise GmulabError(
-            f'the module "{changers[0]}" uses sys.path, and "{hidden[0]}" cannot be found without running it, so an '
-            f"edit to it would be missed. Import it by its place in the project's folder, as in lib.{hidden[0]}, or "
-            "put its folder in PYTHONPATH."
-        )
+    own = [name for name in sorted(modules) if _top(name) != "gmulab" and not _is_installed(_top(name))]
+    changer = next(filter(changes_path, own), None)
+    if changer is None:
+        return
+    for package in (package for name in own for package in required_packages(syntax_tree(name))):
+        if package not in sys.stdlib_module_names and locate(package) is None:
+            raise GmulabError(
+                f'the module "{changer}" changes sys.path, and "{package}" cannot be found without that, so an edit to '
+                f"it would be missed. Remove the change, and import your files as in lib.{package}, or put their "
+                "folder in PYTHONPATH."
+            )
 
 
 @cache

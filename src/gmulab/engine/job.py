@@ -74,7 +74,10 @@ def _load(task: Description) -> dict[str, str]:
     """The digests of the modules that `task` and its generated inputs use."""
     code = load_code(call_text(task["function"], task["params"]))
     if code.digest != task["code"]:
-        raise GmulabError(f"the code behind {task['name']} changed after it was planned. Run Snakemake again.")
+        raise GmulabError(
+            f"the code behind {task['name']} changed after it was planned. Run Snakemake again. If this repeats, "
+            "your code imports a file by changing sys.path, so put that file's folder in PYTHONPATH."
+        )
     return dict(ChainMap(dict(code.modules), *map(_load, task["generated"].values())))
 
 

@@ -1,6 +1,7 @@
 """Python modules, read without importing them: what each one does, and what it imports."""
 
 import ast
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,8 +17,7 @@ from gmulab.references import REFERENCE
 from gmulab.storage import file_hash
 
 _IMPORTERS = ("import_module", "__import__")
-# `sys.path`, as `_spell` writes it.
-_SYS_PATH = "Name(id='sys',ctx=Load()),attr='path'"
+_CHANGES_PATH = re.compile(r"sys\.path(\.(insert|append|extend)\(|(\[.*\])? \+?= )|addsitedir\(")
 
 
 class Module(NamedTuple):
@@ -27,7 +27,6 @@ class Module(NamedTuple):
     imports: frozenset[str] = frozenset()
     # What a package loads when a name is first used: its `__all__`, and what it imports only for type checkers.
     lazy_imports: frozenset[str] = frozenset()
-    changes_path: bool = False
 
 
 @cache
@@ -79,8 +78,28 @@ def read(name: str) -> Module:
             case ast.Assign(targets=[ast.Name(id="__all__")]) | ast.AnnAssign(target=ast.Name(id="__all__")):
                 lazy.update(f"{name}.{node.value!s}" for node in ast.walk(statement) if isinstance(node, ast.Constant))
         imports.update(_imported([statement], package))
-    logic = _spell(tree)
-    return Module(logic, frozenset(imports - {name}), frozenset(lazy if is_package else ()), _SYS_PATH in logic)
+    return Module(_spell(tree), frozenset(imports - {name}), frozenset(lazy if is_package else ()))
+
+
+def changes_path(name: str) -> bool:
+    tree = syntax_tree(name)
+    return tree is not None and bool(_CHANGES_PATH.search(ast.unparse(tree)))
+
+
+def required_packages(node: ast.AST | None) -> Iterator[str]:
+    """The top-level packages that `node` imports, unless it may do without them, or needs them only as a script."""
+    match node:
+        case ast.Import(names=names):
+            yield from (alias.name.partition(".")[0] for alias in names)
+        case ast.ImportFrom(module=str(module), level=0):
+            yield module.partition(".")[0]
+        case ast.If(test=test) if re.search("__main__|TYPE_CHECKING", ast.unparse(test)):
+            return
+        case ast.AST():
+            optional = node.body if isinstance(node, ast.Try) else []
+            for child in ast.iter_child_nodes(node):
+                if child not in optional:
+                    yield from required_packages(child)
 
 
 def _imported(statements: list[ast.stmt], package: str) -> Iterator[str]:
@@ -95,7 +114,7 @@ def _imported(statements: list[ast.stmt], package: str) -> Iterator[str]:
                 source = resolve_name("." * level + (module or ""), package)
                 yield source
                 yield from (f"{source}.{alias.name}" for alias in names)
-            case ast.Constant(value=str(text)) if REFERENCE.fullmatch(text) and locate(text.partition(":")[0]):
+            case ast.Constant(value=str(text)) if REFERENCE.fullmatch(text):
                 yield text.partition(":")[0]
             case ast.Call(args=[ast.Constant(value=str(text)), *_]) if ast.unparse(node.func).endswith(_IMPORTERS):
                 given = [*node.args[1:], *(keyword.value for keyword in node.keywords)]
