@@ -8,10 +8,16 @@ from pathlib import Path
 import pytest
 
 from gmulab.config.load import load_config
+from gmulab.engine.calls import call
 from gmulab.engine.paths import workflow_root
+from gmulab.engine.task import Name, Task
 from gmulab.errors import GmulabError
 from gmulab.models import build
+from gmulab.studies import runs
 from gmulab.studies.plan import Plan
+from gmulab.studies.study import Catalog
+from gmulab.studies.trials import try_out_users_networks
+from gmulab.training.settings import Training
 from tests.engine.conftest import forget_the_source
 from tests.running import carry_out, tasks
 
@@ -60,6 +66,20 @@ class OnlyTrains(nn.Conv2d):
 class NoStride(nn.Conv2d):
     def __init__(self, i, o, k, padding=0, **ignored): super().__init__(i, o, k, padding=padding)
 
+class Forgets(nn.Conv2d):
+    def __init__(self, *sizes, persistent=False, **window):
+        super().__init__(*sizes, **window)
+        self.register_buffer("mask", torch.randn(self.weight.shape), persistent)
+    def forward(self, x): return self._conv_forward(x, self.weight * self.mask, self.bias)
+class Noisy(nn.Conv2d):
+    def forward(self, x): return super().forward(x) + torch.randn(1) * x + __import__("random").random() * x
+class Projects(nn.Linear):
+    def __init__(self, shape, classes):
+        super().__init__(8, classes)
+        self.projection = torch.randn(shape[0], 8)
+    def forward(self, x): return super().forward(x @ self.projection)
+
+def padded(context): pass
 def box(*sizes, width=0.5, **window):
     layer = nn.Conv2d(*sizes, **window).requires_grad_(False)
     layer.weight.fill_(width)
@@ -117,6 +137,7 @@ def plan(study, settings=None, **config):
         ("mine:InPlace", "one step of training fails, in float32. RuntimeError: one of the variables"),
         ("mine:Infinite", "gives NaN or infinity"),
         ("mine:OnlyTrains", "the network in evaluation mode gives NaN"),
+        ("mine:Forgets", "random values that are not in its state_dict"),
     ],
 )
 def test_a_wrong_layer_is_named_before_any_job(layer, message):
@@ -131,6 +152,7 @@ def test_a_wrong_layer_is_named_before_any_job(layer, message):
         ("mine:one_output", "has the shape (4, 1), where a score for each class is the shape (4, 3)"),
         ("mine:ten_classes", "has the shape (4, 10), where"),
         ("mine:no_classes", "calling mine:no_classes((4,), 3) fails"),
+        ("mine:Projects", "random values that are not in its state_dict"),
         ("mine:nett", 'did you mean "net"'),
         ("absent:net", 'there is no module "absent"'),
     ],
@@ -151,6 +173,53 @@ def test_a_model_is_tried_on_the_shape_and_the_classes_of_its_dataset(builder, e
     settings = {"arms": {"whole": {"model": "ours"}}, "experiments": {"mnist": experiment | {"corruptions": ["fog"]}}}
     with pytest.raises(GmulabError, match=re.escape(message)):
         plan("leaderboard", settings, models={"ours": {"builder": f"mine:{builder}", "example": [3, 32, 32]}})
+
+
+@pytest.mark.parametrize(
+    "layer",
+    [
+        {"class": "mine:Any", "options": {"dilation": 2, "padding": 2}},
+        {"class": "mine:Forgets", "options": {"persistent": True}},
+        "mine:Noisy",
+        {"class": "gmulab.nn.conv:GMUConv2d", "options": {"order": 2}},
+        "gmulab.nn.control:NormalizedConv2d",
+        "gmulab.nn.gain:GainControlConv2d",
+    ],
+)
+def test_an_unusual_layer_that_is_valid_passes_the_check(layer):
+    plan("leaderboard", layers={"ours": layer})
+    assert list(Path(".gmulab/trials").iterdir())
+
+
+def test_an_error_names_the_entry_at_fault_among_those_of_one_class():
+    layers = {name: {"class": "mine:Forgets", "options": {"persistent": name != "bad"}} for name in ("a", "bad", "z")}
+    for study, settings in [("leaderboard", {}), ("vision", {"experiments": {"mnist": {"models": ["bad_cnn"]}}})]:
+        with pytest.raises(GmulabError, match='the layer "bad"'):
+            plan(study, settings, layers=layers)
+
+
+def test_a_forgotten_tensor_is_noticed_through_a_deep_network():
+    with pytest.raises(GmulabError, match="not in its state_dict"):
+        plan("vision", {"experiments": {"mnist": {"models": ["ours_vgg16"]}}}, layers={"ours": "mine:Forgets"})
+
+
+def test_an_arm_cannot_set_the_padding():
+    with pytest.raises(GmulabError, match='sets "padding" itself'):
+        plan("leaderboard", {"arms": {"wide": {"layer": "convolution", "options": {"padding": 2}}}})
+
+
+def test_data_that_a_users_task_or_hook_has_changed_is_not_taken_for_the_dataset():
+    def try_out(example, data, **hooks):
+        builder = "mine:cifar_only" if example == [3, 32, 32] else "mine:net"
+        config = load_config({"scale": "smoke", "models": {"ours": {"builder": builder, "example": example}}})
+        run = runs.train(Name(), data, runs.network("ours"), Training(), 0, runs.Workload(1, 1, 1), hooks=hooks)
+        try_out_users_networks({"study": [run]}, config)
+
+    grey = Catalog(load_config().sources).dataset("toy_grey")
+    try_out([3, 32, 32], Task("data", Name(), call("mine:padded"), {"data": grey}))
+    try_out([1, 28, 28], grey, augment={"function": "mine:padded", "options": {"crop": 0.8}})
+    with pytest.raises(GmulabError, match=re.escape("inputs shaped (4, 1, 28, 28)")):
+        try_out([3, 32, 32], grey)
 
 
 def test_a_layer_that_ignores_its_stride_is_refused_where_it_is_given_one():

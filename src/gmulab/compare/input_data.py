@@ -83,6 +83,7 @@ def _images(path: Path, options: Mapping[str, Any]) -> InputData:
     images = read_images(path, folder.size, drop_rare_classes=folder.drop_rare_classes, max_size=folder.max_size)
     shape = [1 if images.x.ndim == 3 else 3, folder.size, folder.size]
     entry |= {"shape": shape, "rows": list(map(len, images.rows(0).values())), "comes_split": bool(images.own_split)}
+    entry["classes"] = len(images.labels.categories)
     inputs = {"shape": shape, "ranges": images.ranges}
     return InputData(entry, images.describe() | {"warnings": []}, list(images.labels.categories), inputs, images=images)
 

@@ -112,7 +112,10 @@ def _source(entry: Mapping[str, Any], settings: Mapping[str, Any], prepared: Pre
     Renaming the data or adding splits does not change it. The hash is stored in users' folders, so any change to what
     is hashed, or to a default setting, makes their next run move their results aside.
     """
-    described = [{**entry, "path": prepared.checksum}, {**settings, "seeds": None}]
+    data = {**entry, "path": prepared.checksum}
+    if entry["kind"] == "image_folder":
+        del data["classes"]  # The checksum covers them, and stored hashes were made without them.
+    described = [data, {**settings, "seeds": None}]
     backbone = Path(settings["images"].get("backbone") or "")
     if entry["kind"] == "image_folder" and backbone.is_absolute():
         described.append({"backbone": checksum(backbone)})

@@ -15,7 +15,7 @@ from gmulab.models.entries import Specification
 from gmulab.references import is_ours
 from gmulab.training.settings import Selection, Training
 
-_CONVOLUTION_OPTIONS = {"stride", "padding", "bias", "dilation", "groups", "padding_mode"}
+_CONVOLUTION_OPTIONS = {"stride", "bias", "dilation", "groups", "padding_mode"}
 HOOKS = ("initialise", "augment", "loss", "observe")
 # Each pair is (multiply-adds per second, seconds of overhead per step), and is used only to estimate how long a task
 # takes. The GPU's pair is fitted to the times of whole steps on an H100, which docs/performance.md lists.
@@ -74,6 +74,8 @@ def _check_options(model: Specification) -> None:
     # The builder passes any option that is not among its own parameters on to its first layer.
     taken = signature_of(model["builder"]).names | {"unit"}
     passed_on = {key: value for key, value in model["options"].items() if key not in taken}
+    if "padding" in passed_on:
+        raise GmulabError('the network sets "padding" itself. To change it, declare a layer that has it as an option')
     unit = model["options"].get("unit")
     if unit is None:
         for name in passed_on.keys() - _CONVOLUTION_OPTIONS:
