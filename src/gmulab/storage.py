@@ -71,13 +71,13 @@ def write_text(path: Path, text: str) -> None:
         partial.write_text(text, encoding="utf-8")
 
 
-def write_document(path: Path, content: Mapping[str, Any]) -> None:
+def write_document(path: Path, content: Mapping[str, Any], indent: int | None = 1) -> None:
     """Store `content` as JSON, with the format version."""
-    write_text(path, document_text(content))
+    write_text(path, document_text(content, indent))
 
 
-def document_text(content: Mapping[str, Any]) -> str:
-    return json.dumps({"format_version": FORMAT_VERSION, **content}, indent=1) + "\n"
+def document_text(content: Mapping[str, Any], indent: int | None = 1) -> str:
+    return json.dumps({"format_version": FORMAT_VERSION, **content}, indent=indent) + "\n"
 
 
 def read_document(path: Path) -> dict[str, Any]:

@@ -208,7 +208,8 @@ class Flow:
     def _describe(self, path: Path, scale: str, content: Mapping[str, Any]) -> None:
         # Only the Snakemake that will run a job may replace its description.
         if not path.exists() or (self._locks[scale] and not self._workflow.dryrun):
-            or_exit(write_document, path, content)
+            # The paper scale has 35 MB of descriptions, and indenting them takes four times as long.
+            or_exit(partial(write_document, indent=None), path, content)
 
     def _redo(self, *outputs: str) -> None:
         """Have Snakemake make `outputs` again whatever their timestamps, as its option --forcerun does."""

@@ -36,7 +36,9 @@ class Outcome(NamedTuple):
     left: int = 0
 
 
-def run_tasks(tasks: Sequence[Description], machine: Context, log: str, report: Callable[..., str]) -> Outcome:
+def run_tasks(
+    tasks: Sequence[Description], machine: Context, log: str, report: Callable[[str, Exception], str]
+) -> Outcome:
     """Finish each of `tasks` with the settings of `machine`, carrying on past failures where that is of use."""
     runner = _Runner(machine, log)
     failed = False

@@ -81,6 +81,7 @@ def read(name: str) -> Module:
     return Module(_spell(tree), frozenset(imports - {name}), frozenset(lazy if is_package else ()))
 
 
+@cache
 def changes_path(name: str) -> bool:
     tree = syntax_tree(name)
     return tree is not None and bool(_CHANGES_PATH.search(ast.unparse(tree)))
